@@ -1,0 +1,64 @@
+"""What the loop asks of a model, and what it gets back."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal, Protocol
+
+from copilot.agent.events import Notice, TextDelta
+from copilot.agent.messages import AssistantMessage, Message
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    system: str
+    messages: tuple[Message, ...]
+    max_tokens: int
+    tools: tuple[ToolSpec, ...] = ()
+    # False on a turn's last step. The tools are still named, as some providers need them to read
+    # the history; an adapter leaves them out where it can.
+    may_call_tools: bool = True
+    output_schema: dict[str, Any] | None = None  # a JSON Schema that the text must obey
+
+
+@dataclass(frozen=True)
+class Usage:
+    """A call's tokens so far. Reports are cumulative: the last one counts."""
+
+    prompt: int = 0  # includes the cached and the cache-written tokens
+    completion: int = 0  # includes the reasoning tokens
+    cached: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+    cost: Decimal | None = None  # in US dollars, where the provider states it
+
+
+@dataclass(frozen=True)
+class Completion:
+    message: AssistantMessage
+    stop: Literal["end", "length", "refusal"] = "end"
+
+
+ModelEvent = TextDelta | Notice | Usage | Completion
+
+
+class ModelError(Exception):
+    """A call failed. `message` is for the user, so it never repeats what the provider said."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+class Model(Protocol):
+    def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
+        """End with one `Completion` or raise `ModelError`. Closing the generator hangs up."""
+        ...

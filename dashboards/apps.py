@@ -1,0 +1,9 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class DashboardsConfig(AppConfig):
+    name = "dashboards"
+    label = "copilot_dashboards"
+    verbose_name = _("Copilot dashboards")
+    default_auto_field = "django.db.models.BigAutoField"

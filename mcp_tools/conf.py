@@ -1,0 +1,15 @@
+from mcp_tools.setting import Setting
+
+ADAPTER = Setting("MCP_TOOLS_ADAPTER", "mcp_tools.Adapter")
+ADMIN = Setting("MCP_TOOLS_ADMIN", "off", choices=("off", "read", "write"))
+APPLY_ENABLED = Setting("MCP_TOOLS_APPLY_ENABLED", True)
+FULL_SCHEMA = Setting("MCP_TOOLS_FULL_SCHEMA", False)
+
+TIMEOUT_MS = Setting("MCP_TOOLS_TIMEOUT_MS", 25_000)
+THREADS = Setting("MCP_TOOLS_THREADS", 4)
+THREADS_PER_USER = Setting("MCP_TOOLS_THREADS_PER_USER", 2)
+
+MAX_BODY_BYTES = Setting("MCP_TOOLS_MAX_BODY_BYTES", 1024 * 1024)
+MAX_ROWS = Setting("MCP_TOOLS_MAX_ROWS", 1000)
+MAX_CELL_BYTES = Setting("MCP_TOOLS_MAX_CELL_BYTES", 64 * 1024)
+MAX_RESULT_BYTES = Setting("MCP_TOOLS_MAX_RESULT_BYTES", 4 * 1024 * 1024)
