@@ -1,0 +1,3 @@
+from usage.models.ledger import ModelCall, ModelPrice
+
+__all__ = ["ModelCall", "ModelPrice"]

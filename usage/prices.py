@@ -1,0 +1,59 @@
+"""What tokens cost, when the provider doesn't say."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from usage.models import ModelCall, ModelPrice
+from usage.models.base import dollars
+
+Source = ModelCall.CostSource
+
+# A self-hosted server may call its model anything, so a name alone says nothing of the price.
+CATALOGUED_PROVIDERS = ("anthropic", "google", "openai", "openrouter")
+
+
+@dataclass(frozen=True)
+class Tariff:
+    provider: str
+    model: str
+    is_free: bool = False
+    own_price: ModelPrice | None = None
+
+    def cost(
+        self, prompt: int = 0, completion: int = 0, cache_read: int = 0, cache_write: int = 0
+    ) -> tuple[Decimal | None, str]:
+        """The cost, or None where it is unknown, and where the figure comes from."""
+        prompt = max(prompt, cache_read + cache_write)
+        if price := self.own_price:
+            millionths = (
+                (prompt - cache_read - cache_write) * price.prompt
+                + completion * price.completion
+                + cache_read * (price.prompt if price.cache_read is None else price.cache_read)
+                + cache_write * (price.prompt if price.cache_write is None else price.cache_write)
+            )
+            return dollars(millionths / 1_000_000), Source.ADMIN
+        if self.is_free:
+            return Decimal(0), Source.FREE
+        if self.provider not in CATALOGUED_PROVIDERS:
+            return None, Source.UNKNOWN
+
+        import genai_prices  # slow to load, and most processes never price a call
+
+        tokens = genai_prices.Usage(
+            input_tokens=prompt,
+            output_tokens=completion,
+            cache_read_tokens=cache_read,
+            cache_write_tokens=cache_write,
+        )
+        try:
+            found = genai_prices.calc_price(tokens, self.model, provider_id=self.provider)
+        except LookupError:
+            return None, Source.UNKNOWN
+        return dollars(found.total_price), Source.CATALOG
+
+
+def tariff_for(provider: str, model: str, *, is_free: bool = False) -> Tariff:
+    prices = {
+        price.provider.lower(): price for price in ModelPrice.objects.filter(model__iexact=model)
+    }
+    return Tariff(provider, model, is_free, prices.get(provider) or prices.get(""))
