@@ -1,0 +1,48 @@
+from importlib.util import find_spec
+
+import pytest
+from django.conf import settings
+
+from tests.support.environment import DATABASES
+
+pytest_plugins = [
+    "tests.support.services",  # first, since the others import it
+    "tests.support.browser",
+    "tests.support.data",
+]
+if find_spec("tests.support.cast"):
+    pytest_plugins.append("tests.support.cast")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database", choices=DATABASES, default="sqlite", help="the database to test on"
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_model: runs the real local model (make test-model)")
+
+
+@pytest.fixture(scope="session")
+def database_vendor():
+    """What `--database` chose: "sqlite" or "postgresql"."""
+    return settings.DATABASES["default"]["ENGINE"].rpartition(".")[2].removesuffix("3")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request, database_vendor, tmp_path_factory):
+    """Give each xdist worker a database of its own.
+
+    SQLite's is a file, because the apps reach it from other threads and connections.
+    """
+    database = settings.DATABASES["default"]
+    if database_vendor == "postgresql":
+        database["PORT"] = request.getfixturevalue("postgres").port
+    else:
+        database["TEST"]["NAME"] = str(tmp_path_factory.mktemp("database") / "test.sqlite3")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _uploads_stay_out_of_the_checkout(tmp_path_factory):
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp("media")
