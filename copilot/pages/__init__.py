@@ -1,0 +1,1 @@
+"""The chat's page, the launcher that opens it, and what the two ask of the server."""

@@ -1,0 +1,108 @@
+// <copilot-frame>: one of our pages in an iframe, given its token, theme and context by
+// `postMessage`. lib/host.js is the other end. The files of this folder are classic scripts,
+// because a module from another origin would need CORS on the static files.
+//
+// Its `data-options` are JSON from `copilot.pages.embedding.frame_options`. Every message from
+// the page is raised on the element as a bubbling event, "copilot:close" for instance.
+
+(() => {
+  if (customElements.get("copilot-frame")) return;
+
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+  /** Django's admin and Bootstrap name the theme in an attribute; Unfold and Tailwind in a class. */
+  function currentTheme() {
+    const { dataset, classList } = document.documentElement;
+    const named = dataset.copilotTheme ?? dataset.theme ?? dataset.bsTheme;
+    if (named === "dark" || named === "light") return named;
+    if (classList.contains("dark")) return "dark";
+    const { colorScheme } = getComputedStyle(document.documentElement);
+    if (colorScheme === "dark") return "dark";
+    const followsSystem = named === "auto" || colorScheme.includes("dark");
+    return followsSystem && prefersDark.matches ? "dark" : "light";
+  }
+
+  class CopilotFrame extends HTMLElement {
+    iframe = document.createElement("iframe");
+    /** @type {CopilotOptions} */
+    options = /** @type {any} */ (null);
+    /** What the page asked to have back after a navigation. */
+    memory = {};
+    #observer = new MutationObserver(() => this.sendState());
+
+    connectedCallback() {
+      this.options ??= JSON.parse(this.dataset.options ?? "{}");
+      const { pageUrl, title } = this.options;
+      Object.assign(this.iframe, { src: pageUrl, title, allow: "clipboard-write" });
+      this.iframe.style.cssText = "display: block; width: 100%; height: 100%; border: 0";
+      this.style.display = "block";
+      this.append(this.iframe);
+      window.addEventListener("message", this.#receive);
+      prefersDark.addEventListener("change", this.sendState);
+      this.#observer.observe(document.documentElement, {
+        attributeFilter: ["class", "data-theme", "data-bs-theme", "data-copilot-theme"],
+      });
+    }
+
+    disconnectedCallback() {
+      window.removeEventListener("message", this.#receive);
+      prefersDark.removeEventListener("change", this.sendState);
+      this.#observer.disconnect();
+    }
+
+    get #origin() {
+      return new URL(this.iframe.src).origin;
+    }
+
+    /** @param {string} type @param {object} [detail] */
+    send(type, detail) {
+      // Until the page has spoken, the iframe may still hold a blank document of another origin.
+      if (!this.dataset.connected) return;
+      this.iframe.contentWindow?.postMessage({ ...detail, copilot: type }, this.#origin);
+    }
+
+    sendState = () => {
+      const style = getComputedStyle(this);
+      const variables = this.options.variables
+        .map((name) => [name, style.getPropertyValue(name).trim()])
+        .filter(([, value]) => value);
+      this.dataset.theme = currentTheme();
+      this.send("state", {
+        theme: this.dataset.theme,
+        variables: Object.fromEntries(variables),
+        // The query string stays behind: it can hold anything.
+        context: { url: location.origin + location.pathname, record: this.options.record },
+        memory: this.memory,
+        root: new URL(this.options.root, location.href).href,
+      });
+    };
+
+    /** @param {MessageEvent} event */
+    #receive = async ({ source, origin, data }) => {
+      if (source !== this.iframe.contentWindow || origin !== this.#origin || !data?.copilot) return;
+      const { copilot: type, ...detail } = data;
+      this.dataset.connected = "true";
+      if (type === "state") this.sendState();
+      if (type === "token")
+        this.send("token", await this.#grant().catch(() => ({ error: "offline" })));
+      this.dispatchEvent(
+        new CustomEvent(`copilot:${type}`, { detail, bubbles: true, composed: true }),
+      );
+    };
+
+    async #grant() {
+      const { tokenFunction, root, csrfToken = "", csrfCookie } = this.options;
+      if (tokenFunction) {
+        const grant = await /** @type {any} */ (window)[tokenFunction]();
+        return typeof grant === "string" ? { token: grant } : grant;
+      }
+      // Signing in again in another tab changes the cookie, which outdates the page's own token.
+      const cookie = document.cookie.split("; ").find((pair) => pair.startsWith(`${csrfCookie}=`));
+      const headers = { "X-CSRFToken": cookie?.split("=")[1] ?? csrfToken };
+      const response = await fetch(`${root}embed/session`, { method: "POST", headers });
+      return response.json().catch(() => ({}));
+    }
+  }
+
+  customElements.define("copilot-frame", CopilotFrame);
+})();

@@ -1,0 +1,29 @@
+// Types shared by the classic scripts of copilot/static/copilot/host/, which cannot import.
+
+interface CopilotOptions {
+  pageUrl: string;
+  root: string;
+  title: string;
+  variables: string[];
+  record?: { model: string; id: string };
+  csrfToken?: string;
+  csrfCookie?: string;
+  tokenFunction?: string;
+}
+
+interface CopilotLauncherOptions extends CopilotOptions {
+  placement: "admin" | "inline" | "floating";
+  shortcut: string;
+  login?: string;
+  stylesheet: string;
+  scripts: string[];
+  text: Record<string, string>;
+}
+
+interface CopilotFrameElement extends HTMLElement {
+  iframe: HTMLIFrameElement;
+  options: CopilotOptions;
+  memory: object;
+  send(type: string, detail?: object): void;
+  sendState(): void;
+}
