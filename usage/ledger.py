@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from usage import rollups
 from usage.models import ModelCall
 from usage.models.base import dollars
 from usage.prices import Tariff, tariff_for
@@ -62,18 +63,20 @@ def close_call(
             call = ModelCall.objects.get(pk=call_id)
             tariff = tariff_for(call.provider, call.model, is_free=call.is_free)
         cost, cost_source = tariff.cost(prompt, completion, cache_read, cache_write)
-    ModelCall.objects.filter(pk=call_id).update(
-        outcome=outcome,
-        latency_ms=latency_ms,
-        prompt_tokens=prompt,
-        completion_tokens=completion,
-        cache_read_tokens=cache_read,
-        cache_write_tokens=cache_write,
-        reasoning_tokens=reasoning,
-        cost=None if cost is None else dollars(cost),
-        cost_source=cost_source,
-        is_estimate=is_estimate,
-    )
+    values = {
+        "outcome": outcome,
+        "latency_ms": latency_ms,
+        "prompt_tokens": prompt,
+        "completion_tokens": completion,
+        "cache_read_tokens": cache_read,
+        "cache_write_tokens": cache_write,
+        "reasoning_tokens": reasoning,
+        "cost": None if cost is None else dollars(cost),
+        "cost_source": cost_source,
+        "is_estimate": is_estimate,
+    }
+    if not ModelCall.objects.filter(pk=call_id, rolled_up=False).update(**values):
+        rollups.correct(call_id, values)  # it was given up for lost, and has ended after all
 
 
 def close_abandoned_calls(turn: str) -> None:

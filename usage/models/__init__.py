@@ -1,3 +1,14 @@
 from usage.models.ledger import ModelCall, ModelPrice
+from usage.models.quotas import Lock, QuotaAlert, QuotaRule, Reservation
+from usage.models.rollups import DailyUsage, Tally
 
-__all__ = ["ModelCall", "ModelPrice"]
+__all__ = [
+    "DailyUsage",
+    "Lock",
+    "ModelCall",
+    "ModelPrice",
+    "QuotaAlert",
+    "QuotaRule",
+    "Reservation",
+    "Tally",
+]

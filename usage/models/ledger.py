@@ -8,6 +8,8 @@ from django.utils.translation import gettext_lazy as _
 from usage import periods
 from usage.models.base import MONEY, Charged
 
+PENDING = models.Q(rolled_up=False)
+
 
 class ModelCall(Charged):
     """One attempt to call a model, whatever came of it."""
@@ -31,7 +33,7 @@ class ModelCall(Charged):
         UNKNOWN = "unknown", _("Unknown")
 
     created_at = models.DateTimeField(_("started"), default=timezone.now)
-    day = models.DateField(_("day"), default=periods.today, db_index=True)
+    day = models.DateField(_("day"), default=periods.today)
     turn = models.CharField(_("turn"), max_length=64, blank=True)
     provider = models.CharField(_("provider"), max_length=64)
     model = models.CharField(_("model"), max_length=255)
@@ -60,9 +62,8 @@ class ModelCall(Charged):
         indexes = [
             models.Index(fields=["user", "day"], name="copilot_call_user_day"),
             # Sums read the rollups and these few rows, so the ledger's size doesn't matter.
-            models.Index(
-                fields=["user"], condition=models.Q(rolled_up=False), name="copilot_call_pending"
-            ),
+            models.Index(fields=["user", "day"], condition=PENDING, name="copilot_pending_user"),
+            models.Index(fields=["day"], condition=PENDING, name="copilot_pending_day"),
         ]
 
     def __str__(self) -> str:

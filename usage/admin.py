@@ -1,0 +1,106 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth import get_user_model
+from django.core.paginator import Paginator
+from django.http import HttpRequest
+from django.utils.functional import cached_property
+from django.utils.translation import gettext_lazy as _
+
+from usage.models import ModelCall, ModelPrice, QuotaRule
+from usage.quotas.wording import money
+
+BY_USER = f"user__{get_user_model().USERNAME_FIELD}"
+
+
+@admin.register(QuotaRule)
+class QuotaRuleAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = [
+        "who",
+        "period",
+        "max_tokens",
+        "cost_limit",
+        "action",
+        "pooled",
+        "context",
+        "tenant",
+    ]
+    list_filter = ["scope", "period", "action", "pooled"]
+    list_select_related = ["user", "group"]
+    search_fields = [BY_USER, "group__name", "unit", "token", "tenant"]
+    raw_id_fields = ["user"]
+    fieldsets = [
+        (_("Who"), {"fields": ["scope", "user", "group", "unit", "token", "pooled"]}),
+        (_("How much"), {"fields": ["period", "max_tokens", "max_cost", "action"]}),
+        (_("Only for"), {"fields": ["tenant", "context"]}),
+    ]
+
+    @admin.display(description=_("applies to"), ordering="scope")
+    def who(self, rule: QuotaRule) -> str:
+        return rule.target
+
+    @admin.display(description=_("cost limit"), ordering="max_cost")
+    def cost_limit(self, rule: QuotaRule) -> str | None:
+        return None if rule.max_cost is None else money(rule.max_cost)
+
+
+@admin.register(ModelPrice)
+class ModelPriceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ["model", "provider", "prompt", "completion", "cache_read", "cache_write"]
+    search_fields = ["model", "provider"]
+    fieldsets = [
+        (None, {"fields": ["provider", "model"]}),
+        (
+            _("US dollars for a million tokens"),
+            {"fields": ["prompt", "completion", "cache_read", "cache_write"]},
+        ),
+    ]
+
+
+class LatestOnly(Paginator):  # type: ignore[type-arg]
+    """Pages through the latest rows, because counting millions takes seconds."""
+
+    ROWS = 10_000
+
+    @cached_property
+    def count(self) -> int:
+        rows: Any = self.object_list
+        return int(rows.values("pk")[: self.ROWS].count())
+
+
+@admin.register(ModelCall)
+class ModelCallAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = [
+        "created_at",
+        "user",
+        "context",
+        "model",
+        "prompt_tokens",
+        "completion_tokens",
+        "price",
+        "outcome",
+    ]
+    list_filter = ["outcome", "is_estimate", "key_owner", "cost_source"]
+    list_select_related = ["user"]
+    list_per_page = 50
+    search_fields = [BY_USER, "model", "=turn"]
+    ordering = ["-pk"]
+    sortable_by = ()
+    paginator = LatestOnly
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+
+    @admin.display(description=_("cost"))
+    def price(self, call: ModelCall) -> str:
+        if call.cost is None:
+            return str(_("unknown"))
+        return f"≈ {money(call.cost)}" if call.is_estimate else money(call.cost)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

@@ -1,0 +1,132 @@
+"""Let a turn start or refuse it, and hold its share of the quota while it runs."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from django.db.utils import OperationalError
+from django.utils import timezone
+
+from usage import locks, periods, rollups
+from usage.models import QuotaRule, Reservation
+from usage.prices import tariff_for
+from usage.quotas import alerts, wording
+from usage.quotas.limits import Limit, limits_for
+from usage.quotas.sums import Standing, free_turns_today, standings
+from usage.spender import Spender
+
+RETRY_PAUSE_S = 0.05
+# With no worker, a turn that had to sum this many rows rolls some up when it ends.
+BACKLOG = 1000
+
+_PERIODS = QuotaRule.Period.values
+
+
+class QuotaRefusal(Exception):
+    def __init__(self, code: str, message: str, reset_at: datetime | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.reset_at = reset_at
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A turn that asks to start."""
+
+    spender: Spender
+    turn: str
+    provider: str
+    model: str
+    max_tokens: int
+    expires_at: datetime
+    is_free: bool = False
+    free_daily_limit: int = 0  # 0 is unlimited
+
+    @property
+    def is_capped(self) -> bool:
+        return self.is_free and self.free_daily_limit > 0
+
+
+def reserve(claim: Claim) -> list[str]:
+    """Raise `QuotaRefusal`, or reserve for the turn and return the warnings for its user."""
+    while True:
+        try:
+            return _reserve(claim)
+        except OperationalError as error:
+            if not locks.gave_up_waiting(error):
+                raise
+            # Callers may excuse a fault. If a queue were one, a crowd would be a way in.
+            if timezone.now() >= claim.expires_at:
+                raise QuotaRefusal("quota_unavailable", wording.unavailable()) from error
+            time.sleep(RETRY_PAUSE_S)
+
+
+def release(turn: str) -> None:
+    reservation = Reservation.objects.using(locks.database()).filter(turn=turn).first()
+    if reservation is None:
+        return
+    reservation.delete()
+    found = standings(limits_for(reservation.spender))
+    alerts.announce(reservation.spender, found)
+    if any(standing.sums.pending_calls > BACKLOG for standing in found):
+        rollups.roll_up_batch()
+
+
+def _reserve(claim: Claim) -> list[str]:
+    limits = limits_for(claim.spender)
+    if not limits and not claim.is_capped:
+        return []
+    cost, warnings = _price(claim, limits)
+    accounts = {str(limit.account) for limit in limits if limit.blocks}
+    with locks.holding(f"user:{claim.spender.user_id}", *accounts):
+        found = standings(limits)
+        refusal = _over_limit(found) or _over_free_cap(claim)
+        if refusal is None:
+            Reservation.objects.create(
+                **claim.spender.columns(),
+                turn=claim.turn,
+                is_free=claim.is_free,
+                tokens=claim.max_tokens,
+                cost=cost,
+                expires_at=claim.expires_at,
+            )
+    alerts.announce(claim.spender, found)
+    if refusal:
+        raise refusal
+    return warnings + [wording.reached(standing) for standing in found if standing.percent >= 100]
+
+
+def _price(claim: Claim, limits: list[Limit]) -> tuple[Decimal, list[str]]:
+    """The most that the turn's answer can cost, and a warning if nobody knows."""
+    on_cost = [limit for limit in limits if limit.metric == "cost"]
+    if not on_cost:
+        return Decimal(0), []
+    tariff = tariff_for(claim.provider, claim.model, is_free=claim.is_free)
+    cost, _ = tariff.cost(completion=claim.max_tokens)
+    if cost is not None:
+        return cost, []
+    if any(limit.blocks for limit in on_cost):
+        raise QuotaRefusal("price_unknown", wording.unpriced(claim.model))
+    return Decimal(0), [wording.unpriced(claim.model)]
+
+
+def _over_limit(found: list[Standing]) -> QuotaRefusal | None:
+    blocking = [s for s in found if s.limit.blocks and s.used + s.reserved >= s.limit.amount]
+    if not blocking:
+        return None
+    # Name the one that lasts longest: lifting any other would not help.
+    worst = max(blocking, key=lambda s: (s.percent >= 100, _PERIODS.index(s.limit.rule.period)))
+    return QuotaRefusal("quota_exceeded", wording.reached(worst), worst.reset_at)
+
+
+def _over_free_cap(claim: Claim) -> QuotaRefusal | None:
+    if not claim.is_capped:
+        return None
+    used = free_turns_today(claim.spender.user_id)
+    if used < claim.free_daily_limit:
+        return None
+    reset_at = periods.reset_at("day", periods.today())
+    message = wording.free_turns_used(used, claim.free_daily_limit, reset_at)
+    return QuotaRefusal("quota_exceeded", message, reset_at)

@@ -1,0 +1,76 @@
+"""From the rules that cover a spender to the limits that bind them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from django.db.models import Q
+
+from usage import locks
+from usage.models import QuotaRule
+from usage.spender import Account, Spender
+
+Metric = Literal["tokens", "cost"]
+METRICS: tuple[Metric, ...] = ("tokens", "cost")
+
+_SCOPES = QuotaRule.Scope.values
+
+
+@dataclass(frozen=True)
+class Limit:
+    rule: QuotaRule
+    account: Account  # whose spend is held against it
+    metric: Metric
+    amount: int | Decimal
+
+    @property
+    def blocks(self) -> bool:
+        return self.rule.action == QuotaRule.Action.BLOCK
+
+
+def rules_covering(spender: Spender) -> list[QuotaRule]:
+    # Rules for single users can be thousands. The rest are few, and quicker to sift here.
+    rules = QuotaRule.objects.using(locks.database()).filter(Q(user=None) | Q(user=spender.user_id))
+    return sorted((rule for rule in rules if rule.covers(spender)), key=lambda rule: rule.pk)
+
+
+def limits_for(spender: Spender) -> list[Limit]:
+    rules = rules_covering(spender)
+    limits = []
+    for period in dict.fromkeys(rule.period for rule in rules):
+        ceilings = [rule for rule in rules if rule.period == period and not rule.pooled]
+        best = min(map(rank, ceilings), default=None)
+        for action in ("block", "warn"):
+            equals = [rule for rule in ceilings if rank(rule) == best and rule.action == action]
+            limits += _highest(equals, spender)
+    for rule in rules:
+        if rule.pooled:
+            limits += _limits_of(rule, rule.scope_account)
+    return limits
+
+
+def rank(rule: QuotaRule) -> tuple[int, bool]:
+    """Lower is more specific."""
+    return _SCOPES.index(rule.scope), not rule.context
+
+
+def _highest(equals: list[QuotaRule], spender: Spender) -> Iterator[Limit]:
+    if any(rule.max_tokens is None and rule.max_cost is None for rule in equals):
+        return  # no limit at all is the highest
+    limits = [limit for rule in equals for limit in _limits_of(rule, _own_account(rule, spender))]
+    for metric in METRICS:
+        if rivals := [limit for limit in limits if limit.metric == metric]:
+            yield max(rivals, key=lambda limit: limit.amount)
+
+
+def _own_account(rule: QuotaRule, spender: Spender) -> Account:
+    if rule.scope == QuotaRule.Scope.TOKEN or spender.user_id is None:
+        return Account("token", spender.token)
+    return Account("user", str(spender.user_id))
+
+
+def _limits_of(rule: QuotaRule, account: Account) -> Iterator[Limit]:
+    for metric, amount in zip(METRICS, (rule.max_tokens, rule.max_cost), strict=True):
+        if amount is not None:
+            yield Limit(rule, account, metric, amount)

@@ -1,0 +1,69 @@
+"""What a user is told about their limits, in the active language and time zone."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from django.utils import formats, timezone
+from django.utils.translation import gettext as _
+
+from usage.quotas.limits import Metric
+from usage.quotas.sums import Standing
+
+
+def money(amount: Decimal | int) -> str:
+    """Cents for sums of a dollar or more; below that, enough places to show three digits."""
+    exact = Decimal(amount)
+    rounded = round(exact, max(2, 2 - exact.adjusted()) if exact else 2)
+    places = max(2, -int(rounded.normalize().as_tuple().exponent))
+    return "$" + formats.number_format(rounded, places, force_grouping=True)
+
+
+def quantity(metric: Metric, amount: Decimal | int) -> str:
+    if metric == "cost":
+        return money(amount)
+    return _("%s tokens") % formats.number_format(amount, force_grouping=True)
+
+
+def reached(standing: Standing) -> str:
+    limit = standing.limit
+    own, shared = {
+        "day": (_("Your daily AI limit is reached"), _("A shared daily AI budget is spent")),
+        "month": (_("Your monthly AI limit is reached"), _("A shared monthly AI budget is spent")),
+        "total": (_("Your total AI limit is reached"), _("A shared total AI budget is spent")),
+    }[limit.rule.period]
+    sentences = [
+        _("%(headline)s: %(used)s used of %(limit)s.")
+        % {
+            "headline": shared if limit.rule.pooled else own,
+            "used": quantity(limit.metric, standing.used),
+            "limit": quantity(limit.metric, limit.amount),
+        }
+    ]
+    if standing.percent < 100:
+        sentences.append(_("The rest is held for answers in progress: try again when they end."))
+    return " ".join([*sentences, _resets(standing.reset_at)])
+
+
+def free_turns_used(used: int, limit: int, reset_at: datetime | None) -> str:
+    text = _("Your daily limit on free models is reached: %(used)s of %(limit)s messages used.")
+    return f"{text % {'used': used, 'limit': limit}} {_resets(reset_at)}"
+
+
+def unpriced(model: str) -> str:
+    text = _(
+        "A cost limit applies to you, but the price of %(model)s is not known. "
+        "An administrator can set it under Model prices."
+    )
+    return text % {"model": model}
+
+
+def unavailable() -> str:
+    return _("Your AI quota could not be checked just now. Please try again.")
+
+
+def _resets(reset_at: datetime | None) -> str:
+    if reset_at is None:
+        return _("It does not reset; an administrator can raise it.")
+    local = timezone.localtime(reset_at)
+    when = f"{formats.date_format(local, 'DATETIME_FORMAT')} ({local.tzname()})"
+    return _("It resets on %(when)s.") % {"when": when}

@@ -1,0 +1,117 @@
+"""Fold the ledger's finished rows into `DailyUsage` and `Tally`.
+
+A row is added to the sums and marked in one transaction, under one lock. So it is counted once
+however often, late or concurrently this runs, and "rollups plus unmarked rows" is always the whole.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from usage import jobs, locks, periods
+from usage.models import DailyUsage, ModelCall, QuotaRule, Reservation, Tally
+
+BATCH = 500
+ABANDONED_AFTER = timedelta(days=1)
+
+Rollup = TypeVar("Rollup", DailyUsage, Tally)
+Sums = dict[tuple[Any, ...], list[Any]]
+
+
+def roll_up() -> int:
+    """Roll up what there is, or as much as the time limit allows. Returns how many calls."""
+    now = timezone.now()
+    Reservation.objects.filter(expires_at__lt=now).delete()
+    ModelCall.objects.filter(
+        rolled_up=False, outcome=ModelCall.Outcome.OPEN, created_at__lt=now - ABANDONED_AFTER
+    ).update(outcome=ModelCall.Outcome.STOPPED)
+    return jobs.repeat(roll_up_batch)
+
+
+def roll_up_batch(size: int = BATCH) -> int:
+    with locks.holding(locks.ROLLUP):
+        pending = ModelCall.objects.filter(rolled_up=False).exclude(outcome=ModelCall.Outcome.OPEN)
+        calls = list(pending.select_for_update().order_by("day")[:size])
+        if calls:
+            _add(calls)
+            ModelCall.objects.filter(pk__in=[call.pk for call in calls]).update(rolled_up=True)
+    return len(calls)
+
+
+def correct(call_id: int, values: dict[str, Any]) -> None:
+    """Change a row that is rolled up already, and its sums with it."""
+    with locks.holding(locks.ROLLUP):
+        row = ModelCall.objects.select_for_update().filter(pk=call_id, rolled_up=True)
+        if calls := list(row):
+            _add(calls, sign=-1)
+            row.update(**values, rolled_up=False)
+
+
+def _add(calls: list[ModelCall], sign: int = 1) -> None:
+    daily: Sums = defaultdict(lambda: [0] * len(DailyUsage.SUMS))
+    tallies: Sums = defaultdict(lambda: [0] * len(Tally.SUMS))
+    for call in calls:
+        key = tuple(getattr(call, name) for name in DailyUsage.KEY)
+        _accumulate(daily[key], _daily_sums(call), sign)
+        for key in _tally_keys(call):
+            _accumulate(tallies[key], (call.tokens, call.cost or 0), sign)
+
+    users = {call.user_id for call in calls}
+    of_users = Q(user__in=users - {None}) | Q(user=None)
+    _merge(daily, DailyUsage.objects.filter(of_users, day__in={call.day for call in calls}))
+    accounts, first_days = {key[0] for key in tallies}, {key[2] for key in tallies}
+    _merge(tallies, Tally.objects.filter(account__in=accounts, first_day__in=first_days))
+
+
+def _daily_sums(call: ModelCall) -> tuple[Any, ...]:
+    """In the order of `DailyUsage.SUMS`."""
+    return (
+        1,
+        call.outcome == ModelCall.Outcome.ERROR,
+        call.is_estimate,
+        call.cost is None,
+        call.prompt_tokens,
+        call.completion_tokens,
+        call.cache_read_tokens,
+        call.cache_write_tokens,
+        call.latency_ms,
+        call.cost or 0,
+    )
+
+
+_PERIODS = QuotaRule.Period.values
+
+
+def _tally_keys(call: ModelCall) -> Iterable[tuple[Any, ...]]:
+    """In the order of `Tally.KEY`."""
+    for account in call.spender.accounts:
+        owner = call.user_id if account.is_personal else None
+        for period in _PERIODS:
+            first_day = periods.first_day(period, call.day)
+            yield str(account), period, first_day, call.tenant, call.context, owner
+
+
+def _accumulate(sums: list[Any], values: Iterable[Any], sign: int = 1) -> None:
+    for index, value in enumerate(values):
+        sums[index] += sign * value
+
+
+def _merge(sums: Sums, candidates: QuerySet[Rollup]) -> None:
+    """Replace the rows that change: two statements, where updating would take one for each."""
+    model = candidates.model
+    width = len(model.KEY)
+    replaced = []
+    for pk, *row in candidates.using(locks.database()).values_list("pk", *model.KEY, *model.SUMS):
+        if (key := tuple(row[:width])) in sums:
+            _accumulate(sums[key], row[width:])
+            replaced.append(pk)
+    model.objects.filter(pk__in=replaced).delete()
+    model.objects.bulk_create(
+        model(**dict(zip(model.KEY + model.SUMS, (*key, *values), strict=True)))
+        for key, values in sums.items()
+        if any(values)
+    )
