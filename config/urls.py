@@ -1,6 +1,9 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
+
+admin.site.site_header = admin.site.site_title = "Harbor CRM"
 
 urlpatterns = [
     path("admin/", admin.site.urls),
+    path("", include("demo.urls")),
 ]

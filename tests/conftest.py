@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.services",  # first, since the others import it
     "tests.support.browser",
     "tests.support.data",
+    "tests.support.servers",
 ]
 if find_spec("tests.support.cast"):
     pytest_plugins.append("tests.support.cast")

@@ -1,0 +1,1 @@
+"""A sample sales CRM for the copilot to work on. It is not part of the wheel."""

@@ -1,0 +1,13 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+
+from demo import views
+
+app_name = "demo"
+urlpatterns = [
+    path("", views.overview, name="overview"),
+    path("customers/<int:pk>/", views.customer, name="customer"),
+    path("invoices/<int:pk>/", views.invoice, name="invoice"),
+    path("login/", LoginView.as_view(template_name="demo/login.html"), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+]
