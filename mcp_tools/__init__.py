@@ -1,0 +1,31 @@
+"""Who may see and do what. Hosts import from here: `import mcp_tools`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mcp_tools.adapter import Adapter
+    from mcp_tools.auth.tokens import issue_token
+    from mcp_tools.caller import Caller
+    from mcp_tools.errors import ToolError
+    from mcp_tools.manifest import ModelTools
+    from mcp_tools.registry import register, tool
+
+__all__ = ["Adapter", "Caller", "ModelTools", "ToolError", "issue_token", "register", "tool"]
+
+# Django imports this package before models may be imported, so the names load on first use.
+_MODULES = {
+    "Adapter": "adapter",
+    "Caller": "caller",
+    "ModelTools": "manifest",
+    "ToolError": "errors",
+    "issue_token": "auth.tokens",
+    "register": "registry",
+    "tool": "registry",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -4,6 +4,7 @@ ADAPTER = Setting("MCP_TOOLS_ADAPTER", "mcp_tools.Adapter")
 ADMIN = Setting("MCP_TOOLS_ADMIN", "off", choices=("off", "read", "write"))
 APPLY_ENABLED = Setting("MCP_TOOLS_APPLY_ENABLED", True)
 FULL_SCHEMA = Setting("MCP_TOOLS_FULL_SCHEMA", False)
+LOGIN_TOKEN_MINUTES = Setting("MCP_TOOLS_LOGIN_TOKEN_MINUTES", 30)
 
 TIMEOUT_MS = Setting("MCP_TOOLS_TIMEOUT_MS", 25_000)
 THREADS = Setting("MCP_TOOLS_THREADS", 4)

@@ -1,0 +1,5 @@
+"""Django finds an app's admins here. Each is defined beside its model."""
+
+import mcp_tools.audit.admin
+import mcp_tools.auth.admin
+import mcp_tools.policy.admin  # noqa: F401

@@ -1,0 +1,79 @@
+"""Reading a request's JSON, and answering with JSON or with an error."""
+
+import logging
+from typing import Any, TypeVar
+
+import pydantic
+from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from pydantic.alias_generators import to_camel
+from rest_framework import exceptions
+
+from mcp_tools import conf
+from mcp_tools.encoding import dumps, is_storable
+from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.setting import Setting
+
+Parsed = TypeVar("Parsed", bound=pydantic.BaseModel)
+logger = logging.getLogger("mcp_tools")
+
+
+class Body(pydantic.BaseModel):
+    """A request's JSON, whose names are camelCase."""
+
+    model_config = pydantic.ConfigDict(alias_generator=to_camel, protected_namespaces=())
+
+
+def read_body(request: HttpRequest, limit: Setting[int] = conf.MAX_BODY_BYTES) -> bytes:
+    """The body, or a 413 that names the setting `limit`, before more than that is read."""
+    declared = request.META.get("CONTENT_LENGTH") or "0"
+    if not declared.isdigit() or int(declared) <= limit.get():
+        body = request.read(limit.get() + 1)
+        if len(body) <= limit.get():
+            return body
+    raise too_large(limit)
+
+
+def too_large(limit: Setting[int] = conf.MAX_BODY_BYTES) -> Refusal:
+    message = _("The request is larger than %(limit)d bytes (%(setting)s).")
+    return Refusal("too_large", message % {"limit": limit.get(), "setting": limit.name}, 413)
+
+
+def parse_json(shape: type[Parsed], body: bytes) -> Parsed:
+    try:
+        parsed = shape.model_validate_json(body or b"{}")
+    except pydantic.ValidationError as error:
+        raise Refusal("bad_request", describe_invalid(error)) from None
+    if b"\\u0000" in body and not is_storable(parsed.model_dump()):
+        raise Refusal("bad_request", _("The request holds a NUL character."))
+    return parsed
+
+
+def as_refusal(exception: Exception) -> Refusal:
+    match exception:
+        case Refusal():
+            return exception
+        case Http404():
+            return Refusal("not_found", _("There is nothing here."), 404)
+        case PermissionDenied():
+            return Refusal("not_permitted", _("You do not have permission to do this."), 403)
+        case RequestDataTooBig():
+            return too_large()
+        case exceptions.APIException():
+            return Refusal(exception.default_code, str(exception.detail), exception.status_code)
+    logger.error("A request failed.", exc_info=exception)
+    return Refusal("server_error", _("Something went wrong on the server. Try again."), 500)
+
+
+def refusal_response(refusal: Refusal) -> HttpResponse:
+    response = json_response(refusal.as_json(), refusal.status)
+    if refusal.status == 401:
+        response["WWW-Authenticate"] = "Bearer"
+    if "retryAfter" in refusal.details:
+        response["Retry-After"] = str(refusal.details["retryAfter"])
+    return response
+
+
+def json_response(data: Any, status: int = 200) -> HttpResponse:
+    return HttpResponse(dumps(data), status=status, content_type="application/json")

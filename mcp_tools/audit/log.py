@@ -1,0 +1,32 @@
+from typing import Any
+
+from mcp_tools.audit.models import AuditEntry
+from mcp_tools.encoding import dumps
+from mcp_tools.errors import Refusal
+from mcp_tools.policy.access import ToolUnavailable
+from mcp_tools.tools.base import Call
+
+MAX_ARGUMENT_CHARS = 32_000
+
+
+def record(call: Call, error: Refusal | None = None, **fields: Any) -> None:
+    entry = {"outcome": AuditEntry.Outcome.OK}
+    if error is not None:
+        is_refusal = error.code == "not_permitted"
+        entry["outcome"] = AuditEntry.Outcome.REFUSED if is_refusal else AuditEntry.Outcome.FAILED
+        # An error's message may quote data, so only its code is kept.
+        fields["error"] = error.code[:64]
+        if isinstance(error, ToolUnavailable):
+            fields["detail"] = error.reason
+    AuditEntry.objects.create(
+        user=call.caller.user,
+        tenant=call.caller.tenant,
+        token=call.caller.token_id,
+        entrance=call.caller.entrance,
+        origin=call.origin,
+        # As JSON text, since a name that a model made up may hold any character.
+        tool=dumps(call.name)[1:-1][:255],
+        arguments=dumps(call.args)[:MAX_ARGUMENT_CHARS],
+        ms=call.elapsed_ms,
+        **{**entry, **fields},
+    )

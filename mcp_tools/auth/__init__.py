@@ -1,0 +1,1 @@
+"""Bearer tokens, and how a request becomes a caller."""

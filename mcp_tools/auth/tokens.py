@@ -1,0 +1,74 @@
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models.signals import post_save
+from django.dispatch import receiver
+from django.utils import timezone
+
+from mcp_tools.auth.models import DEFAULT_SCOPES, SCOPES, Token
+
+PREFIX = "mcp_"
+EMBED_PREFIX = "mcp_embed_"
+# "Last used" is a hint for people, and not worth a write on every request.
+LAST_USED_PRECISION = timedelta(minutes=5)
+
+
+def issue_token(
+    user: Any,
+    *,
+    name: str = "",
+    days: float | None = None,
+    scopes: Iterable[str] = DEFAULT_SCOPES,
+    tenant: str = "",
+) -> str:
+    """Mint a token and return its secret, which cannot be read again."""
+    scopes = list(dict.fromkeys(scopes))
+    if not scopes or not set(scopes) <= set(SCOPES):
+        raise ValueError(f"Scopes must be some of {', '.join(SCOPES)}, not {scopes}.")
+    if days is not None and not 0 < days <= 36_500:
+        raise ValueError("The number of days must be above 0 and at most 36500.")
+    if not user.is_active:
+        raise ValueError(f"The user {user.get_username()} is not active.")
+    expires_at = timezone.now() + timedelta(days=days) if days else None
+    token = Token(user=user, name=name, scopes=scopes, tenant=tenant, expires_at=expires_at)
+    secret = set_secret(token)
+    token.full_clean(validate_unique=False)
+    token.save()
+    return secret
+
+
+def set_secret(token: Token, secret: str = "") -> str:
+    secret = secret or PREFIX + secrets.token_hex(24)
+    token.digest = digest_of(secret)
+    token.hint = secret[: secret.rindex("_") + 7]
+    return secret
+
+
+def digest_of(secret: str) -> str:
+    # The secret is random, so a slow, salted hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def find_token(secret: str) -> Token | None:
+    """The live token with this secret, with its user freshly loaded."""
+    try:
+        token = Token.objects.select_related("user").get(digest=digest_of(secret))
+    except Token.DoesNotExist:
+        return None
+    if token.status != "active" or not token.user.is_active:
+        return None
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
+        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+    return token
+
+
+@receiver(post_save, sender=settings.AUTH_USER_MODEL)
+def revoke_on_deactivation(instance: Any, created: bool, **kwargs: Any) -> None:
+    """Revoked, and not merely refused, so that reactivating the user revives none of them."""
+    if not created and not instance.is_active:
+        Token.objects.filter(user=instance).revoke()

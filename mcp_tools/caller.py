@@ -1,0 +1,116 @@
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.contrib.auth.models import Group
+from django.contrib.messages.storage.cookie import CookieStorage
+from django.contrib.sessions.backends.signed_cookies import SessionStore
+from django.http import HttpRequest
+from django.http.request import split_domain_port
+from django.utils import timezone, translation
+from django.utils.functional import cached_property
+from django.utils.translation import gettext as _
+
+from mcp_tools.adapter import get_adapter
+from mcp_tools.auth.models import DEFAULT_SCOPES, Token
+from mcp_tools.errors import Refusal
+
+if TYPE_CHECKING:
+    from mcp_tools.policy.access import Access
+
+
+@dataclass(eq=False)
+class Caller:
+    """Who acts. It remembers its rights, so make a new one for each turn and each approval."""
+
+    user: Any
+    tenant: str = ""
+    token: Token | None = None
+    time_zone: ZoneInfo = field(default_factory=timezone.get_default_timezone)
+    language: str = field(default_factory=lambda: settings.LANGUAGE_CODE)
+    entrance: str = "api"  # for the audit log: chat, api, mcp, widget, export, …
+
+    @property
+    def scopes(self) -> Sequence[str]:
+        return self.token.scopes if self.token else DEFAULT_SCOPES
+
+    @property
+    def token_id(self) -> str:
+        return str(self.token.pk) if self.token else ""
+
+    @property
+    def is_superuser(self) -> bool:
+        return bool(getattr(self.user, "is_superuser", False))
+
+    @property
+    def name(self) -> str:
+        full_name = self.user.get_full_name() if hasattr(self.user, "get_full_name") else ""
+        return str(full_name or self.user.get_username())
+
+    @cached_property
+    def groups(self) -> Sequence[Group]:
+        with self.activated():
+            return list(get_adapter().get_groups(self))
+
+    @cached_property
+    def unit(self) -> str:
+        with self.activated():
+            return get_adapter().get_unit(self)
+
+    @cached_property
+    def is_admitted(self) -> bool:
+        with self.activated():
+            return bool(self.user.is_active and get_adapter().can_use(self))
+
+    @cached_property
+    def access(self) -> Access:
+        from mcp_tools.policy.access import Access
+
+        return Access(self)
+
+    @cached_property
+    def request(self) -> HttpRequest:
+        """A stand-in for the request that admins and viewsets expect."""
+        request: Any = HttpRequest()
+        hosts = [split_domain_port(host.lstrip("."))[0] for host in settings.ALLOWED_HOSTS]
+        request.META.update(SERVER_NAME=next(filter(None, hosts), "localhost"), SERVER_PORT="80")
+        request.method, request.path, request.path_info = "GET", "/", "/"
+        request.user = self.user
+        request.session = SessionStore()
+        request._messages = CookieStorage(request)
+        request.LANGUAGE_CODE = self.language
+        return request  # type: ignore[no-any-return]
+
+    def has_perm(self, permission: str) -> bool:
+        return hasattr(self.user, "has_perm") and bool(self.user.has_perm(permission))
+
+    def require_admitted(self) -> None:
+        if not self.is_admitted:
+            raise Refusal("not_permitted", _("You do not have permission to use the copilot."), 403)
+
+    @contextmanager
+    def activated(self) -> Iterator[None]:
+        """Run host code and SQL as this caller: in their tenant, time zone and language."""
+        # Hosts' context managers need not be re-entrant, so only the outermost use enters one.
+        if _active.get() is self:
+            yield
+            return
+        previous = _active.set(self)
+        try:
+            with (
+                timezone.override(self.time_zone),
+                translation.override(self.language),
+                get_adapter().activate(self),
+            ):
+                yield
+        finally:
+            _active.reset(previous)
+
+
+_active: ContextVar[Caller | None] = ContextVar("active_caller", default=None)

@@ -1,0 +1,93 @@
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from django.contrib.auth import get_permission_codename
+from django.db import models
+from django.db.models import QuerySet
+from django.forms import BaseModelForm
+
+from mcp_tools.policy.columns import Column, annotation_column, field_column
+from mcp_tools.policy.secrets import is_secret_field
+
+if TYPE_CHECKING:
+    from mcp_tools.caller import Caller
+
+# Each verb, and the action of the Django permission that it needs.
+VERBS = {"list": "view", "get": "view", "create": "add", "update": "change", "delete": "delete"}
+
+
+class ModelTools:
+    """What the copilot may do with one model. Subclass it in an app's `mcp_manifest.py`."""
+
+    fields: Sequence[str] | Literal["__all__"] = ()
+    masked: Sequence[str] = ()
+    unmask_permission: str | None = None
+    verbs: Sequence[str] = ("list", "get")
+    low_risk: Sequence[str] = ()
+    namespace: str = ""
+    description: Any = ""
+    search_fields: Sequence[str] = ()
+    form: type[BaseModelForm[Any]] | None = None
+    annotations: Mapping[str, Any] = {}
+    glossary: Mapping[str, str] = {}
+    examples: Sequence[tuple[str, str]] = ()
+
+    def __init__(self, model: type[models.Model]) -> None:
+        self.model = model
+        self.namespace = self.namespace or model._meta.app_label
+        self._columns: dict[tuple[tuple[str, ...], frozenset[str]], dict[str, Column]] = {}
+
+    def get_queryset(self, caller: Caller) -> QuerySet[Any]:
+        """The rows that the caller may see. Nothing else decides that."""
+        return self.model._default_manager.all()
+
+    def has_permission(self, caller: Caller, verb: str, obj: Any = None) -> bool:
+        """The floor. A write asks again with its row as `obj`; a read never does."""
+        return caller.has_perm(self.permission_for(verb))
+
+    def get_fields(self, caller: Caller) -> Sequence[str]:
+        """The names of the fields that the caller sees."""
+        meta = self.model._meta
+        if self.fields == "__all__":
+            return [field.name for field in (*meta.concrete_fields, *meta.many_to_many)]
+        return self.fields
+
+    def get_masked(self, caller: Caller) -> Sequence[str]:
+        if self.masked and self.unmask_permission and caller.has_perm(self.unmask_permission):
+            return ()
+        return self.masked
+
+    def stamp(self, caller: Caller, obj: Any) -> None:
+        """Set what the user does not choose on a new row, such as its owner or tenant."""
+
+    def permission_for(self, verb: str) -> str:
+        meta = self.model._meta
+        return f"{meta.app_label}.{get_permission_codename(VERBS[verb], meta)}"
+
+    def columns(self, masked: frozenset[str], caller: Caller) -> dict[str, Column]:
+        """Built once for each way in which callers see the model."""
+        key = (tuple(self.get_fields(caller)), masked)
+        if key not in self._columns:
+            self._columns[key] = {column.name: column for column in self._build_columns(*key)}
+        return self._columns[key]
+
+    def _build_columns(self, names: Sequence[str], masked: frozenset[str]) -> list[Column]:
+        concrete = self.model._meta.concrete_fields
+        stored = {name: field for field in concrete for name in (field.name, field.attname)}
+        columns = [
+            field_column(field, is_masked=not masked.isdisjoint({field.name, field.attname}))
+            for field in map(stored.get, names)
+            if field and not is_secret_field(field)
+        ]
+        return columns + [
+            annotation_column(self.model, name, expression, is_masked=name in masked)
+            for name, expression in self.annotations.items()
+        ]
+
+
+class WholeModel(ModelTools):
+    """An unregistered model, as `MCP_TOOLS_FULL_SCHEMA` opens it to superusers."""
+
+    fields = "__all__"

@@ -1,0 +1,175 @@
+from __future__ import annotations
+
+from typing import Any
+
+from django.apps import apps
+from django.db import models
+from django.utils.functional import cached_property
+from django.utils.translation import gettext as _
+
+from mcp_tools import conf
+from mcp_tools.caller import Caller
+from mcp_tools.errors import ToolError, suggest
+from mcp_tools.manifest import ModelTools, WholeModel
+from mcp_tools.policy.matrix import Matrix
+from mcp_tools.policy.secrets import is_secret_model
+from mcp_tools.policy.tables import Table, link_ends, link_table
+from mcp_tools.registry import registry
+from mcp_tools.tools.base import ModelTool, Tool
+
+
+class ToolUnavailable(ToolError):
+    """One answer for a forbidden tool and an absent one, or it would tell which exist."""
+
+    def __init__(self, name: str, reason: str, hint: str = "") -> None:
+        message = _("You do not have permission to use “%(name)s”, or there is no such tool.")
+        super().__init__(message % {"name": name[:100]} + hint, "not_permitted")
+        self.reason = reason  # for operators
+
+
+class Access:
+    """All that one caller may use and see, worked out on demand. Get it from `caller.access`."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+        self._objections: dict[str, str | None] = {}
+        self._views: dict[ModelTools, Table] = {}
+
+    @cached_property
+    def known(self) -> dict[str, Tool]:
+        """Every tool by its canonical name, permitted or not."""
+        with self.caller.activated():
+            return registry.tools_for(self.caller)
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether `known` and `named` can answer without a query."""
+        return "known" in vars(self)
+
+    @cached_property
+    def tools(self) -> list[Tool]:
+        with self.caller.activated():
+            return [tool for tool in self.known.values() if self.objection(tool) is None]
+
+    def named(self, name: str) -> Tool | None:
+        """The tool with this name in either spelling, permitted or not."""
+        return self.known.get(name) or self._by_wire_name.get(name)
+
+    def find(self, name: str) -> Tool:
+        tool = self.named(name)
+        if tool is None:
+            raise self._unavailable(name, "no such tool")
+        if reason := self.objection(tool):
+            raise self._unavailable(name, reason)
+        return tool
+
+    def objection(self, tool: Tool) -> str | None:
+        """Why the caller may not use this tool, in words for an operator."""
+        if tool.name not in self._objections:
+            with self.caller.activated():
+                self._objections[tool.name] = self._judge(tool)
+        return self._objections[tool.name]
+
+    def table(self, model: type[models.Model]) -> Table | None:
+        """The model as the caller sees it, if they may list it."""
+        for tool in self._list_tools.get(model._meta.db_table, ()):
+            if self.objection(tool) is None:
+                return self.view(tool.manifest)
+        return None
+
+    def view(self, manifest: ModelTools) -> Table:
+        """The model as this manifest shows it. The caller's permission is not checked here."""
+        if manifest not in self._views:
+            with self.caller.activated():
+                self._views[manifest] = Table(
+                    manifest.model,
+                    manifest.columns(frozenset(self._masked(manifest)), self.caller),
+                    lambda: manifest.get_queryset(self.caller),
+                    manifest,
+                )
+        return self._views[manifest]
+
+    def link(self, field: models.ManyToManyField[Any, Any]) -> Table | None:
+        """A many-to-many table. One that has a manifest of its own is held to it."""
+        near, far = link_ends(field)
+        if near.model._meta.db_table in self._manifests:
+            return self.table(near.model)
+        source, target = self.table(near.related_model), self.table(far.related_model)
+        if source and target and source.database == target.database:
+            return link_table(field, source, target)
+        return None
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        """What SQL may read, by database name."""
+        with self.caller.activated():
+            listed = [self.table(tools[0].manifest.model) for tools in self._list_tools.values()]
+            tables = [table for table in listed if table]
+            links = [self.link(field) for table in tables for field in _many_to_many(table)]
+            everything = [*self._unregistered(), *filter(None, links), *tables]
+        return {table.db_name: table for table in sorted(everything, key=lambda t: t.db_name)}
+
+    def _judge(self, tool: Tool) -> str | None:
+        scope = "read" if tool.risk == "read" else "write"
+        if not self.caller.is_admitted:
+            return "the user is inactive, or the adapter's can_use() turns them away"
+        if scope not in self.caller.scopes:
+            return f"the token lacks the scope “{scope}”"
+        if scope == "write" and not conf.APPLY_ENABLED.get():
+            return f"{conf.APPLY_ENABLED.name} is off"
+        return tool.objection(self.caller) or self._matrix.objection(tool)
+
+    def _unavailable(self, name: str, reason: str) -> ToolUnavailable:
+        return ToolUnavailable(name, reason, suggest(name, (t.wire_name for t in self.tools)))
+
+    def _masked(self, manifest: ModelTools) -> set[str]:
+        """The manifest's masks, and its keys to a masked column, which hold the same values."""
+        masked = set(manifest.get_masked(self.caller))
+        for field in manifest.model._meta.concrete_fields:
+            target: Any = field
+            while target.is_relation:
+                target = target.target_field
+                for other in self._manifests.get(target.model._meta.db_table, ()):
+                    if target.name in other.get_masked(self.caller):
+                        masked.add(field.name)
+        return masked
+
+    def _unregistered(self) -> list[Table]:
+        if not (conf.FULL_SCHEMA.get() and self.caller.is_superuser):
+            return []
+        return [
+            self.view(WholeModel(model))
+            for model in apps.get_models(include_auto_created=True)
+            if not (model._meta.proxy or is_secret_model(model))
+            and model._meta.db_table not in self._manifests
+        ]
+
+    @cached_property
+    def _matrix(self) -> Matrix:
+        return Matrix(self.caller)
+
+    @cached_property
+    def _by_wire_name(self) -> dict[str, Tool]:
+        return {tool.wire_name: tool for tool in self.known.values()}
+
+    @cached_property
+    def _manifests(self) -> dict[str, dict[ModelTools, list[ModelTool]]]:
+        """By table name, which a model shares with its proxies."""
+        found: dict[str, dict[ModelTools, list[ModelTool]]] = {}
+        for tool in self.known.values():
+            if isinstance(tool, ModelTool):
+                manifests = found.setdefault(tool.manifest.model._meta.db_table, {})
+                manifests.setdefault(tool.manifest, []).append(tool)
+        return found
+
+    @cached_property
+    def _list_tools(self) -> dict[str, list[ModelTool]]:
+        found = {
+            name: [tool for tools in manifests.values() for tool in tools if tool.verb == "list"]
+            for name, manifests in self._manifests.items()
+        }
+        return {name: tools for name, tools in found.items() if tools}
+
+
+def _many_to_many(table: Table) -> list[models.ManyToManyField[Any, Any]]:
+    return list(table.model._meta.many_to_many)

@@ -1,0 +1,31 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class ToolRule(models.Model):
+    """One cell of the matrix. It can only narrow what Django's permissions give."""
+
+    class Effect(models.TextChoices):
+        ALLOW = "allow", _("allow, for the listed groups only")
+        DENY = "deny", _("deny")
+
+    pattern = models.CharField(
+        _("tools"),
+        max_length=255,
+        help_text=_("A tool's name, where * stands for anything: shop.* or *.delete_*"),
+    )
+    # The rule outlives its group, or deleting a group would open its tools to everyone.
+    group = models.ForeignKey(
+        "auth.Group", models.SET_NULL, null=True, related_name="+", verbose_name=_("group")
+    )
+    effect = models.CharField(_("effect"), max_length=8, choices=Effect)
+
+    class Meta:
+        verbose_name = _("tool rule")
+        verbose_name_plural = _("tool rules")
+        constraints = [
+            models.UniqueConstraint(fields=["pattern", "group"], name="copilot_mcp_one_rule_a_cell")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.effect} {self.pattern}"

@@ -1,0 +1,63 @@
+"""The ways from one table to another that a caller may follow."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from django.db.models import OuterRef, QuerySet
+
+from mcp_tools.policy.tables import Table, link_ends
+
+if TYPE_CHECKING:
+    from mcp_tools.policy.access import Access
+
+
+@dataclass(frozen=True)
+class Relation:
+    target: Table
+    local: str  # the source's column
+    remote: str  # the target's column
+    is_many: bool
+    # A many-to-many relation's table, with its keys to the source and to the target.
+    link: tuple[Table, str, str] | None = None
+
+    def related(self, targets: QuerySet[Any]) -> QuerySet[Any]:
+        """A sub-query with a row for each of `targets` that belongs to the outer query's row."""
+        if self.link is None:
+            return targets.filter(**{self.remote: OuterRef(self.local)})
+        pairs, near, far = self.link
+        return pairs.rows().filter(
+            **{near: OuterRef(self.local), f"{far}__in": targets.values(self.remote)}
+        )
+
+
+def relations_of(access: Access, table: Table) -> dict[str, Relation]:
+    """Relations by their name in filters. Both ends are readable, and the key is not hidden."""
+    found = {
+        field.name: _relation(access, table, field) for field in table.model._meta.get_fields()
+    }
+    return {name: relation for name, relation in found.items() if relation}
+
+
+def _relation(access: Access, source: Table, field: Any) -> Relation | None:
+    is_reverse = isinstance(field, models.ForeignObjectRel)
+    forward = field.field if is_reverse else field
+    if not isinstance(forward, models.ForeignKey | models.ManyToManyField):
+        return None
+    target = access.table(field.related_model)
+    if target is None or target.database != source.database:
+        return None
+    if isinstance(forward, models.ManyToManyField):
+        pairs = access.link(forward)
+        near, far = link_ends(forward)[:: -1 if is_reverse else 1]
+        if not (pairs and pairs.plain_column(near) and pairs.plain_column(far)):
+            return None
+        link = (pairs, near.attname, far.attname)
+        return Relation(target, near.target_field.attname, far.target_field.attname, True, link)
+    if not (target if is_reverse else source).plain_column(forward):
+        return None
+    if is_reverse:
+        return Relation(target, forward.target_field.attname, forward.attname, not forward.unique)
+    return Relation(target, forward.attname, forward.target_field.attname, is_many=False)

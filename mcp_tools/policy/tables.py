@@ -1,0 +1,99 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db import models
+from django.db.models import QuerySet
+from django.utils.functional import cached_property
+
+from mcp_tools.policy.columns import Column, field_column
+from mcp_tools.policy.scope import each_row_once
+
+if TYPE_CHECKING:
+    from mcp_tools.manifest import ModelTools
+
+
+@dataclass(eq=False)
+class Table:
+    """A model as one caller sees it. Every read, through any entrance, starts from `rows`.
+
+    Use it inside `caller.activated()`, since its scope is the host's code.
+    """
+
+    model: type[models.Model]
+    columns: dict[str, Column]
+    get_scope: Callable[[], QuerySet[Any]]
+    manifest: ModelTools | None = None  # a many-to-many table has none
+
+    @property
+    def db_name(self) -> str:
+        return self.model._meta.db_table
+
+    @property
+    def description(self) -> str:
+        return str(self.manifest.description) if self.manifest else ""
+
+    @property
+    def database(self) -> str:
+        return self._scope.db
+
+    @property
+    def key(self) -> list[Column]:
+        """The columns of the primary key, or none if the caller does not see all of them."""
+        columns = [self.plain_column(field) for field in key_fields(self.model)]
+        return [column for column in columns if column] if all(columns) else []
+
+    def plain_column(self, field: models.Field[Any, Any]) -> Column | None:
+        """The column that shows this field as it is stored."""
+        column = self.columns.get(field.name)
+        return column if column and column.is_plain else None
+
+    def masks(self, field: models.Field[Any, Any]) -> bool:
+        return field.name in self.columns and self.columns[field.name].is_masked
+
+    def rows(self, columns: Iterable[Column] = ()) -> QuerySet[Any]:
+        """The caller's rows, each once. The given columns can be used by their `alias`."""
+        derived = {column.alias: column.expression for column in columns if not column.is_plain}
+        return self._scope.alias(**derived) if derived else self._scope.all()
+
+    @cached_property
+    def _scope(self) -> QuerySet[Any]:
+        return each_row_once(self.get_scope())
+
+
+def key_fields(model: type[models.Model]) -> list[models.Field[Any, Any]]:
+    fields: list[Any] = list(model._meta.pk_fields)
+    # A child of an inherited table is known by its parent's key.
+    while fields[0].remote_field and fields[0].remote_field.parent_link:
+        fields = [fields[0].target_field]
+    return fields
+
+
+def link_ends(field: models.ManyToManyField[Any, Any]) -> tuple[Any, Any]:
+    """The two foreign keys of a many-to-many field's table."""
+    meta = field.remote_field.through._meta  # type: ignore[union-attr]
+    return meta.get_field(field.m2m_field_name()), meta.get_field(field.m2m_reverse_field_name())
+
+
+def link_table(field: models.ManyToManyField[Any, Any], source: Table, target: Table) -> Table:
+    """A many-to-many table, holding the pairs whose ends are both visible."""
+    ends = link_ends(field)
+    through = ends[0].model
+
+    def get_scope() -> QuerySet[Any]:
+        visible = {
+            f"{end.attname}__in": table.rows().values(end.target_field.attname)
+            for end, table in zip(ends, (source, target), strict=True)
+        }
+        pairs: QuerySet[Any] = through._default_manager.using(source.database)
+        return pairs.filter(**visible)
+
+    columns = {
+        end.name: field_column(end, is_masked=table.masks(end.target_field))
+        for end, table in zip(ends, (source, target), strict=True)
+    }
+    if through._meta.auto_created:
+        columns = {"id": field_column(through._meta.pk), **columns}
+    return Table(through, columns, get_scope)

@@ -1,0 +1,110 @@
+from typing import Annotated, Any
+
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+from pydantic import BeforeValidator, Field, StrictInt
+
+from mcp_tools.caller import Caller
+from mcp_tools.manifest import ModelTools
+from mcp_tools.policy.columns import Column
+from mcp_tools.reads.filters import matching
+from mcp_tools.reads.rows import not_found, ordering, read, with_key
+from mcp_tools.tools.base import Arguments, Call, ModelTool
+
+MAX_LIMIT = 500
+MAX_CHOICES_SHOWN = 20
+
+Names = Annotated[
+    list[str],
+    Field(max_length=100),
+    BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value),
+]
+RowId = Annotated[
+    StrictInt | str | list[StrictInt | str],
+    Field(json_schema_extra=lambda schema: schema.update(anyOf=schema["anyOf"][:2])),
+]
+
+
+class ListArguments(Arguments):
+    filters: dict[str, Any] | None = Field(
+        None,
+        max_length=50,
+        description='Django look-ups: {"total__gte": 10, "customer__name__icontains": "a"}',
+    )
+    search: str | None = Field(None, max_length=500)
+    order_by: Names | None = Field(None, description='["-total"] sorts descending')
+    fields: Names | None = None
+    limit: int | None = Field(50, ge=0, le=MAX_LIMIT)
+    offset: int | None = Field(None, ge=0, le=2**31)
+
+
+class GetArguments(Arguments):
+    id: RowId
+
+
+class ListTool(ModelTool):
+    verb = "list"
+    risk = "read"
+    arguments = ListArguments
+
+    def __init__(self, manifest: ModelTools) -> None:
+        super().__init__(manifest)
+        plural = manifest.model._meta.verbose_name_plural
+        self.label = format_lazy(_("Looking up {records}"), records=plural)
+
+    def describe(self, caller: Caller) -> str:
+        table = self.table(caller)
+        fields = ", ".join(map(_describe_column, table.columns.values()))
+        opening = f"List {table.model._meta.verbose_name_plural}; `total` counts all matches."
+        return " ".join(filter(None, [opening, table.description, f"Fields: {fields}."]))
+
+    def run(self, call: Call, arguments: ListArguments) -> dict[str, Any]:
+        access, table = call.caller.access, self.table(call.caller)
+        matches = matching(access, table, arguments.filters or {}, arguments.search or "")
+        ordered = matches.order_by(*ordering(access, table, arguments.order_by or ()))
+        offset = arguments.offset or 0
+        limit = min(50 if arguments.limit is None else arguments.limit, call.max_rows)
+        fields = [name.strip() for name in arguments.fields or ()]
+        rows = read(call, table, ordered[offset : offset + limit], fields)
+        is_last_page = len(rows) < limit and (rows or not offset)
+        return {"total": offset + len(rows) if is_last_page else matches.count(), "rows": rows}
+
+
+class GetTool(ModelTool):
+    verb = "get"
+    risk = "read"
+    arguments = GetArguments
+
+    def __init__(self, manifest: ModelTools) -> None:
+        super().__init__(manifest)
+        self.label = format_lazy(
+            _("Reading one {record}"), record=manifest.model._meta.verbose_name
+        )
+
+    def objection(self, caller: Caller) -> str | None:
+        if reason := super().objection(caller):
+            return reason
+        # Asking for ids one by one would give a hidden key away.
+        return None if self.table(caller).key else "its primary key is hidden or masked"
+
+    def describe(self, caller: Caller) -> str:
+        key = [column.name for column in self.table(caller).key]
+        by = f", given as the list [{', '.join(key)}]" if len(key) > 1 else ""
+        return f"Get one {self.manifest.model._meta.verbose_name} by its id{by}."
+
+    def run(self, call: Call, arguments: GetArguments) -> dict[str, Any]:
+        table = self.table(call.caller)
+        rows = read(call, table, with_key(table, arguments.id))
+        if not rows:
+            raise not_found(table)
+        return rows[0]
+
+
+def _describe_column(column: Column) -> str:
+    if column.is_masked:
+        return f"{column.name} (masked)"
+    if column.field.is_relation:
+        return f"{column.name} (id)"
+    if 0 < len(column.choices) <= MAX_CHOICES_SHOWN:
+        return f"{column.name} ({'|'.join(str(value) for value, _label in column.choices)})"
+    return column.name if column.type == "text" else f"{column.name} ({column.type})"

@@ -1,0 +1,53 @@
+"""The process's own event loop, on a thread, so that it is the same under ASGI and WSGI."""
+
+import asyncio
+import contextvars
+import logging
+import os
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from mcp_tools.runtime.threads import release_connections
+
+T = TypeVar("T")
+logger = logging.getLogger("mcp_tools")
+
+_lock = threading.Lock()
+_loops: dict[int, asyncio.AbstractEventLoop] = {}  # by process: a thread does not survive a fork
+_running: set[Future[Any]] = set()  # asyncio itself holds a task only weakly
+
+
+def get_loop() -> asyncio.AbstractEventLoop:
+    with _lock:
+        if (loop := _loops.get(os.getpid())) is None:
+            loop = _loops[os.getpid()] = asyncio.new_event_loop()
+            threading.Thread(target=loop.run_forever, name="copilot-loop", daemon=True).start()
+        return loop
+
+
+def submit(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+    # In an empty context: the request's would tie the task to the request's thread and connection.
+    future = contextvars.Context().run(asyncio.run_coroutine_threadsafe, coroutine, get_loop())
+    _running.add(future)
+    future.add_done_callback(_running.discard)
+    return future
+
+
+def spawn(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+    """Start work that outlives its request, from any thread. A failure is logged."""
+    future = submit(coroutine)
+    future.add_done_callback(_log_failure)
+    return future
+
+
+def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine from sync code, which holds no connection while it waits."""
+    release_connections()
+    return submit(coroutine).result()
+
+
+def _log_failure(future: Future[Any]) -> None:
+    if not future.cancelled() and future.exception():
+        logger.error("A background task failed.", exc_info=future.exception())

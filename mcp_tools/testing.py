@@ -1,0 +1,44 @@
+"""Helpers for a host's tests. They run on the test's own thread, so `TestCase` is enough."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mcp_tools.caller import Caller
+from mcp_tools.registry import registry
+from mcp_tools.tools.base import Call
+from mcp_tools.tools.run import Outcome, run_tool
+
+
+def caller_for(user: Any, tenant: str = "", **options: Any) -> Caller:
+    """A caller whose rights are loaded afresh, as at the start of a turn."""
+    fresh = type(user)._default_manager.get(pk=user.pk)
+    return Caller(fresh, tenant, **{"entrance": "test", **options})
+
+
+def call_tool(user: Any, name: str, args: Any = None, *, tenant: str = "") -> Outcome:
+    """Run a tool as a user or a `Caller`, through the same policy and audit as the chat."""
+    caller = user if isinstance(user, Caller) else caller_for(user, tenant)
+    return run_tool(Call(caller, name, {} if args is None else args))
+
+
+def tool_names(user: Any, *, tenant: str = "") -> list[str]:
+    return [tool.name for tool in caller_for(user, tenant).access.tools]
+
+
+@contextmanager
+def temporary_registry(*, replacing: Any = ()) -> Iterator[None]:
+    """Forget on exit what is registered inside, where `replacing` can be registered anew."""
+    manifests, tools, sources = registry.manifests, registry.tools, registry.sources
+    replaced = [manifests[model] for model in replacing if model in manifests]
+    registry.manifests = {model: m for model, m in manifests.items() if m not in replaced}
+    registry.tools = {
+        name: tool
+        for name, tool in tools.items()
+        if getattr(tool, "manifest", None) not in replaced
+    }
+    registry.sources = list(sources)
+    try:
+        yield
+    finally:
+        registry.manifests, registry.tools, registry.sources = manifests, tools, sources

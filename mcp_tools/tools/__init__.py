@@ -1,0 +1,1 @@
+"""Tools, and the one function that runs them."""

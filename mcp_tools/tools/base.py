@@ -1,0 +1,135 @@
+from __future__ import annotations
+
+import hashlib
+import re
+import time
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from django.utils.functional import cached_property
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from mcp_tools import conf
+from mcp_tools.errors import ToolError, describe_invalid
+from mcp_tools.runtime.time_limit import TimeLimit
+from mcp_tools.tools.schemas import schema_of
+
+if TYPE_CHECKING:
+    from mcp_tools.caller import Caller
+    from mcp_tools.manifest import ModelTools
+    from mcp_tools.policy.tables import Table
+
+Risk = Literal["read", "low", "confirm"]
+MAX_NAME_LENGTH = 64
+
+
+@dataclass
+class Call:
+    """One request to run one tool, with the limits that it runs under."""
+
+    caller: Caller
+    name: str
+    args: Any
+    origin: str = ""  # opaque here: the entrance's own name for where the call came from
+    max_rows: int = field(default_factory=conf.MAX_ROWS.get)
+    max_bytes: int = field(default_factory=conf.MAX_RESULT_BYTES.get)
+    time_limit: TimeLimit = field(default_factory=TimeLimit)
+    started_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def elapsed_ms(self) -> int:
+        return round((time.monotonic() - self.started_at) * 1000)
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", protected_namespaces=())
+
+
+class Tool:
+    name: str  # canonical: `namespace.verb_model`
+    description: str = ""  # for the model
+    label: Any = ""  # for people, while it runs
+    risk: Risk = "confirm"
+    arguments: type[BaseModel] = Arguments
+    # Tools of one lane share its threads. One that waits on an outside service names its own.
+    lane: str = "tools"
+
+    @property
+    def namespace(self) -> str:
+        return self.name.rpartition(".")[0]
+
+    @property
+    def owner(self) -> str:
+        """Where a developer finds it."""
+        return f"{type(self).__module__}.{type(self).__qualname__}"
+
+    @cached_property
+    def wire_name(self) -> str:
+        return wire_name(self.name)
+
+    def objection(self, caller: Caller) -> str | None:
+        """The floor: why the caller may not use this tool, or None if they may."""
+        raise NotImplementedError
+
+    def describe(self, caller: Caller) -> str:
+        return self.description
+
+    def input_schema(self, caller: Caller) -> dict[str, Any]:
+        return schema_of(self.arguments)
+
+    def validate(self, call: Call) -> Any:
+        """Return what `run` gets as its arguments, or raise `ToolError`."""
+        try:
+            return self.arguments.model_validate(call.args)
+        except ValidationError as error:
+            valid = ", ".join(self.arguments.model_fields) or "none"
+            message = f"{describe_invalid(error)}. The arguments are: {valid}."
+            raise ToolError(message, "invalid_arguments") from None
+
+    def run(self, call: Call, arguments: Any) -> Any:
+        raise NotImplementedError
+
+
+class ModelTool(Tool):
+    """One verb on one model. A subclass that names a `verb` serves it for every manifest."""
+
+    verb: ClassVar[str]
+    by_verb: ClassVar[dict[str, type[ModelTool]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "verb" in vars(cls):
+            cls.by_verb.setdefault(cls.verb, cls)
+
+    def __init__(self, manifest: ModelTools) -> None:
+        self.manifest = manifest
+        self.name = f"{manifest.namespace}.{self.verb}_{manifest.model._meta.model_name}"
+
+    @property
+    def owner(self) -> str:
+        return f"{type(self.manifest).__module__}.{type(self.manifest).__qualname__}"
+
+    def objection(self, caller: Caller) -> str | None:
+        if self.manifest.has_permission(caller, self.verb):
+            return None
+        permission = self.manifest.permission_for(self.verb)
+        if caller.has_perm(permission):
+            return f"refused by {self.owner}.has_permission()"
+        return f"needs the permission {permission}"
+
+    def table(self, caller: Caller) -> Table:
+        return caller.access.view(self.manifest)
+
+
+_PLAIN_PART = re.compile(r"[a-zA-Z0-9-]+(_[a-zA-Z0-9-]+)*")
+
+
+@cache
+def wire_name(name: str) -> str:
+    """The spelling that providers accept. A hash keeps it distinct where it had to be altered."""
+    parts = name.split(".")
+    spelt = "__".join(parts)
+    if len(spelt) <= MAX_NAME_LENGTH and all(map(_PLAIN_PART.fullmatch, parts)):
+        return spelt
+    digest = hashlib.sha256(name.encode()).hexdigest()[:8]
+    return f"{re.sub(r'[^a-zA-Z0-9_-]', '_', spelt)[: MAX_NAME_LENGTH - 9]}_{digest}"
