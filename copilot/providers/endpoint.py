@@ -1,0 +1,38 @@
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from django.utils.crypto import salted_hmac
+
+from copilot.providers.vendors import VENDORS, Vendor
+
+
+@dataclass(frozen=True)
+class Patience:
+    """Seconds to wait for a model's first output, and then between its events."""
+
+    first_output: float
+    stall: float
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """One model at one address, with the credentials that belong to that address."""
+
+    provider: str
+    model: str
+    base_url: str = ""
+    key: str = field(default="", repr=False)
+    account: str = ""  # Codex's: its key changes with every refresh
+    public_only: bool = False  # the address is a user's, not the operator's
+    patience: Patience | None = None
+
+    @property
+    def vendor(self) -> Vendor:
+        return VENDORS[self.provider]
+
+    @cached_property
+    def author(self) -> str:
+        """Signatures hold for one model and one account, so both name a `Replay`'s author."""
+        identity = f"{self.base_url} {self.model} {self.account or self.key}"
+        mark = salted_hmac(__name__, identity, algorithm="sha256").hexdigest()[:16]
+        return f"{self.provider}:{mark}"

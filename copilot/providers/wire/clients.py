@@ -1,0 +1,71 @@
+"""HTTP and SDK clients, shared by all the turns on an event loop."""
+
+import asyncio
+import atexit
+import os
+from contextlib import suppress
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import Any
+
+import httpx2
+
+from copilot.addresses import public_client
+from copilot.providers import conf
+from copilot.providers.endpoint import Endpoint
+
+# Turns are limited where they are admitted. A lower limit here would queue them unseen.
+_LIMITS = httpx2.Limits(max_connections=20_000, keepalive_expiry=4)
+_SILENCE_S = 300
+
+
+@cache
+def load_sdk(name: str) -> Any:
+    """The first call takes up to seconds, so make it off the event loop."""
+    import_module("openai._vendor.httpx_aiohttp")  # what `http_client` would import on the loop
+    return import_module(name)
+
+
+def timeout() -> httpx2.Timeout:
+    return httpx2.Timeout(_SILENCE_S, connect=conf.CONNECT_TIMEOUT_MS.get() / 1000)
+
+
+def http_client(*, public_only: bool = False) -> httpx2.AsyncClient:
+    return _http_client(asyncio.get_running_loop(), public_only)
+
+
+def sdk_client(sdk: str, endpoint: Endpoint) -> Any:
+    http = http_client(public_only=endpoint.public_only)
+    return _sdk_client(sdk, http, endpoint.base_url, endpoint.key)
+
+
+@cache
+def _http_client(loop: asyncio.AbstractEventLoop, public_only: bool) -> httpx2.AsyncClient:
+    client: httpx2.AsyncClient
+    if public_only:
+        client = public_client()
+    else:
+        client = load_sdk("openai").DefaultAioHttpClient(limits=_LIMITS, follow_redirects=False)
+    atexit.register(_close, client, loop, os.getpid())
+    return client
+
+
+@lru_cache(maxsize=256)
+def _sdk_client(sdk: str, http: httpx2.AsyncClient, base_url: str, key: str) -> Any:
+    # Given no key, an SDK takes the operator's from the environment; Ollama accepts any.
+    options = {"api_key": key or "none", "base_url": base_url, "max_retries": 0}
+    if sdk == "anthropic":
+        client = load_sdk(sdk).AsyncAnthropic(http_client=http, open_telemetry=False, **options)
+    else:
+        client = load_sdk(sdk).AsyncOpenAI(http_client=http, **options)
+        client.organization = client.project = client.admin_api_key = None
+    # Both SDKs fill this from *_CUSTOM_HEADERS, and no argument stops them.
+    client._custom_headers = {}
+    return client
+
+
+def _close(client: httpx2.AsyncClient, loop: asyncio.AbstractEventLoop, pid: int) -> None:
+    """Or aiohttp ends every management command with a complaint about its open session."""
+    if loop.is_running() and pid == os.getpid():
+        with suppress(TimeoutError):
+            asyncio.run_coroutine_threadsafe(client.aclose(), loop).result(timeout=1)

@@ -1,0 +1,76 @@
+"""One request to a model and its streamed reply, as each wire format has to describe it."""
+
+import json
+from abc import ABC, abstractmethod
+from decimal import Decimal
+from typing import Any, ClassVar, Literal
+
+from copilot.agent.events import TextDelta
+from copilot.agent.messages import AssistantMessage, Replay, ToolCall
+from copilot.agent.model import Completion, ModelEvent, ModelRequest, Usage
+from copilot.providers.endpoint import Endpoint
+from copilot.providers.errors import ProviderError
+from copilot.providers.schemas import adapt_tools
+
+Json = dict[str, Any]
+
+_MAX_COUNT = 10**9
+
+
+class Exchange(ABC):
+    sdk: ClassVar[str]
+    path: ClassVar[str]
+
+    def __init__(self, endpoint: Endpoint, request: ModelRequest, session: str) -> None:
+        self.endpoint = endpoint
+        self.request = request
+        self.session = session
+        self.tools, notices = adapt_tools(request.tools, endpoint.vendor.schemas)
+        self.events: list[ModelEvent] = [*notices]  # waiting to be passed on
+        self.has_output = False  # of any kind, reasoning included
+        self.stop: Literal["end", "length", "refusal"] | None = None  # set by the final event
+        self._text: list[str] = []
+
+    @abstractmethod
+    def body(self) -> Json: ...
+
+    @abstractmethod
+    def read(self, chunk: Json) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> tuple[list[ToolCall], Json]:
+        """The reply's calls, and what the provider will want back with them."""
+
+    def headers(self) -> dict[str, str]:
+        return {}
+
+    def say(self, text: str) -> None:
+        if text:
+            self._text.append(text)
+            self.events.append(TextDelta(text))
+
+    def count(self, cost: Any = None, **tokens: Any) -> None:
+        # A user's own server may report anything, and these numbers are summed for quotas.
+        counts = {kind: min(max(int(n or 0), 0), _MAX_COUNT) for kind, n in tokens.items()}
+        is_price = isinstance(cost, int | float) and 0 <= cost < 10_000
+        self.events.append(Usage(**counts, cost=Decimal(str(cost)) if is_price else None))
+
+    def complete(self) -> None:
+        if self.stop is None:
+            raise ProviderError("provider_interrupted")
+        calls, keep = self.finish()
+        text = "".join(self._text)
+        if self.stop == "end" and not (calls or text or self.events or self._follows_a_tool()):
+            raise ProviderError("provider_empty")
+        replay = Replay(self.endpoint.author, json.dumps(keep)) if keep else None
+        self.events.append(Completion(AssistantMessage(text, tuple(calls), replay), self.stop))
+
+    def kept_with(self, message: AssistantMessage) -> Json:
+        """What `finish` kept for an earlier reply, if it was this model's."""
+        if message.replay and message.replay.author == self.endpoint.author:
+            return dict(json.loads(message.replay.payload))
+        return {}
+
+    def _follows_a_tool(self) -> bool:
+        """A model that has just shown a chart may rightly have nothing to add."""
+        return any(message.role == "tool" for message in self.request.messages[-1:])
