@@ -40,7 +40,7 @@ _TRANSIENT = {
 
 # Moderation is first, as its report quotes the user, who may have written about credit.
 _TELLTALES = {
-    "provider_moderation": r"flagged|moderation|content_policy|content_filter|guardrail|\"reasons\"",
+    "provider_moderation": r"flagged|moderation|content_(policy|filter)|guardrail|\"reasons\"",
     "provider_daily_limit": r"free-models-per-day",
     "provider_credit": r"payment_required|insufficient_quota|key limit exceeded|more credits"
     r"|insufficient (credit|balance)|credit balance|out of credit|credits? (limit|exhausted)"

@@ -1,7 +1,6 @@
 """Which model a caller gets."""
 
 from django.utils.translation import gettext as _
-from mcp_tools.errors import Refusal
 
 from copilot import conf as chat_conf
 from copilot.agent.model import Model
@@ -12,6 +11,7 @@ from copilot.providers.retry import Retrying
 from copilot.providers.vendors import VENDORS, is_free
 from copilot.providers.wire.remote import RemoteModel, prepare
 from mcp_tools import Caller
+from mcp_tools.errors import Refusal
 
 
 def _provider() -> str:
