@@ -1,0 +1,133 @@
+"""What the copilot may see and do in the CRM."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+import mcp_tools
+from demo import figures, models, tools  # noqa: F401 (importing `tools` registers them)
+from demo.access import CONTACT_DETAILS, SEE_CONTACT_DETAILS, visible
+from mcp_tools import Caller
+
+EDITABLE = ["list", "get", "create", "update"]
+
+
+class Scoped(mcp_tools.ModelTools):
+    fields: Any = "__all__"
+
+    def get_queryset(self, caller: Caller) -> QuerySet[Any]:
+        return visible(self.model, caller.user)
+
+
+@mcp_tools.register(models.Team)
+class TeamTools(Scoped):
+    description = "Sales teams."
+    search_fields = ["name"]
+
+
+@mcp_tools.register(models.Rep)
+class RepTools(Scoped):
+    description = "Sales reps, who own customers."
+    fields = ["id", "name", "team", "hire_date"]
+    search_fields = ["name"]
+
+
+@mcp_tools.register(models.Product)
+class ProductTools(Scoped):
+    description = "The catalogue of products."
+    search_fields = ["name"]
+
+
+@mcp_tools.register(models.Customer)
+class CustomerTools(Scoped):
+    description = "Companies that buy from us, also called clients or accounts."
+    masked = CONTACT_DETAILS
+    unmask_permission = SEE_CONTACT_DETAILS
+    search_fields = ["name", "city", "country"]
+    annotations = {"revenue": figures.REVENUE}
+    glossary = {"revenue": "The total of the invoices that are not void, in US dollars."}
+    examples = [
+        (
+            "Who are my top 5 customers?",
+            "SELECT name, revenue FROM demo_customer ORDER BY revenue DESC LIMIT 5",
+        ),
+    ]
+
+
+@mcp_tools.register(models.Contact)
+class ContactTools(Scoped):
+    description = "People who work for a customer."
+    masked = CONTACT_DETAILS
+    unmask_permission = SEE_CONTACT_DETAILS
+    verbs = EDITABLE
+    search_fields = ["name", "job_title"]
+
+
+@mcp_tools.register(models.Deal)
+class DealTools(Scoped):
+    description = "Sales opportunities. Their status is open, won or lost."
+    verbs = [*EDITABLE, "delete"]
+    search_fields = ["name"]
+    annotations = {"status": figures.DEAL_STATUS}
+    glossary = {"pipeline": "The deals whose status is 'open'."}
+    examples = [
+        (
+            "What is the pipeline worth at each stage?",
+            "SELECT stage, SUM(amount) AS amount FROM demo_deal "
+            "WHERE status = 'open' GROUP BY stage",
+        ),
+    ]
+
+
+@mcp_tools.register(models.Invoice)
+class InvoiceTools(Scoped):
+    description = "Bills sent to customers."
+    search_fields = ["number"]
+    annotations = {"balance": figures.BALANCE}
+    glossary = {
+        "balance": "What is still owed on an invoice: its total less its payments.",
+        "unpaid": "An invoice whose status is 'open' or 'overdue'.",
+    }
+    examples = [
+        (
+            "How much does each customer owe?",
+            "SELECT c.name, SUM(i.balance) AS owed FROM demo_invoice i "
+            "JOIN demo_customer c ON c.id = i.customer_id "
+            "WHERE i.balance > 0 GROUP BY c.name ORDER BY owed DESC",
+        ),
+    ]
+
+
+@mcp_tools.register(models.InvoiceLine)
+class InvoiceLineTools(Scoped):
+    description = "The products sold on each invoice."
+    examples = [
+        (
+            "How many units of each product were sold?",
+            "SELECT p.name, SUM(l.quantity) AS units FROM demo_invoiceline l "
+            "JOIN demo_product p ON p.id = l.product_id "
+            "JOIN demo_invoice i ON i.id = l.invoice_id "
+            "WHERE i.status <> 'void' GROUP BY p.name ORDER BY units DESC",
+        ),
+    ]
+
+
+@mcp_tools.register(models.Payment)
+class PaymentTools(Scoped):
+    description = "Money received for an invoice."
+
+
+@mcp_tools.register(models.Task)
+class TaskTools(Scoped):
+    description = "Things to do for a customer."
+    verbs = [*EDITABLE, "delete"]
+    low_risk = ["create", "update"]
+    search_fields = ["title"]
+
+
+@mcp_tools.register(models.Note)
+class NoteTools(Scoped):
+    description = "What reps wrote down about a customer."
+    verbs = [*EDITABLE, "delete"]
+    low_risk = ["create"]
+    search_fields = ["text"]
