@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from celery.schedules import crontab
+
 from config.database import database_from
 from config.environment import BASE_DIR, VAR_DIR, env, stored_secret_key
 
@@ -88,6 +90,10 @@ CELERY_BROKER_URL = REDIS_URL or "memory://"
 CELERY_TASK_ALWAYS_EAGER = not REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_BEAT_SCHEDULE_FILENAME = str(VAR_DIR / "celerybeat-schedule")
+CELERY_BEAT_SCHEDULE = {
+    "rollup-usage": {"task": "usage.tasks.rollup_usage", "schedule": 300},
+    "prune-usage": {"task": "usage.tasks.prune_usage", "schedule": crontab(hour=3, minute=10)},
+}
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "demo:login"
 LOGIN_REDIRECT_URL = "demo:overview"
@@ -98,7 +104,7 @@ AUTH_PASSWORD_VALIDATORS = [
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]
-TIME_ZONE = env.str("TIME_ZONE", "UTC")
+TIME_ZONE = CELERY_TIMEZONE = env.str("TIME_ZONE", "UTC")
 USE_TZ = True
 
 STATIC_URL = "/static/"

@@ -5,5 +5,6 @@ admin.site.site_header = admin.site.site_title = "Harbor CRM"
 
 urlpatterns = [
     path("admin/", admin.site.urls),
+    path("", include("copilot.urls")),
     path("", include("demo.urls")),
 ]

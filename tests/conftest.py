@@ -1,5 +1,3 @@
-from importlib.util import find_spec
-
 import pytest
 from django.conf import settings
 
@@ -10,9 +8,9 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.data",
     "tests.support.servers",
+    "tests.support.cast",
+    "tests.support.fake_providers.fixtures",
 ]
-if find_spec("tests.support.cast"):
-    pytest_plugins.append("tests.support.cast")
 
 
 def pytest_addoption(parser):

@@ -1,7 +1,5 @@
 """The runnable project's settings, cut off from the developer's `.env` and keys."""
 
-from importlib.util import find_spec
-
 from tests.support.environment import chosen_database, forget_the_developers_configuration
 
 forget_the_developers_configuration()
@@ -10,8 +8,7 @@ from config.database import database_from  # noqa: E402
 from config.settings import *  # noqa: E402, F403
 from config.settings import INSTALLED_APPS  # noqa: E402
 
-if find_spec("tests.shop"):
-    INSTALLED_APPS = [*INSTALLED_APPS, "tests.shop"]
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.shop"]
 
 # conftest.py fills in the file or the port when a test first needs the database.
 _URLS = {"postgresql": "postgres://postgres@127.0.0.1:1/postgres"}

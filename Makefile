@@ -1,0 +1,64 @@
+# Each target does its own set-up. All that is needed is Python 3.11+ and make.
+
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$python && break; done)
+PORT ?= 8000
+WORKERS ?= 2
+HAS_POSTGRESQL = $(shell command -v initdb)$(wildcard /usr/lib/postgresql/*/bin/initdb)
+DATABASE ?= sqlite $(if $(HAS_POSTGRESQL),postgresql)
+
+VENV := .venv
+BIN := $(VENV)/bin
+MANAGE := $(BIN)/python manage.py
+
+.PHONY: help demo worker test test-model lint format
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s%s\n", $$1, $$2}' Makefile
+
+demo: $(VENV)/with-postgres ## Serve the sample CRM and its copilot (PORT=8000)
+	@echo "Preparing the database ..."
+	@$(MANAGE) migrate --verbosity 0
+	@$(MANAGE) seed_demo --verbosity 0
+	@if [ "$$($(MANAGE) serve_demo --print-provider)" = local ]; then \
+		$(MAKE) --silent $(VENV)/with-local || echo "Could not install the model's runtime."; fi
+	@exec $(MANAGE) serve_demo --port $(PORT)
+
+worker: $(VENV)/with-postgres ## Run Celery's worker and beat (needs REDIS_URL)
+	@$(BIN)/python -c 'from config.settings import REDIS_URL; \
+		raise SystemExit(0 if REDIS_URL else "A worker needs Redis: set REDIS_URL in .env.")'
+	$(BIN)/celery --app config worker --beat --loglevel INFO
+
+test: $(VENV)/with-postgres $(VENV)/with-dev ## Run the tests (DATABASE=sqlite or postgresql)
+	@status=0; for database in $(DATABASE); do \
+		echo "Testing on $$database"; \
+		$(BIN)/pytest --database=$$database -m "not real_model" \
+			--numprocesses $(WORKERS) --dist loadfile $(ARGS) || status=1; \
+	done; \
+	$(if $(HAS_POSTGRESQL),,echo "Skipped the run on PostgreSQL: it is not installed.";) \
+	exit $$status
+
+test-model: $(VENV)/with-postgres $(VENV)/with-dev $(VENV)/with-local ## Test with the real local model
+	$(BIN)/pytest -m real_model --timeout 1800 $(ARGS)
+
+lint: $(VENV)/with-postgres $(VENV)/with-dev ## Check style, types, imports and migrations
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	DATABASE_URL=sqlite://:memory: $(MANAGE) makemigrations --check --dry-run
+
+format: $(VENV)/with-dev ## Apply ruff's fixes and layout
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+$(BIN)/pip:
+	@$(or $(PYTHON),$(error Python 3.11 or later was not found. Name it: make PYTHON=/path/to/python)) \
+		-m venv $(VENV)
+
+# A stamp for each of pyproject.toml's extras, so that each is installed only when needed.
+$(VENV)/with-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing the project with its extra \"$*\" into $(VENV) ..."
+	@$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt --editable ".[$*]"
+	@touch $@
