@@ -1,5 +1,5 @@
-"""Django finds an app's admins here. Each is defined beside its model."""
+"""Each admin is defined beside its model, in its sub-package's `admin.py`."""
 
-import mcp_tools.audit.admin
-import mcp_tools.auth.admin
-import mcp_tools.policy.admin  # noqa: F401
+from mcp_tools.parts import import_parts
+
+import_parts("mcp_tools", "admin")

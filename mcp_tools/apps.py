@@ -4,13 +4,7 @@ from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
 
-# Importing each of these registers its tools, checks or signal receivers.
-PARTS = [
-    "auth.logins",
-    "auth.tokens",
-    "checks",
-    "reads.tools",
-]
+from mcp_tools.parts import START_UP_MODULES, import_parts
 
 
 class McpToolsConfig(AppConfig):
@@ -20,6 +14,6 @@ class McpToolsConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        for part in PARTS:
-            import_module(f"{self.name}.{part}")
+        import_module("mcp_tools.checks")
+        import_parts(self.name, *START_UP_MODULES)
         autodiscover_modules("mcp_manifest")

@@ -106,9 +106,7 @@ def _check_fields(manifest: ModelTools) -> Iterator[CheckMessage]:
     listed = [stored.get(name) for name in manifest.fields]
     needs_key = set(manifest.verbs) & {"get", "update", "delete"}
     if needs_key and not all(field in listed for field in key_fields(manifest.model)):
-        text = (
-            f"Without the primary key in 'fields' nobody can {' or '.join(sorted(needs_key))}."
-        )
+        text = f"Without the primary key in 'fields' nobody can {' or '.join(sorted(needs_key))}."
         yield Warning(text, "Add it to 'fields'.", id="mcp_tools.W002")
 
 

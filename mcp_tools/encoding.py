@@ -58,8 +58,13 @@ _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 def dumps(value: Any) -> str:
+    return dumps_plain(to_json(value))
+
+
+def dumps_plain(value: Any) -> str:
+    """For a value that has been through `to_json` already."""
     # Half a surrogate pair can be written in JSON but not in UTF-8, so it stays an escape.
-    return _compact.encode(to_json(value)).encode(errors="backslashreplace").decode()
+    return _compact.encode(value).encode(errors="backslashreplace").decode()
 
 
 def is_storable(value: Any) -> bool:

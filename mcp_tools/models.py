@@ -1,7 +1,5 @@
-"""Django finds an app's models here. Each is defined beside the code that uses it."""
+"""Each model is defined beside the code that uses it, in its sub-package's `models.py`."""
 
-from mcp_tools.audit.models import AuditEntry
-from mcp_tools.auth.models import Token
-from mcp_tools.policy.models import ToolRule
+from mcp_tools.parts import import_parts
 
-__all__ = ["AuditEntry", "Token", "ToolRule"]
+import_parts("mcp_tools", "models")

@@ -8,6 +8,7 @@ from django.db import models
 
 from mcp_tools.caller import Caller
 from mcp_tools.manifest import ModelTools
+from mcp_tools.parts import import_parts
 from mcp_tools.policy.secrets import is_secret_model
 from mcp_tools.tools.base import ModelTool, Risk, Tool
 from mcp_tools.tools.functions import FunctionTool, Permission
@@ -59,6 +60,8 @@ def tools_of(manifest: ModelTools) -> list[ModelTool]:
     """A tool for each verb. A system check reports the verbs and models that get none."""
     if is_secret_model(manifest.model):
         return []
+    if not ModelTool.by_verb:  # a host may register from its own `ready()`, before ours
+        import_parts("mcp_tools", "tools")
     verbs = dict.fromkeys(manifest.verbs)
     return [ModelTool.by_verb[verb](manifest) for verb in verbs if verb in ModelTool.by_verb]
 

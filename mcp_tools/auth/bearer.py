@@ -15,6 +15,8 @@ from mcp_tools.errors import Refusal
 
 # Each gets a credential that is not one of our tokens, and returns a caller if it is its own.
 other_authenticators: list[Callable[[str], Caller | None]] = []
+# Each may turn an authenticated caller away, by raising a `Refusal`.
+entry_checks: list[Callable[[Caller], None]] = []
 
 
 def authenticate(header: str, entrance: str = "api") -> Caller:
@@ -27,6 +29,8 @@ def authenticate(header: str, entrance: str = "api") -> Caller:
     caller.entrance = entrance
     localize(caller, language=translation.get_language())
     caller.require_admitted()
+    for check in entry_checks:
+        check(caller)
     return caller
 
 

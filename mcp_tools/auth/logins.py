@@ -4,8 +4,6 @@ import secrets
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.contrib.auth.signals import user_logged_out
-from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -42,19 +40,13 @@ def issue_login_token(request: HttpRequest, tenant: str) -> tuple[str, datetime]
     )
     if token.revoked_at:
         # A revoked secret stays dead. The sign-in is still good, so it gets a new one.
-        _revoke(request)
+        revoke_login_tokens(request)
         return issue_login_token(request, tenant)
     if not is_new:
         Token.objects.filter(pk=token.pk).update(expires_at=expires_at)
     return secret, expires_at
 
 
-@receiver(user_logged_out)
-def revoke_on_logout(request: HttpRequest, **kwargs: Any) -> None:
-    if hasattr(request, "session"):
-        _revoke(request)
-
-
-def _revoke(request: HttpRequest) -> None:
+def revoke_login_tokens(request: HttpRequest) -> None:
     if login := request.session.pop(SESSION_KEY, None):
         Token.objects.filter(login=digest_of(login)).revoke()

@@ -4,9 +4,6 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
-from django.db.models.signals import post_save
-from django.dispatch import receiver
 from django.utils import timezone
 
 from mcp_tools.auth.models import DEFAULT_SCOPES, SCOPES, Token
@@ -65,10 +62,3 @@ def find_token(secret: str) -> Token | None:
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token
-
-
-@receiver(post_save, sender=settings.AUTH_USER_MODEL)
-def revoke_on_deactivation(instance: Any, created: bool, **kwargs: Any) -> None:
-    """Revoked, and not merely refused, so that reactivating the user revives none of them."""
-    if not created and not instance.is_active:
-        Token.objects.filter(user=instance).revoke()

@@ -31,6 +31,7 @@ class ToolsView(BearerView):
 
 
 class ToolCallView(BearerView):
+    request_body = ToolCallBody
     required_scope = None  # checked for each tool, where a refusal is audited
 
     def post(self, request: Request) -> HttpResponse:

@@ -1,0 +1,1 @@
+"""Stored conversations, and the routes that list, read and change them."""

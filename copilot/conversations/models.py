@@ -1,0 +1,87 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from mcp_tools import Caller
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def of(self, caller: Caller) -> "ConversationQuerySet":
+        return self.filter(user=caller.user, tenant=caller.tenant)
+
+
+class Conversation(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    tenant = models.CharField(max_length=255, blank=True)
+    key = models.CharField(max_length=64)  # the id that its user's clients know it by
+    title = models.CharField(max_length=200, blank=True)
+    is_archived = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+    # Turns that began before this `seq` are no longer sent to the model.
+    history_from = models.BigIntegerField(default=0)
+
+    objects = ConversationQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("conversation")
+        verbose_name_plural = _("conversations")
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "tenant", "key"], name="copilot_conversation_key"
+            )
+        ]
+        indexes = [
+            models.Index(fields=["user", "tenant", "-updated_at"], name="copilot_latest_first")
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Turn(models.Model):
+    """A question or a decision, with all that followed. While it runs, it holds the lease."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        STOPPED = "stopped"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="turns", db_index=False
+    )
+    request_id = models.CharField(max_length=128, blank=True)
+    message = models.TextField(blank=True)  # empty for a decision
+    attachments = models.JSONField(default=list)
+    answer = models.TextField(blank=True)  # for searching
+    # Both are JSON kept as text, because a JSON column reorders keys and refuses NUL.
+    events = models.TextField(default="[]")  # what the user saw
+    messages = models.TextField(default="[]")  # what the model sees
+    first_seq = models.BigIntegerField()
+    last_seq = models.BigIntegerField()
+    status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)
+    is_stop_requested = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    lease_expires_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = _("turn")
+        verbose_name_plural = _("turns")
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "first_seq"], name="copilot_turn_order")
+        ]
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    @property
+    def is_running(self) -> bool:
+        return self.status == self.Status.RUNNING

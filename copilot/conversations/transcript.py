@@ -1,0 +1,30 @@
+from collections.abc import Callable
+from typing import Any
+
+from copilot.conversations.models import Conversation
+from copilot.turns import lease
+from copilot.turns.frames import joined, load_frames
+from mcp_tools import Caller
+
+Entry = dict[str, Any]
+
+# Each may bring the entries up to date, in place: a card's status, an answer's rating.
+annotators: list[Callable[[Caller, list[Entry]], None]] = []
+
+
+def transcript_of(caller: Caller, conversation: Conversation) -> list[Entry]:
+    entries = []
+    for turn in conversation.turns.defer("messages", "answer").order_by("first_seq"):
+        turn = lease.end_if_abandoned(turn)
+        entries.append(
+            {
+                "turnId": str(turn.id),
+                "message": turn.message,
+                "attachments": turn.attachments,
+                "createdAt": turn.created_at,
+                "events": [frame.as_json() for frame in joined(load_frames(turn.events))],
+            }
+        )
+    for annotate in annotators:
+        annotate(caller, entries)
+    return entries

@@ -1,0 +1,116 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.core import signing
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from pydantic import Field, StringConstraints
+from rest_framework.request import Request
+
+from copilot.conversations.models import Conversation, Turn
+from copilot.conversations.transcript import transcript_of
+from copilot.turns.stopping import stop_conversation
+from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.errors import Refusal
+
+CURSOR_SALT = "copilot.conversations"
+
+
+class ListQuery(Body):
+    q: str = Field("", max_length=200)
+    archived: bool = False
+    cursor: str = ""
+    limit: int = Field(30, ge=1, le=100)
+
+
+class Changes(Body):
+    title: (
+        Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+        | None
+    ) = None
+    archived: bool | None = None
+
+
+class ConversationListView(BearerView):
+    request_query = ListQuery
+
+    def get(self, request: Request) -> HttpResponse:
+        query = self.parse_query(ListQuery)
+        found = Conversation.objects.of(self.caller).filter(is_archived=query.archived)
+        for word in query.q.split():
+            turns = Turn.objects.filter(Q(message__icontains=word) | Q(answer__icontains=word))
+            found = found.filter(
+                Q(title__icontains=word) | Exists(turns.filter(conversation=OuterRef("pk")))
+            )
+        page = list(_after(found, query.cursor).order_by("-updated_at", "-pk")[: query.limit + 1])
+        has_more = len(page) > query.limit
+        del page[query.limit :]
+        return json_response(
+            {
+                "conversations": [_summary(conversation) for conversation in page],
+                "next": _cursor_at(page[-1]) if has_more else None,
+            }
+        )
+
+
+class OneConversationView(BearerView):
+    """The base of the routes under one conversation, which is found through its owner."""
+
+    def get_conversation(self) -> Conversation:
+        return get_object_or_404(Conversation.objects.of(self.caller), key=self.kwargs["id"])
+
+
+class ConversationView(OneConversationView):
+    request_body = {"patch": Changes}
+
+    def get(self, request: Request, id: str) -> HttpResponse:
+        return self.whole(self.get_conversation())
+
+    def patch(self, request: Request, id: str) -> HttpResponse:
+        conversation, changes = self.get_conversation(), self.parse(Changes)
+        conversation.title = changes.title or conversation.title
+        if changes.archived is not None:
+            conversation.is_archived = changes.archived
+        conversation.save(update_fields=["title", "is_archived"])
+        return self.whole(conversation)
+
+    def delete(self, request: Request, id: str) -> HttpResponse:
+        conversation = self.get_conversation()
+        stop_conversation(conversation)
+        conversation.delete()
+        return HttpResponse(status=204)
+
+    def whole(self, conversation: Conversation) -> HttpResponse:
+        transcript = transcript_of(self.caller, conversation)
+        return json_response({**_summary(conversation), "transcript": transcript})
+
+
+class StopView(OneConversationView):
+    def post(self, request: Request, id: str) -> HttpResponse:
+        return json_response({"stopped": stop_conversation(self.get_conversation())})
+
+
+def _summary(conversation: Conversation) -> dict[str, Any]:
+    return {
+        "id": conversation.key,
+        "title": conversation.title,
+        "archived": conversation.is_archived,
+        "updatedAt": conversation.updated_at,
+    }
+
+
+def _cursor_at(conversation: Conversation) -> str:
+    return signing.dumps([conversation.updated_at.isoformat(), conversation.pk], salt=CURSOR_SALT)
+
+
+def _after(conversations: QuerySet[Conversation], cursor: str) -> QuerySet[Conversation]:
+    if not cursor:
+        return conversations
+    try:
+        moment, pk = signing.loads(cursor, salt=CURSOR_SALT)
+    except signing.BadSignature:
+        raise Refusal("bad_request", _("“cursor” must be the “next” of an earlier page.")) from None
+    updated_at = datetime.fromisoformat(moment)
+    return conversations.filter(Q(updated_at__lt=updated_at) | Q(updated_at=updated_at, pk__lt=pk))

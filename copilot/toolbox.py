@@ -1,0 +1,112 @@
+"""A turn's tools: the caller's data tools, and those that make sense only in a chat."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from django.utils.translation import gettext as _
+from pydantic import BaseModel, ValidationError
+
+from copilot.agent.messages import Message
+from copilot.agent.model import ToolSpec
+from copilot.agent.tools import ToolReply
+from mcp_tools import Caller
+from mcp_tools.encoding import is_storable, to_json
+from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.tools.base import Arguments
+from mcp_tools.tools.run import call_tool
+from mcp_tools.tools.schemas import schema_of
+
+logger = logging.getLogger("copilot")
+
+
+class ChatTool:
+    """It reaches the host's data only through `Toolbox.call_data_tool` or `call_tool`."""
+
+    name: str
+    description: str
+    label: Any = ""
+    arguments: type[BaseModel] = Arguments
+
+    def is_available(self, caller: Caller) -> bool:
+        """Asked once a turn, off the event loop."""
+        return True
+
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self.description, schema_of(self.arguments))
+
+    async def run(self, toolbox: "Toolbox", arguments: Any) -> ToolReply:
+        """May raise `Refusal`, which becomes an error result."""
+        raise NotImplementedError
+
+
+chat_tools: dict[str, ChatTool] = {}
+ChatToolClass = TypeVar("ChatToolClass", bound=type[ChatTool])
+
+
+def chat_tool(tool_class: ChatToolClass) -> ChatToolClass:
+    chat_tools[tool_class.name] = tool_class()
+    return tool_class
+
+
+@dataclass(frozen=True)
+class DataResult:
+    tool: str
+    args: Any
+    result: Any
+
+
+@dataclass
+class Toolbox:
+    caller: Caller
+    turn_id: str
+    specs: tuple[ToolSpec, ...]
+    chat_tools: dict[str, ChatTool]
+    history: list[Message]  # before this turn
+    # This turn's successful reads by call id, and its blocks, both in order.
+    results: dict[str, DataResult] = field(default_factory=dict)
+    blocks: list[dict[str, Any]] = field(default_factory=list)
+    call_id: str = ""  # of the call in progress
+
+    @property
+    def origin(self) -> str:
+        return f"turn:{self.turn_id}"
+
+    def identify(self, name: str) -> tuple[str, str]:
+        if name in self.chat_tools:
+            return name, str(self.chat_tools[name].label or name)
+        tool = self.caller.access.named(name)
+        # A forbidden tool's name and label would tell that it exists.
+        if tool and tool in self.caller.access.tools:
+            return tool.name, str(tool.label or tool.name)
+        return name, _("Trying a tool")
+
+    async def call(self, call_id: str, name: str, args: Any) -> ToolReply:
+        self.call_id = call_id
+        if name in self.chat_tools:
+            reply = await self._call_chat_tool(self.chat_tools[name], args)
+        else:
+            reply = await self.call_data_tool(name, args)
+        self.blocks += reply.blocks
+        return reply
+
+    async def call_data_tool(self, name: str, args: Any) -> ToolReply:
+        outcome = await call_tool(self.caller, name, args, origin=self.origin)
+        tool = self.caller.access.named(outcome.tool)
+        if outcome.ok and tool and tool.risk == "read":
+            self.results[self.call_id] = DataResult(tool.name, args, outcome.result)
+        return ToolReply(outcome.ok, outcome.result)
+
+    async def _call_chat_tool(self, tool: ChatTool, args: Any) -> ToolReply:
+        if not (isinstance(args, dict) and is_storable(args)):
+            return ToolReply.error("invalid_arguments", _("The arguments must be a JSON object."))
+        try:
+            return await tool.run(self, tool.arguments.model_validate(args))
+        except ValidationError as error:
+            return ToolReply.error("invalid_arguments", describe_invalid(error))
+        except Refusal as refusal:
+            return ToolReply(False, to_json(refusal.as_json()))
+        except Exception:
+            logger.exception("The tool %s failed.", tool.name)
+            message = _("The tool failed. The cause is in the server's log.")
+            return ToolReply.error("tool_failed", message)

@@ -1,0 +1,1 @@
+"""The ways in which a client starts and follows a turn."""

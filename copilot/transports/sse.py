@@ -1,0 +1,26 @@
+"""A turn as server-sent events."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from copilot.agent.events import TurnEnded
+from copilot.conversations.models import Turn
+from copilot.turns.follow import follow
+from mcp_tools.encoding import dumps_plain
+
+HEARTBEAT = b": waiting\n\n"
+DONE = b"data: [DONE]\n\n"
+
+
+async def event_stream(turn: Turn, after: int = 0) -> AsyncGenerator[bytes, None]:
+    has_told_the_end = False
+    async with aclosing(follow(turn, after)) as batches:
+        async for frames in batches:
+            chunk = "".join(f"data: {dumps_plain(frame.as_json())}\n\n" for frame in frames)
+            if frames and frames[-1].type == TurnEnded.type:
+                has_told_the_end = True
+                yield chunk.encode() + DONE
+            else:
+                yield chunk.encode() or HEARTBEAT
+    if not has_told_the_end:  # the client had it already
+        yield DONE

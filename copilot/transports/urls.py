@@ -1,0 +1,8 @@
+from django.urls import path
+
+from copilot.transports.views import ChatView, RejoinView
+
+urlpatterns = [
+    path("embed/v1/chat", ChatView.as_view(), name="chat"),
+    path("embed/v1/conversations/<str:id>/events", RejoinView.as_view(), name="events"),
+]

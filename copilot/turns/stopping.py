@@ -1,0 +1,69 @@
+"""Stopping a turn from any worker: a flag on its row, which the worker that runs it watches."""
+
+import asyncio
+import contextvars
+import logging
+from contextlib import aclosing, suppress
+from uuid import UUID
+
+from django.db import DatabaseError
+
+from copilot.conversations.models import Conversation, Turn
+from copilot.turns import lease
+from copilot.turns.follow import follow
+from copilot.turns.running import running
+from mcp_tools.runtime import in_database, wait_for
+
+logger = logging.getLogger("copilot")
+
+WATCH_SECONDS = 1.0
+PATIENCE_SECONDS = 5.0
+
+_watchers: dict[asyncio.AbstractEventLoop, asyncio.Task[None]] = {}
+
+
+def stop_conversation(conversation: Conversation) -> bool:
+    """Stop its running turn, if any, and wait a little for it, so that the next one can start."""
+    turn = conversation.turns.filter(status=Turn.Status.RUNNING).first()
+    if turn is None or not lease.end_if_abandoned(turn).is_running:
+        return False
+    Turn.objects.filter(pk=turn.pk).update(is_stop_requested=True)
+    wait_for(_stop_and_wait(turn))
+    return True
+
+
+async def _stop_and_wait(turn: Turn) -> None:
+    if task := running.get(turn.id):
+        task.stop()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(PATIENCE_SECONDS), aclosing(follow(turn)) as batches:
+            async for _frames in batches:
+                pass
+
+
+def watch() -> None:
+    """See that this process is watching: one query a second, however many turns it runs."""
+    loop = asyncio.get_running_loop()
+    if loop not in _watchers or _watchers[loop].done():
+        _watchers[loop] = loop.create_task(_watch(), context=contextvars.Context())
+
+
+async def _watch() -> None:
+    while watched := list(running):
+        await asyncio.sleep(WATCH_SECONDS)
+        if not (watched := [turn_id for turn_id in watched if turn_id in running]):
+            continue
+        try:
+            wanted = await in_database(_still_wanted, watched)
+        except DatabaseError as error:
+            logger.warning("Could not look for stopped turns: %s", type(error).__name__)
+            continue
+        for turn_id in set(watched) - wanted:
+            if task := running.get(turn_id):
+                task.stop()
+
+
+def _still_wanted(turn_ids: list[UUID]) -> set[UUID]:
+    """Not stopped, and neither deleted nor ended by someone else."""
+    turns = Turn.objects.filter(pk__in=turn_ids, status=Turn.Status.RUNNING)
+    return set(turns.filter(is_stop_requested=False).values_list("pk", flat=True))
