@@ -1,0 +1,111 @@
+"""How a tool says what a write would do, and what it did."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Model
+from django.forms.utils import pretty_name
+from django.utils.crypto import salted_hmac
+
+from mcp_tools.encoding import to_json
+
+if TYPE_CHECKING:
+    from mcp_tools.tools.base import Call, Tool
+
+ABSENT: Any = object()  # a new row has no "before", which is not the same as null
+
+# An argument that says which record is meant. Editing it would approve some other write.
+_TARGET = re.compile(r"(^|_)(id|pk|uuid)s?$|[a-z]I[dD]s?$")
+_TYPES = {"integer": "integer", "number": "float", "boolean": "boolean", "string": "text"}
+_FORMATS = {"date": "date", "date-time": "datetime"}
+
+
+@dataclass(frozen=True)
+class CardField:
+    k: str  # if it is editable, the argument that an edit replaces
+    v: Any
+    label: Any = ""
+    type: str = "text"
+    before: Any = ABSENT
+    choices: Sequence[tuple[Any, Any]] = ()
+    editable: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        shown = {"k": self.k, "v": self.v, "label": self.label or pretty_name(self.k)}
+        shown |= {"type": self.type, "editable": self.editable}
+        if self.before is not ABSENT:
+            shown["before"] = self.before
+        if self.choices:
+            shown["choices"] = [{"value": value, "label": label} for value, label in self.choices]
+        return {key: to_json(value) for key, value in shown.items()}
+
+
+@dataclass(frozen=True)
+class Preview:
+    title: Any
+    fields: Sequence[CardField] = ()
+    effects: Sequence[Any] = ()  # sentences: what else will happen
+    danger: bool = False
+    # If it differs on approval, the card is stale. It must not depend on what can be edited.
+    fingerprint: str = ""
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What `Tool.run` may return, to have old and new values audited."""
+
+    result: Any
+    changes: dict[str, Any]
+
+
+def fingerprint_of(*parts: Any) -> str:
+    """A keyed hash of model instances, with every stored field, and of JSON values."""
+    text = json.dumps([_state(part) for part in parts], sort_keys=True, default=str)
+    return salted_hmac(__name__, text, algorithm="sha256").hexdigest()
+
+
+def preview_arguments(tool: Tool, call: Call) -> Preview:
+    """The card of a tool that says nothing of itself: each argument, with the defaults."""
+    schema = tool.input_schema(call.caller)
+    described = {
+        name: _resolved(entry, schema) for name, entry in schema.get("properties", {}).items()
+    }
+    defaults = {name: entry["default"] for name, entry in described.items() if "default" in entry}
+    values = defaults | call.args
+    fields = [
+        CardField(
+            name,
+            values[name],
+            type=_type_of(described.get(name, {}), values[name]),
+            choices=[(choice, str(choice)) for choice in described.get(name, {}).get("enum", ())],
+            editable=name in described and not _TARGET.search(name),
+        )
+        for name in described | values
+        if name in values
+    ]
+    return Preview(tool.label or tool.name, fields)
+
+
+def _state(part: Any) -> Any:
+    if not isinstance(part, Model):
+        return part
+    stored = [field.value_to_string(part) for field in part._meta.concrete_fields]
+    return [part._meta.label, stored]
+
+
+def _resolved(entry: Any, schema: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        return {}
+    target = schema.get("$defs", {}).get(str(entry.get("$ref")).rpartition("/")[2], {})
+    return {**target, **entry}
+
+
+def _type_of(entry: dict[str, Any], value: Any) -> str:
+    if isinstance(value, dict | list):
+        return "json"
+    return _FORMATS.get(entry.get("format", "")) or _TYPES.get(str(entry.get("type")), "text")
