@@ -1,3 +1,5 @@
+import copilot.secrets
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 import uuid
@@ -13,6 +15,190 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="ListedModel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.CharField(max_length=200, unique=True, verbose_name="model")),
+                ("label", models.CharField(max_length=200, verbose_name="name")),
+                ("is_free", models.BooleanField(verbose_name="free")),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Preferences",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.CharField(
+                        blank=True,
+                        help_text="Leave it empty for the whole site.",
+                        max_length=255,
+                        unique=True,
+                        verbose_name="tenant",
+                    ),
+                ),
+                (
+                    "provider",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("anthropic", "Anthropic"),
+                            ("openai", "OpenAI"),
+                            ("google", "Google"),
+                            ("openrouter", "OpenRouter"),
+                            ("openai_compatible", "OpenAI-compatible server"),
+                            ("local", "Local model"),
+                        ],
+                        max_length=32,
+                        verbose_name="provider",
+                    ),
+                ),
+                (
+                    "anthropic_model",
+                    models.CharField(
+                        blank=True,
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[!-~]{0,200}\\Z", "A model's id has no spaces, as in gpt-6-luna."
+                            )
+                        ],
+                        verbose_name="Anthropic model",
+                    ),
+                ),
+                (
+                    "openai_model",
+                    models.CharField(
+                        blank=True,
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[!-~]{0,200}\\Z", "A model's id has no spaces, as in gpt-6-luna."
+                            )
+                        ],
+                        verbose_name="OpenAI model",
+                    ),
+                ),
+                (
+                    "google_model",
+                    models.CharField(
+                        blank=True,
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[!-~]{0,200}\\Z", "A model's id has no spaces, as in gpt-6-luna."
+                            )
+                        ],
+                        verbose_name="Google model",
+                    ),
+                ),
+                (
+                    "openrouter_model",
+                    models.CharField(
+                        blank=True,
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[!-~]{0,200}\\Z", "A model's id has no spaces, as in gpt-6-luna."
+                            )
+                        ],
+                        verbose_name="OpenRouter model",
+                    ),
+                ),
+                (
+                    "openai_compatible_model",
+                    models.CharField(
+                        blank=True,
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[!-~]{0,200}\\Z", "A model's id has no spaces, as in gpt-6-luna."
+                            )
+                        ],
+                        verbose_name="model on that server",
+                    ),
+                ),
+                (
+                    "local_model",
+                    models.CharField(
+                        blank=True,
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[!-~]{0,200}\\Z", "A model's id has no spaces, as in gpt-6-luna."
+                            )
+                        ],
+                        verbose_name="local model",
+                    ),
+                ),
+                (
+                    "base_url",
+                    models.CharField(
+                        blank=True,
+                        max_length=500,
+                        verbose_name="address of an OpenAI-compatible server",
+                    ),
+                ),
+                ("sealed_keys", copilot.secrets.SealedField(blank=True, editable=False)),
+                (
+                    "max_steps",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(100),
+                        ],
+                        verbose_name="steps in a turn",
+                    ),
+                ),
+                (
+                    "max_tokens",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(16)],
+                        verbose_name="tokens in a reply",
+                    ),
+                ),
+                (
+                    "free_daily_limit",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="0 means no limit.",
+                        null=True,
+                        verbose_name="a user's turns a day on free models",
+                    ),
+                ),
+                (
+                    "maintenance_mode",
+                    models.BooleanField(default=False, verbose_name="maintenance mode"),
+                ),
+                (
+                    "allow_public_signup",
+                    models.BooleanField(default=False, verbose_name="allow public sign-up"),
+                ),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="changed")),
+            ],
+            options={
+                "verbose_name": "preferences",
+                "verbose_name_plural": "preferences",
+            },
+        ),
         migrations.CreateModel(
             name="Conversation",
             fields=[
@@ -42,6 +228,125 @@ class Migration(migrations.Migration):
                 "verbose_name": "conversation",
                 "verbose_name_plural": "conversations",
                 "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Cooldown",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.CharField(max_length=200, verbose_name="model")),
+                ("account", models.CharField(max_length=16)),
+                ("reason", models.CharField(max_length=40, verbose_name="reason")),
+                ("until", models.DateTimeField(verbose_name="until")),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("account", "model"), name="copilot_one_cooldown"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Failover",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255, verbose_name="tenant")),
+                ("turn_id", models.CharField(blank=True, max_length=64, verbose_name="turn")),
+                ("from_model", models.CharField(max_length=200, verbose_name="failed model")),
+                (
+                    "to_model",
+                    models.CharField(blank=True, max_length=200, verbose_name="next model"),
+                ),
+                ("reason", models.CharField(max_length=40, verbose_name="reason")),
+                ("status", models.PositiveSmallIntegerField(null=True, verbose_name="HTTP status")),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, verbose_name="time"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="user",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "failover",
+                "verbose_name_plural": "failovers",
+            },
+        ),
+        migrations.CreateModel(
+            name="ProviderConfig",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255, verbose_name="tenant")),
+                ("provider", models.CharField(max_length=32, verbose_name="provider")),
+                ("is_selected", models.BooleanField(default=False, verbose_name="in use")),
+                (
+                    "model",
+                    models.CharField(
+                        blank=True,
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[!-~]{0,200}\\Z", "A model's id has no spaces, as in gpt-6-luna."
+                            )
+                        ],
+                        verbose_name="model",
+                    ),
+                ),
+                (
+                    "base_url",
+                    models.CharField(blank=True, max_length=500, verbose_name="own address"),
+                ),
+                ("bound_url", models.CharField(blank=True, editable=False, max_length=500)),
+                ("sealed_key", copilot.secrets.SealedField(blank=True, editable=False)),
+                ("locked_until", models.DateTimeField(editable=False, null=True)),
+                (
+                    "consented_at",
+                    models.DateTimeField(editable=False, null=True, verbose_name="consent given"),
+                ),
+                (
+                    "consent_withdrawn_at",
+                    models.DateTimeField(
+                        editable=False, null=True, verbose_name="consent withdrawn"
+                    ),
+                ),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="changed")),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                        verbose_name="user",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "user's provider",
+                "verbose_name_plural": "users' providers",
             },
         ),
         migrations.CreateModel(
@@ -99,6 +404,12 @@ class Migration(migrations.Migration):
             model_name="conversation",
             constraint=models.UniqueConstraint(
                 fields=("user", "tenant", "key"), name="copilot_conversation_key"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="providerconfig",
+            constraint=models.UniqueConstraint(
+                fields=("user", "tenant", "provider"), name="copilot_one_config_a_provider"
             ),
         ),
         migrations.AddConstraint(

@@ -31,8 +31,12 @@ class Endpoint:
         return VENDORS[self.provider]
 
     @cached_property
+    def account_mark(self) -> str:
+        """Tells accounts apart, and tells nothing of their keys."""
+        identity = f"{self.base_url} {self.account or self.key}"
+        return salted_hmac(__name__, identity, algorithm="sha256").hexdigest()[:16]
+
+    @property
     def author(self) -> str:
         """Signatures hold for one model and one account, so both name a `Replay`'s author."""
-        identity = f"{self.base_url} {self.model} {self.account or self.key}"
-        mark = salted_hmac(__name__, identity, algorithm="sha256").hexdigest()[:16]
-        return f"{self.provider}:{mark}"
+        return f"{self.provider} {self.model} {self.account_mark}"

@@ -29,6 +29,7 @@ _MESSAGES = {
     "provider_interrupted": _("The model's answer broke off before its end. Try again."),
     "provider_garbled": _("The model's answer could not be read. Try again."),
     "provider_empty": _("The model gave no answer. Try again."),
+    "codex_signed_out": _("Your Codex login has ended. Run “codex login” and paste it again."),
     "free_models_busy": _("No free model is available just now. Try again in a minute."),
 }
 _TRANSIENT = {

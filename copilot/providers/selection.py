@@ -1,55 +1,110 @@
-"""Which model a caller gets."""
+"""Which model a caller gets, and what stands between it and the loop."""
+
+from typing import Literal
 
 from django.utils.translation import gettext as _
 
-from copilot import conf as chat_conf
 from copilot.agent.model import Model
+from copilot.conf import PROFILE
+from copilot.gateway import conf as gateway_conf
+from copilot.preferences.effective import Effective, preferences_for
+from copilot.preferences.routes import Route, chosen_route, default_route
 from copilot.providers import conf
+from copilot.providers.codex import CodexModel
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.plan import Billing, Meter, ModelPlan
 from copilot.providers.retry import Retrying
-from copilot.providers.vendors import VENDORS, is_free
+from copilot.providers.rotation import FreeRotation
+from copilot.providers.vendors import FREE_ROTATE, is_free
+from copilot.providers.wire.clients import load_sdk
 from copilot.providers.wire.remote import RemoteModel, prepare
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 
 
-def _provider() -> str:
-    return conf.PROVIDER.get() or next((n for n, k in conf.VENDOR_KEYS.items() if k.get()), "")
-
-
 def is_configured(tenant: str = "") -> bool:
-    return bool(_provider())
+    """Whether the operator has connected a model. A user may still bring their own."""
+    if gateway_conf.mode():
+        return gateway_conf.is_complete()
+    return not preferences_for(tenant).what_is_missing()
 
 
-def plan_for(caller: Caller) -> ModelPlan:
-    name = _provider()
-    if not name:
-        message = _("No model is connected. Set COPILOT_PROVIDER or a provider's API key.")
-        raise Refusal("not_configured", message, status=503)
-    vendor = VENDORS[name]
-    model = conf.MODEL.get() or next(iter(vendor.models), "")
-    if name == "local":
-        from copilot.providers.local import DEFAULT_MODEL, LocalModel
-
-        model = model or DEFAULT_MODEL
-    key = conf.API_KEY.get() or (conf.VENDOR_KEYS[name].get() if vendor.needs_key else "")
-    endpoint = Endpoint(name, model, conf.BASE_URL.get() or vendor.base_url, key)
-    billing = Billing(name, model, is_free=is_free(name, model))
-    if name != "local":
-        prepare(endpoint)
-
-    def connect(meter: Meter) -> Model:
-        if name == "local":
-            return meter.count(LocalModel(model), billing)
-        return Retrying(meter.count(RemoteModel(endpoint), billing))
-
-    compact = (chat_conf.PROFILE.get() or ("compact" if name == "local" else "")) == "compact"
+def plan_for(caller: Caller, *, may_forward: bool = True) -> ModelPlan:
+    """Raises `Refusal`: 503 with no model, 403 without the consent or the role that it needs."""
+    preferences = preferences_for(caller.tenant)
+    route = chosen_route(caller, preferences)
+    if route is None and may_forward and gateway_conf.mode():
+        return _gateway_plan(preferences)
+    route = route or default_route(caller, preferences)
+    is_local = route.endpoint.provider == "local"
+    prepare_route(route)
     return ModelPlan(
-        billing,
-        connect,
-        "compact" if compact else "full",
-        chat_conf.MAX_STEPS.get(),
-        chat_conf.MAX_TOKENS.get(),
-        sees_images=name != "local",
+        billing=_billing(route, route.endpoint),
+        connect=lambda meter: _resilient(route, caller, meter),
+        profile=_profile(is_small=is_local),
+        max_steps=preferences.max_steps.value,
+        max_tokens=preferences.max_tokens.value,
+        sees_images=not is_local,
     )
+
+
+def prepare_route(route: Route) -> None:
+    if route.endpoint.provider != "local":
+        prepare(route.endpoint)
+
+
+def single_attempt(route: Route, endpoint: Endpoint, meter: Meter, session: str = "") -> Model:
+    def counted(endpoint: Endpoint) -> Model:
+        if endpoint.provider == "local":
+            from copilot.providers.local import LocalModel
+
+            return meter.count(LocalModel(endpoint.model), _billing(route, endpoint))
+        return meter.count(RemoteModel(endpoint, session), _billing(route, endpoint))
+
+    if endpoint.provider == "codex":
+        return CodexModel(endpoint, counted, route.config_id)
+    return counted(endpoint)
+
+
+def _resilient(route: Route, caller: Caller, meter: Meter) -> Model:
+    """Retry and failover go around the meter, so that each attempt is in the ledger."""
+
+    def attempt(endpoint: Endpoint) -> Model:
+        return single_attempt(route, endpoint, meter, session=meter.turn_id)
+
+    endpoint = route.endpoint
+    if endpoint.provider == "openrouter" and endpoint.model == FREE_ROTATE:
+        return FreeRotation(endpoint, attempt, caller, meter.turn_id)
+    model = Retrying(attempt(endpoint))
+    spends_our_credit = route.key_owner == "server" and not is_free("openrouter", endpoint.model)
+    if endpoint.provider == "openrouter" and spends_our_credit and conf.FREE_FALLBACK.get():
+        return FreeRotation(endpoint, attempt, caller, meter.turn_id, paid=model)
+    return model
+
+
+def _gateway_plan(preferences: Effective) -> ModelPlan:
+    from copilot.gateway.client import GatewayModel
+
+    if not gateway_conf.is_complete():
+        message = _("No gateway is connected. Set COPILOT_GATEWAY_URL and COPILOT_PROJECT_TOKEN.")
+        raise Refusal("not_configured", message, status=503)
+    load_sdk("openai")  # for its HTTP client
+    billing = Billing("gateway", gateway_conf.mode(), "gateway")
+    return ModelPlan(
+        billing=billing,
+        connect=lambda meter: meter.count(GatewayModel(), billing),
+        profile=_profile(is_small=False),
+        max_steps=preferences.max_steps.value,
+        max_tokens=preferences.max_tokens.value,
+        sees_images=True,
+    )
+
+
+def _billing(route: Route, endpoint: Endpoint) -> Billing:
+    provider, model = endpoint.provider, endpoint.model
+    return Billing(provider, model, route.key_owner, is_free(provider, model))
+
+
+def _profile(is_small: bool) -> Literal["full", "compact"]:
+    chosen = PROFILE.get() or ("compact" if is_small else "full")
+    return "compact" if chosen == "compact" else "full"

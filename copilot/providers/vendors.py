@@ -50,7 +50,7 @@ VENDORS = {
             "Google",
             "chat",
             "https://generativelanguage.googleapis.com/v1beta/openai",
-            ("gemini-3.8-flash",),
+            ("gemini-3.8-flash", "gemini-3.5-flash-lite", "gemini-3.1-pro-preview"),
             schemas="plain",
             missing_signature="skip_thought_signature_validator",
         ),
@@ -78,6 +78,6 @@ VENDORS = {
 
 
 def is_free(provider: str, model: str) -> bool:
-    return provider == "openrouter" and (
-        model.endswith(":free") or model in (FREE_ROTATE, "openrouter/free")
-    )
+    # One suffix only: others, such as `:online`, are charged for.
+    is_listed_free = model.partition(":")[2] == "free" or model == "openrouter/free"
+    return provider == "openrouter" and (is_listed_free or model == FREE_ROTATE)

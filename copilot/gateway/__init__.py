@@ -1,0 +1,1 @@
+"""One installation lends its model to another. Both ends are here."""

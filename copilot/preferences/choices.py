@@ -1,0 +1,187 @@
+"""A user's own choice of model: changing it, and describing it to them."""
+
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from django.core.exceptions import ValidationError
+from django.db import router, transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from pydantic import SecretStr, StrictBool, StringConstraints
+
+from copilot.gateway import conf as gateway_conf
+from copilot.preferences import routes
+from copilot.preferences.cleaning import clean_base_url, clean_key
+from copilot.preferences.effective import Effective
+from copilot.preferences.models import MODEL_ID, ProviderConfig
+from copilot.providers import codex, conf
+from copilot.providers.catalogue import groups_for
+from copilot.providers.vendors import VENDORS
+from copilot.secrets import seal
+from mcp_tools import Caller
+from mcp_tools.api import Body
+from mcp_tools.errors import Refusal, suggest
+
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
+_AT_A_FIXED_ADDRESS = ("local", "codex")
+
+
+class Choice(Body):
+    """A field that is left out keeps what is saved for the provider."""
+
+    provider: _Text | None
+    model: _Text | None = None
+    base_url: _Text | None = None
+    api_key: SecretStr | None = None
+    consent: StrictBool | None = None
+
+
+def choose(caller: Caller, choice: Choice, preferences: Effective) -> None:
+    rows = routes.configs_of(caller)
+    provider = (choice.provider or "").lower()
+    if not provider:
+        rows.update(is_selected=False)
+        return
+    if provider not in VENDORS:
+        hint = suggest(provider, routes.offered_providers(preferences))
+        message = _("There is no provider “%(name)s”.") % {"name": provider[:40]}
+        raise Refusal("unknown_provider", message + hint)
+    routes.require_offered(provider, preferences)
+
+    identity = {"user": caller.user, "tenant": caller.tenant, "provider": provider}
+    config = rows.filter(provider=provider).first() or ProviderConfig(**identity)
+    before = dict(vars(config))
+    _apply(choice, config, preferences)
+    # Giving up a key or a consent always works, even if what is left cannot be used.
+    gives_up = (before["sealed_key"] and not config.sealed_key) or (
+        before["consent_withdrawn_at"] is None and config.consent_withdrawn_at
+    )
+    if not gives_up:
+        _require_usable(caller, config, preferences)
+
+    # Only what changed: a Codex login may have been refreshed since the row was read.
+    changes = {name: value for name, value in vars(config).items() if value != before[name]}
+    if "sealed_key" in changes or "consented_at" in changes:
+        changes |= {"base_url": config.base_url, "bound_url": config.bound_url}
+    with transaction.atomic(using=router.db_for_write(ProviderConfig)):
+        rows.update(is_selected=False)
+        rows.update_or_create(**identity, defaults={**changes, "is_selected": True})
+
+
+def _apply(choice: Choice, config: ProviderConfig, preferences: Effective) -> None:
+    given = choice.model_fields_set
+    if "model" in given and config.provider != "local":
+        config.model = choice.model or ""
+        try:
+            MODEL_ID(config.model)
+        except ValidationError as error:
+            raise Refusal("invalid_model", error.messages[0]) from None
+    if "base_url" in given and (typed := choice.base_url or "") != config.base_url:
+        if typed:
+            routes.require_own_keys_allowed()
+            if config.provider in _AT_A_FIXED_ADDRESS:
+                raise Refusal("invalid_url", _("This provider's address cannot be changed."))
+        config.base_url = typed and clean_base_url(typed, must_be_public=True)
+
+    if (url := routes.url_of(config, preferences)) != config.bound_url:
+        config.bound_url, config.sealed_key = url, ""
+        config.consented_at = config.consent_withdrawn_at = None
+    if "api_key" in given:
+        config.sealed_key = _sealed(choice.api_key, config)
+    if choice.consent and not config.has_consent_for(url):
+        config.consented_at, config.consent_withdrawn_at = timezone.now(), None
+    elif choice.consent is False and config.has_consent_for(url):
+        config.consent_withdrawn_at = timezone.now()
+
+
+def _sealed(key: SecretStr | None, config: ProviderConfig) -> str:
+    if key is None or not key.get_secret_value().strip():
+        return ""
+    routes.require_own_keys_allowed()
+    if config.provider == "local":
+        raise Refusal("invalid_key", _("The local model takes no key."))
+    clean = codex.normalise if config.provider == "codex" else clean_key
+    return seal(clean(key.get_secret_value()), config.secret_context())
+
+
+def _require_usable(caller: Caller, config: ProviderConfig, preferences: Effective) -> None:
+    provider = config.provider
+    if provider != "local" and not config.bound_url:
+        raise Refusal(
+            "invalid_url", _("Give the server's address, such as https://example.com/v1.")
+        )
+    if not (config.model or preferences.model(provider).value):
+        raise Refusal("invalid_model", _("Give the id of a model on that server."))
+    is_own = config.base_url or config.sealed_key
+    if not is_own and routes.has_server_access(provider, preferences):
+        routes.default_route(caller, preferences, provider, config.model)
+
+
+def describe(caller: Caller, preferences: Effective) -> dict[str, Any]:
+    saved = {config.provider: config for config in routes.configs_of(caller)}
+    selected = next((config for config in saved.values() if config.is_selected), None)
+    default = _describe_default(preferences)
+    current = _describe_saved(ProviderConfig(), "") | {"needsConsent": False, "provider": ""}
+    if selected:
+        current = _describe_saved(selected, routes.url_of(selected, preferences)) | {
+            "provider": selected.provider,
+            "model": selected.model or preferences.model(selected.provider).value,
+            "needsConsent": routes.needs_consent(selected, preferences),
+        }
+    elif default:
+        current |= {"provider": default["provider"], "model": default["model"]}
+    providers = [
+        _describe_provider(name, saved.get(name), caller, preferences)
+        for name in routes.offered_providers(preferences)
+    ]
+    return {
+        **current,
+        "isDefault": selected is None,
+        "default": default,
+        "allowByok": conf.ALLOW_BYOK.get(),
+        "providers": providers,
+    }
+
+
+def _describe_default(preferences: Effective) -> dict[str, str] | None:
+    if gateway_conf.mode():
+        return {"provider": "", "label": _("This site's gateway"), "model": ""}
+    with suppress(Refusal):
+        endpoint = routes.server_endpoint(preferences)
+        label = str(endpoint.vendor.label)
+        return {"provider": endpoint.provider, "label": label, "model": endpoint.model}
+    return None
+
+
+def _describe_saved(config: ProviderConfig, url: str) -> dict[str, Any]:
+    has_consent = config.has_consent_for(url)
+    return {
+        "model": config.model,
+        "baseUrl": config.base_url,
+        "hasByokKey": config.has_key_for(url),
+        "consent": has_consent,
+        "consentedAt": config.consented_at if has_consent else None,
+    }
+
+
+def _describe_provider(
+    name: str, config: ProviderConfig | None, caller: Caller, preferences: Effective
+) -> dict[str, Any]:
+    url, model = preferences.base_url(name), preferences.model(name).value
+    has_access = routes.has_server_access(name, preferences)
+    is_unpaid = not preferences.key(name).value
+    takes_key = conf.ALLOW_BYOK.get() and name != "local"
+    return {
+        "id": name,
+        "label": str(VENDORS[name].label),
+        "url": url.value if url.source == "default" else "",  # the operator's may be internal
+        "needsConsent": name != routes.default_provider(preferences),
+        "hasServerKey": has_access,
+        "canUseServerKey": has_access and (is_unpaid or routes.has_server_key_role(caller)),
+        "keyKind": ("authJson" if name == "codex" else "apiKey") if takes_key else None,
+        "acceptsBaseUrl": takes_key and name not in _AT_A_FIXED_ADDRESS,
+        "defaultModel": model,
+        "saved": config and _describe_saved(config, routes.url_of(config, preferences)),
+        "groups": [asdict(group) for group in groups_for(name, model)],
+    }

@@ -1,0 +1,157 @@
+"""The values in force: a tenant's preferences, the site's, the settings, then the environment.
+
+Rows are read for each turn and never cached, so a change reaches every worker at once.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from django.utils.translation import gettext as _
+
+from copilot.conf import MAX_STEPS, MAX_TOKENS
+from copilot.preferences.models import Preferences
+from copilot.providers import conf
+from copilot.providers.vendors import VENDORS
+from copilot.secrets import UnreadableSecret
+from mcp_tools.setting import Setting
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Sourced(Generic[T]):
+    value: T = field(repr=False)  # it may be a key
+    source: str = "default"  # or tenant, site, setting or environment
+    name: str = ""  # of the setting or the variable
+
+
+def preferences_for(tenant: str = "") -> "Effective":
+    rows = Preferences.objects.filter(tenant__in={"", tenant})
+    return Effective(sorted(rows, key=lambda row: not row.tenant))
+
+
+class Effective:
+    def __init__(self, rows: list[Preferences]) -> None:
+        self._rows = rows  # the tenant's before the site's
+
+    @cached_property
+    def provider(self) -> Sourced[str]:
+        if chosen := self._stored("provider") or _configured(conf.PROVIDER):
+            return chosen
+        keys = ((name, self.key(name)) for name in conf.VENDOR_KEYS)
+        hints = [*keys, ("openai_compatible", self.base_url("openai_compatible"))]
+        named = (Sourced(name, hint.source, hint.name) for name, hint in hints if hint.value)
+        return next(named, Sourced(""))
+
+    def model(self, provider: str) -> Sourced[str]:
+        if chosen := self._stored(f"{provider}_model") or _own(provider, conf.MODEL):
+            return chosen
+        if provider == "local":
+            from copilot.providers.local import DEFAULT_MODEL
+
+            return Sourced(DEFAULT_MODEL)
+        return Sourced(next(iter(VENDORS[provider].models), ""))
+
+    def base_url(self, provider: str) -> Sourced[str]:
+        stored = self._stored("base_url") if provider == "openai_compatible" else None
+        if chosen := stored or _own(provider, conf.BASE_URL):
+            return chosen
+        for name, _equals, url in (entry.partition("=") for entry in conf.BASE_URLS.get()):
+            if name == provider:
+                return Sourced(url, conf.BASE_URLS.source, conf.BASE_URLS.name)
+        return Sourced(VENDORS[provider].base_url)
+
+    def key(self, provider: str) -> Sourced[str]:
+        for row, keys in zip(self._rows, self._keys, strict=True):
+            if keys and provider in keys:
+                return Sourced(keys[provider], _source(row))
+            if provider == "openai_compatible" and row.base_url:
+                return Sourced("")  # a key from further down was meant for another address
+        vendors = conf.VENDOR_KEYS.get(provider)
+        given = filter(None, [_own(provider, conf.API_KEY), vendors and _configured(vendors)])
+        return min(given, key=lambda key: key.source != "setting", default=Sourced(""))
+
+    @property
+    def max_steps(self) -> Sourced[int]:
+        return self._stored("max_steps") or _configured(MAX_STEPS) or Sourced(MAX_STEPS.default)
+
+    @property
+    def max_tokens(self) -> Sourced[int]:
+        return self._stored("max_tokens") or _configured(MAX_TOKENS) or Sourced(MAX_TOKENS.default)
+
+    @property
+    def free_daily_limit(self) -> int | None:
+        """None where the admin has set none."""
+        stored = self._stored("free_daily_limit")
+        return stored.value if stored else None
+
+    @property
+    def maintenance_mode(self) -> bool:
+        return any(row.maintenance_mode for row in self._rows)
+
+    @property
+    def allow_public_signup(self) -> bool:
+        return any(row.allow_public_signup for row in self._rows)
+
+    @property
+    def has_unreadable_keys(self) -> bool:
+        return None in self._keys
+
+    def what_is_missing(self, provider: str = "", model: str = "") -> str:
+        """Why the operator's provider cannot be called, or nothing if it can."""
+        if self.has_unreadable_keys:
+            # Going on with a key from further down would charge another account.
+            return _(
+                "The API keys saved in the copilot's preferences can no longer be decrypted. "
+                "Restore the earlier encryption key, or enter them again."
+            )
+        if not (provider := provider or self.provider.value):
+            return _(
+                "No model is connected. Set ANTHROPIC_API_KEY, OPENAI_API_KEY, GOOGLE_API_KEY or "
+                "OPENROUTER_API_KEY, set COPILOT_PROVIDER, or choose a provider under Copilot, "
+                "Preferences in the admin."
+            )
+        lacking = {
+            "COPILOT_MODEL": not (model or self.model(provider).value),
+            "COPILOT_BASE_URL": provider != "local" and not self.base_url(provider).value,
+        }
+        if provider in conf.VENDOR_KEYS:
+            lacking[conf.VENDOR_KEYS[provider].name] = not self.key(provider).value
+        names = ", ".join(name for name, is_lacking in lacking.items() if is_lacking)
+        message = _("%(provider)s is not connected. Set %(names)s, or use the admin's preferences.")
+        return names and message % {"provider": VENDORS[provider].label, "names": names}
+
+    @cached_property
+    def _keys(self) -> list[dict[str, str] | None]:
+        return [_keys_of(row) for row in self._rows]
+
+    def _stored(self, name: str) -> Sourced[Any] | None:
+        for row in self._rows:
+            if (value := getattr(row, name, None)) not in ("", None):
+                return Sourced(value, _source(row))
+        return None
+
+
+def _source(row: Preferences) -> str:
+    return "tenant" if row.tenant else "site"
+
+
+def _keys_of(row: Preferences) -> dict[str, str] | None:
+    try:
+        return row.get_keys()
+    except UnreadableSecret:
+        return None
+
+
+def _configured(setting: Setting[T]) -> Sourced[T] | None:
+    value = setting.get()
+    is_given = value and setting.source != "default"
+    return Sourced(value, setting.source, setting.name) if is_given else None
+
+
+def _own(provider: str, setting: Setting[str]) -> Sourced[str] | None:
+    """COPILOT_MODEL, _BASE_URL and _API_KEY are for the provider that the settings select."""
+    with_key = (name for name, key in conf.VENDOR_KEYS.items() if key.get())
+    selected = conf.PROVIDER.get() or next(with_key, "openai_compatible")
+    return _configured(setting) if provider == selected else None

@@ -1,0 +1,91 @@
+from typing import TYPE_CHECKING, Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from copilot.preferences.cleaning import clean_base_url, clean_key
+from copilot.preferences.models import Preferences
+from copilot.providers import conf
+from copilot.providers.vendors import VENDORS
+from copilot.secrets import UnreadableSecret
+from mcp_tools.errors import Refusal
+
+KEYED_PROVIDERS = (*conf.VENDOR_KEYS, "openai_compatible")
+
+if TYPE_CHECKING:
+    _ModelForm = forms.ModelForm[Preferences]
+else:
+    _ModelForm = forms.ModelForm
+
+
+class KeyField(forms.CharField):
+    """Write-only: never filled in, not even when the form comes back with an error."""
+
+    def __init__(self, label: Any) -> None:
+        widget = forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"})
+        super().__init__(label=label, required=False, widget=widget)
+
+    def clean(self, value: Any) -> str:
+        typed = super().clean(value)
+        try:
+            return clean_key(typed) if typed else ""
+        except Refusal as refusal:
+            raise forms.ValidationError(refusal.message) from None
+
+
+class PreferencesForm(_ModelForm):
+    anthropic_key = KeyField(_("Anthropic key"))
+    openai_key = KeyField(_("OpenAI key"))
+    google_key = KeyField(_("Google key"))
+    openrouter_key = KeyField(_("OpenRouter key"))
+    openai_compatible_key = KeyField(_("Key for that server"))
+    remove_keys = forms.MultipleChoiceField(
+        label=_("Remove saved keys"), required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    own_tenant: str | None = None  # set by the admin, for staff who may not choose one
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.own_tenant is not None:
+            self.instance.tenant = self.own_tenant
+        self._saved_url = self.instance.base_url
+        try:
+            self._keys = self.instance.get_keys()
+        except UnreadableSecret:
+            self._keys = {}
+            removable = [("all", _("Keys that can no longer be decrypted"))]
+        else:
+            removable = [(name, VENDORS[name].label) for name in self._keys]  # type: ignore[misc]
+        for name in self._keys:
+            self.fields[f"{name}_key"].help_text = _("A key is saved. Leave this empty to keep it.")
+        removal: Any = self.fields["remove_keys"]
+        removal.choices = removable
+        if not removable:
+            removal.widget = forms.MultipleHiddenInput()
+
+    def clean(self) -> dict[str, Any]:
+        super().clean()
+        data = self.cleaned_data
+        tenant = data.get("tenant", self.instance.tenant)
+        if data.get("base_url"):
+            try:
+                data["base_url"] = clean_base_url(data["base_url"], must_be_public=bool(tenant))
+            except Refusal as refusal:
+                self.add_error("base_url", refusal.message)
+        for name in ("provider", "local_model"):
+            chooses_local = data.get(name) == "local" if name == "provider" else data.get(name)
+            if tenant and chooses_local:
+                self.add_error(name, _("The local model can be set only for the whole site."))
+        return data
+
+    def save(self, commit: bool = True) -> Preferences:
+        dropped = set(self.cleaned_data["remove_keys"])
+        if self.instance.base_url != self._saved_url:
+            dropped.add("openai_compatible")
+        keys = {name: key for name, key in self._keys.items() if name not in dropped}
+        keys |= {n: key for n in KEYED_PROVIDERS if (key := self.cleaned_data[f"{n}_key"])}
+        # Keys that cannot be read now are left alone: the right encryption key may come back.
+        if keys or self._keys or "all" in dropped:
+            self.instance.set_keys(keys)
+        return super().save(commit)

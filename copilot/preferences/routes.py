@@ -1,0 +1,139 @@
+"""Where a caller's data may go, and on whose key."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from copilot.gateway import conf as gateway_conf
+from copilot.preferences.effective import Effective
+from copilot.preferences.models import ProviderConfig
+from copilot.providers import conf
+from copilot.providers.endpoint import Endpoint
+from copilot.providers.vendors import VENDORS, is_free
+from copilot.secrets import UnreadableSecret, unseal
+from mcp_tools import Caller
+from mcp_tools.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Route:
+    endpoint: Endpoint
+    key_owner: Literal["server", "user"] = "server"
+    config_id: int = 0
+
+
+def configs_of(caller: Caller) -> QuerySet[ProviderConfig]:
+    return ProviderConfig.objects.filter(user=caller.user, tenant=caller.tenant)
+
+
+def default_provider(preferences: Effective) -> str:
+    return "" if gateway_conf.mode() else preferences.provider.value
+
+
+def offered_providers(preferences: Effective) -> list[str]:
+    """The operator's default, and whichever others they allow."""
+    allowed = conf.ALLOWED_PROVIDERS.get() or VENDORS
+    # Nobody but the operator decides that the server downloads and runs a model.
+    withheld = {"local"} if conf.CODEX_EXPERIMENTAL.get() else {"local", "codex"}
+    default = default_provider(preferences)
+    return [n for n in VENDORS if n == default or (n in allowed and n not in withheld)]
+
+
+def has_server_access(provider: str, preferences: Effective) -> bool:
+    if gateway_conf.mode() or provider == "codex":
+        return False
+    return not preferences.what_is_missing(provider, model="any")
+
+
+def has_server_key_role(caller: Caller) -> bool:
+    roles = conf.SERVER_KEY_ROLES.get()
+    return not roles or any(group.name in roles for group in caller.groups)
+
+
+def url_of(config: ProviderConfig, preferences: Effective) -> str:
+    return config.base_url or preferences.base_url(config.provider).value
+
+
+def needs_consent(config: ProviderConfig, preferences: Effective) -> bool:
+    return bool(config.base_url) or config.provider != default_provider(preferences)
+
+
+def require_offered(provider: str, preferences: Effective) -> None:
+    if provider not in offered_providers(preferences):
+        message = _("This site does not allow the provider “%(name)s”. Choose another.")
+        raise Refusal("provider_not_allowed", message % {"name": provider}, 403)
+
+
+def require_own_keys_allowed() -> None:
+    if not conf.ALLOW_BYOK.get():
+        message = _("This site does not allow your own keys or servers (COPILOT_ALLOW_BYOK).")
+        raise Refusal("provider_not_allowed", message, 403)
+
+
+def require_role(caller: Caller, endpoint: Endpoint) -> None:
+    is_paid = endpoint.key and not is_free(endpoint.provider, endpoint.model)
+    if is_paid and not has_server_key_role(caller):
+        message = _(
+            "You do not have a role that may use paid models on this site's key. "
+            "Choose a free model, or use a key of your own."
+        )
+        raise Refusal("role_required", message, 403)
+
+
+def server_endpoint(preferences: Effective, provider: str = "", model: str = "") -> Endpoint:
+    if missing := preferences.what_is_missing(provider, model):
+        raise Refusal("not_configured", missing, 503)
+    provider = provider or preferences.provider.value
+    url = preferences.base_url(provider)
+    return Endpoint(
+        provider,
+        model or preferences.model(provider).value,
+        url.value,
+        preferences.key(provider).value if provider != "local" else "",
+        public_only=url.source == "tenant",  # whoever runs a tenant does not run the server
+    )
+
+
+def default_route(
+    caller: Caller, preferences: Effective, provider: str = "", model: str = ""
+) -> Route:
+    endpoint = server_endpoint(preferences, provider, model)
+    require_role(caller, endpoint)
+    return Route(endpoint)
+
+
+def chosen_route(caller: Caller, preferences: Effective) -> Route | None:
+    """None for a user who has made no choice. Every rule is checked again, as any may be new."""
+    config = configs_of(caller).filter(is_selected=True).first()
+    return config and route_of(config, caller, preferences)
+
+
+def route_of(config: ProviderConfig, caller: Caller, preferences: Effective) -> Route:
+    provider, url = config.provider, url_of(config, preferences)
+    require_offered(provider, preferences)
+    label = VENDORS[provider].label
+    if needs_consent(config, preferences) and not config.has_consent_for(url):
+        message = _("Agree in the chat's settings to send your data to %(provider)s, or go back.")
+        raise Refusal("consent_required", message % {"provider": label}, 403)
+
+    if config.base_url or (config.has_key_for(url) and conf.ALLOW_BYOK.get()):
+        require_own_keys_allowed()
+        model = config.model or preferences.model(provider).value
+        endpoint = Endpoint(provider, model, url, _key(config), public_only=bool(config.base_url))
+        return Route(endpoint, "user", config.pk)
+    if needs_consent(config, preferences) and not has_server_access(provider, preferences):
+        message = _("Add your own key for %(provider)s in the chat's settings.")
+        raise Refusal("key_required", message % {"provider": label}, 403)
+    return default_route(caller, preferences, provider, config.model)
+
+
+def _key(config: ProviderConfig) -> str:
+    if not config.sealed_key:
+        return ""
+    try:
+        return unseal(config.sealed_key, config.secret_context())
+    except UnreadableSecret:
+        message = _("Your saved key can no longer be read. Enter it again in the chat's settings.")
+        raise Refusal("key_required", message, 403) from None
