@@ -1,35 +1,21 @@
 """Fills and empties the CRM's tables."""
 
 import math
-from collections.abc import Iterable
 from datetime import date, timedelta
 from decimal import Decimal
 from random import Random
-from typing import Any
 
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.core.management.color import no_style
-from django.db import connection, reset_queries
-from django.db.models import Model
+from django.db import connection
 
 from demo import models
-from demo.seed import words
+from demo.seed import bulk, words
 from demo.seed.accounts import Accounts, person
 from demo.seed.logins import LOGINS, REPS
 
 CUSTOMERS_AT_SCALE_1 = 100
-_CUSTOMERS_AT_A_TIME = 200
-_PARENTS_FIRST = (
-    models.Customer,
-    models.Contact,
-    models.Deal,
-    models.Task,
-    models.Note,
-    models.Invoice,
-    models.InvoiceLine,
-    models.Payment,
-)
 
 
 def fill(scale: float, seed: int, today: date) -> None:
@@ -38,10 +24,7 @@ def fill(scale: float, seed: int, today: date) -> None:
     reps = _create_reps(max(4, round(4 * math.sqrt(scale))), random, today)
     accounts = Accounts(random, today, reps, _create_products())
     customers = range(max(len(reps), round(CUSTOMERS_AT_SCALE_1 * scale)))
-    for start in customers[::_CUSTOMERS_AT_A_TIME]:
-        batch = customers[start : start + _CUSTOMERS_AT_A_TIME]
-        _store(row for index in batch for row in accounts.rows(index))
-        reset_queries()  # with DEBUG on, Django keeps the text of each
+    bulk.insert(row for index in customers for row in accounts.rows(index))
 
 
 def empty() -> None:
@@ -49,14 +32,6 @@ def empty() -> None:
     connection.ops.execute_sql_flush(
         connection.ops.sql_flush(no_style(), tables, reset_sequences=True)
     )
-
-
-def _store(rows: Iterable[Model]) -> None:
-    by_model: dict[type[Model], list[Any]] = {model: [] for model in _PARENTS_FIRST}
-    for row in rows:
-        by_model[type(row)].append(row)
-    for model, batch in by_model.items():
-        model._default_manager.bulk_create(batch)
 
 
 def _create_reps(count: int, random: Random, today: date) -> list[models.Rep]:

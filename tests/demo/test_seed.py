@@ -11,7 +11,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from demo.models import Customer, Deal, Invoice, Payment, Rep
-from demo.seed import store
+from demo.seed import bulk
 
 pytestmark = pytest.mark.django_db
 
@@ -42,7 +42,7 @@ def test_the_seed_alone_decides_the_data(monkeypatch):
     first = contents()
     seed("--seed=8", "--reset")
     assert contents() != first
-    monkeypatch.setattr(store, "_CUSTOMERS_AT_A_TIME", 3)
+    monkeypatch.setattr(bulk, "ROWS_AT_A_TIME", 7)
     seed("--seed=7", "--reset")
     assert contents() == first
 
