@@ -16,7 +16,7 @@ env = environ.Env()
 # `NAME=` means "not set", as it does for the apps' own settings.
 env.ENVIRON = {name: value.strip() for name, value in os.environ.items() if value.strip()}
 
-VAR_DIR = BASE_DIR / env.str("VAR_DIR", "var")
+VAR_DIR: Path = BASE_DIR / env.str("VAR_DIR", "var")
 VAR_DIR.mkdir(parents=True, exist_ok=True)
 
 

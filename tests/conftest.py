@@ -42,6 +42,15 @@ def django_db_modify_db_settings(request, database_vendor, tmp_path_factory):
         database["TEST"]["NAME"] = str(tmp_path_factory.mktemp("database") / "test.sqlite3")
 
 
+@pytest.fixture(scope="session")
+def django_db_use_migrations():
+    """`tests.shop` has none, and on PostgreSQL such an app cannot refer to one that has.
+
+    The migrations run in the sites of `tests.support.servers`.
+    """
+    return False
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _uploads_stay_out_of_the_checkout(tmp_path_factory):
     settings.MEDIA_ROOT = tmp_path_factory.mktemp("media")

@@ -52,12 +52,16 @@ class Accounts:
         yield customer
         for _ in range(self.random.randint(1, 3)):
             yield self._contact(customer)
+        stages = self.random.choices(list(Deal.Stage), weights=(5, 4, 3, 2, 8, 4), k=4)
+        stages = stages[: self.random.randint(0, 4)]
         if is_reps_first:
-            yield self._deal(customer, age, Deal.Stage.NEGOTIATION)
+            # A single open one, so that "the Acme deal" is clear.
+            stages = [Deal.Stage.NEGOTIATION, *(s for s in stages if s not in Deal.OPEN_STAGES)]
             yield from self._invoice(customer, self._past(75, least=35), neglected=True)
-        for _ in range(self.random.randint(0, 4)):
-            stage = self.random.choices(list(Deal.Stage), weights=(5, 4, 3, 2, 8, 4))[0]
-            yield self._deal(customer, age, stage)
+        for stage, subject in zip(
+            stages, self.random.sample(words.DEALS, len(stages)), strict=True
+        ):
+            yield self._deal(customer, age, stage, subject)
         span = min(age, HISTORY_DAYS)
         count = 1 + round(span / 60 * self.random.uniform(0.3, 1.7))
         for issued in sorted(self._past(span) for _ in range(count)):
@@ -106,11 +110,11 @@ class Accounts:
             phone=self._phone(customer.country),
         )
 
-    def _deal(self, customer: Customer, age: int, stage: Deal.Stage) -> Deal:
+    def _deal(self, customer: Customer, age: int, stage: Deal.Stage, subject: str) -> Deal:
         ahead = self.today + timedelta(days=self.random.randint(3, 120))
         return Deal(
             customer=customer,
-            name=f"{customer.name}: {self.random.choice(words.DEALS)}",
+            name=f"{customer.name}: {subject}",
             stage=stage,
             amount=Decimal(100 * round(self.random.lognormvariate(4.8, 0.7))),
             close_date=ahead if stage in Deal.OPEN_STAGES else self._past(min(age, HISTORY_DAYS)),

@@ -27,7 +27,7 @@ def rows(user, model, **arguments):
 
 @pytest.mark.parametrize("name", OWNERS)
 def test_a_rep_gets_their_own_rows_and_the_manager_all(crm, name):
-    everything = list(apps.get_model("demo", name).objects.select_related())
+    everything = list(apps.get_model("demo", name).objects.all())
     for rep in (crm["ana"], crm["bruno"]):
         own = {row.pk for row in everything if OWNERS[name](row).user_id == rep.pk}
         assert own

@@ -52,7 +52,7 @@ def test_at_any_scale_acme_has_an_open_deal_and_each_rep_an_overdue_invoice(scal
     seed(f"--scale={scale}")
     assert Customer.objects.values("name").distinct().count() == customers
     acme = Customer.objects.get(name="Acme", rep__user__username="ana")
-    assert acme.deals.filter(stage__in=Deal.OPEN_STAGES).exists()
+    assert acme.deals.filter(stage__in=Deal.OPEN_STAGES).count() == 1
     assert not Rep.objects.exclude(customers__invoices__status="overdue").exists()
 
 

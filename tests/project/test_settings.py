@@ -60,6 +60,6 @@ def test_redis_carries_the_cache_between_processes_and_celerys_queue(new_site, r
     assert printed == f"olá {redis_url}"
 
 
-def test_every_scheduled_job_exists():
+def test_every_scheduled_job_exists(db):
     celery_app.loader.import_default_modules()
     assert {job["task"] for job in settings.CELERY_BEAT_SCHEDULE.values()} <= set(celery_app.tasks)

@@ -141,7 +141,9 @@ def _site_factory(request, tmp_path_factory, database_vendor):
         site = build(database, settings_module, {})
         site.python(
             "from django.core.management import call_command as call;"
-            f"call('migrate', run_syncdb=True); call('seed_demo', scale={SEED_SCALE}, verbosity=0)"
+            "call('migrate');"
+            "call('migrate', run_syncdb=True);"  # second, so that test apps can refer to users
+            f"call('seed_demo', scale={SEED_SCALE}, verbosity=0)"
         )
         return site
 
