@@ -27,3 +27,15 @@ interface CopilotFrameElement extends HTMLElement {
   send(type: string, detail?: object): void;
   sendState(): void;
 }
+
+interface CopilotPanelSetup {
+  options: CopilotLauncherOptions;
+  memory: { values: Record<string, number | undefined>; save(changes: object): void };
+  isolated(name: string, ...children: Node[]): HTMLElement;
+  close(): void;
+}
+
+interface CopilotPanel {
+  frame: CopilotFrameElement;
+  show(open: boolean, focus: boolean): void;
+}

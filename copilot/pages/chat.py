@@ -10,5 +10,6 @@ class ChatPage(FramePage):
         "copilot/css/chat.css",
         "copilot/css/transcript.css",
         "copilot/css/sheets.css",
+        "copilot/css/approval.css",
         "copilot/blocks/blocks.css",
     )

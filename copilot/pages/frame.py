@@ -62,6 +62,8 @@ class FramePage(View):
             "root": api_root(),
             "parents": ancestor_patterns(),
             "extensions": [static(path) for path in conf.EXTRA_SCRIPTS.get()],
+            "linkHosts": [host.lower() for host in conf.LINK_HOSTS.get()],
+            "shortcut": conf.SHORTCUT.get().lower(),
         }
         user = getattr(self.request, "user", None)
         if user and user.is_authenticated:

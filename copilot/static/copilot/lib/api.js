@@ -53,10 +53,12 @@ export class Api {
 
   /**
    * A POST if there is a body. A stream that ends without `[DONE]` throws "offline".
-   * @param {string} path @param {Options} [options] @returns {AsyncGenerator<StreamEvent>}
+   * @param {string} path @param {Options & {onOpen?: () => void}} [options]
+   * @returns {AsyncGenerator<StreamEvent>}
    */
   async *events(path, options = {}) {
     const response = await this.fetch(path, { method: options.body ? "POST" : "GET", ...options });
+    options.onOpen?.();
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
     /** @type {string[]} */
     const frames = [];

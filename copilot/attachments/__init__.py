@@ -1,0 +1,1 @@
+"""Images that users attach to their messages."""

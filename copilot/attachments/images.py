@@ -1,0 +1,104 @@
+"""Storing images, and what a turn asks about them."""
+
+import secrets
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from copilot.agent.messages import Image, Message, UserMessage
+from copilot.attachments import conf
+from copilot.attachments.decoding import clean_image
+from copilot.attachments.models import Attachment, get_storage
+from mcp_tools import Caller
+from mcp_tools.errors import Refusal
+
+UNSENT_LIFETIME = timedelta(days=1)
+LEFT_OUT = "The user attached an image to this message, which you cannot see now."
+
+
+def store_image(caller: Caller, upload: bytes) -> Attachment:
+    data, media_type = clean_image(upload)
+    unsent = Attachment.objects.filter(conversation=None)
+    unsent.filter(created_at__lt=timezone.now() - UNSENT_LIFETIME).delete()
+    if unsent.of(caller).count() >= (limit := conf.MAX_UNSENT_IMAGES.get()):
+        message = _("You have %(limit)d unsent images (%(setting)s). Try again tomorrow.")
+        values = {"limit": limit, "setting": conf.MAX_UNSENT_IMAGES.name}
+        raise Refusal("too_many_images", message % values, 429)
+    name = f"copilot/attachments/{secrets.token_hex(24)}"
+    return Attachment.objects.create(
+        user=caller.user,
+        tenant=caller.tenant,
+        media_type=media_type,
+        path=get_storage().save(name, ContentFile(data)),
+    )
+
+
+def cannot_see() -> Refusal:
+    message = _("This model cannot see images. Ask in words, or choose another model in Settings.")
+    return Refusal("model_cannot_see", message)
+
+
+def find_images(caller: Caller, ids: Sequence[str], *, sees_images: bool) -> tuple[Image, ...]:
+    """The caller's images with these ids, for a new message."""
+    ids = list(dict.fromkeys(ids))
+    if not ids:
+        return ()
+    if len(ids) > (limit := conf.MAX_IMAGES.get()):
+        message = _("A message can have up to %(limit)d images (%(setting)s).")
+        raise Refusal(
+            "too_many_images", message % {"limit": limit, "setting": conf.MAX_IMAGES.name}
+        )
+    types = {str(one.pk): one.media_type for one in Attachment.objects.of(caller).with_ids(ids)}
+    if not types.keys() >= set(ids):
+        raise Refusal("not_found", _("An attached image was not found. Attach it again."), 404)
+    if not sees_images:
+        raise cannot_see()
+    return tuple(Image(id, types[id]) for id in ids)
+
+
+def attach(caller: Caller, ids: Sequence[str], conversation: Any) -> None:
+    """From now on these images live as long as the conversation."""
+    unsent = Attachment.objects.of(caller).filter(conversation=None)
+    unsent.with_ids(ids).update(conversation=conversation)
+
+
+def load_images(caller: Caller, messages: Sequence[Message], *, sees_images: bool) -> list[Message]:
+    """The messages with their latest images read from storage, and a note in place of the rest."""
+    ids = [
+        image.attachment_id
+        for message in reversed(messages)
+        if isinstance(message, UserMessage)
+        for image in message.images
+    ]
+    room = max(conf.MAX_HISTORY_IMAGES.get(), conf.MAX_IMAGES.get()) if sees_images else 0
+    found = Attachment.objects.of(caller).with_ids(ids[:room])
+    contents = {str(attachment.pk): _read(attachment) for attachment in found}
+    return [
+        _fill(message, contents) if isinstance(message, UserMessage) else message
+        for message in messages
+    ]
+
+
+def _read(attachment: Attachment) -> str:
+    try:
+        with attachment.open() as file:
+            return b64encode(file.read()).decode()
+    except FileNotFoundError:
+        return ""
+
+
+def _fill(message: UserMessage, contents: dict[str, str]) -> UserMessage:
+    images = tuple(
+        replace(image, base64=content)
+        for image in message.images
+        if (content := contents.get(image.attachment_id))
+    )
+    if len(images) < len(message.images):
+        message = replace(message, preamble=f"{message.preamble}\n{LEFT_OUT}".strip())
+    return replace(message, images=images)

@@ -1,0 +1,64 @@
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.core.files.storage import Storage, storages
+from django.db import models, transaction
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+from django.utils import timezone
+
+from copilot.attachments import conf
+
+if TYPE_CHECKING:
+    from mcp_tools import Caller
+
+
+def get_storage() -> Storage:
+    return storages[conf.STORAGE.get()]
+
+
+class AttachmentQuerySet(models.QuerySet["Attachment"]):
+    def of(self, caller: "Caller") -> "AttachmentQuerySet":
+        return self.filter(user=caller.user, tenant=caller.tenant)
+
+    def with_ids(self, ids: Iterable[str]) -> "AttachmentQuerySet":
+        """An id that is no UUID matches nothing."""
+        keys = []
+        for id in ids:
+            with suppress(ValueError):
+                keys.append(uuid.UUID(id))
+        return self.filter(pk__in=keys)
+
+
+class Attachment(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    tenant = models.CharField(max_length=255, blank=True)
+    # Empty until it is sent.
+    conversation = models.ForeignKey(
+        "copilot.Conversation", models.CASCADE, null=True, related_name="attachments"
+    )
+    # Random, unrelated to the id and never shown, in case the storage is served to the public.
+    path = models.CharField(max_length=255)
+    media_type = models.CharField(max_length=32)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = AttachmentQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    def open(self) -> IO[bytes]:
+        return get_storage().open(self.path)
+
+
+@receiver(post_delete, sender=Attachment)
+def delete_file(instance: Attachment, using: str, **kwargs: Any) -> None:
+    transaction.on_commit(partial(get_storage().delete, instance.path), using, robust=True)

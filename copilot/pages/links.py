@@ -1,0 +1,26 @@
+"""Links from rows to their records' pages."""
+
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.db.models import Model
+
+from mcp_tools import Caller
+from mcp_tools.adapter import get_adapter
+
+
+def record_urls(caller: Caller, model: type[Model], keys: Iterable[Any]) -> dict[str, str]:
+    """By key, as text. A key to a row that is hidden from the caller gets no link."""
+    table = caller.access.table(model)
+    if table is None or len(table.key) != 1:
+        return {}
+    adapter = get_adapter()
+    with caller.activated():
+        visible = table.rows().filter(pk__in=set(keys) - {None}).values_list("pk", flat=True)
+        urls = {str(key): adapter.get_record_url(caller, model, key) for key in visible}
+    return {
+        key: url
+        for key, url in urls.items()
+        if url and urlsplit(url).scheme in ("", "http", "https")
+    }

@@ -1,0 +1,40 @@
+"""From a login to a token: the one place where a cookie counts."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import csrf_protect
+from django.views.decorators.http import require_POST
+
+from mcp_tools import Caller
+from mcp_tools.adapter import get_adapter
+from mcp_tools.api import json_response
+from mcp_tools.api.http import refusal_response
+from mcp_tools.auth.bearer import localize
+from mcp_tools.auth.logins import issue_login_token
+from mcp_tools.errors import Refusal
+
+
+def signed_in_caller(request: HttpRequest) -> Caller:
+    user = getattr(request, "user", None)
+    if not (user and user.is_authenticated):
+        raise Refusal("signed_out", _("You are signed out. Sign in again to continue."), 401)
+    caller = Caller(user, get_adapter().get_tenant(request))
+    localize(caller, language=get_language())
+    caller.require_admitted()
+    return caller
+
+
+@login_not_required  # a redirect to the login page would mean nothing to a script
+@require_POST
+@never_cache
+@csrf_protect
+def session(request: HttpRequest) -> HttpResponse:
+    try:
+        caller = signed_in_caller(request)
+    except Refusal as refusal:
+        return refusal_response(refusal)
+    token, expires_at = issue_login_token(request, caller.tenant)
+    return json_response({"token": token, "expiresAt": expires_at})

@@ -1,0 +1,80 @@
+"""What the chat asks for before the first question."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.urls import NoReverseMatch, reverse
+from django.utils.text import capfirst
+from pydantic import Field
+from rest_framework.request import Request
+
+from copilot.attachments import conf as attachments_conf
+from copilot.attachments.images import cannot_see
+from copilot.pages.capabilities import sections_for, starters_for
+from copilot.pages.context import find_page
+from copilot.providers.selection import plan_for
+from mcp_tools import Caller
+from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.errors import Refusal
+
+
+class PageQuery(Body):
+    url: str = Field("", max_length=2000)
+    model: str = Field("", max_length=200)
+    id: str = Field("", max_length=200)
+
+    def as_context(self) -> dict[str, Any]:
+        record = {"model": self.model, "id": self.id} if self.model and self.id else None
+        return {"url": self.url, "record": record}
+
+
+class CapabilitiesView(BearerView):
+    entrance = "chat"
+
+    def get(self, request: Request) -> HttpResponse:
+        """What this user can ask, and the starters that fit their page."""
+        caller = self.caller
+        page = find_page(caller, self.parse_query(PageQuery).as_context())
+        sections = sections_for(caller)
+        return json_response(
+            {
+                "name": getattr(caller.user, "get_short_name", str)(),
+                "page": capfirst(page.label) if page else None,
+                "starters": _chips(starters_for(caller, sections, page)),
+                "sections": [
+                    {
+                        "key": section.key,
+                        "title": str(section.title),
+                        "description": str(section.description),
+                        "starters": _chips(section.starters),
+                    }
+                    for section in sections
+                ],
+                "mcpServersUrl": _mcp_servers_url(caller),
+                **_model_status(caller),
+            }
+        )
+
+
+def _chips(starters: list[Any]) -> list[dict[str, str]]:
+    return [{"label": str(starter), "prompt": str(starter)} for starter in starters]
+
+
+def _model_status(caller: Caller) -> dict[str, Any]:
+    images = {"max": attachments_conf.MAX_IMAGES.get(), "refusal": ""}
+    try:
+        plan = plan_for(caller)
+    except Refusal as refusal:
+        return {"notice": refusal.message, "images": images, "canSuggest": False}
+    if not plan.sees_images:
+        images["refusal"] = cannot_see().message
+    return {"notice": None, "images": images, "canSuggest": False}
+
+
+def _mcp_servers_url(caller: Caller) -> str | None:
+    if not (getattr(caller.user, "is_staff", False) and caller.has_perm("copilot.view_mcpserver")):
+        return None
+    try:
+        return reverse("admin:copilot_mcpserver_changelist")
+    except NoReverseMatch:
+        return None

@@ -1,0 +1,138 @@
+// The chat: a header, over either the conversation or one of the sheets.
+
+import { api } from "copilot/lib/api.js";
+import { useLoad } from "copilot/lib/hooks.js";
+import { isFramed, tellHost } from "copilot/lib/host.js";
+import { gettext } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
+import { IconButton } from "copilot/ui/button.js";
+import { Failure, Loading } from "copilot/ui/status.js";
+import { ArrowLeft, History, LayoutGrid, Settings2, SquarePen, X } from "copilot/vendor/icons.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
+import { Composer } from "./composer.js";
+import { Conversation } from "./conversation.js";
+import { useHost } from "./host-link.js";
+import { Transcript } from "./transcript.js";
+import { Welcome } from "./welcome.js";
+
+/** @type {Record<string, {title: string, icon: any, Body: any}>} */
+const SHEETS = {
+  capabilities: {
+    title: gettext("What can I ask?"),
+    icon: LayoutGrid,
+    Body: lazy(async () => (await import("./sheets/capabilities.js")).Capabilities),
+  },
+  conversations: {
+    title: gettext("Conversations"),
+    icon: History,
+    Body: lazy(async () => (await import("./sheets/conversations.js")).Conversations),
+  },
+  settings: {
+    title: gettext("Settings"),
+    icon: Settings2,
+    Body: lazy(async () => (await import("./sheets/settings.js")).Settings),
+  },
+};
+
+/**
+ * What any part of the page may ask of the whole.
+ * @typedef {object} Chat
+ * @property {Conversation} conversation
+ * @property {(prompt: string) => void} ask
+ * @property {(id?: string) => void} open a conversation; without an id, a new one
+ * @property {(name: string) => void} show a sheet; "" for none
+ * @property {(text: string, attachments: string[]) => void} edit puts a message in the composer
+ * @property {() => void} refresh after a change of title or settings
+ */
+
+/** @param {{initial: import("copilot/lib/host.js").HostState}} props */
+export function App({ initial }) {
+  const composer = useRef(/** @type {import("./composer.js").ComposerHandle | null} */ (null));
+  const [sheetName, setSheetName] = useState("");
+  const page = useHost(initial, {
+    onFocus: () => composer.current?.focus(),
+    onEscape: () => (sheetName ? chat.show("") : tellHost("close")),
+  });
+  const [conversation, setConversation] = useState(
+    () => new Conversation(() => page.current, initial.memory?.conversationId),
+  );
+  const [, setRevision] = useState(0);
+  conversation.onChange = () => setRevision((count) => count + 1);
+  useEffect(() => () => conversation.close(), [conversation]);
+
+  const { url, record } = page.current;
+  const about = useLoad(
+    () => api.get("embed/v1/capabilities", { url, ...record }),
+    [url, record?.model, record?.id],
+  );
+
+  /** @type {Chat} */
+  const chat = {
+    conversation,
+    ask(prompt) {
+      chat.show("");
+      if (conversation.isBusy) chat.edit(prompt, []);
+      else conversation.send(prompt);
+    },
+    open(id) {
+      tellHost("remember", { conversationId: id ?? null });
+      setConversation(new Conversation(() => page.current, id));
+    },
+    show(name) {
+      setSheetName(name);
+      if (!name) requestAnimationFrame(() => composer.current?.focus());
+    },
+    edit: (text, attachments) => composer.current?.fill(text, attachments),
+    refresh: about.reload,
+  };
+
+  const sheet = SHEETS[sheetName];
+  return html`
+    <${Header} chat=${chat} sheetName=${sheetName} />
+    <main>
+      <div class="chat" inert=${Boolean(sheet)}>
+        <${Body} key=${conversation.id} chat=${chat} about=${about} context=${page.current} />
+        <${Composer} handle=${composer} conversation=${conversation} about=${about.data}
+          draft=${initial.memory?.draft} />
+      </div>
+      ${sheet && html`<div class="sheet" key=${sheetName}><${sheet.Body} chat=${chat} about=${about} /></div>`}
+    </main>`;
+}
+
+/** @param {{chat: Chat, about: any, context: object}} props */
+function Body({ chat, about, context }) {
+  const { turns, status, error, load } = chat.conversation;
+  if (error) return html`<div class="centred"><${Failure} error=${error} onRetry=${load} /></div>`;
+  if (turns.length) return html`<${Transcript} chat=${chat} />`;
+  if (status === "loading") return html`<div class="centred"><${Loading} /></div>`;
+  return html`<${Welcome} chat=${chat} about=${about} context=${context} />`;
+}
+
+/** @param {{chat: Chat, sheetName: string}} props */
+function Header({ chat, sheetName }) {
+  const heading = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => {
+    if (sheetName) heading.current?.focus();
+  }, [sheetName]);
+
+  const toggle = (/** @type {string} */ name) =>
+    html`<${IconButton} icon=${SHEETS[name].icon} label=${SHEETS[name].title}
+      aria-expanded=${name === sheetName} onClick=${() => chat.show(name === sheetName ? "" : name)} />`;
+
+  function startAfresh() {
+    chat.open();
+    chat.show("");
+  }
+
+  return html`<header class="header">
+    ${sheetName && html`<${IconButton} icon=${ArrowLeft} label=${gettext("Back")} onClick=${() => chat.show("")} />`}
+    <h1 class="truncate" tabindex="-1" ref=${heading}>
+      ${SHEETS[sheetName]?.title ?? (chat.conversation.title || gettext("Copilot"))}
+    </h1>
+    ${toggle("capabilities")}
+    <${IconButton} icon=${SquarePen} label=${gettext("New chat")} onClick=${startAfresh} />
+    ${toggle("conversations")}
+    ${toggle("settings")}
+    ${isFramed && html`<${IconButton} icon=${X} label=${gettext("Close")} onClick=${() => tellHost("close")} />`}
+  </header>`;
+}

@@ -1,0 +1,149 @@
+// A card's fields: before and after, with an input where the user may still change the after.
+// Numbers stay text from end to end, as a double would lose the digits of a long one.
+
+import { gettext, interpolate, language } from "copilot/lib/i18n.js";
+import { Field } from "copilot/ui/field.js";
+import { html } from "copilot/vendor/preact.js";
+
+/** @typedef {{k: string, v: any, label: string, type: string, before?: any, choices?: any[], editable: boolean}} CardField */
+
+/**
+ * @param {{fields: CardField[], values?: Record<string, any>, errors?: Record<string, any>,
+ *   isOpen?: boolean, onChange: (edit: object) => void}} props
+ */
+export function Fields({ fields, values = {}, errors = {}, isOpen, onChange }) {
+  return fields.map((field) => {
+    const value = field.k in values ? values[field.k] : field.v;
+    const error = [errors[field.k] ?? []].flat().join(" ");
+    const before = "before" in field && show(field, field.before);
+    if (isOpen && field.editable) {
+      return html`<${Field} key=${field.k} label=${field.label} error=${error}
+        hint=${before && interpolate(gettext("Was: %(value)s"), { value: before })}
+        ...${control(field, value, (edited) => onChange({ [field.k]: edited }))} />`;
+    }
+    const after = show(field, value);
+    return html`<dl key=${field.k} class="change">
+      <dt>${field.label}</dt>
+      <dd>
+        ${before && before !== after ? html`<del>${before}</del> → <ins>${after}</ins>` : after}
+        ${error && html`<p class="field-error">${error}</p>`}
+      </dd>
+    </dl>`;
+  });
+}
+
+/** @param {CardField} field @returns {{value: any, label: string}[]} */
+function choicesOf({ choices, type }) {
+  if (choices?.length)
+    return choices.map((one) => (Array.isArray(one) ? { value: one[0], label: one[1] } : one));
+  if (type !== "boolean") return [];
+  return [
+    { value: true, label: gettext("Yes") },
+    { value: false, label: gettext("No") },
+  ];
+}
+
+/** @param {CardField} field @param {any} value @returns {string} */
+function show(field, value) {
+  if (value === null || value === undefined || value === "") return gettext("(empty)");
+  const choices = choicesOf(field);
+  if (choices.length && Array.isArray(value))
+    return value.map((one) => show(field, one)).join(", ") || show(field, null);
+  const choice = choices.find((one) => String(one.value) === String(value));
+  if (choice) return choice.label;
+  if (field.type.startsWith("date") && !Number.isNaN(Date.parse(value))) {
+    // A date alone parses as midnight in UTC, which further west is the day before.
+    /** @type {Intl.DateTimeFormatOptions} */
+    const time = field.type === "date" ? { timeZone: "UTC" } : { timeStyle: "short" };
+    return new Date(value).toLocaleString(language, { dateStyle: "medium", ...time });
+  }
+  return asText(value);
+}
+
+const asText = (/** @type {any} */ value) =>
+  typeof value === "object" && value ? JSON.stringify(value) : String(value ?? "");
+
+/** The props of the input that suits a field. @param {CardField} field @param {any} value @param {(value: any) => void} set */
+function control(field, value, set) {
+  const choices = choicesOf(field);
+  if (choices.length) return select(field, choices, value, set);
+  // Left to itself once drawn, so that a half-typed date or list is not wiped.
+  const input = (
+    /** @type {string} */ defaultValue,
+    /** @type {(text: string) => any} */ read,
+  ) => ({
+    defaultValue,
+    onInput: (/** @type {any} */ event) => set(read(event.target.value)),
+  });
+  const orNull = (/** @type {string} */ text) => text.trim() || null;
+  const text = asText(field.v);
+  switch (field.type) {
+    case "integer":
+      return { inputmode: "numeric", ...input(text, orNull) };
+    case "decimal":
+    case "float":
+      return { inputmode: "decimal", ...input(text, orNull) };
+    case "date":
+      return { type: "date", ...input(text, orNull) };
+    case "datetime":
+      return {
+        type: "datetime-local",
+        ...input(localTime(text), (typed) => (typed ? new Date(typed).toISOString() : null)),
+      };
+    case "json":
+      return {
+        as: "textarea",
+        defaultValue: JSON.stringify(field.v),
+        onInput: (/** @type {any} */ event) => readJson(event.target, set),
+      };
+    default:
+      return {
+        ...((text.length > 50 || text.includes("\n")) && { as: "textarea", rows: 3 }),
+        ...input(text, String),
+      };
+  }
+}
+
+/** @param {CardField} field @param {{value: any, label: string}[]} choices @param {any} value @param {(value: any) => void} set */
+function select(field, choices, value, set) {
+  const multiple = Array.isArray(field.v);
+  const has = (/** @type {any} */ list, /** @type {any} */ one) =>
+    [list].flat().map(String).includes(String(one));
+  // What was proposed stays on offer, or the box would show something else than would be saved.
+  const missing = [field.v].flat().filter(
+    (one) =>
+      !has(
+        choices.map((choice) => choice.value),
+        one,
+      ),
+  );
+  const options = [...missing.map((one) => ({ value: one, label: show(field, one) })), ...choices];
+  return {
+    as: "select",
+    multiple,
+    children: options.map(
+      (option) => html`<option selected=${has(value, option.value)}>${option.label}</option>`,
+    ),
+    onChange(/** @type {any} */ event) {
+      const picked = [...event.target.selectedOptions].map((option) => options[option.index].value);
+      set(multiple ? picked : picked[0]);
+    },
+  };
+}
+
+/** @param {HTMLTextAreaElement} input @param {(value: any) => void} set */
+function readJson(input, set) {
+  try {
+    set(JSON.parse(input.value));
+    input.setCustomValidity("");
+  } catch {
+    input.setCustomValidity(gettext("This is not valid JSON."));
+  }
+}
+
+/** @param {string} moment in ISO 8601 */
+function localTime(moment) {
+  const date = new Date(moment);
+  if (Number.isNaN(date.getTime())) return "";
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}

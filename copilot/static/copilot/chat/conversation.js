@@ -1,0 +1,160 @@
+// One conversation: its turns, and the stream that feeds the last of them.
+
+import { api, timeZone } from "copilot/lib/api.js";
+import { tellHost } from "copilot/lib/host.js";
+import { language } from "copilot/lib/i18n.js";
+import { applyEvent, isChange } from "./turn-state.js";
+
+/** @typedef {import("./turn-state.js").Turn} Turn */
+
+const REJOIN_DELAYS_MS = [300, 1000, 2000, 4000, 8000, 15_000, 30_000];
+
+// `randomUUID` is missing on plain HTTP.
+const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
+
+export class Conversation {
+  /** @type {Turn[]} */
+  turns = [];
+  title = "";
+  /** Whether the server knows of it. */
+  isStored = false;
+  /** @type {"idle" | "loading" | "answering" | "rejoining" | "stopping"} */
+  status = "idle";
+  /** Why it could not be loaded. @type {Error | undefined} */
+  error;
+  /** Called at most once a frame. */
+  onChange = () => {};
+
+  #seq = 0;
+  #frame = 0;
+  #closed = new AbortController();
+
+  /** @param {() => object} pageContext @param {string} [id] */
+  constructor(pageContext, id) {
+    this.pageContext = pageContext;
+    this.id = id ?? randomId();
+    this.path = `embed/v1/conversations/${encodeURIComponent(this.id)}`;
+    if (id) this.load();
+  }
+
+  get isBusy() {
+    return this.status !== "idle";
+  }
+
+  /** Stop listening. A running turn carries on, and is there when the user comes back. */
+  close() {
+    this.#closed.abort();
+  }
+
+  load = async () => {
+    this.#set({ status: "loading", isStored: true, error: undefined });
+    try {
+      const { title, transcript } = await api.get(this.path);
+      const turns = transcript.map((/** @type {any} */ { events, ...turn }) => {
+        this.#seq = events.at(-1)?.seq ?? this.#seq;
+        return events.reduce(applyEvent, { attachments: [], ...turn, parts: [] });
+      });
+      this.#set({ title, turns, status: "idle" });
+    } catch (/** @type {any} */ error) {
+      this.#set({ status: "idle", ...(error.status === 404 ? { isStored: false } : { error }) });
+      return;
+    }
+    if (this.turns.some((turn) => !turn.done)) await this.#follow();
+  };
+
+  /** @param {string} message @param {string[]} [attachments] */
+  send = (message, attachments = []) =>
+    this.#start(message, attachments, { message, attachments, conversationId: this.id });
+
+  /** @param {{id: string, approved: boolean, values?: object}} confirm */
+  decide = (confirm) => this.#start("", [], { confirm });
+
+  /** Ask the last question again. One that may never have arrived keeps its `requestId`. */
+  retry = () => {
+    const { message, attachments, unsent, turnId } = /** @type {Turn} */ (this.turns.at(-1));
+    if (!unsent) return turnId ? this.send(message, attachments) : this.load();
+    this.takeBack();
+    return this.#start(message, attachments, unsent);
+  };
+
+  /** Remove the last turn, which the server did not take. */
+  takeBack = () => this.#set({ turns: this.turns.slice(0, -1) });
+
+  stop = async () => {
+    this.#set({ status: "stopping" });
+    if (this.turns.at(-1)?.unsent) return; // there is nothing to stop until `#accepted`
+    await api.post(`${this.path}/stop`).catch(() => {
+      if (this.status === "stopping") this.#set({ status: "answering" });
+    });
+  };
+
+  /** @param {string} message @param {string[]} attachments @param {object} request */
+  async #start(message, attachments, request) {
+    if (this.isBusy) return;
+    const context = { ...this.pageContext(), timeZone, language };
+    const unsent = { requestId: randomId(), context, ...request };
+    this.#set({ turns: [...this.turns, { message, attachments, parts: [], unsent }] });
+    await this.#follow(unsent);
+  }
+
+  /** Read a turn to its end, rejoining it whenever the connection drops. @param {object} [body] */
+  async #follow(body) {
+    const { signal } = this.#closed;
+    this.#set({ status: "answering" });
+    for (let failures = 0; !signal.aborted; body = undefined) {
+      const seq = this.#seq;
+      try {
+        const options = { signal, onOpen: this.#accepted };
+        const events = body
+          ? api.events("embed/v1/chat", { ...options, body })
+          : api.events(`${this.path}/events`, { ...options, query: { after: seq } });
+        for await (const event of events) this.#receive(event);
+        break;
+      } catch (/** @type {any} */ error) {
+        const turn = this.turns.at(-1);
+        if (turn?.done) break;
+        if (this.#seq > seq) failures = 0;
+        const delay = REJOIN_DELAYS_MS[failures++];
+        if (turn?.unsent || !delay || !(error.code === "offline" || error.status >= 500)) {
+          const data = { ...error.body, code: error.code, message: error.message };
+          this.#updateLast((turn) => applyEvent(turn, { type: "error", data }));
+          break;
+        }
+        this.#set({ status: "rejoining" });
+        await new Promise((resolve) => setTimeout(resolve, delay));
+      }
+    }
+    this.#updateLast((turn) => ({ ...turn, done: true }));
+    this.#set({ status: "idle" });
+  }
+
+  #accepted = () => {
+    this.#updateLast((turn) => ({ ...turn, unsent: undefined }));
+    this.#set({ isStored: true, title: this.title || this.turns[0].message });
+    // At once, since the user may leave the page before the next frame.
+    tellHost("remember", { conversationId: this.id });
+    if (this.status === "stopping") this.stop();
+    else this.#set({ status: "answering" });
+  };
+
+  /** @param {import("copilot/lib/api.js").StreamEvent} event */
+  #receive(event) {
+    this.#seq = event.seq;
+    this.#updateLast((turn) => applyEvent(turn, event));
+    if (isChange(event)) tellHost("changed");
+  }
+
+  /** @param {(turn: Turn) => Turn} update */
+  #updateLast(update) {
+    this.#set({ turns: this.turns.with(-1, update(/** @type {Turn} */ (this.turns.at(-1)))) });
+  }
+
+  /** @param {Partial<Conversation>} changes */
+  #set(changes) {
+    Object.assign(this, changes);
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      this.onChange();
+    });
+  }
+}

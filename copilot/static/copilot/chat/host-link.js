@@ -1,0 +1,37 @@
+// What passes between the chat and the panel around it, beyond tokens and the theme.
+
+import { config } from "copilot/lib/config.js";
+import { isFramed, onHost, tellHost } from "copilot/lib/host.js";
+import { useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
+
+/**
+ * Returns a ref to the page that the user is on.
+ * @param {import("copilot/lib/host.js").HostState} initial
+ * @param {{onFocus: () => void, onEscape: () => void}} handlers
+ */
+export function useHost(initial, handlers) {
+  const [context, setContext] = useState(initial.context ?? {});
+  const page = useRef(context);
+  const latest = useRef(handlers);
+  page.current = context;
+  latest.current = handlers;
+
+  useLayoutEffect(() => {
+    onHost("state", (state) => setContext(state.context ?? {}));
+    onHost("focus", () => latest.current.onFocus());
+    document.addEventListener("keydown", (event) => {
+      if (event.isComposing || document.querySelector("dialog[open], :popover-open")) return;
+      if (event.key === "Escape") latest.current.onEscape();
+      if ((event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === config.shortcut) {
+        event.preventDefault();
+        tellHost("close");
+      }
+    });
+    document.addEventListener("click", ({ target }) => {
+      if (/** @type {Element} */ (target).closest("a[target=_top]")) tellHost("navigate");
+    });
+    tellHost("ready");
+    if (!isFramed) latest.current.onFocus();
+  }, []);
+  return page;
+}

@@ -1,0 +1,44 @@
+// Attached images. They are private, so each is fetched with the token and shown from memory.
+
+import { api } from "copilot/lib/api.js";
+import { useLoad } from "copilot/lib/hooks.js";
+import { gettext } from "copilot/lib/i18n.js";
+import { IconButton } from "copilot/ui/button.js";
+import { Dialog } from "copilot/ui/dialog.js";
+import { X } from "copilot/vendor/icons.js";
+import { html, useEffect, useState } from "copilot/vendor/preact.js";
+
+/** @typedef {import("./composer.js").Upload} Upload */
+
+/** @param {Upload} props */
+export function Picture({ id, file }) {
+  const [enlarged, setEnlarged] = useState(false);
+  const { data: url, error } = useLoad(async () =>
+    URL.createObjectURL(file ?? (await (await api.fetch(`embed/v1/attachments/${id}`)).blob())),
+  );
+  useEffect(() => () => url && URL.revokeObjectURL(url), [url]);
+
+  const name = file?.name ?? gettext("Attached image");
+  if (!url)
+    return html`<span class="picture muted small">${error && gettext("Image unavailable")}</span>`;
+  return html`
+    <button type="button" class="picture" onClick=${() => setEnlarged(true)}><img src=${url} alt=${name} /></button>
+    ${
+      enlarged &&
+      html`<${Dialog} wide title=${name} onClose=${() => setEnlarged(false)}>
+        <img class="enlarged" src=${url} alt=${name} />
+      <//>`
+    }`;
+}
+
+/** The images of the message being written. @param {{uploads: Upload[], onRemove: (upload: Upload) => void}} props */
+export function Tray({ uploads, onRemove }) {
+  return html`<div class="pictures tray">
+    ${uploads.map(
+      (upload) => html`<div key=${upload.file ?? upload.id}>
+        ${upload.id ? html`<${Picture} ...${upload} />` : html`<span class="picture" role="status" aria-label=${gettext("Uploading")}><span class="spinner" /></span>`}
+        <${IconButton} icon=${X} label=${gettext("Remove image")} onClick=${() => onRemove(upload)} />
+      </div>`,
+    )}
+  </div>`;
+}

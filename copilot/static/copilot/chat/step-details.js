@@ -1,0 +1,40 @@
+import { gettext, language } from "copilot/lib/i18n.js";
+import { Icon } from "copilot/ui/button.js";
+import { Check, X } from "copilot/vendor/icons.js";
+import { html } from "copilot/vendor/preact.js";
+
+const MAX_CHARS = 4000;
+const seconds = new Intl.NumberFormat(language, {
+  style: "unit",
+  unit: "second",
+  unitDisplay: "narrow",
+  maximumFractionDigits: 2,
+});
+
+/** @param {{steps: import("./turn-state.js").Step[], done?: boolean}} props */
+export function StepDetails({ steps, done }) {
+  return html`<ol>
+    ${steps.map(
+      ({ label, tool, params, result, ok, ms }) => html`<li>
+        <div class="step-title ${ok ? "success" : "error"}">
+          ${ok === undefined && !done ? html`<span class="spinner" />` : html`<${Icon} icon=${ok ? Check : X} />`}
+          <span>${label}</span>
+          ${ms !== undefined && html`<span class="muted">${seconds.format(ms / 1000)}</span>`}
+        </div>
+        <${Value} label=${gettext("Request")} note=${tool} value=${params?.sql ?? params} />
+        ${ok !== undefined && html`<${Value} label=${ok ? gettext("Result") : gettext("Error")} value=${ok ? result : (result?.message ?? result)} />`}
+      </li>`,
+    )}
+  </ol>`;
+}
+
+/** @param {{label: string, note?: string, value: unknown}} props */
+function Value({ label, note, value }) {
+  const text =
+    typeof value === "string"
+      ? value
+      : JSON.stringify(value ?? null, null, 1).replace(/\n {3,}|\n {2}(?=[\]}])/g, " ");
+  return html`
+    <p class="muted">${label} ${note && html`<code>${note}</code>`}</p>
+    <pre tabindex="0" dir="ltr">${text.length > MAX_CHARS ? `${text.slice(0, MAX_CHARS)}…` : text}</pre>`;
+}

@@ -1,0 +1,82 @@
+import { gettext } from "copilot/lib/i18n.js";
+import { IconButton } from "copilot/ui/button.js";
+import { ArrowDown } from "copilot/vendor/icons.js";
+import { html, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
+import { Turn } from "./turn.js";
+import { answerText } from "./turn-state.js";
+
+const NEAR_END_PX = 24;
+
+/** @param {{chat: import("./app.js").Chat}} props */
+export function Transcript({ chat }) {
+  const { turns, status } = chat.conversation;
+  const scroll = useScroll(turns.filter((turn) => turn.message || turn.attachments.length).length);
+  const outcomes = Object.fromEntries(
+    turns.flatMap(({ outcome }) => (outcome ? [[outcome.id, outcome]] : [])),
+  );
+  return html`<div class="transcript-area">
+    <div class="transcript" ref=${scroll.ref} onScroll=${scroll.onScroll} onClick=${scroll.onClick}
+      role="log" aria-live="off" tabindex="0" aria-label=${gettext("Conversation")}>
+      <div class="turns">
+        ${turns.map(
+          (turn, index) =>
+            html`<${Turn} key=${index} turn=${turn} chat=${chat} outcomes=${outcomes}
+              status=${status} isLast=${index === turns.length - 1} />`,
+        )}
+      </div>
+    </div>
+    ${scroll.isAway && html`<${IconButton} icon=${ArrowDown} label=${gettext("Jump to the latest")} onClick=${scroll.toEnd} />`}
+    <${Announcer} turn=${turns.at(-1)} />
+  </div>`;
+}
+
+/** Reads an answer out once it is whole, and not word by word. @param {{turn: import("./turn-state.js").Turn}} props */
+function Announcer({ turn }) {
+  const wasLive = useRef(false);
+  wasLive.current ||= !turn.done;
+  const text = turn.done ? answerText(turn).replace(/[*#|`]/g, "") : gettext("Working…");
+  // As a label, so that searching or copying the page does not meet the answer twice.
+  return html`<div class="visually-hidden" role="status">
+    ${wasLive.current && text && html`<span key=${text} role="img" aria-label=${text} />`}
+  </div>`;
+}
+
+/** Follows the end as it grows, until the reader scrolls away from it. @param {number} questions */
+function useScroll(questions) {
+  const ref = useRef(/** @type {HTMLElement} */ (/** @type {unknown} */ (null)));
+  const position = useRef({ following: true, top: 0 }).current;
+  const [isAway, setAway] = useState(false);
+  const gap = () => ref.current.scrollHeight - ref.current.scrollTop - ref.current.clientHeight;
+
+  function onScroll() {
+    const top = ref.current.scrollTop;
+    if (top < position.top && gap() > 2) position.following = false;
+    else if (top > position.top && gap() < NEAR_END_PX) position.following = true;
+    position.top = top;
+    setAway(!position.following && gap() > NEAR_END_PX);
+  }
+
+  function toEnd() {
+    position.following = true;
+    ref.current.scrollTop = ref.current.scrollHeight;
+    position.top = ref.current.scrollTop;
+    setAway(false);
+  }
+
+  /** Opening a detail must not scroll it out of sight. @param {MouseEvent} event */
+  function onClick({ target }) {
+    if (/** @type {Element} */ (target).closest("summary")) position.following = false;
+  }
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => {
+      onScroll(); // a scroll in this same frame may not have been reported yet
+      if (position.following) toEnd();
+    });
+    observer.observe(ref.current);
+    observer.observe(ref.current.children[0]);
+    return () => observer.disconnect();
+  }, []);
+  useLayoutEffect(toEnd, [questions]);
+  return { ref, isAway, onScroll, onClick, toEnd };
+}

@@ -1,0 +1,74 @@
+// What the user can do about an answer, or about the lack of one.
+
+import { api } from "copilot/lib/api.js";
+import { useAction } from "copilot/lib/hooks.js";
+import { gettext, interpolate, language } from "copilot/lib/i18n.js";
+import { Button, IconButton } from "copilot/ui/button.js";
+import { Alert, Failure } from "copilot/ui/status.js";
+import { Check, Copy, RefreshCw, ThumbsDown, ThumbsUp } from "copilot/vendor/icons.js";
+import { html, useState } from "copilot/vendor/preact.js";
+import { answerText } from "./turn-state.js";
+
+/** @typedef {import("./turn.js").TurnProps} TurnProps */
+
+const MENDED_IN_SETTINGS = /key|consent|model|provider|quota|limit_reached/;
+
+/** @param {TurnProps} props */
+export function TurnActions({ turn, chat, isLast }) {
+  const [rating, setRating] = useState(turn.rating);
+  const [copied, setCopied] = useState(false);
+  const { run, error } = useAction();
+  const text = answerText(turn);
+  if (turn.parts.some((part) => part.type === "error")) return null;
+
+  async function copy() {
+    await navigator.clipboard.writeText(text);
+    setCopied(true);
+    setTimeout(() => setCopied(false), 1500);
+  }
+
+  /** @param {"up" | "down"} value @param {any} icon @param {string} label */
+  function thumb(value, icon, label) {
+    async function rate() {
+      await api.post("api/copilot/feedback", { turnId: turn.turnId, rating: value });
+      setRating(value);
+    }
+    return html`<${IconButton} icon=${icon} label=${label} aria-pressed=${rating === value} onClick=${() => run(rate)} />`;
+  }
+
+  return html`
+    <div class="turn-actions">
+      ${text && navigator.clipboard && html`<${IconButton} icon=${copied ? Check : Copy} label=${copied ? gettext("Copied") : gettext("Copy")} onClick=${() => run(copy)} />`}
+      ${thumb("up", ThumbsUp, gettext("Good answer"))}
+      ${thumb("down", ThumbsDown, gettext("Bad answer"))}
+      ${isLast && html`<${IconButton} icon=${RefreshCw} label=${gettext("Retry")} onClick=${chat.conversation.retry} />`}
+    </div>
+    <${Failure} error=${error} />`;
+}
+
+/** @param {TurnProps & {tone: "warning" | "error", problem: {code: string, message: string, resetAt?: string}}} props */
+export function Problem({ tone, problem, turn, chat, isLast }) {
+  const { code, message, resetAt } = problem;
+  if (code === "stopped") return html`<p class="muted small">${message}</p>`;
+
+  function edit() {
+    chat.conversation.takeBack();
+    chat.edit(turn.message, turn.attachments);
+  }
+
+  const time =
+    resetAt &&
+    new Date(resetAt).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
+  const canAct = tone === "error" && isLast && turn.done;
+  return html`<${Alert} tone=${tone}>
+    <p>${message} ${time && interpolate(gettext("You can ask again on %(time)s."), { time })}</p>
+    ${
+      canAct &&
+      html`<div class="remedies">
+        ${(turn.message || turn.unsent || !turn.turnId) && html`<${Button} onClick=${chat.conversation.retry}>${gettext("Try again")}<//>`}
+        ${turn.unsent && turn.message && html`<${Button} onClick=${edit}>${gettext("Edit message")}<//>`}
+        ${MENDED_IN_SETTINGS.test(code) && html`<${Button} onClick=${() => chat.show("settings")}>${gettext("Open settings")}<//>`}
+      </div>`
+    }
+  <//>`;
+}

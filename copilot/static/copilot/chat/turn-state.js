@@ -1,0 +1,70 @@
+// A turn as the page shows it, built from its events alike when they stream and when they are stored.
+
+/**
+ * @typedef {{id: string, tool: string, label: string, params: any, ok?: boolean, ms?: number, result?: any}} Step
+ * @typedef {{type: string, data: any}} Part "text", "steps", "block", "warning" or "error"
+ * @typedef {{id: string, ok: boolean, status: string, message: string, errors?: Record<string, any>}} Outcome
+ * @typedef {{label: string, prompt: string}} Chip
+ * @typedef {object} Turn
+ * @property {string} message empty for the decision on a card
+ * @property {string[]} attachments
+ * @property {Part[]} parts
+ * @property {boolean} [done]
+ * @property {string} [turnId]
+ * @property {Chip[]} [follow]
+ * @property {Outcome} [outcome]
+ * @property {"up" | "down"} [rating]
+ * @property {object} [unsent] the request, until the server has taken it
+ */
+
+/** Returns a new turn, so that the old ones can skip rendering. @param {Turn} turn @param {Part} event @returns {Turn} */
+export function applyEvent(turn, { type, data }) {
+  const { parts } = turn;
+  const last = parts.at(-1);
+  /** @type {(type: string, data: any) => Turn} */
+  const put = (type, data) => ({ ...turn, parts: [...parts, { type, data }] });
+  /** @type {(data: any) => Turn} */
+  const amend = (data) => ({ ...turn, parts: parts.with(-1, { type: last?.type ?? "", data }) });
+
+  switch (type) {
+    case "text_delta":
+      if (last?.type === "text") return amend(last.data + data.text);
+      return data.text.trim() ? put("text", data.text) : turn;
+    case "tool_use_start":
+      return last?.type === "steps" ? amend([...last.data, data]) : put("steps", [data]);
+    case "tool_use_end":
+      return { ...turn, parts: parts.map((part) => finishStep(part, data)) };
+    case "block":
+    case "warning":
+    case "error":
+      return put(type, data);
+    case "confirm_result":
+      return { ...turn, outcome: data };
+    case "message_end":
+      return { ...turn, ...data, done: true };
+    default:
+      return turn;
+  }
+}
+
+/** @param {Part} part @param {Step} ended */
+function finishStep(part, ended) {
+  if (part.type !== "steps") return part;
+  const finish = (/** @type {Step} */ step) =>
+    step.id === ended.id && step.ok === undefined ? { ...step, ...ended } : step;
+  return { ...part, data: part.data.map(finish) };
+}
+
+/** @param {Turn} turn */
+export function answerText(turn) {
+  return turn.parts
+    .flatMap((part) => (part.type === "text" ? [part.data.trim()] : []))
+    .join("\n\n");
+}
+
+/** Whether an event tells of a write, approved or low in risk. @param {Part} event */
+export function isChange({ type, data }) {
+  if (type === "confirm_result") return data.ok && data.status === "applied";
+  const { created, updated, deleted } = (type === "tool_use_end" && data.result) || {};
+  return [created, updated, deleted].includes(true);
+}

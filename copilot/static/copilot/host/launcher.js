@@ -1,0 +1,124 @@
+// The "Copilot" button and its shortcut. The panel and the chat are fetched when first opened.
+// It all lives in shadow roots, out of reach of the host's styles.
+//
+// `window.Copilot` has open(), close(), toggle() and setRecord({model, id}).
+
+(() => {
+  const script = /** @type {HTMLScriptElement} */ (document.currentScript);
+  const host = /** @type {any} */ (window);
+  if (host.Copilot) return;
+  /** @type {CopilotLauncherOptions} */
+  const options = JSON.parse(script.dataset.options ?? "{}");
+
+  /** What outlasts a navigation, in this tab and for this login. Storage may be forbidden. */
+  const memory = {
+    key: `copilot:${options.login ?? options.root}`,
+    /** @type {Record<string, any>} */
+    values: {},
+    load() {
+      try {
+        this.values = JSON.parse(sessionStorage.getItem(this.key) ?? "{}");
+      } catch {}
+    },
+    /** @param {object} changes */
+    save(changes) {
+      Object.assign(this.values, changes);
+      try {
+        sessionStorage.setItem(this.key, JSON.stringify(this.values));
+      } catch {}
+    },
+  };
+
+  /** An element that stays hidden until its stylesheet is in. @param {string} name @param {Node[]} children */
+  function isolated(name, ...children) {
+    const element = document.createElement(name);
+    const link = Object.assign(document.createElement("link"), {
+      rel: "stylesheet",
+      href: options.stylesheet,
+      nonce: script.nonce,
+    });
+    element.hidden = true;
+    link.addEventListener("load", () => element.removeAttribute("hidden"));
+    element.attachShadow({ mode: "open" }).append(link, ...children);
+    return element;
+  }
+
+  /** @param {string} src */
+  function loadScript(src) {
+    return new Promise((onload, onerror) => {
+      const attributes = { src, onload, onerror, async: false, nonce: script.nonce };
+      document.head.append(Object.assign(document.createElement("script"), attributes));
+    });
+  }
+
+  const button = Object.assign(document.createElement("button"), {
+    type: "button",
+    textContent: options.title,
+  });
+  const launcher = isolated("copilot-launcher", button);
+  /** @type {Promise<CopilotPanel> | null} */
+  let panel = null;
+
+  /** @param {boolean} open @param {boolean} [focus] false when a new page restores the panel */
+  async function setOpen(open, focus = true) {
+    memory.save({ open });
+    button.ariaExpanded = String(open);
+    if (!open && focus) button.focus();
+    if (open) {
+      panel ??= Promise.all(options.scripts.map(loadScript)).then(
+        () => host.Copilot.createPanel({ options, memory, isolated, close: host.Copilot.close }),
+        (error) => {
+          panel = null; // so that the next click tries again
+          setOpen(false);
+          throw error;
+        },
+      );
+    }
+    (await panel)?.show(memory.values.open, focus);
+  }
+
+  host.Copilot = {
+    open: () => setOpen(true),
+    close: () => setOpen(false),
+    toggle: () => setOpen(!memory.values.open),
+    /** For a single-page app. @param {CopilotOptions["record"]} [record] */
+    async setRecord(record) {
+      options.record = record;
+      (await panel)?.frame.sendState();
+    },
+  };
+
+  function place() {
+    const header = options.placement === "admin" && document.querySelector("#header #user-tools");
+    const isInline = options.placement === "inline" && document.body.contains(script);
+    launcher.dataset.placement = header ? "admin" : isInline ? "inline" : "floating";
+    if (header) header.after(launcher);
+    else if (isInline) script.after(launcher);
+    else document.body.append(launcher);
+  }
+
+  function listenForShortcut() {
+    const key = options.shortcut;
+    const isApple = /Mac|iP/.test(navigator.platform);
+    button.ariaKeyShortcuts = `${isApple ? "Meta" : "Control"}+${key.toUpperCase()}`;
+    button.title = `${options.title} (${isApple ? "⌘" : "Ctrl+"}${key.toUpperCase()})`;
+    document.addEventListener("keydown", (event) => {
+      if (!(event.ctrlKey || event.metaKey) || event.shiftKey || event.altKey) return;
+      if (event.key !== key || event.defaultPrevented) return;
+      event.preventDefault();
+      host.Copilot.toggle();
+    });
+  }
+
+  function start() {
+    button.ariaExpanded = "false";
+    button.addEventListener("click", host.Copilot.toggle);
+    if (options.shortcut) listenForShortcut();
+    place();
+    memory.load();
+    if (memory.values.open) setOpen(true, false);
+  }
+
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", start);
+  else start();
+})();

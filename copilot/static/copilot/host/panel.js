@@ -1,0 +1,148 @@
+// The panel that holds the chat: docked and resizable beside the page, or all of a phone's screen.
+
+(() => {
+  const MIN_WIDTH = 340;
+  const DEFAULT_WIDTH = 440;
+  const KEY_STEP = 32;
+  const phone = matchMedia("(max-width: 640px)");
+
+  /** @param {string} tag @param {object} properties @param {(Node | string)[]} children @returns {any} */
+  function create(tag, properties, ...children) {
+    const element = Object.assign(document.createElement(tag), properties);
+    element.append(...children);
+    return element;
+  }
+
+  class Panel {
+    isOpen = false;
+    wantsFocus = false;
+
+    /** @param {CopilotPanelSetup} setup */
+    constructor({ options, memory, isolated, close }) {
+      this.memory = memory;
+      this.text = options.text;
+      /** @type {CopilotFrameElement} */
+      this.frame = create("copilot-frame", { options, memory: memory.values });
+      this.grip = create("div", {
+        className: "grip",
+        tabIndex: 0,
+        role: "separator",
+        ariaLabel: this.text.resize,
+        ariaOrientation: "vertical",
+      });
+      // The chat has a Close of its own, but it may be slow to come, or never come.
+      const dismiss = create(
+        "button",
+        { className: "dismiss", ariaLabel: this.text.close, onclick: close },
+        "×",
+      );
+      this.aside = create(
+        "aside",
+        { ariaLabel: options.title, hidden: true },
+        this.grip,
+        dismiss,
+        this.frame,
+      );
+      this.notice = create("div", { className: "notice", role: "status" });
+      this.element = isolated("copilot-panel", this.aside, this.notice);
+      document.body.append(this.element);
+
+      this.on("close", close);
+      this.on("navigate", () => phone.matches && close());
+      this.on("changed", () => this.offerRefresh());
+      this.on("ready", () => this.onReady());
+      // A draft is kept only where we know whose it is.
+      this.on("remember", (values) =>
+        memory.save(options.login ? values : { ...values, draft: "" }),
+      );
+      this.makeResizable();
+      window.addEventListener("resize", () => this.layOut());
+    }
+
+    /** @param {string} type @param {(detail: any) => void} listener */
+    on(type, listener) {
+      this.frame.addEventListener(`copilot:${type}`, (/** @type {any} */ event) =>
+        listener(event.detail),
+      );
+    }
+
+    onReady() {
+      this.aside.classList.add("ready");
+      this.focusIfWanted();
+    }
+
+    /** @param {boolean} open @param {boolean} focus */
+    show(open, focus) {
+      this.isOpen = open;
+      this.wantsFocus = open && focus;
+      this.aside.hidden = !open;
+      this.aside.classList.toggle("entering", focus);
+      this.layOut();
+      if (open) this.frame.sendState();
+      if (this.aside.classList.contains("ready")) this.focusIfWanted();
+    }
+
+    focusIfWanted() {
+      if (!this.wantsFocus) return;
+      this.wantsFocus = false;
+      this.frame.iframe.focus();
+      this.frame.send("focus");
+    }
+
+    /** The page makes room for the panel while that leaves it a usable width. @param {number} [wanted] */
+    layOut(wanted = this.memory.values.width ?? DEFAULT_WIDTH) {
+      const max = Math.max(MIN_WIDTH, innerWidth - 120);
+      const width = Math.round(Math.min(max, Math.max(MIN_WIDTH, wanted)));
+      const isDocked = this.isOpen && innerWidth - width >= 640;
+      const page = document.documentElement.style;
+      page.marginInlineEnd = isDocked ? `${width}px` : "";
+      page.setProperty("--copilot-docked-width", `${isDocked ? width : 0}px`);
+      page.overflow = this.isOpen && phone.matches ? "hidden" : "";
+      this.aside.classList.toggle("docked", isDocked);
+      this.aside.style.setProperty("--width", `${width}px`);
+      Object.assign(this.grip, { ariaValueMin: MIN_WIDTH, ariaValueMax: max, ariaValueNow: width });
+      return width;
+    }
+
+    makeResizable() {
+      const { grip, aside } = this;
+      const resize = (/** @type {number} */ width) =>
+        this.memory.save({ width: this.layOut(width) });
+      const isRtl = () => getComputedStyle(aside).direction === "rtl";
+      grip.onpointerdown = (/** @type {PointerEvent} */ event) => {
+        event.preventDefault();
+        grip.setPointerCapture(event.pointerId);
+        aside.classList.add("resizing");
+      };
+      grip.onlostpointercapture = () => aside.classList.remove("resizing");
+      grip.onpointermove = (/** @type {PointerEvent} */ { pointerId, clientX }) => {
+        if (!grip.hasPointerCapture(pointerId)) return;
+        const { left, right } = aside.getBoundingClientRect();
+        resize(isRtl() ? clientX - left : right - clientX);
+      };
+      grip.onkeydown = (/** @type {KeyboardEvent} */ event) => {
+        const step = { ArrowLeft: KEY_STEP, ArrowRight: -KEY_STEP }[event.key];
+        if (step) resize(aside.offsetWidth + (isRtl() ? -step : step));
+      };
+      grip.ondblclick = () => resize(DEFAULT_WIDTH);
+    }
+
+    /** Never reloads unasked, as a form may be half filled. A host that updates itself cancels the event. */
+    offerRefresh() {
+      if (!document.dispatchEvent(new CustomEvent("copilot:stale", { cancelable: true }))) return;
+      const dismiss = () => this.notice.replaceChildren();
+      this.notice.replaceChildren(
+        this.text.changed,
+        create(
+          "button",
+          { className: "refresh", onclick: () => location.reload() },
+          this.text.refresh,
+        ),
+        create("button", { ariaLabel: this.text.dismiss, onclick: dismiss }, "×"),
+      );
+    }
+  }
+
+  /** @type {any} */ (window).Copilot.createPanel = (/** @type {CopilotPanelSetup} */ setup) =>
+    new Panel(setup);
+})();
