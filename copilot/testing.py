@@ -7,7 +7,7 @@ import itertools
 import json
 import re
 from collections.abc import AsyncGenerator, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 from unittest import mock
@@ -52,8 +52,9 @@ class ScriptedModel:
         if isinstance(reply, Exception):
             raise reply
         if callable(reply):
-            async for event in reply(request):
-                yield event
+            async with aclosing(reply(request)) as events:
+                async for event in events:
+                    yield event
             return
         if isinstance(reply, str):
             message = AssistantMessage(reply)

@@ -1,0 +1,101 @@
+import re
+from datetime import timedelta
+from io import StringIO
+
+import pytest
+import time_machine
+from django.contrib.auth.models import Permission, User
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+from django.utils import timezone
+
+import mcp_tools
+from mcp_tools.auth.models import Token
+
+TOOLS = "/embed/v1/tools"
+
+
+def run(*args):
+    output = StringIO()
+    call_command(*args, stdout=output)
+    return output.getvalue()
+
+
+def status_with(client, secret):
+    return client.get(TOOLS, headers={"Authorization": f"Bearer {secret}"}).status_code
+
+
+def test_the_command_prints_the_token_alone_and_stores_its_hash(client, ana):
+    output = run("issue_mcp_token", "ana", "--name=laptop", "--scopes=Read, write", "--tenant=east")
+    assert re.fullmatch(r"mcp_[0-9a-f]{48}\n", output)
+    assert status_with(client, output.strip()) == 200
+    stored = Token.objects.values().get()
+    assert (stored["scopes"], stored["tenant"]) == (["read", "write"], "east")
+    assert output.strip() not in str(stored) + run("list_mcp_tokens")
+    assert "laptop" in run("list_mcp_tokens", "ana")
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [(["nobody"], "no user"), (["ana", "--scopes=root"], "Scopes"), (["ana", "--days=0"], "days")],
+)
+def test_the_command_names_what_is_wrong(ana, args, cause):
+    with pytest.raises(CommandError, match=cause):
+        run("issue_mcp_token", *args)
+
+
+@pytest.mark.parametrize("header", ["", "Bearer", "Bearer mcp_nope", "Basic YTpi", "Bearer mcp_é"])
+def test_a_bad_credential_is_a_401_even_with_a_session(client, ana, header):
+    client.force_login(ana)
+    response = client.get(TOOLS, headers={"Authorization": header})
+    assert (response.status_code, response.json()["error"]) == (401, "unauthorized")
+    assert response["WWW-Authenticate"] == "Bearer"
+
+
+def test_a_token_expires(client, ana):
+    secret = mcp_tools.issue_token(ana, days=1)
+    assert status_with(client, secret) == 200
+    with time_machine.travel(timezone.now() + timedelta(days=1, seconds=1)):
+        assert status_with(client, secret) == 401
+
+
+@pytest.mark.parametrize("by", ["id", "secret", "user"])
+def test_revoking_ends_that_token_and_no_other(client, ana, bruno, by):
+    secret, other = mcp_tools.issue_token(ana), mcp_tools.issue_token(bruno)
+    named = {"id": str(Token.objects.get(user=ana).pk), "secret": secret, "user": "--user=ana"}
+    run("revoke_mcp_token", named[by])
+    assert (status_with(client, secret), status_with(client, other)) == (401, 200)
+
+
+def test_a_token_dies_with_its_users_deactivation_and_stays_dead(client, ana):
+    secret = mcp_tools.issue_token(ana)
+    for is_active in (False, True):
+        ana.is_active = is_active
+        ana.save()
+        assert status_with(client, secret) == 401
+
+
+def test_a_deactivation_that_sends_no_signal_refuses_it_too(client, ana):
+    secret = mcp_tools.issue_token(ana)
+    User.objects.update(is_active=False)
+    assert status_with(client, secret) == 401
+
+
+def test_the_admin_shows_a_new_token_once(client, root, ana):
+    client.force_login(root)
+    form = {"user": ana.pk, "name": "phone", "scopes": ["read"]}
+    page = client.post(reverse("admin:copilot_mcp_token_add"), form).text
+    secret = re.search(r"mcp_[0-9a-f]{48}", page)[0]
+    assert status_with(client, secret) == 200
+    token = Token.objects.get()
+    listing = reverse("admin:copilot_mcp_token_changelist")
+    detail = reverse("admin:copilot_mcp_token_change", args=[token.pk])
+    assert secret not in client.get(listing).text + client.get(detail).text
+    client.post(listing, {"action": "revoke", "_selected_action": token.pk})
+    assert status_with(client, secret) == 401
+
+
+def test_only_a_superuser_mints_tokens_in_the_admin(client, ana):
+    ana.user_permissions.set(Permission.objects.filter(codename__endswith="_token"))
+    client.force_login(ana)
+    assert client.get(reverse("admin:copilot_mcp_token_add")).status_code == 403
