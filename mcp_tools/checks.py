@@ -21,7 +21,7 @@ from mcp_tools.registry import registry
 from mcp_tools.setting import Setting
 from mcp_tools.tools.functions import FunctionTool
 
-NAME_LISTS = ("masked", "verbs", "low_risk", "search_fields")
+NAME_LISTS = ("masked", "verbs", "low_risk", "readonly_fields", "search_fields")
 
 
 @register("mcp_tools")
@@ -94,9 +94,12 @@ def _check_shape(manifest: ModelTools) -> Iterator[CheckMessage]:
 
 
 def _check_fields(manifest: ModelTools) -> Iterator[CheckMessage]:
+    stored = _stored_fields(manifest.model)
+    for name in manifest.readonly_fields:
+        if name not in stored:
+            yield _unknown("readonly_fields", name, stored, "mcp_tools.E005")
     if manifest.fields == "__all__":
         return
-    stored = _stored_fields(manifest.model)
     for name in manifest.fields:
         if name not in stored and name not in manifest.annotations:
             yield _unknown("fields", name, stored, "mcp_tools.E005")

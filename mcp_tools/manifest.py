@@ -30,9 +30,12 @@ class ModelTools:
     description: Any = ""
     search_fields: Sequence[str] = ()
     form: type[BaseModelForm[Any]] | None = None
+    readonly_fields: Sequence[str] = ()
     annotations: Mapping[str, Any] = {}
     glossary: Mapping[str, str] = {}
     examples: Sequence[tuple[str, str]] = ()
+    starters: Sequence[Any] = ()  # questions that the chat offers
+    record_starters: Sequence[Any] = ()  # and on a record's page
 
     def __init__(self, model: type[models.Model]) -> None:
         self.model = model
@@ -59,8 +62,22 @@ class ModelTools:
             return ()
         return self.masked
 
+    def get_form(self, caller: Caller, obj: Any = None) -> type[BaseModelForm[Any]] | None:
+        """The form of a write; `obj` is None for a new row. None: one made from the model."""
+        return self.form
+
+    def get_readonly_fields(self, caller: Caller, obj: Any = None) -> Sequence[str]:
+        return self.readonly_fields
+
     def stamp(self, caller: Caller, obj: Any) -> None:
         """Set what the user does not choose on a new row, such as its owner or tenant."""
+
+    def save(self, caller: Caller, form: BaseModelForm[Any], change: bool) -> None:
+        """Store a valid form's row and its relations. It runs in the write's transaction."""
+        form.save()
+
+    def delete(self, caller: Caller, obj: Any) -> None:
+        obj.delete()
 
     def permission_for(self, verb: str) -> str:
         meta = self.model._meta

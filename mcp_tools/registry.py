@@ -87,6 +87,7 @@ def tool(
     name: str = "",
     namespace: str = "",
     label: Any = "",
+    atomic: bool = False,
 ) -> Callable[[Function], Function]: ...
 def tool(function: Any = None, /, **options: Any) -> Any:
     """Expose a function. It takes the caller first; its type hints and docstring describe it."""

@@ -78,6 +78,7 @@ class Turn(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["conversation", "first_seq"], name="copilot_turn_order")
         ]
+        indexes = [models.Index(fields=["status", "lease_expires_at"], name="copilot_turn_running")]
 
     def __str__(self) -> str:
         return str(self.id)

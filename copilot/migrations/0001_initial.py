@@ -447,6 +447,10 @@ class Migration(migrations.Migration):
                 fields=("user", "tenant", "provider"), name="copilot_one_config_a_provider"
             ),
         ),
+        migrations.AddIndex(
+            model_name="turn",
+            index=models.Index(fields=["status", "lease_expires_at"], name="copilot_turn_running"),
+        ),
         migrations.AddConstraint(
             model_name="turn",
             constraint=models.UniqueConstraint(

@@ -12,8 +12,10 @@ from copilot import conf
 from copilot.agent.events import Notice
 from copilot.agent.loop import Agent, Limits, Progress
 from copilot.agent.messages import Message, UserMessage
+from copilot.attachments.images import attach, find_images, load_images
 from copilot.conversations.models import Turn
 from copilot.discovery import offered_tools
+from copilot.pages.context import describe_page
 from copilot.prompt import system_prompt
 from copilot.providers import selection
 from copilot.providers.plan import ModelPlan
@@ -45,10 +47,13 @@ def ask(caller: Caller, question: Question) -> Turn:
     _check_length(question)
     require_room()
     plan = selection.plan_for(caller)
-    message = UserMessage(question.text, question.preamble)
+    images = find_images(caller, question.attachments, sees_images=plan.sees_images)
+    preamble = "\n\n".join(filter(None, [describe_page(caller, question.page), question.preamble]))
+    message = UserMessage(question.text, preamble, images)
 
     def before_commit(turn: Turn) -> None:
         admission.check_rate(caller)
+        attach(caller, question.attachments, turn.conversation)
 
     turn, is_new = lease.begin(
         caller,
@@ -121,4 +126,5 @@ def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
             specs.append(tool.spec())
     toolbox = Toolbox(caller, str(turn.id), tuple(specs), own, history)
     meter = LedgerMeter(caller, context, str(turn.id))
-    return _Briefing(notices, meter, system, toolbox, [*history, *task.messages])
+    messages = load_images(caller, [*history, *task.messages], sees_images=plan.sees_images)
+    return _Briefing(notices, meter, system, toolbox, messages)
