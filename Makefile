@@ -8,6 +8,9 @@ WORKERS ?= 2
 HAS_POSTGRESQL = $(shell command -v initdb)$(wildcard /usr/lib/postgresql/*/bin/initdb)
 DATABASE ?= sqlite $(if $(HAS_POSTGRESQL),postgresql)
 
+# Node is optional: it checks the browser code and brings the accessibility tests their rules.
+NODE_MODULES := $(if $(shell command -v npm),node_modules)
+
 VENV := .venv
 BIN := $(VENV)/bin
 MANAGE := $(BIN)/python manage.py
@@ -30,7 +33,7 @@ worker: $(VENV)/with-postgres ## Run Celery's worker and beat (needs REDIS_URL)
 		raise SystemExit(0 if REDIS_URL else "A worker needs Redis: set REDIS_URL in .env.")'
 	$(BIN)/celery --app config worker --beat --loglevel INFO
 
-test: $(VENV)/with-postgres $(VENV)/with-dev ## Run the tests (DATABASE=sqlite or postgresql)
+test: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Run the tests (DATABASE=sqlite or postgresql)
 	@status=0; for database in $(DATABASE); do \
 		echo "Testing on $$database"; \
 		$(BIN)/pytest --database=$$database -m "not real_model" \
@@ -42,16 +45,21 @@ test: $(VENV)/with-postgres $(VENV)/with-dev ## Run the tests (DATABASE=sqlite o
 test-model: $(VENV)/with-postgres $(VENV)/with-dev $(VENV)/with-local ## Test with the real local model
 	$(BIN)/pytest -m real_model --timeout 1800 $(ARGS)
 
-lint: $(VENV)/with-postgres $(VENV)/with-dev ## Check style, types, imports and migrations
+lint: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Check style, types, imports and migrations
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	DATABASE_URL=sqlite://:memory: $(MANAGE) makemigrations --check --dry-run
+	$(if $(NODE_MODULES),npm run check,@echo "Skipped the browser code's checks: npm is not installed.")
 
 format: $(VENV)/with-dev ## Apply ruff's fixes and layout
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+node_modules: package.json
+	npm install --no-audit --no-fund
+	@touch $@
 
 $(BIN)/pip:
 	@$(or $(PYTHON),$(error Python 3.11 or later was not found. Name it: make PYTHON=/path/to/python)) \

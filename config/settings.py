@@ -112,6 +112,8 @@ STATIC_ROOT = VAR_DIR / "static"
 STATICFILES_DIRS = [BASE_DIR / "static"]
 MEDIA_ROOT = VAR_DIR / "media"
 
+MCP_TOOLS_ADAPTER = env.str("MCP_TOOLS_ADAPTER", "demo.adapter.DemoAdapter")
+
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
 
 # Django's default prints no errors unless DEBUG is on.

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
 
 import mcp_tools
 from demo import figures, models, tools  # noqa: F401 (importing `tools` registers them)
@@ -17,66 +18,6 @@ class Scoped(mcp_tools.ModelTools):
 
     def get_queryset(self, caller: Caller) -> QuerySet[Any]:
         return visible(self.model, caller.user)
-
-
-@mcp_tools.register(models.Team)
-class TeamTools(Scoped):
-    description = "Sales teams."
-    search_fields = ["name"]
-
-
-@mcp_tools.register(models.Rep)
-class RepTools(Scoped):
-    description = "Sales reps, who own customers."
-    fields = ["id", "name", "team", "hire_date"]
-    search_fields = ["name"]
-
-
-@mcp_tools.register(models.Product)
-class ProductTools(Scoped):
-    description = "The catalogue of products."
-    search_fields = ["name"]
-
-
-@mcp_tools.register(models.Customer)
-class CustomerTools(Scoped):
-    description = "Companies that buy from us, also called clients or accounts."
-    masked = CONTACT_DETAILS
-    unmask_permission = SEE_CONTACT_DETAILS
-    search_fields = ["name", "city", "country"]
-    annotations = {"revenue": figures.REVENUE}
-    glossary = {"revenue": "The total of the invoices that are not void, in US dollars."}
-    examples = [
-        (
-            "Who are my top 5 customers?",
-            "SELECT name, revenue FROM demo_customer ORDER BY revenue DESC LIMIT 5",
-        ),
-    ]
-
-
-@mcp_tools.register(models.Contact)
-class ContactTools(Scoped):
-    description = "People who work for a customer."
-    masked = CONTACT_DETAILS
-    unmask_permission = SEE_CONTACT_DETAILS
-    verbs = EDITABLE
-    search_fields = ["name", "job_title"]
-
-
-@mcp_tools.register(models.Deal)
-class DealTools(Scoped):
-    description = "Sales opportunities. Their status is open, won or lost."
-    verbs = [*EDITABLE, "delete"]
-    search_fields = ["name"]
-    annotations = {"status": figures.DEAL_STATUS}
-    glossary = {"pipeline": "The deals whose status is 'open'."}
-    examples = [
-        (
-            "What is the pipeline worth at each stage?",
-            "SELECT stage, SUM(amount) AS amount FROM demo_deal "
-            "WHERE status = 'open' GROUP BY stage",
-        ),
-    ]
 
 
 @mcp_tools.register(models.Invoice)
@@ -96,6 +37,58 @@ class InvoiceTools(Scoped):
             "WHERE i.balance > 0 GROUP BY c.name ORDER BY owed DESC",
         ),
     ]
+    starters = [_("Which of my invoices are overdue?"), _("How much was invoiced each month?")]
+    record_starters = [_("What is on this invoice?"), _("How much of this invoice is still owed?")]
+
+
+@mcp_tools.register(models.Customer)
+class CustomerTools(Scoped):
+    description = "Companies that buy from us, also called clients or accounts."
+    masked = CONTACT_DETAILS
+    unmask_permission = SEE_CONTACT_DETAILS
+    search_fields = ["name", "city", "country"]
+    annotations = {"revenue": figures.REVENUE}
+    glossary = {"revenue": "The total of the invoices that are not void, in US dollars."}
+    examples = [
+        (
+            "Who are my top 5 customers?",
+            "SELECT name, revenue FROM demo_customer ORDER BY revenue DESC LIMIT 5",
+        ),
+    ]
+    starters = [
+        _("Which customers signed up most recently?"),
+        _("How many customers do I have in each country?"),
+    ]
+    record_starters = [_("Summarize this customer"), _("Does this customer owe us anything?")]
+
+
+@mcp_tools.register(models.Deal)
+class DealTools(Scoped):
+    description = "Sales opportunities. Their status is open, won or lost."
+    verbs = [*EDITABLE, "delete"]
+    search_fields = ["name"]
+    annotations = {"status": figures.DEAL_STATUS}
+    glossary = {"pipeline": "The deals whose status is 'open'."}
+    examples = [
+        (
+            "What is the pipeline worth at each stage?",
+            "SELECT stage, SUM(amount) AS amount FROM demo_deal "
+            "WHERE status = 'open' GROUP BY stage",
+        ),
+    ]
+    starters = [
+        _("What are my five largest open deals?"),
+        _("Which open deals close soonest?"),
+    ]
+
+
+@mcp_tools.register(models.Task)
+class TaskTools(Scoped):
+    description = "Things to do for a customer."
+    verbs = [*EDITABLE, "delete"]
+    low_risk = ["create", "update"]
+    search_fields = ["title"]
+    starters = [_("Which of my tasks are still open?"), _("Which tasks have high priority?")]
 
 
 @mcp_tools.register(models.InvoiceLine)
@@ -117,12 +110,19 @@ class PaymentTools(Scoped):
     description = "Money received for an invoice."
 
 
-@mcp_tools.register(models.Task)
-class TaskTools(Scoped):
-    description = "Things to do for a customer."
-    verbs = [*EDITABLE, "delete"]
-    low_risk = ["create", "update"]
-    search_fields = ["title"]
+@mcp_tools.register(models.Product)
+class ProductTools(Scoped):
+    description = "The catalogue of products."
+    search_fields = ["name"]
+
+
+@mcp_tools.register(models.Contact)
+class ContactTools(Scoped):
+    description = "People who work for a customer."
+    masked = CONTACT_DETAILS
+    unmask_permission = SEE_CONTACT_DETAILS
+    verbs = EDITABLE
+    search_fields = ["name", "job_title"]
 
 
 @mcp_tools.register(models.Note)
@@ -131,3 +131,16 @@ class NoteTools(Scoped):
     verbs = [*EDITABLE, "delete"]
     low_risk = ["create"]
     search_fields = ["text"]
+
+
+@mcp_tools.register(models.Rep)
+class RepTools(Scoped):
+    description = "Sales reps, who own customers."
+    fields = ["id", "name", "team", "hire_date"]
+    search_fields = ["name"]
+
+
+@mcp_tools.register(models.Team)
+class TeamTools(Scoped):
+    description = "Sales teams."
+    search_fields = ["name"]

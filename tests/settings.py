@@ -14,5 +14,6 @@ INSTALLED_APPS = [*INSTALLED_APPS, "tests.shop"]
 _URLS = {"postgresql": "postgres://postgres@127.0.0.1:1/postgres"}
 DATABASES = {"default": database_from(_URLS.get(chosen_database(), "sqlite://:memory:"))}
 
+MCP_TOOLS_ADAPTER = None  # the default one, not the demo's
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 LOGGING = {}  # pytest captures the log itself

@@ -4,7 +4,9 @@ import pytest
 from django.contrib import admin
 from django.urls import reverse
 
+from demo.adapter import DemoAdapter
 from demo.models import Contact, Customer, Invoice, Note, Rep, Task
+from mcp_tools.testing import caller_for
 
 
 def customer_of(username):
@@ -106,3 +108,19 @@ def test_what_users_type_stays_text(crm, client):
     Task.objects.create(customer=acme, title="<b>bold</b>", due_date="2020-01-01")
     client.force_login(crm["ana"])
     assert "&lt;b&gt;bold" in client.get("/").text
+
+
+def test_the_site_offers_the_copilot_and_tells_it_the_record(crm, client):
+    assert "launcher.js" not in client.get("/login/").text
+    client.force_login(crm["carla"])
+    assert "launcher.js" in client.get("/").text
+    assert "demo.customer" in client.get(customer_of("carla").get_absolute_url()).text
+
+
+def test_a_record_links_to_a_page_that_the_user_can_open(crm, client):
+    for username in ("ana", "carla"):
+        client.force_login(crm[username])
+        customer = customer_of(username)
+        url = DemoAdapter().get_record_url(caller_for(crm[username]), Customer, customer.pk)
+        assert url.startswith("/admin/") == crm[username].is_staff
+        assert customer.name in client.get(url).text
