@@ -12,14 +12,16 @@ from copilot.attachments import conf as attachments_conf
 from copilot.attachments.images import cannot_see
 from copilot.pages.capabilities import sections_for, starters_for
 from copilot.pages.context import find_page
+from copilot.pages.suggestions import can_suggest, suggestions_for
 from copilot.providers.selection import plan_for
+from copilot.transports.requests import Context
 from mcp_tools import Caller
 from mcp_tools.api import BearerView, Body, json_response
 from mcp_tools.errors import Refusal
 
 
 class PageQuery(Body):
-    url: str = Field("", max_length=2000)
+    url: str = Field("", max_length=4000)
     model: str = Field("", max_length=200)
     id: str = Field("", max_length=200)
 
@@ -30,6 +32,7 @@ class PageQuery(Body):
 
 class CapabilitiesView(BearerView):
     entrance = "chat"
+    request_query = PageQuery
 
     def get(self, request: Request) -> HttpResponse:
         """What this user can ask, and the starters that fit their page."""
@@ -56,6 +59,20 @@ class CapabilitiesView(BearerView):
         )
 
 
+class SuggestionsView(BearerView):
+    entrance = "chat"
+    request_body = Context
+
+    def post(self, request: Request) -> HttpResponse:
+        """Questions that the model wrote for this page, or else the starters."""
+        caller, context = self.caller, self.parse(Context)
+        self.localize(context.time_zone, context.language)
+        page = find_page(caller, context.model_dump())
+        written = suggestions_for(caller, page)
+        questions = written or starters_for(caller, sections_for(caller), page)
+        return json_response({"chips": _chips(questions), "isWritten": bool(written)})
+
+
 def _chips(starters: list[Any]) -> list[dict[str, str]]:
     return [{"label": str(starter), "prompt": str(starter)} for starter in starters]
 
@@ -68,7 +85,7 @@ def _model_status(caller: Caller) -> dict[str, Any]:
         return {"notice": refusal.message, "images": images, "canSuggest": False}
     if not plan.sees_images:
         images["refusal"] = cannot_see().message
-    return {"notice": None, "images": images, "canSuggest": False}
+    return {"notice": None, "images": images, "canSuggest": can_suggest(caller, plan)}
 
 
 def _mcp_servers_url(caller: Caller) -> str | None:

@@ -1,0 +1,125 @@
+"""Questions that fit a page, written by the model and cached.
+
+The model is given names of tables and fields, never a record's values, so one set serves every
+record of a kind and no record can put words in the user's mouth.
+"""
+
+import asyncio
+import hashlib
+import uuid
+from contextlib import aclosing
+from dataclasses import replace
+from datetime import timedelta
+
+from django.core.cache import cache
+from django.utils import timezone
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from copilot.agent.messages import UserMessage
+from copilot.agent.model import Completion, ModelError, ModelRequest
+from copilot.pages import conf
+from copilot.pages.context import Page
+from copilot.providers.plan import ModelPlan
+from copilot.providers.selection import plan_for
+from copilot.turns import admission
+from copilot.turns.metering import LedgerMeter
+from mcp_tools import Caller
+from mcp_tools.encoding import dumps
+from mcp_tools.errors import Refusal
+from mcp_tools.runtime import wait_for
+
+SPENDING_CONTEXT = "suggestions"
+DEADLINE_SECONDS = 15
+RETRY_AFTER_SECONDS = 300
+MAX_TOKENS = 1024  # a reasoning model spends some before it writes
+MAX_QUESTIONS = 4
+MAX_QUESTION_CHARS = 100
+MAX_TABLES = 15
+MAX_COLUMNS = 25
+
+INSTRUCTIONS = (
+    "You write the suggestions on the first screen of a data assistant for business users. Write "
+    f"{MAX_QUESTIONS} different, useful questions that this user could ask from the page that they "
+    "are on, and that their tables can answer. Each is under 60 characters, in their own voice and "
+    'language, with no table or column names and no invented names. Say "this …" for the record '
+    'on the page. Answer with JSON alone: {"questions": ["…"]}'
+)
+
+
+class Written(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    questions: list[str]
+
+
+def can_suggest(caller: Caller, plan: ModelPlan) -> bool:
+    """Not where it would hold up a small model's first answer, or use up a day's free questions."""
+    is_rationed = plan.billing.is_free and admission.free_daily_limit(caller.tenant)
+    is_affordable = plan.profile == "full" and not is_rationed
+    return conf.SUGGESTIONS_ENABLED.get() and is_affordable and bool(caller.access.tables)
+
+
+def suggestions_for(caller: Caller, page: Page | None) -> list[str]:
+    """Empty when the model cannot help, whatever the cause: the starters then stand."""
+    try:
+        plan = plan_for(caller)
+    except Refusal:
+        return []
+    if not can_suggest(caller, plan):
+        return []
+    brief = _brief(caller, page)
+    identity = dumps([str(caller.user.pk), caller.tenant, brief]).encode()
+    key = f"copilot:suggestions:{hashlib.sha256(identity).hexdigest()}"
+    # The empty entry keeps other tabs from asking meanwhile, and a failure from being repeated.
+    if cache.add(key, [], RETRY_AFTER_SECONDS) and (questions := _write(caller, plan, brief)):
+        cache.set(key, questions, conf.SUGGESTIONS_CACHE_SECONDS.get())
+        return questions
+    return list(cache.get(key, []))
+
+
+def _brief(caller: Caller, page: Page | None) -> str:
+    where = "the home page"
+    if page:
+        meta = page.model._meta
+        where = (
+            f"one {meta.verbose_name}" if page.row else f"the list of {meta.verbose_name_plural}"
+        )
+    tables = sorted(
+        (table for table in caller.access.tables.values() if table.manifest),
+        key=lambda table: not (page and table.model is page.model),
+    )
+    lines = [
+        f"- {table.model._meta.verbose_name_plural}: {', '.join(list(table.columns)[:MAX_COLUMNS])}"
+        for table in tables[:MAX_TABLES]
+    ]
+    return "\n".join([f"Language: {caller.language}", f"Page: {where}", "Tables:", *lines])
+
+
+def _write(caller: Caller, plan: ModelPlan, brief: str) -> list[str]:
+    plan = replace(plan, max_tokens=min(plan.max_tokens, MAX_TOKENS))
+    request = ModelRequest(
+        INSTRUCTIONS,
+        (UserMessage(brief),),
+        plan.max_tokens,
+        output_schema=Written.model_json_schema(),
+    )
+    turn_id = str(uuid.uuid4())
+    expires_at = timezone.now() + timedelta(seconds=DEADLINE_SECONDS)
+    try:
+        admission.admit(caller, plan, turn_id, expires_at, SPENDING_CONTEXT)
+        meter = LedgerMeter(caller, SPENDING_CONTEXT, turn_id)
+        text = wait_for(_complete(plan, meter, request))
+        # Some models put a code fence around it, whatever they are told.
+        written = Written.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except (ModelError, Refusal, TimeoutError, ValidationError):
+        return []
+    finally:
+        admission.release(turn_id)
+    questions = dict.fromkeys(" ".join(question.split()) for question in written.questions)
+    return [one for one in questions if 0 < len(one) <= MAX_QUESTION_CHARS][:MAX_QUESTIONS]
+
+
+async def _complete(plan: ModelPlan, meter: LedgerMeter, request: ModelRequest) -> str:
+    model = plan.connect(meter)
+    async with asyncio.timeout(DEADLINE_SECONDS), aclosing(model.stream(request)) as events:
+        texts = [event.message.text async for event in events if isinstance(event, Completion)]
+    return "".join(texts)
