@@ -1,0 +1,142 @@
+"""What a user does in the browser, in the words of the screen.
+
+With COPILOT_SCREENSHOTS set to a folder, each `audit` also saves its state there, at desktop and
+phone size and in both themes.
+"""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+from django.conf import settings
+from playwright.sync_api import expect
+
+from tests.support.services import unavailable
+
+DESKTOP = {"width": 1280, "height": 800}
+PHONE = {"width": 390, "height": 800}
+
+_RUN_AXE = """async () => {
+    const finite = document.getAnimations().filter((one) => one.effect.getTiming().iterations < 2);
+    for (const animation of finite) animation.finish();
+    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+    return violations
+        .filter(({ impact }) => ["serious", "critical"].includes(impact))
+        .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
+}"""
+
+
+@cache
+def axe_source():
+    path = Path(settings.BASE_DIR) / "node_modules/axe-core/axe.min.js"
+    return path.read_text(encoding="utf-8") if path.exists() else None
+
+
+class Visitor:
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+        self.origins = [url]
+        self.requests, self._errors, self._expected = [], [], []
+        page.set_viewport_size(DESKTOP)
+        page.on("request", lambda request: self.requests.append(request))
+        page.on("pageerror", lambda error: self._errors.append(str(error)))
+        page.on("console", self._on_console)
+
+    def _on_console(self, message):
+        if message.type == "error" and not message.location["url"].endswith("/favicon.ico"):
+            self._errors.append(f"{message.text} ({message.location['url']})")
+
+    def expect_error(self, pattern):
+        """The browser itself logs every response that is not a success."""
+        self._expected.append(pattern)
+
+    def complaints(self):
+        errors = [e for e in self._errors if not any(re.search(p, e) for p in self._expected)]
+        urls = [request.url.removeprefix("blob:") for request in self.requests]
+        return errors + [url for url in urls if not url.startswith(tuple(self.origins))]
+
+    def sign_in(self, username):
+        client, url = self.page.context.request, f"{self.url}/login/"
+        token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', client.get(url).text())[1]
+        form = {"username": username, "password": "demo", "csrfmiddlewaretoken": token}
+        assert client.post(url, form=form, max_redirects=0).status == 302
+
+    def go(self, path):
+        self.page.goto(self.url + path)
+
+    @property
+    def launcher(self):
+        return self.page.get_by_role("button", name="Copilot", exact=True)
+
+    @property
+    def panel(self):
+        return self.page.get_by_role("complementary", name="Copilot")
+
+    def open_chat(self):
+        self.launcher.click()
+        chat = Chat(self.page)
+        expect(chat.frame.locator("textarea")).to_be_focused()
+        return chat
+
+
+class Chat:
+    def __init__(self, page):
+        self.page = page
+        self.frame = page.frame_locator("copilot-panel iframe")
+        self.box = self.frame.locator(".composer textarea")
+        self.answer = self.frame.locator(".answer").last
+        self.log = self.frame.get_by_role("log")
+
+    def button(self, name):
+        return self.frame.get_by_role("button", name=name, exact=True)
+
+    def text(self, text):
+        return self.frame.get_by_text(text)
+
+    def field(self, label):
+        return self.frame.get_by_label(label, exact=True)
+
+    def send(self, message):
+        turns = self.frame.locator(".question")
+        before = turns.count()
+        self.box.fill(message)
+        self.box.press("Enter")
+        expect(turns).to_have_count(before + 1)
+
+    def ask(self, message):
+        self.send(message)
+        self.wait_until_idle()
+
+    def wait_until_idle(self):
+        expect(self.frame.locator(".send[type=submit]")).to_be_visible()
+
+    def evaluate(self, script, argument=None):
+        return self.frame.locator("html").evaluate(f"(_, value) => ({script})(value)", argument)
+
+    def set_theme(self, theme):
+        self.page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
+        expect(self.frame.locator("html")).to_have_attribute("data-theme", theme)
+
+    def audit(self, state, themes=("light",)):
+        """axe-core finds nothing serious in what is on screen."""
+        if folder := os.environ.get("COPILOT_SCREENSHOTS"):
+            self._photograph(Path(folder), state)
+            themes = ("dark", "light")
+        if axe_source() is None:
+            unavailable("axe-core is not installed: run `npm install`")
+        if not self.evaluate("() => 'axe' in window"):
+            self.evaluate(f"() => {{ {axe_source()} }}")
+        for theme in themes:
+            self.set_theme(theme)
+            assert self.evaluate(_RUN_AXE) == [], f"{state}, {theme}"
+
+    def _photograph(self, folder, state):
+        original = self.page.viewport_size
+        for device, size in {"desktop": DESKTOP, "phone": PHONE}.items():
+            self.page.set_viewport_size(size)
+            for theme in ("dark", "light"):
+                self.set_theme(theme)
+                self.page.wait_for_timeout(250)
+                self.page.screenshot(path=folder / f"{state}-{device}-{theme}.png")
+        self.page.set_viewport_size(original)
