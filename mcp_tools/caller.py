@@ -35,6 +35,7 @@ class Caller:
     time_zone: ZoneInfo = field(default_factory=timezone.get_default_timezone)
     language: str = field(default_factory=lambda: settings.LANGUAGE_CODE)
     entrance: str = "api"  # for the audit log: chat, api, mcp, widget, export, …
+    confirms_every_write: bool = False  # low-risk writes get a card too
 
     @property
     def scopes(self) -> Sequence[str]:
