@@ -6,7 +6,7 @@ however often, late or concurrently this runs, and "rollups plus unmarked rows" 
 
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any, TypeVar
 
 from django.db.models import Q, QuerySet
@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from usage import jobs, locks, periods
 from usage.models import DailyUsage, ModelCall, QuotaRule, Reservation, Tally
+from usage.spender import Spender
 
 BATCH = 500
 ABANDONED_AFTER = timedelta(days=1)
@@ -54,11 +55,14 @@ def correct(call_id: int, values: dict[str, Any]) -> None:
 def _add(calls: list[ModelCall], sign: int = 1) -> None:
     daily: Sums = defaultdict(lambda: [0] * len(DailyUsage.SUMS))
     tallies: Sums = defaultdict(lambda: [0] * len(Tally.SUMS))
+    spent: Sums = defaultdict(lambda: [0] * len(Tally.SUMS))
     for call in calls:
         key = tuple(getattr(call, name) for name in DailyUsage.KEY)
         _accumulate(daily[key], _daily_sums(call), sign)
-        for key in _tally_keys(call):
-            _accumulate(tallies[key], (call.tokens, call.cost or 0), sign)
+        _accumulate(spent[call.spender, call.day], (call.tokens, call.cost or 0), sign)
+    for (spender, day), amounts in spent.items():
+        for key in _tally_keys(spender, day):
+            _accumulate(tallies[key], amounts)
 
     users = {call.user_id for call in calls}
     of_users = Q(user__in=users - {None}) | Q(user=None)
@@ -83,16 +87,13 @@ def _daily_sums(call: ModelCall) -> tuple[Any, ...]:
     )
 
 
-_PERIODS = QuotaRule.Period.values
-
-
-def _tally_keys(call: ModelCall) -> Iterable[tuple[Any, ...]]:
+def _tally_keys(spender: Spender, day: date) -> Iterable[tuple[Any, ...]]:
     """In the order of `Tally.KEY`."""
-    for account in call.spender.accounts:
-        owner = call.user_id if account.is_personal else None
-        for period in _PERIODS:
-            first_day = periods.first_day(period, call.day)
-            yield str(account), period, first_day, call.tenant, call.context, owner
+    for period in QuotaRule.Period.values:
+        first_day = periods.first_day(period, day)
+        for account in spender.accounts:
+            owner = spender.user_id if account.is_personal else None
+            yield str(account), period, first_day, spender.tenant, spender.context, owner
 
 
 def _accumulate(sums: list[Any], values: Iterable[Any], sign: int = 1) -> None:

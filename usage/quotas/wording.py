@@ -24,6 +24,14 @@ def quantity(metric: Metric, amount: Decimal | int) -> str:
     return _("%s tokens") % formats.number_format(amount, force_grouping=True)
 
 
+def used_of(standing: Standing) -> str:
+    metric = standing.limit.metric
+    return _("%(used)s used of %(limit)s") % {
+        "used": quantity(metric, standing.used),
+        "limit": quantity(metric, standing.limit.amount),
+    }
+
+
 def reached(standing: Standing) -> str:
     limit = standing.limit
     own, shared = {
@@ -31,14 +39,7 @@ def reached(standing: Standing) -> str:
         "month": (_("Your monthly AI limit is reached"), _("A shared monthly AI budget is spent")),
         "total": (_("Your total AI limit is reached"), _("A shared total AI budget is spent")),
     }[limit.rule.period]
-    sentences = [
-        _("%(headline)s: %(used)s used of %(limit)s.")
-        % {
-            "headline": shared if limit.rule.pooled else own,
-            "used": quantity(limit.metric, standing.used),
-            "limit": quantity(limit.metric, limit.amount),
-        }
-    ]
+    sentences = [f"{shared if limit.rule.pooled else own}: {used_of(standing)}."]
     if standing.percent < 100:
         sentences.append(_("The rest is held for answers in progress: try again when they end."))
     return " ".join([*sentences, _resets(standing.reset_at)])
