@@ -12,25 +12,29 @@ from usage import conf
 DELETE_BATCH = 500
 
 
-def repeat(batch: Callable[[], int]) -> int:
+def deadline() -> float:
+    return time.monotonic() + conf.get("COPILOT_JOB_TIME_LIMIT_S")
+
+
+def repeat(batch: Callable[[], int], until: float | None = None) -> int:
     """Run `batch` until it finds nothing to do or time is up, and add up what it did."""
-    deadline = time.monotonic() + conf.get("COPILOT_JOB_TIME_LIMIT_S")
+    until = until or deadline()
     total = 0
     while count := batch():
         total += count
-        if time.monotonic() >= deadline:
+        if time.monotonic() >= until:
             break
     return total
 
 
-def delete_in_batches(rows: QuerySet[Any]) -> int:
+def delete_in_batches(rows: QuerySet[Any], until: float | None = None) -> int:
     rows = rows.using(router.db_for_write(rows.model)).order_by()
 
     def batch() -> int:
         keys = list(rows.values_list("pk", flat=True)[:DELETE_BATCH])
         return rows.filter(pk__in=keys).delete()[1].get(rows.model._meta.label, 0)
 
-    return repeat(batch)
+    return repeat(batch, until)
 
 
 def task_options() -> dict[str, Any]:

@@ -1,11 +1,28 @@
 """Whether a turn may start: rate limits and quotas."""
 
+import logging
 from datetime import datetime
 
+from django.db import router
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
 from copilot.agent.events import Notice
+from copilot.conversations.models import Turn
+from copilot.preferences.effective import preferences_for
 from copilot.providers.plan import ModelPlan
 from mcp_tools import Caller
+from mcp_tools.errors import Refusal
+from mcp_tools.setting import Setting
 from usage.ledger import Spender
+from usage.quotas import gate, rate, wording
+
+logger = logging.getLogger("copilot")
+
+TURNS_PER_MINUTE = Setting("COPILOT_TURNS_PER_MINUTE", 60)
+CONCURRENT_TURNS = Setting("COPILOT_CONCURRENT_TURNS", 4)
+FREE_DAILY_LIMIT = Setting("COPILOT_FREE_DAILY_LIMIT", 0)
+QUOTA_FAIL_OPEN = Setting("COPILOT_QUOTA_FAIL_OPEN", True)
 
 
 def spender_for(caller: Caller, context: str) -> Spender:
@@ -19,16 +36,63 @@ def spender_for(caller: Caller, context: str) -> Spender:
     )
 
 
+def free_daily_limit(tenant: str) -> int:
+    chosen = preferences_for(tenant).free_daily_limit
+    return FREE_DAILY_LIMIT.get() if chosen is None else chosen
+
+
 def check_rate(caller: Caller) -> None:
     """Runs in the transaction that stores a question's turn, before the turn's row is there."""
+    # This also holds the user's other questions back, so that the count below stays true.
+    if wait := rate.count_turn(caller.user.pk, max(TURNS_PER_MINUTE.get(), 0)):
+        text = _("You can send %(limit)d messages a minute (%(setting)s). Wait a moment.")
+        raise _too_frequent(text, TURNS_PER_MINUTE, wait)
+    running = Turn.objects.filter(
+        conversation__user=caller.user,
+        status=Turn.Status.RUNNING,
+        lease_expires_at__gt=timezone.now(),
+    )
+    if 0 < CONCURRENT_TURNS.get() <= running.using(router.db_for_write(Turn)).count():
+        text = _("You can have %(limit)d answers under way at once (%(setting)s). Let one end.")
+        raise _too_frequent(text, CONCURRENT_TURNS, 1)
+
+
+def _too_frequent(text: str, limit: Setting[int], wait: int) -> Refusal:
+    message = text % {"limit": limit.get(), "setting": limit.name}
+    return Refusal("rate_limited", message, 429, {"retryAfter": wait})
 
 
 def admit(
     caller: Caller, plan: ModelPlan, turn_id: str, expires_at: datetime, context: str
 ) -> list[Notice]:
-    """Runs before a turn's first model call."""
-    return []
+    """Runs before a turn's first model call, outside any transaction."""
+    billing = plan.billing
+    try:
+        claim = gate.Claim(
+            spender=spender_for(caller, context),
+            turn=turn_id,
+            provider=billing.provider,
+            model=billing.model,
+            max_tokens=plan.max_tokens,
+            expires_at=expires_at,
+            is_free=billing.is_free,
+            free_daily_limit=free_daily_limit(caller.tenant) if billing.is_free else 0,
+        )
+        with timezone.override(caller.time_zone):
+            return [Notice("quota_warning", message) for message in gate.reserve(claim)]
+    except gate.QuotaRefusal as refused:
+        details = {"resetAt": refused.reset_at} if refused.code == "quota_exceeded" else {}
+        raise Refusal(refused.code, refused.message, 429, details) from None
+    except Exception:
+        logger.exception("The quota check failed.", extra={"turn_id": turn_id})
+        if QUOTA_FAIL_OPEN.get():
+            return []
+        raise Refusal("quota_unavailable", wording.unavailable(), 503) from None
 
 
 def release(turn_id: str) -> None:
     """Runs when any turn ends, admitted or not."""
+    try:
+        gate.release(turn_id)
+    except Exception:  # the answer must still be stored, and a reservation runs out by itself
+        logger.exception("A reservation could not be released.", extra={"turn_id": turn_id})

@@ -1,5 +1,5 @@
 from usage.models.ledger import ModelCall, ModelPrice
-from usage.models.quotas import Lock, QuotaAlert, QuotaRule, Reservation
+from usage.models.quotas import Lock, QuotaAlert, QuotaRule, RateWindow, Reservation
 from usage.models.rollups import DailyUsage, Tally
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "ModelPrice",
     "QuotaAlert",
     "QuotaRule",
+    "RateWindow",
     "Reservation",
     "Tally",
 ]

@@ -157,6 +157,21 @@ class QuotaAlert(models.Model):
         return self.digest
 
 
+class RateWindow(models.Model):
+    """When a user's latest turns began. Apart from the turns, which a user can delete."""
+
+    user = models.OneToOneField(
+        settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+"
+    )
+    starts = models.JSONField(default=list)  # seconds since the epoch, oldest first
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
 class Lock(models.Model):
     """A row that `usage.locks` writes in order to make others wait."""
 

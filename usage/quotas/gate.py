@@ -21,6 +21,8 @@ RETRY_PAUSE_S = 0.05
 BACKLOG = 1000
 
 _PERIODS = QuotaRule.Period.values
+# This process's turns that hold a reservation or are getting one. Ending any other costs no query.
+_holders: set[str] = set()
 
 
 class QuotaRefusal(Exception):
@@ -51,6 +53,22 @@ class Claim:
 
 def reserve(claim: Claim) -> list[str]:
     """Raise `QuotaRefusal`, or reserve for the turn and return the warnings for its user."""
+    _holders.add(claim.turn)
+    try:
+        return _reserve_patiently(claim)
+    except Exception:
+        _holders.discard(claim.turn)
+        raise
+
+
+def release(turn: str) -> None:
+    """Give back what this process reserved. What a dead process reserved runs out by itself."""
+    if turn in _holders:
+        _holders.discard(turn)
+        _settle(turn)
+
+
+def _reserve_patiently(claim: Claim) -> list[str]:
     while True:
         try:
             return _reserve(claim)
@@ -63,7 +81,7 @@ def reserve(claim: Claim) -> list[str]:
             time.sleep(RETRY_PAUSE_S)
 
 
-def release(turn: str) -> None:
+def _settle(turn: str) -> None:
     reservation = Reservation.objects.using(locks.database()).filter(turn=turn).first()
     if reservation is None:
         return
@@ -77,6 +95,7 @@ def release(turn: str) -> None:
 def _reserve(claim: Claim) -> list[str]:
     limits = limits_for(claim.spender)
     if not limits and not claim.is_capped:
+        _holders.discard(claim.turn)
         return []
     cost, warnings = _price(claim, limits)
     accounts = {str(limit.account) for limit in limits if limit.blocks}
@@ -92,6 +111,8 @@ def _reserve(claim: Claim) -> list[str]:
                 cost=cost,
                 expires_at=claim.expires_at,
             )
+    if claim.turn not in _holders:
+        _settle(claim.turn)  # it was stopped while it waited
     alerts.announce(claim.spender, found)
     if refusal:
         raise refusal
