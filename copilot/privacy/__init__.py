@@ -1,0 +1,1 @@
+"""Export or erase everything that these apps hold on a user or a tenant."""

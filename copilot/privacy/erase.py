@@ -1,0 +1,29 @@
+from contextlib import ExitStack
+from typing import Any
+
+from django.db import models, router, transaction
+from django.db.models import QuerySet
+
+from copilot.privacy.holdings import Subject, holdings, our_models, treatment_of, user_keys
+from usage import anonymity
+
+
+def erase(subject: Subject) -> None:
+    """All or nothing. The user's account stays, and so does spend, with no name on it."""
+    with ExitStack() as stack:
+        for alias in sorted({router.db_for_write(model) for model in our_models()}):
+            stack.enter_context(transaction.atomic(alias))
+        # Afterwards none of the books' rows is the subject's. It also writes first, for SQLite.
+        anonymity.forget(**subject.lookups)
+        # Those with a treatment go first, while what they may want to keep is still there.
+        for rows in sorted(holdings(subject), key=lambda rows: treatment_of(rows).erase is None):
+            (treatment_of(rows).erase or _erase_rows)(rows, subject)
+
+
+def _erase_rows(rows: QuerySet[Any], subject: Subject) -> None:
+    """Do as deleting the user would: a row that is meant to outlive them only loses their key."""
+    if subject.user is not None:
+        for name in user_keys(rows.model):
+            if rows.model._meta.get_field(name).remote_field.on_delete is models.SET_NULL:
+                rows.filter(**{name: subject.user.pk}).update(**{name: None})
+    rows.delete()

@@ -1,0 +1,30 @@
+import base64
+from typing import Any
+
+from django.apps import apps
+from django.contrib.auth import get_user_model
+from django.db.models.signals import pre_delete
+
+from copilot.attachments.models import Attachment
+from copilot.privacy.erase import erase
+from copilot.privacy.holdings import Subject, Treatment, treatments
+
+
+def _with_image(attachment: Attachment) -> dict[str, Any]:
+    try:
+        with attachment.open() as file:
+            return {"base64": base64.b64encode(file.read()).decode()}
+    except FileNotFoundError:
+        return {"base64": None}
+
+
+treatments[Attachment] = Treatment(omit=["path"], extra=_with_image)
+
+
+def user_deleted(instance: Any, **kwargs: Any) -> None:
+    erase(Subject(instance))
+
+
+for model in apps.get_models():
+    if model._meta.concrete_model is get_user_model():  # a proxy sends under its own name
+        pre_delete.connect(user_deleted, sender=model)

@@ -1,0 +1,29 @@
+from datetime import timedelta
+
+from django.db.models import Model
+from django.utils import timezone
+
+from copilot.conversations.models import Conversation
+from copilot.providers.models import Failover
+from copilot.retention import conf
+from mcp_tools.audit.models import AuditEntry
+from mcp_tools.setting import Setting
+from usage import jobs
+
+# A period, a table, and the field from which a row's age is counted. Other modules may add to it.
+policies: list[tuple[Setting[int], type[Model], str]] = [
+    (conf.AUDIT_DAYS, AuditEntry, "created_at"),
+    (conf.AUDIT_DAYS, Failover, "created_at"),
+    (conf.CONVERSATION_DAYS, Conversation, "updated_at"),
+]
+
+
+def prune() -> dict[str, int]:
+    """Returns how many rows went, for each table that has a period."""
+    deleted, until = {}, jobs.deadline()
+    for period, model, field in policies:
+        if (days := period.get()) > 0:
+            cutoff = timezone.now() - timedelta(days=days)
+            old = model._base_manager.filter(**{f"{field}__lt": cutoff})
+            deleted[model._meta.label] = jobs.delete_in_batches(old, until)
+    return deleted
