@@ -1,20 +1,102 @@
 import copilot.secrets
 import django.core.validators
-import django.db.models.deletion
 import django.utils.timezone
 import uuid
-from django.conf import settings
 from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = [
-        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
-    ]
+    dependencies = []
 
     operations = [
+        migrations.CreateModel(
+            name="Attachment",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(
+                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255)),
+                ("path", models.CharField(max_length=255)),
+                ("media_type", models.CharField(max_length=32)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Conversation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255)),
+                ("key", models.CharField(max_length=64)),
+                ("title", models.CharField(blank=True, max_length=200)),
+                ("is_archived", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("history_from", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "verbose_name": "conversation",
+                "verbose_name_plural": "conversations",
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Cooldown",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("model", models.CharField(max_length=200, verbose_name="model")),
+                ("account", models.CharField(max_length=16)),
+                ("reason", models.CharField(max_length=40, verbose_name="reason")),
+                ("until", models.DateTimeField(verbose_name="until")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Failover",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255, verbose_name="tenant")),
+                ("turn_id", models.CharField(blank=True, max_length=64, verbose_name="turn")),
+                ("from_model", models.CharField(max_length=200, verbose_name="failed model")),
+                (
+                    "to_model",
+                    models.CharField(blank=True, max_length=200, verbose_name="next model"),
+                ),
+                ("reason", models.CharField(max_length=40, verbose_name="reason")),
+                ("status", models.PositiveSmallIntegerField(null=True, verbose_name="HTTP status")),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, verbose_name="time"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "failover",
+                "verbose_name_plural": "failovers",
+            },
+        ),
         migrations.CreateModel(
             name="ListedModel",
             fields=[
@@ -200,133 +282,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Conversation",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("tenant", models.CharField(blank=True, max_length=255)),
-                ("key", models.CharField(max_length=64)),
-                ("title", models.CharField(blank=True, max_length=200)),
-                ("is_archived", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("history_from", models.BigIntegerField(default=0)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "conversation",
-                "verbose_name_plural": "conversations",
-                "default_permissions": (),
-            },
-        ),
-        migrations.CreateModel(
-            name="Attachment",
-            fields=[
-                (
-                    "id",
-                    models.UUIDField(
-                        default=uuid.uuid4, editable=False, primary_key=True, serialize=False
-                    ),
-                ),
-                ("tenant", models.CharField(blank=True, max_length=255)),
-                ("path", models.CharField(max_length=255)),
-                ("media_type", models.CharField(max_length=32)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="attachments",
-                        to="copilot.conversation",
-                    ),
-                ),
-            ],
-            options={
-                "default_permissions": (),
-            },
-        ),
-        migrations.CreateModel(
-            name="Cooldown",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("model", models.CharField(max_length=200, verbose_name="model")),
-                ("account", models.CharField(max_length=16)),
-                ("reason", models.CharField(max_length=40, verbose_name="reason")),
-                ("until", models.DateTimeField(verbose_name="until")),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("account", "model"), name="copilot_one_cooldown"
-                    )
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="Failover",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("tenant", models.CharField(blank=True, max_length=255, verbose_name="tenant")),
-                ("turn_id", models.CharField(blank=True, max_length=64, verbose_name="turn")),
-                ("from_model", models.CharField(max_length=200, verbose_name="failed model")),
-                (
-                    "to_model",
-                    models.CharField(blank=True, max_length=200, verbose_name="next model"),
-                ),
-                ("reason", models.CharField(max_length=40, verbose_name="reason")),
-                ("status", models.PositiveSmallIntegerField(null=True, verbose_name="HTTP status")),
-                (
-                    "created_at",
-                    models.DateTimeField(
-                        db_index=True, default=django.utils.timezone.now, verbose_name="time"
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                        verbose_name="user",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "failover",
-                "verbose_name_plural": "failovers",
-            },
-        ),
-        migrations.CreateModel(
             name="ProviderConfig",
             fields=[
                 (
@@ -369,15 +324,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("updated_at", models.DateTimeField(auto_now=True, verbose_name="changed")),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                        verbose_name="user",
-                    ),
-                ),
             ],
             options={
                 "verbose_name": "user's provider",
@@ -413,48 +359,11 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("lease_expires_at", models.DateTimeField()),
                 ("ended_at", models.DateTimeField(null=True)),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="turns",
-                        to="copilot.conversation",
-                    ),
-                ),
             ],
             options={
                 "verbose_name": "turn",
                 "verbose_name_plural": "turns",
                 "default_permissions": (),
             },
-        ),
-        migrations.AddIndex(
-            model_name="conversation",
-            index=models.Index(
-                fields=["user", "tenant", "-updated_at"], name="copilot_latest_first"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="conversation",
-            constraint=models.UniqueConstraint(
-                fields=("user", "tenant", "key"), name="copilot_conversation_key"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="providerconfig",
-            constraint=models.UniqueConstraint(
-                fields=("user", "tenant", "provider"), name="copilot_one_config_a_provider"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="turn",
-            index=models.Index(fields=["status", "lease_expires_at"], name="copilot_turn_running"),
-        ),
-        migrations.AddConstraint(
-            model_name="turn",
-            constraint=models.UniqueConstraint(
-                fields=("conversation", "first_seq"), name="copilot_turn_order"
-            ),
         ),
     ]

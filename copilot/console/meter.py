@@ -1,0 +1,68 @@
+"""Where one user stands: for their own meter, and for an operator who asks about them."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+from rest_framework.request import Request
+
+from copilot.turns.admission import free_daily_limit, spender_for
+from mcp_tools.api import BearerView, json_response
+from usage import periods, reports
+from usage.quotas import wording
+from usage.quotas.limits import limits_for
+from usage.quotas.sums import Standing, free_turns_today, standings
+from usage.reports import Totals
+from usage.spender import Spender
+
+CHAT_CONTEXT = "embed_chat"
+
+
+class OwnUsageView(BearerView):
+    def get(self, request: Request) -> HttpResponse:
+        spender = spender_for(self.caller, CHAT_CONTEXT)
+        today = periods.today()
+        own = Q(user=spender.user_id, tenant=spender.tenant)
+        month = reports.report(today.replace(day=1), today, ["day"], own)
+        found = sorted(standings(limits_for(spender)), key=lambda standing: -standing.percent)
+        return json_response(
+            {
+                "today": _spent(month.get((today,), Totals())),
+                "month": _spent(Totals.of(month.values())),
+                "limits": [describe(standing) for standing in found],
+                "free": free_allowance(spender),
+            }
+        )
+
+
+def _spent(totals: Totals) -> dict[str, Any]:
+    return {"calls": totals.calls, "tokens": totals.tokens, "cost": totals.known_cost}
+
+
+def describe(standing: Standing) -> dict[str, Any]:
+    limit, rule = standing.limit, standing.limit.rule
+    own, shared = {
+        "day": (_("Daily limit"), _("Shared daily budget")),
+        "month": (_("Monthly limit"), _("Shared monthly budget")),
+        "total": (_("Total limit"), _("Shared total budget")),
+    }[rule.period]
+    return {
+        "period": rule.period,
+        "metric": limit.metric,
+        "action": rule.action,
+        "pooled": rule.pooled,
+        "used": standing.used,
+        "limit": limit.amount,
+        "percent": standing.percent,
+        "resetAt": standing.reset_at,
+        "label": shared if rule.pooled else own,
+        "text": wording.used_of(standing),
+    }
+
+
+def free_allowance(spender: Spender) -> dict[str, Any] | None:
+    if not (limit := free_daily_limit(spender.tenant)):
+        return None
+    reset_at = periods.reset_at("day", periods.today())
+    return {"used": free_turns_today(spender.user_id), "limit": limit, "resetAt": reset_at}

@@ -1,0 +1,59 @@
+import pytest
+from django.db import OperationalError
+
+from copilot.console import maintenance
+from copilot.preferences.models import Preferences
+
+TOOLS = "/embed/v1/tools"
+
+
+@pytest.fixture(autouse=True)
+def closed(db):
+    return Preferences.objects.create(maintenance_mode=True)
+
+
+@pytest.fixture
+def _middleware(settings):
+    name = "copilot.middleware.MaintenanceMiddleware"
+    settings.MIDDLEWARE = list(dict.fromkeys([*settings.MIDDLEWARE, name]))
+
+
+def test_our_routes_turn_away_all_but_operators(api, ana, operator):
+    response = api(ana).post("/embed/v1/chat", {"message": "Hello"})
+    assert (response.status_code, response.json()["error"]) == (503, "maintenance")
+    assert api(operator).get(TOOLS).status_code == 200
+
+
+def test_a_tenants_maintenance_is_its_own(api, ana, closed):
+    Preferences.objects.update(tenant="east")
+    assert api(ana, tenant="east").get(TOOLS).status_code == 503
+    assert api(ana, tenant="west").get(TOOLS).status_code == 200
+
+
+def test_it_fails_open(api, ana, monkeypatch, caplog):
+    def broken(tenant):
+        raise OperationalError
+
+    monkeypatch.setattr(maintenance, "preferences_for", broken)
+    assert api(ana).get(TOOLS).status_code == 200
+    assert "maintenance mode" in caplog.text
+
+
+@pytest.mark.usefixtures("_middleware")
+def test_the_middleware_closes_the_hosts_pages_to_all_but_operators(client, ana, root):
+    assert client.get("/").json()["error"] == "maintenance"
+    client.force_login(ana)
+    response = client.get("/", headers={"Accept": "text/html,*/*;q=0.8"})
+    assert (response.status_code, response["Retry-After"]) == (503, "60")
+    assert "<h1>Down for maintenance" in response.text
+    client.force_login(root)
+    assert client.get("/").status_code < 400
+
+
+@pytest.mark.usefixtures("_middleware")
+def test_sign_in_the_admin_and_health_stay_open(client, api, root, settings):
+    settings.ANTHROPIC_API_KEY = "a-key"
+    for path in ("/login/", "/admin/login/", "/api/readiness"):
+        assert client.get(path).status_code == 200
+    api(root, scopes=["admin"]).put("/api/admin/settings", {"maintenanceMode": False})
+    assert client.get("/").status_code < 400
