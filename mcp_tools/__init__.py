@@ -7,11 +7,21 @@ if TYPE_CHECKING:
     from mcp_tools.adapter import Adapter
     from mcp_tools.auth.tokens import issue_token
     from mcp_tools.caller import Caller
+    from mcp_tools.derived.viewsets.registration import register_viewset
     from mcp_tools.errors import ToolError
     from mcp_tools.manifest import ModelTools
     from mcp_tools.registry import register, tool
 
-__all__ = ["Adapter", "Caller", "ModelTools", "ToolError", "issue_token", "register", "tool"]
+__all__ = [
+    "Adapter",
+    "Caller",
+    "ModelTools",
+    "ToolError",
+    "issue_token",
+    "register",
+    "register_viewset",
+    "tool",
+]
 
 # Django imports this package before models may be imported, so the names load on first use.
 _MODULES = {
@@ -21,6 +31,7 @@ _MODULES = {
     "ToolError": "errors",
     "issue_token": "auth.tokens",
     "register": "registry",
+    "register_viewset": "derived.viewsets.registration",
     "tool": "registry",
 }
 

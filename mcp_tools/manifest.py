@@ -62,6 +62,9 @@ class ModelTools:
             return ()
         return self.masked
 
+    def get_search_fields(self, caller: Caller) -> Sequence[str]:
+        return self.search_fields
+
     def get_form(self, caller: Caller, obj: Any = None) -> type[BaseModelForm[Any]] | None:
         """The form of a write; `obj` is None for a new row. None: one made from the model."""
         return self.form

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from django.core import signing
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from pydantic import Field, StringConstraints
@@ -90,6 +90,13 @@ class ConversationView(OneConversationView):
 class StopView(OneConversationView):
     def post(self, request: Request, id: str) -> HttpResponse:
         return json_response({"stopped": stop_conversation(self.get_conversation())})
+
+
+def latest_turn(conversation: Conversation) -> Turn:
+    turn = conversation.turns.defer("events", "messages", "answer").order_by("first_seq").last()
+    if turn is None:
+        raise Http404
+    return turn
 
 
 def _summary(conversation: Conversation) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, StreamingHttpResponse
 
 from copilot import conf
+from copilot.transports.threadless import ThreadlessRequest
 from copilot.turns.running import busy
 from mcp_tools.runtime import release_connections, wait_for
 
@@ -34,7 +35,9 @@ def stream(request: HttpRequest, begin: Callable[[], Chunks]) -> StreamingHttpRe
     if isinstance(request, ASGIRequest):
         chunks = begin()
         release_connections()
-        return StreamingHttpResponse(_without_connection(chunks), headers=HEADERS)
+        if not isinstance(request, ThreadlessRequest):
+            chunks = _without_connection(chunks)
+        return StreamingHttpResponse(chunks, headers=HEADERS)
     blocking = _BlockingStream(request)
     try:
         blocking.chunks = begin()

@@ -1,8 +1,9 @@
 from django.urls import path
 
-from copilot.transports.views import ChatView, RejoinView
+from copilot.transports.views import ChatView, RejoinView, SocketView
 
 urlpatterns = [
     path("embed/v1/chat", ChatView.as_view(), name="chat"),
     path("embed/v1/conversations/<str:id>/events", RejoinView.as_view(), name="events"),
+    path("embed/v1/socket", SocketView.as_view(), name="socket"),
 ]

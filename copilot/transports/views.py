@@ -1,15 +1,17 @@
 from collections.abc import Callable
 
-from django.http import Http404, StreamingHttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
+from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
 
 from copilot.conversations.models import Turn
-from copilot.conversations.views import OneConversationView
+from copilot.conversations.views import OneConversationView, latest_turn
 from copilot.transports.requests import ChatRequest, start_turn
 from copilot.transports.sse import event_stream
 from copilot.transports.streaming import Chunks, stream
 from mcp_tools.api import BearerView, Body
+from mcp_tools.errors import Refusal
 
 
 class RejoinQuery(Body):
@@ -18,6 +20,7 @@ class RejoinQuery(Body):
 
 class ChatView(BearerView):
     entrance = "chat"
+    streams = True  # so `copilot.asgi.wrap` serves it without a thread
     required_scope = None  # a question needs `read` and a decision `approve`
     request_body = ChatRequest
 
@@ -29,16 +32,21 @@ class ChatView(BearerView):
 
 
 class RejoinView(OneConversationView):
+    streams = True
     request_query = RejoinQuery
 
     def get(self, request: Request, id: str) -> StreamingHttpResponse:
         after = self.parse_query(RejoinQuery).after
-        latest = (
-            self.get_conversation().turns.defer("events", "messages").order_by("first_seq").last()
-        )
-        if latest is None:
-            raise Http404
+        latest = latest_turn(self.get_conversation())
         return turn_response(request, lambda: latest, lambda turn: event_stream(turn, after))
+
+
+class SocketView(BearerView):
+    """Gives the WebSocket its address under the host's prefix. `copilot.asgi.wrap` serves it."""
+
+    def get(self, request: Request) -> HttpResponse:
+        message = _("This is a WebSocket. It needs an ASGI server and copilot.asgi.wrap.")
+        raise Refusal("upgrade_required", message, 426)
 
 
 def turn_response(

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 
@@ -32,12 +33,15 @@ class Feed:
 
     async def read(self, after: int) -> AsyncGenerator[list[Frame], None]:
         """All that has come since the reader last looked: nothing, after a quiet while."""
-        loop = asyncio.get_running_loop()
+        loop, thread = asyncio.get_running_loop(), threading.get_ident()
         position = max(after + 1 - self.first_seq, 0)
         woken = asyncio.Event()
 
         def wake() -> None:
-            loop.call_soon_threadsafe(woken.set)
+            if threading.get_ident() == thread:
+                woken.set()
+            else:
+                loop.call_soon_threadsafe(woken.set)
 
         while True:
             woken.clear()

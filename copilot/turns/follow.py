@@ -1,7 +1,7 @@
 """Following a turn from any point, wherever it runs. Every transport starts here."""
 
 import asyncio
-import logging
+import itertools
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from uuid import UUID
@@ -9,16 +9,20 @@ from uuid import UUID
 from django.db import DatabaseError
 from django.utils.translation import gettext as _
 
-from copilot.agent.events import Failure, TurnEnded
+from copilot.agent.events import Failure, TextDelta, TurnEnded
 from copilot.conversations.models import Turn
-from copilot.turns import lease
+from copilot.turns import lease, relay
+from copilot.turns.feed import HEARTBEAT_SECONDS
 from copilot.turns.frames import Frame, joined, load_frames
 from copilot.turns.running import running
 from mcp_tools.runtime import in_database
 
-logger = logging.getLogger("copilot")
+# The busier the process, the longer text gathers before the next write to its client.
+GATHER_SECONDS_PER_TURN = 0.001
+MAX_GATHER_SECONDS = 0.15
 
-POLL_SECONDS = 0.5
+POLLS_PER_QUERY = 5
+POLLS_PER_HEARTBEAT = round(HEARTBEAT_SECONDS / relay.INTERVAL_SECONDS)
 
 
 async def follow(turn: Turn, after: int = 0) -> AsyncGenerator[list[Frame], None]:
@@ -31,23 +35,32 @@ async def follow(turn: Turn, after: int = 0) -> AsyncGenerator[list[Frame], None
     async with aclosing(source):
         async for frames in source:
             yield joined(frames)
+            if frames and frames[-1].type == TextDelta.type:
+                await asyncio.sleep(min(len(running) * GATHER_SECONDS_PER_TURN, MAX_GATHER_SECONDS))
 
 
 async def _from_elsewhere(turn: Turn, after: int) -> AsyncGenerator[list[Frame], None]:
-    while True:
-        try:
-            frames, is_running = await in_database(_stored, turn.id, after)
-        except (DatabaseError, Turn.DoesNotExist):
-            failure = Failure("interrupted", _("The rest of this answer could not be read."))
-            yield lease.numbered([failure, TurnEnded(str(turn.id))], after + 1)
+    """From Redis as they come, and from the database, which has the last word."""
+    after = max(after, turn.first_seq - 1)
+    live = relay.Reader(turn.id)
+    for poll in itertools.count():
+        if poll % POLLS_PER_QUERY:
+            frames, is_running = await live.read(after), True
+        else:
+            try:
+                frames, is_running = await in_database(_stored, turn.id, after)
+            except (DatabaseError, Turn.DoesNotExist):
+                failure = Failure("interrupted", _("The rest of this answer could not be read."))
+                frames = lease.numbered([failure, TurnEnded(str(turn.id))], after + 1)
+        if frames or poll % POLLS_PER_HEARTBEAT == 1:
+            yield frames
+        if (frames and frames[-1].type == TurnEnded.type) or not is_running:
             return
         after = frames[-1].seq if frames else after
-        yield frames
-        if not is_running:
-            return
-        await asyncio.sleep(POLL_SECONDS)
+        await asyncio.sleep(relay.INTERVAL_SECONDS)
 
 
 def _stored(turn_id: UUID, after: int) -> tuple[list[Frame], bool]:
-    turn = lease.end_if_abandoned(Turn.objects.defer("messages", "answer").get(pk=turn_id))
-    return load_frames(turn.events, after), turn.is_running
+    turn = Turn.objects.defer("events", "messages", "answer").get(pk=turn_id)
+    turn = lease.end_if_abandoned(turn)
+    return load_frames(turn.events, after) if turn.last_seq > after else [], turn.is_running

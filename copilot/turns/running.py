@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import asyncio
+import contextvars
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
@@ -15,6 +18,14 @@ if TYPE_CHECKING:
     from copilot.turns.task import TurnTask
 
 running: dict[UUID, TurnTask] = {}
+_chores: dict[object, asyncio.Task[None]] = {}
+
+
+def keep_up(chore: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    """Start a chore that serves all running turns, and ends with the last, unless it is on."""
+    loop = asyncio.get_running_loop()
+    if (loop, chore) not in _chores or _chores[loop, chore].done():
+        _chores[loop, chore] = loop.create_task(chore(), context=contextvars.Context())
 
 
 def require_room() -> None:

@@ -1,7 +1,6 @@
 """Stopping a turn from any worker: a flag on its row, which the worker that runs it watches."""
 
 import asyncio
-import contextvars
 import logging
 from contextlib import aclosing, suppress
 from uuid import UUID
@@ -13,42 +12,41 @@ from copilot.turns import lease
 from copilot.turns.follow import follow
 from copilot.turns.running import running
 from mcp_tools.runtime import in_database, wait_for
+from mcp_tools.runtime.loop import get_loop
 
 logger = logging.getLogger("copilot")
 
 WATCH_SECONDS = 1.0
 PATIENCE_SECONDS = 5.0
 
-_watchers: dict[asyncio.AbstractEventLoop, asyncio.Task[None]] = {}
+
+def request_stop(conversation: Conversation) -> Turn | None:
+    """Ask its running turn to stop, and return that turn if there is one."""
+    turn = conversation.turns.filter(status=Turn.Status.RUNNING).first()
+    if turn is None or not lease.end_if_abandoned(turn).is_running:
+        return None
+    Turn.objects.filter(pk=turn.pk).update(is_stop_requested=True)
+    if task := running.get(turn.id):
+        get_loop().call_soon_threadsafe(task.stop)
+    return turn
 
 
 def stop_conversation(conversation: Conversation) -> bool:
     """Stop its running turn, if any, and wait a little for it, so that the next one can start."""
-    turn = conversation.turns.filter(status=Turn.Status.RUNNING).first()
-    if turn is None or not lease.end_if_abandoned(turn).is_running:
-        return False
-    Turn.objects.filter(pk=turn.pk).update(is_stop_requested=True)
-    wait_for(_stop_and_wait(turn))
-    return True
+    if turn := request_stop(conversation):
+        wait_for(_wait_for_end(turn))
+    return turn is not None
 
 
-async def _stop_and_wait(turn: Turn) -> None:
-    if task := running.get(turn.id):
-        task.stop()
+async def _wait_for_end(turn: Turn) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(PATIENCE_SECONDS), aclosing(follow(turn)) as batches:
             async for _frames in batches:
                 pass
 
 
-def watch() -> None:
-    """See that this process is watching: one query a second, however many turns it runs."""
-    loop = asyncio.get_running_loop()
-    if loop not in _watchers or _watchers[loop].done():
-        _watchers[loop] = loop.create_task(_watch(), context=contextvars.Context())
-
-
-async def _watch() -> None:
+async def watch() -> None:
+    """One query a second, however many turns this process runs."""
     while watched := list(running):
         await asyncio.sleep(WATCH_SECONDS)
         if not (watched := [turn_id for turn_id in watched if turn_id in running]):

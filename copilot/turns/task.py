@@ -15,11 +15,11 @@ from copilot.agent.messages import AssistantMessage, Message, ToolResult, load_m
 from copilot.agent.model import ModelError
 from copilot.conversations.models import Turn
 from copilot.signals import turn_finished, turn_started
-from copilot.turns import lease, stopping
+from copilot.turns import lease, relay, stopping
 from copilot.turns.feed import Feed
 from copilot.turns.frames import Frame
 from copilot.turns.metering import LedgerMeter
-from copilot.turns.running import running
+from copilot.turns.running import keep_up, running
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps_plain, to_json
 from mcp_tools.errors import Refusal
@@ -61,7 +61,9 @@ class TurnTask:
     async def run(self) -> None:
         translation.activate(self.caller.language)
         timezone.activate(self.caller.time_zone)
-        stopping.watch()
+        keep_up(stopping.watch)
+        if conf.REDIS_URL.get():
+            keep_up(relay.publish)
         try:
             await self._end(await self._work_until_deadline())
         finally:

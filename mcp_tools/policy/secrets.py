@@ -14,9 +14,11 @@ SECRET_APPS = {
 SECRET_BASES = {"AbstractBaseSession", "AbstractAPIKey", "AbstractAccessToken"}
 
 _KINDS_OF_KEY = "access|activation|api|auth|encryption|hashed|private|session|signing|ssh"
+# Not any `_pass`, which would hide a boarding pass.
+_KINDS_OF_PASS = "admin|api|auth|box|db|ftp|imap|ldap|login|mail|pop3?|proxy|smtp|user"
 _SECRET_NAME = re.compile(
     r"(^|_)(pass(word|wd|phrase|code)|pwd|secret|token|credential|salt|t?otp|session_data"
-    rf"|({_KINDS_OF_KEY})_?key)s?\d*($|_)|^key$"
+    rf"|({_KINDS_OF_KEY})_?key)s?\d*($|_)|({_KINDS_OF_PASS})_?pass$|^(key|pass)$"
 )
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 

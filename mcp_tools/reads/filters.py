@@ -137,7 +137,7 @@ _SEARCH_PREFIXES = {"^": "istartswith", "=": "iexact"}
 
 
 def _search_paths(access: Access, table: Table) -> list[Path]:
-    declared = table.manifest.search_fields if table.manifest else ()
+    declared = table.manifest.get_search_fields(access.caller) if table.manifest else ()
     paths = []
     for name in declared or list(table.columns):
         try:

@@ -1,4 +1,4 @@
-"""The process's own event loop, on a thread, so that it is the same under ASGI and WSGI."""
+"""The process's one long-lived event loop: the ASGI server's if it is offered, else a thread's."""
 
 import asyncio
 import contextvars
@@ -21,10 +21,16 @@ _running: set[Future[Any]] = set()  # asyncio itself holds a task only weakly
 
 def get_loop() -> asyncio.AbstractEventLoop:
     with _lock:
-        if (loop := _loops.get(os.getpid())) is None:
+        if (loop := _loops.get(os.getpid())) is None or loop.is_closed():
             loop = _loops[os.getpid()] = asyncio.new_event_loop()
             threading.Thread(target=loop.run_forever, name="copilot-loop", daemon=True).start()
         return loop
+
+
+def offer_running_loop() -> None:
+    """Use this loop unless there is one already. Events then need not cross threads."""
+    with _lock:
+        _loops.setdefault(os.getpid(), asyncio.get_running_loop())
 
 
 def submit(coroutine: Coroutine[Any, Any, T]) -> Future[T]:

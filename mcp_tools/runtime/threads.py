@@ -25,14 +25,19 @@ DEFAULT_POOL_SIZE = 4  # psycopg's, for `"pool": True`
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run a short function of our own, which never queues behind a tool."""
-    return await _run(_bookkeepers(os.getpid()), lambda: function(*args, **kwargs))
+    return await _run(_executor(os.getpid(), "database", 1), lambda: function(*args, **kwargs))
+
+
+async def in_doorway(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run the start of a request. With threads apart, a rush never delays the turns under way."""
+    return await _run(_executor(os.getpid(), "doorway", 2), lambda: function(*args, **kwargs))
 
 
 async def in_lane(
     lane: str, user: Hashable, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs
 ) -> T:
     """Run a tool. Cancelling frees its place at once, even if its thread runs on."""
-    shared = _lane(os.getpid(), lane)
+    shared = _lane(asyncio.get_running_loop(), lane)
     own_places = shared.places_by_user.setdefault(user, asyncio.Semaphore(shared.size_per_user))
     async with own_places, shared.places:
         return await _run(shared.executor, lambda: function(*args, **kwargs))
@@ -67,13 +72,13 @@ class _Lane:
 
 
 @cache
-def _lane(process: int, name: str) -> _Lane:
+def _lane(loop: asyncio.AbstractEventLoop, name: str) -> _Lane:
     return _Lane(name)
 
 
 @cache
-def _bookkeepers(process: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count(), "copilot-database")
+def _executor(process: int, name: str, divisor: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(thread_count() // divisor, 1), f"copilot-{name}")
 
 
 async def _run(executor: ThreadPoolExecutor, job: Callable[[], T]) -> T:

@@ -1,0 +1,103 @@
+"""The chat over a WebSocket: the same requests and events as over HTTP."""
+
+import asyncio
+from contextlib import aclosing
+from typing import Any
+
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+
+from copilot.conversations.models import Conversation, Turn
+from copilot.conversations.views import latest_turn
+from copilot.transports.requests import ChatRequest, ConversationId, start_turn
+from copilot.turns.follow import follow
+from copilot.turns.stopping import request_stop
+from mcp_tools import conf
+from mcp_tools.api.http import Body, as_refusal, parse_json, too_large
+from mcp_tools.auth.bearer import authenticate, require_scope
+from mcp_tools.encoding import dumps
+from mcp_tools.runtime import in_doorway
+
+SIGN_IN_SECONDS = 10
+UNAUTHORIZED = 4401
+
+
+class Place(Body):
+    conversation_id: ConversationId
+    after: int = Field(0, ge=0)
+
+
+class Envelope(Body):
+    """A message that is none of these is a chat request."""
+
+    token: str | None = None  # in the first message, and again to replace it
+    rejoin: Place | None = None
+    stop: Place | None = None
+    message: Any = None
+    confirm: Any = None
+
+
+class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+    """It follows one turn at a time. No cookie is read, so a page's origin does not matter."""
+
+    channel_layer_alias = None  # turns have feeds of their own
+
+    async def connect(self) -> None:
+        self.token = ""
+        await self.accept()
+        self.task = asyncio.create_task(self.close_unless_signed_in())
+
+    async def disconnect(self, code: int) -> None:
+        self.task.cancel()
+
+    async def close_unless_signed_in(self) -> None:
+        await asyncio.sleep(SIGN_IN_SECONDS)
+        if not self.token:
+            await self.close(UNAUTHORIZED)
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        try:
+            followed = await in_doorway(self.handle, bytes_data or (text_data or "").encode())
+        except Exception as error:
+            refusal = as_refusal(error)
+            await self.tell("refused", {**refusal.as_json(), "status": refusal.status})
+            if refusal.status == 401 or not self.token:
+                await self.close(UNAUTHORIZED)
+            return
+        if followed is None:
+            await self.tell("ready", {})
+        else:
+            self.task.cancel()
+            self.task = asyncio.create_task(self.relay(*followed))
+
+    def handle(self, body: bytes) -> tuple[Turn, int] | None:
+        if len(body) > conf.MAX_BODY_BYTES.get():
+            raise too_large()
+        envelope = parse_json(Envelope, body)
+        token = envelope.token or self.token
+        # For every message, so that a revoked token or a lost right counts at once.
+        caller = authenticate(f"Bearer {token}", "chat")
+        self.token = token
+        if place := envelope.rejoin or envelope.stop:
+            require_scope(caller, "read")
+            own = Conversation.objects.of(caller)
+            conversation = get_object_or_404(own, key=place.conversation_id)
+            if envelope.rejoin:
+                return latest_turn(conversation), place.after
+            request_stop(conversation)
+            return None
+        if envelope.token and envelope.message is None and envelope.confirm is None:
+            return None
+        return start_turn(caller, parse_json(ChatRequest, body)), 0
+
+    async def relay(self, turn: Turn, after: int) -> None:
+        await self.tell("following", {"conversationId": turn.conversation.key, "turnId": turn.id})
+        async with aclosing(follow(turn, after)) as batches:
+            async for frames in batches:
+                for frame in frames:
+                    await self.send(dumps(frame.as_json()))
+        await self.send("[DONE]")
+
+    async def tell(self, kind: str, data: dict[str, Any]) -> None:
+        await self.send(dumps({"type": kind, "data": data}))
