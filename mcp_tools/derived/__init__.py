@@ -1,0 +1,1 @@
+"""Tools made from what a host has already: its admin and its DRF viewsets."""

@@ -1,0 +1,1 @@
+"""Tools from every `ModelAdmin`, as `MCP_TOOLS_ADMIN` asks."""

@@ -1,0 +1,84 @@
+"""Which fields an admin shows to a user."""
+
+import copy
+import re
+from typing import Any
+
+from django.contrib.admin.options import InlineModelAdmin, ModelAdmin
+from django.contrib.admin.utils import flatten_fieldsets
+from django.db import models
+from django.db.models import QuerySet
+from django.forms import Field, PasswordInput
+from django.http import HttpRequest
+
+from mcp_tools.derived.admins.probe import for_every_row, with_a_real_row_if_needed
+
+# An admin that overrides none of these lays out the same page for everyone.
+LAYOUT_HOOKS = [
+    *("get_exclude", "get_fields", "get_fieldsets", "get_form", "get_formset"),
+    *("get_readonly_fields", "formfield_for_dbfield", "formfield_for_choice_field"),
+    *("formfield_for_foreignkey", "formfield_for_manytomany"),
+]
+LAYOUT_OPTIONS = ["exclude", "fields", "fieldsets", "form", "readonly_fields"]
+
+_EMAIL_NAME = re.compile(r"(^|_)e_?mail(_?address)?\d*$", re.IGNORECASE)
+_fixed_layouts: dict[tuple[Any, str], set[Any]] = {}
+
+
+def overrides(admin: Any, hook: str) -> bool:
+    base = InlineModelAdmin if isinstance(admin, InlineModelAdmin) else ModelAdmin
+    return hook in vars(admin) or getattr(type(admin), hook, None) is not getattr(base, hook, None)
+
+
+def on_the_list(admin: "ModelAdmin[Any]", request: HttpRequest) -> set[Any]:
+    """The columns of the change list, and what it sorts its rows into."""
+    filters = [
+        spec[0] if isinstance(spec, list | tuple) else spec
+        for spec in admin.get_list_filter(request)
+    ]
+    grouped_by = {admin.date_hierarchy, *filters} - set(admin.exclude or ())
+    return {*admin.get_list_display(request), *grouped_by}
+
+
+def on_every_page(admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> set[Any]:
+    """What the admin, or an inline, shows on the page of each one of these rows."""
+    if any(overrides(admin, hook) for hook in LAYOUT_HOOKS):
+        return _ask(admin, request, rows)
+    key = (admin, repr([getattr(admin, option) for option in LAYOUT_OPTIONS]))
+    if key not in _fixed_layouts:
+        _fixed_layouts[key] = _ask(admin, request, rows)
+    return _fixed_layouts[key]
+
+
+def email_fields(model: type[models.Model]) -> list[str]:
+    return [
+        field.name
+        for field in model._meta.concrete_fields
+        if isinstance(field, models.EmailField)
+        or (isinstance(field, models.CharField) and _EMAIL_NAME.search(field.name))
+    ]
+
+
+def _ask(shared: Any, request: HttpRequest, rows: QuerySet[Any]) -> set[Any]:
+    # A copy, also because some admins set `self.exclude` for whoever is asking.
+    admin = copy.copy(shared)
+    is_inline = isinstance(admin, InlineModelAdmin)
+    for hook in ("get_readonly_fields", "get_formset" if is_inline else "get_form"):
+        setattr(admin, hook, with_a_real_row_if_needed(rows, getattr(admin, hook)))
+
+    def shown(row: Any) -> set[Any]:
+        if is_inline:
+            form = admin.get_formset(request, row, fields=None).form
+        else:
+            form = admin.get_form(request, row, fields=None)
+        inputs = {name for name, field in form.base_fields.items() if _shows_its_value(field)}
+        inputs -= set(admin.get_exclude(request, row) or ())
+        laid_out = set(flatten_fieldsets(admin.get_fieldsets(request, row)))
+        return laid_out & (inputs | set(admin.get_readonly_fields(request, row)))
+
+    pages = for_every_row(rows, shown)
+    return set.intersection(*pages) if pages else set()
+
+
+def _shows_its_value(field: Field) -> bool:
+    return not (field.widget.is_hidden or isinstance(field.widget, PasswordInput))
