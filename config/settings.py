@@ -42,6 +42,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "copilot.middleware.MaintenanceMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -93,6 +94,10 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(VAR_DIR / "celerybeat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "rollup-usage": {"task": "usage.tasks.rollup_usage", "schedule": 300},
     "prune-usage": {"task": "usage.tasks.prune_usage", "schedule": crontab(hour=3, minute=10)},
+    "prune-copilot": {
+        "task": "copilot.tasks.prune_copilot",
+        "schedule": crontab(hour=3, minute=30),
+    },
 }
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "demo:login"
