@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from copilot.gateway import views, wire
+
+urlpatterns = [
+    path(wire.CHAT_PATH, views.GatewayChatView.as_view(), name="gateway-chat"),
+    path(wire.PASS_PATH, views.GatewayPassView.as_view(), name="gateway-token"),
+    path("embed/v1/token", views.EmbedPassView.as_view(), name="embed-token"),
+]

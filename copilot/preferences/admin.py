@@ -1,0 +1,134 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLPattern, path, reverse
+from django.utils.decorators import method_decorator
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
+from django.views.decorators.http import require_POST
+
+from copilot.gateway import conf as gateway_conf
+from copilot.preferences.effective import preferences_for
+from copilot.preferences.forms import PreferencesForm
+from copilot.preferences.models import Preferences
+from copilot.preferences.overview import overview
+from copilot.providers import conf
+from copilot.providers.vendors import VENDORS
+from copilot.providers.verification import verify_default
+from copilot.turns.metering import LedgerMeter
+from mcp_tools import Caller
+from mcp_tools.adapter import get_adapter
+from mcp_tools.errors import Refusal
+
+_OUTCOMES = {
+    "tools": (messages.SUCCESS, _("%(model)s answered, and can use tools.")),
+    "text only": (
+        messages.WARNING,
+        _("%(model)s answered, but did not use the tool it was given."),
+    ),
+    "error": (messages.ERROR, _("%(model)s failed. %(detail)s")),
+}
+
+
+@admin.register(Preferences)
+class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    form = PreferencesForm
+    list_display = ["__str__", "provider", "maintenance_mode", "updated_at"]
+    ordering = ["tenant"]
+    fieldsets = [
+        (None, {"fields": ["tenant", "provider", "max_steps", "max_tokens"]}),
+        *((VENDORS[n].label, {"fields": [f"{n}_model", f"{n}_key"]}) for n in conf.VENDOR_KEYS),
+        (
+            _("Self-hosted"),
+            {
+                "fields": [
+                    "base_url",
+                    "openai_compatible_model",
+                    "openai_compatible_key",
+                    "local_model",
+                ]
+            },
+        ),
+        (None, {"fields": ["remove_keys"]}),
+        (_("Access"), {"fields": ["free_daily_limit", "maintenance_mode", "allow_public_signup"]}),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Preferences]:
+        rows = super().get_queryset(request)
+        return rows.filter(tenant=tenant) if (tenant := _confined_to(request)) else rows
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        has_one = _confined_to(request) and self.get_queryset(request).exists()
+        return super().has_add_permission(request) and not has_one
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return ["tenant"] if obj or _confined_to(request) else []
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        if obj is None or self.has_change_permission(request, obj):
+            return self.fieldsets
+        # A read-only page has no form, and the keys exist only as its fields.
+        parts = [(t, [f for f in s["fields"] if "_key" not in f]) for t, s in self.fieldsets]
+        return [(title, {"fields": fields}) for title, fields in parts if fields]
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form: Any = super().get_form(request, *args, **kwargs)  # a new class each time
+        form.own_tenant = _confined_to(request) or None
+        return form
+
+    @method_decorator([sensitive_post_parameters(), sensitive_variables()])
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return super().changeform_view(request, *args, **kwargs)
+
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        row = context["original"]
+        context |= self._in_force(request, row.tenant if row else _confined_to(request))
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        context = {**(extra_context or {}), **self._in_force(request, _confined_to(request))}
+        return super().changelist_view(request, context)
+
+    def get_urls(self) -> list[URLPattern]:
+        view: Any = self.admin_site.admin_view(require_POST(self.test_view))
+        # The ledger is written from other threads while this request waits for the model.
+        view._non_atomic_requests = set(settings.DATABASES)
+        return [path("test/", view, name="copilot_preferences_test"), *super().get_urls()]
+
+    def test_view(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_change_permission(request):
+            raise PermissionDenied
+        tenant = _confined_to(request) or request.POST.get("tenant", "")
+        meter = LedgerMeter(Caller(request.user, tenant), "verify")
+        try:
+            for model, verdict in verify_default(preferences_for(tenant), meter):
+                level, text = _OUTCOMES[verdict.kind]
+                self.message_user(request, text % {"model": model, "detail": verdict.detail}, level)
+                if verdict.kind == "tools":
+                    break  # of a pool, one that works is enough
+        except Refusal as refusal:
+            self.message_user(request, refusal.message, messages.ERROR)
+        row = self.get_queryset(request).filter(tenant=tenant).first()
+        page, args = ("change", [row.pk]) if row else ("changelist", [])
+        name = f"{self.admin_site.name}:copilot_preferences_{page}"
+        return HttpResponseRedirect(reverse(name, args=args))
+
+    def _in_force(self, request: HttpRequest, tenant: str) -> dict[str, Any]:
+        preferences = preferences_for(tenant)
+        return {
+            "in_force": overview(preferences, shows_site_address=not _confined_to(request)),
+            "in_force_tenant": tenant,
+            "what_is_missing": "" if gateway_conf.mode() else preferences.what_is_missing(),
+            "may_test": self.has_change_permission(request),
+        }
+
+
+def _confined_to(request: HttpRequest) -> str:
+    """Staff who belong to a tenant see that tenant's preferences and no others."""
+    return "" if getattr(request.user, "is_superuser", False) else get_adapter().get_tenant(request)

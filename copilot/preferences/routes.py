@@ -72,9 +72,8 @@ def require_own_keys_allowed() -> None:
         raise Refusal("provider_not_allowed", message, 403)
 
 
-def require_role(caller: Caller, endpoint: Endpoint) -> None:
-    is_paid = endpoint.key and not is_free(endpoint.provider, endpoint.model)
-    if is_paid and not has_server_key_role(caller):
+def require_server_key_role(caller: Caller) -> None:
+    if not has_server_key_role(caller):
         message = _(
             "You do not have a role that may use paid models on this site's key. "
             "Choose a free model, or use a key of your own."
@@ -100,7 +99,8 @@ def default_route(
     caller: Caller, preferences: Effective, provider: str = "", model: str = ""
 ) -> Route:
     endpoint = server_endpoint(preferences, provider, model)
-    require_role(caller, endpoint)
+    if endpoint.key and not is_free(endpoint.provider, endpoint.model):
+        require_server_key_role(caller)
     return Route(endpoint)
 
 

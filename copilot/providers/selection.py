@@ -7,8 +7,9 @@ from django.utils.translation import gettext as _
 from copilot.agent.model import Model
 from copilot.conf import PROFILE
 from copilot.gateway import conf as gateway_conf
+from copilot.gateway.client import GatewayModel
 from copilot.preferences.effective import Effective, preferences_for
-from copilot.preferences.routes import Route, chosen_route, default_route
+from copilot.preferences.routes import Route, chosen_route, default_route, require_server_key_role
 from copilot.providers import conf
 from copilot.providers.codex import CodexModel
 from copilot.providers.endpoint import Endpoint
@@ -34,7 +35,8 @@ def plan_for(caller: Caller, *, may_forward: bool = True) -> ModelPlan:
     preferences = preferences_for(caller.tenant)
     route = chosen_route(caller, preferences)
     if route is None and may_forward and gateway_conf.mode():
-        return _gateway_plan(preferences)
+        require_server_key_role(caller)
+        return gateway_plan(preferences)
     route = route or default_route(caller, preferences)
     is_local = route.endpoint.provider == "local"
     prepare_route(route)
@@ -82,9 +84,7 @@ def _resilient(route: Route, caller: Caller, meter: Meter) -> Model:
     return model
 
 
-def _gateway_plan(preferences: Effective) -> ModelPlan:
-    from copilot.gateway.client import GatewayModel
-
+def gateway_plan(preferences: Effective) -> ModelPlan:
     if not gateway_conf.is_complete():
         message = _("No gateway is connected. Set COPILOT_GATEWAY_URL and COPILOT_PROJECT_TOKEN.")
         raise Refusal("not_configured", message, status=503)

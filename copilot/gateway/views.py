@@ -1,0 +1,89 @@
+from typing import Any
+from uuid import uuid4
+
+from django.http import Http404, HttpResponse, StreamingHttpResponse
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+from rest_framework.request import Request
+
+from copilot.agent.model import ModelError
+from copilot.gateway import conf, passes, wire
+from copilot.gateway.client import fetch_pass
+from copilot.gateway.relay import Relay
+from copilot.preferences.effective import preferences_for
+from copilot.preferences.routes import require_server_key_role
+from copilot.providers.selection import gateway_plan
+from copilot.transports.streaming import stream
+from copilot.turns import admission
+from mcp_tools.api import BearerView, json_response
+from mcp_tools.api.http import parse_json, read_body
+from mcp_tools.errors import Refusal
+from mcp_tools.runtime import wait_for
+
+
+class ProjectView(BearerView):
+    """A route of the gateway's, for the holder of a project token."""
+
+    entrance = "gateway"
+
+    def check_permissions(self, request: Request) -> None:
+        if not conf.ENABLED.get():
+            raise Http404
+        self.identify(request)
+
+    def identify(self, request: Request) -> None:
+        super().check_permissions(request)
+        # Anyone who can sign in gets a launcher's token. A project's is minted by an operator.
+        if self.caller.token is None or self.caller.token.login:
+            message = _("The gateway takes only tokens that were minted with issue_mcp_token.")
+            raise Refusal("not_permitted", message, 403)
+
+
+class GatewayPassView(ProjectView):
+    def post(self, request: Request) -> HttpResponse:
+        token = passes.mint(self.caller)
+        return json_response({"token": token, "expires_in": conf.PASS_SECONDS.get()})
+
+
+class GatewayChatView(ProjectView):
+    request_body = wire.ModelCall
+
+    def identify(self, request: Request) -> None:
+        credential = request.headers.get("Authorization", "").partition(" ")[2].strip()
+        if credential.count(".") != 2:
+            return super().identify(request)
+        self.caller = passes.holder_of(credential)
+        self.localize(language=translation.get_language())
+
+    def post(self, request: Request) -> StreamingHttpResponse:
+        call = parse_json(wire.ModelCall, read_body(request._request, conf.MAX_BODY_BYTES))
+        return stream(request._request, Relay(self.caller, call).chunks)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        # A coding plan's client is a page on the app's origin. No cookie counts here.
+        response["Access-Control-Allow-Origin"] = "*"
+        response["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+        return super().finalize_response(request, response, *args, **kwargs)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        if request.method != "OPTIONS":  # a browser's preflight carries no token
+            super().initial(request, *args, **kwargs)
+
+
+class EmbedPassView(BearerView):
+    """The app's route, where a client gets a pass and never sees the project token."""
+
+    def get(self, request: Request) -> HttpResponse:
+        if conf.mode() != "coding_plan":
+            raise Http404
+        require_server_key_role(self.caller)
+        plan = gateway_plan(preferences_for(self.caller.tenant))
+        # The client's calls go past this site, so this is the one moment to look at its quotas.
+        claim = str(uuid4())
+        try:
+            admission.admit(self.caller, plan, claim, timezone.now(), "embed_chat")
+            return json_response(wait_for(fetch_pass()).model_dump())
+        except ModelError as error:
+            raise Refusal(error.code, error.message, 502) from None
+        finally:
+            admission.release(claim)
