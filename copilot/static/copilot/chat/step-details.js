@@ -30,11 +30,30 @@ export function StepDetails({ steps, done }) {
 
 /** @param {{label: string, note?: string, value: unknown}} props */
 function Value({ label, note, value }) {
-  const text =
-    typeof value === "string"
-      ? value
-      : JSON.stringify(value ?? null, null, 1).replace(/\n {3,}|\n {2}(?=[\]}])/g, " ");
+  const text = describe(value);
+  if (!text) return null;
   return html`
     <p class="muted">${label} ${note && html`<code>${note}</code>`}</p>
     <pre tabindex="0" dir="ltr">${text.length > MAX_CHARS ? `${text.slice(0, MAX_CHARS)}…` : text}</pre>`;
 }
+
+/** A line for each name and each row, without JSON's punctuation. @param {any} value @returns {string} */
+function describe(value) {
+  if (!isNested(value)) return inline(value);
+  if (Array.isArray(value)) return value.map((row) => `• ${inline(row)}`).join("\n");
+  const lines = Object.entries(value).map(([name, inner]) =>
+    Array.isArray(inner) && inner.some(isNested) ? describe(inner) : `${name}: ${inline(inner)}`,
+  );
+  return lines.join("\n");
+}
+
+/** @param {any} value @returns {string} */
+function inline(value) {
+  if (!isNested(value)) return String(value ?? "–");
+  if (Array.isArray(value)) return value.map(inline).join(", ");
+  return Object.entries(value)
+    .map(([name, inner]) => `${name} = ${inline(inner)}`)
+    .join(", ");
+}
+
+const isNested = (/** @type {unknown} */ value) => typeof value === "object" && value !== null;

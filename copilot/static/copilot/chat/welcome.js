@@ -3,7 +3,7 @@
 import { api } from "copilot/lib/api.js";
 import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { Button, Icon } from "copilot/ui/button.js";
-import { Alert, Failure } from "copilot/ui/status.js";
+import { Alert, Failure, Loading } from "copilot/ui/status.js";
 import { ArrowRight, Sparkles } from "copilot/vendor/icons.js";
 import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
 
@@ -28,7 +28,7 @@ export function Welcome({ chat, about, context }) {
   if (about.error) {
     return html`<div class="centred"><${Failure} error=${about.error} onRetry=${about.reload} /></div>`;
   }
-  if (!about.data) return html`<div class="centred" />`;
+  if (!about.data) return html`<div class="centred"><${Loading} /></div>`;
   return html`<div class="centred welcome">
     <span class="welcome-mark"><${Icon} icon=${Sparkles} /></span>
     <h2>${name ? interpolate(gettext("How can I help, %(name)s?"), { name }) : gettext("How can I help?")}</h2>

@@ -88,11 +88,24 @@
     },
   };
 
+  /** @param {Element} userTools */
+  function joinAdminHeader(userTools) {
+    // The admin sizes itself by the window, and would slide under a docked panel.
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(`
+      @media (min-width: 768px) { #header #user-tools { margin-inline-start: auto } }
+      @media (max-width: 767px) { #header { position: relative } #header #branding { padding-inline-end: 104px } }
+      [data-copilot-docked] #container { min-width: 0 }
+      [data-copilot-docked] .dashboard #content { width: auto; max-width: 600px }`);
+    document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+    userTools.after(launcher);
+  }
+
   function place() {
     const header = options.placement === "admin" && document.querySelector("#header #user-tools");
     const isInline = options.placement === "inline" && document.body.contains(script);
     launcher.dataset.placement = header ? "admin" : isInline ? "inline" : "floating";
-    if (header) header.after(launcher);
+    if (header) joinAdminHeader(header);
     else if (isInline) script.after(launcher);
     else document.body.append(launcher);
   }

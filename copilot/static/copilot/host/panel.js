@@ -98,6 +98,7 @@
       page.marginInlineEnd = isDocked ? `${width}px` : "";
       page.setProperty("--copilot-docked-width", `${isDocked ? width : 0}px`);
       page.overflow = this.isOpen && phone.matches ? "hidden" : "";
+      document.documentElement.toggleAttribute("data-copilot-docked", isDocked);
       this.aside.classList.toggle("docked", isDocked);
       this.aside.style.setProperty("--width", `${width}px`);
       Object.assign(this.grip, { ariaValueMin: MIN_WIDTH, ariaValueMax: max, ariaValueNow: width });

@@ -61,7 +61,7 @@ export function Markdown({ text, streaming }) {
     () => marked.lexer(source).filter((token) => token.type !== "space"),
     [source],
   );
-  return html`<div class="markdown" dir="auto">
+  return html`<div class="markdown ${streaming ? "streaming" : ""}" dir="auto">
     ${tokens.map((token) => html`<${Piece} token=${token} />`)}
   </div>`;
 }

@@ -25,7 +25,10 @@ import { Fields } from "./fields.js";
 const STATUSES = {
   pending: ["info", gettext("Needs your approval")],
   applied: ["success", gettext("Done")],
-  cancelled: ["", gettext("Cancelled")],
+  running: ["info", gettext("In progress")],
+  rejected: ["", gettext("Cancelled")],
+  stale: ["warning", gettext("Out of date")],
+  unknown: ["warning", gettext("Outcome unknown")],
   expired: ["", gettext("Expired")],
   failed: ["error", gettext("Not done")],
 };
@@ -41,7 +44,7 @@ export function Approval({ card, outcome, conversation }) {
   const reported = card.status === "pending" ? (outcome?.status ?? card.status) : card.status;
   const status = reported === "pending" && hasExpired ? "expired" : reported;
   const isPending = status === "pending";
-  const [tone, label] = STATUSES[status] ?? STATUSES.failed;
+  const [tone, label] = STATUSES[status] ?? STATUSES.unknown;
   const errors = (isPending && outcome?.errors) || {};
   const isPlaced = card.fields.some((field) => errors[field.k]);
   const unplaced = Object.keys(errors).filter(
@@ -73,7 +76,7 @@ export function Approval({ card, outcome, conversation }) {
       <span class="badge ${isDanger ? "error" : tone}" role="status">${label}</span>
     </header>
     <div class="stack">
-      <${Fields} fields=${card.fields} values=${status === "cancelled" ? {} : values} errors=${errors} isOpen=${isPending}
+      <${Fields} fields=${card.fields} values=${isPending || status === "applied" ? values : {}} errors=${errors} isOpen=${isPending}
         onChange=${(/** @type {object} */ edit) => setValues({ ...values, ...edit })} />
       ${card.items && html`<${Items} items=${card.items} />`}
       ${isPending && card.effects?.length > 0 && html`<ul class="effects">${card.effects.map((effect) => html`<li>${effect}</li>`)}</ul>`}
