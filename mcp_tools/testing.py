@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from mcp_tools.approvals.decisions import Decision, decide_now
 from mcp_tools.caller import Caller
 from mcp_tools.registry import registry
 from mcp_tools.tools.base import Call
@@ -20,6 +21,14 @@ def call_tool(user: Any, name: str, args: Any = None, *, tenant: str = "") -> Ou
     """Run a tool as a user or a `Caller`, through the same policy and audit as the chat."""
     caller = user if isinstance(user, Caller) else caller_for(user, tenant)
     return run_tool(Call(caller, name, {} if args is None else args))
+
+
+def decide(
+    user: Any, card: Any, approved: bool = True, values: Any = None, *, tenant: str = ""
+) -> Decision:
+    """Approve or reject a card, given as `outcome.card` or by its id."""
+    caller = user if isinstance(user, Caller) else caller_for(user, tenant)
+    return decide_now(caller, card if isinstance(card, str) else card["id"], approved, values)
 
 
 def tool_names(user: Any, *, tenant: str = "") -> list[str]:

@@ -13,7 +13,8 @@ class AuditEntryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     show_full_result_count = False
 
     def get_search_fields(self, request: HttpRequest) -> list[str]:
-        return ["tool", "=tenant", "=origin", f"user__{get_user_model().USERNAME_FIELD}"]
+        username = f"user__{get_user_model().USERNAME_FIELD}"
+        return ["tool", "=tenant", "=origin", "=proposal", username]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -1,6 +1,7 @@
 from typing import Any
 
 from mcp_tools.audit.models import AuditEntry
+from mcp_tools.audit.redaction import redacted_arguments
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
 from mcp_tools.policy.access import ToolUnavailable
@@ -26,7 +27,7 @@ def record(call: Call, error: Refusal | None = None, **fields: Any) -> None:
         origin=call.origin,
         # As JSON text, since a name that a model made up may hold any character.
         tool=dumps(call.name)[1:-1][:255],
-        arguments=dumps(call.args)[:MAX_ARGUMENT_CHARS],
+        arguments=dumps(redacted_arguments(call))[:MAX_ARGUMENT_CHARS],
         ms=call.elapsed_ms,
         **{**entry, **fields},
     )

@@ -10,6 +10,7 @@ class AuditEntry(models.Model):
     class Outcome(models.TextChoices):
         OK = "ok", _("done")
         PROPOSED = "proposed", _("waiting for approval")
+        REJECTED = "rejected", _("rejected by the user")
         REFUSED = "refused", _("refused")
         FAILED = "failed", _("failed")
 
@@ -23,6 +24,7 @@ class AuditEntry(models.Model):
     origin = models.CharField(_("origin"), max_length=255, blank=True)
     tool = models.CharField(_("tool"), max_length=255)
     arguments = models.TextField(_("arguments"), blank=True)
+    proposal = models.CharField(_("card"), max_length=64, blank=True)
     outcome = models.CharField(_("outcome"), max_length=16, choices=Outcome)
     error = models.CharField(_("error"), max_length=64, blank=True)
     detail = models.TextField(_("detail"), blank=True)
@@ -33,6 +35,7 @@ class AuditEntry(models.Model):
         verbose_name = _("audit entry")
         verbose_name_plural = _("audit log")
         default_permissions = ["view"]
+        indexes = [models.Index(fields=["outcome", "created_at"], name="copilot_audit_outcome")]
 
     def __str__(self) -> str:
         return f"{self.tool}: {self.outcome}"

@@ -7,6 +7,7 @@ from typing import Any, get_args, get_type_hints
 from asgiref.sync import async_to_sync
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
+from django.db import DEFAULT_DB_ALIAS
 from django.utils.text import capfirst
 from pydantic import create_model
 
@@ -28,8 +29,10 @@ class FunctionTool(Tool):
         name: str = "",
         namespace: str = "",
         label: Any = "",
+        atomic: bool = False,
     ) -> None:
         self.function = function
+        self.is_atomic = atomic
         if risk not in get_args(Risk):
             choices = ", ".join(get_args(Risk))
             raise ImproperlyConfigured(f"{self.owner}: risk is one of {choices}, not {risk!r}.")
@@ -50,6 +53,10 @@ class FunctionTool(Tool):
             return None if self.permission(caller) else "refused by its permission function"
         missing = [name for name in self.permission if not caller.has_perm(name)]
         return f"needs the permission {', '.join(missing)}" if missing else None
+
+    def writes_to(self, caller: Caller) -> str | None:
+        # Only its author knows whether it also sends an e-mail or charges a card.
+        return DEFAULT_DB_ALIAS if self.is_atomic else None
 
     def run(self, call: Call, arguments: Arguments) -> Any:
         function = self.function

@@ -6,14 +6,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, ValidationError
-from django.db import transaction
+from django.db import DatabaseError
 from django.http import Http404
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from mcp_tools.approvals.applying import Approval, apply
+from mcp_tools.approvals.models import Proposal
+from mcp_tools.approvals.proposing import propose
 from mcp_tools.audit import log
+from mcp_tools.audit.models import AuditEntry
+from mcp_tools.tools.commit import Commit
+from mcp_tools.tools.steps import Step, Writes
 from mcp_tools.caller import Caller
-from mcp_tools.encoding import dumps, is_storable, to_json
+from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.runtime import in_database, in_lane, spawn
 from mcp_tools.signals import tool_called
@@ -29,14 +35,20 @@ class Outcome:
     ok: bool
     result: Any  # plain JSON; a failure's is `{error, message}`
     ms: int
+    # Set for a gated write. Show only this as a card: any tool's result could imitate one.
+    card: dict[str, Any] | None = None
 
     def as_json(self) -> dict[str, Any]:
         return {"ok": self.ok, "result": self.result, "ms": self.ms}
 
 
 async def call_tool(caller: Caller, name: str, args: Any, **options: Any) -> Outcome:
-    """Run a tool on its lane's threads, and abandon it at its time limit. Options: see `Call`."""
-    call = Call(caller, name, args, **options)
+    """For the options, see `Call`."""
+    return await dispatch(Call(caller, name, args, **options))
+
+
+async def dispatch(call: Call) -> Outcome:
+    """Run a call on its lane's threads, and abandon it at its time limit."""
     running = asyncio.ensure_future(_run_in_lane(call))
     try:
         await asyncio.wait([running], timeout=call.time_limit.remaining)
@@ -63,39 +75,36 @@ async def _run_in_lane(call: Call) -> Outcome:
 
 def run_tool(call: Call) -> Outcome:
     """Check permission, validate, gate, run under the time limit, and audit. On this thread."""
-    result, error = None, None
+    result, error, commit = None, None, Commit(call.time_limit)
     with translation.override(call.caller.language):
         try:
             with call.caller.activated(), call.time_limit.enforced():
-                result = _run(call)
+                result = _run(call, commit)
         except Exception as exception:
-            error = _explain(call, exception)
+            if commit.is_done:
+                logger.exception("%r made its change, and then something failed.", call.name)
+            else:
+                error = _explain(call, exception)
         if not call.time_limit.settle():
             # Whoever gave up on the call has reported it.
             return Outcome(call.name, False, call.time_limit.error().as_json(), call.elapsed_ms)
+    if commit.is_done:
+        return _announce(call, Outcome(call.name, True, commit.result, call.elapsed_ms))
     return _finish(call, error, result)
 
 
-def _run(call: Call) -> Any:
-    access = call.caller.access
-    asked = call.name
-    if known := access.named(asked):
-        call.name = known.name  # so that the audit log has one spelling
-    tool = access.find(asked)
-    if not isinstance(call.args, dict):
-        raise ToolError(_("The arguments must be a JSON object."), "invalid_arguments")
-    if not is_storable(call.args):
-        raise ToolError(_("The arguments hold a NUL or a broken character."), "invalid_arguments")
-    arguments = tool.validate(call)
-    if tool.risk == "confirm":
-        raise ToolError(_("This change needs approval."), "not_permitted")
-    if tool.risk == "read":
-        result = to_json(tool.run(call, arguments))
-        ResultSize(call).add(len(dumps(result).encode()))
-        return result
-    with transaction.atomic():
-        result = to_json(tool.run(call, arguments))
-        call.time_limit.before_commit()
+def _run(call: Call, commit: Commit) -> Any:
+    if isinstance(call, Approval):
+        return apply(call, call.steps(), commit)
+    if isinstance(call, Writes):
+        return propose(call, call.steps())
+    step = Step.permitted(call)
+    if step.tool.risk == "low":
+        return commit.write([step])
+    if step.tool.risk != "read":
+        return propose(call, [step])
+    result = to_json(step.run())
+    ResultSize(call).add(len(dumps(result).encode()))
     return result
 
 
@@ -117,7 +126,21 @@ def _explain(call: Call, exception: Exception) -> Refusal:
 
 
 def _finish(call: Call, error: Refusal | None, result: Any = None) -> Outcome:
-    outcome = Outcome(call.name, not error, error.as_json() if error else result, call.elapsed_ms)
-    log.record(call, error)
+    """Audit a call that wrote nothing. A write is audited with its transaction."""
+    if error:
+        try:
+            log.record(call, error, proposal=call.proposal.id if isinstance(call, Approval) else "")
+        except DatabaseError:
+            logger.exception("A failed call could not be audited.")
+        return _announce(call, Outcome(call.name, False, error.as_json(), call.elapsed_ms))
+    if isinstance(result, Proposal):
+        log.record(call, outcome=AuditEntry.Outcome.PROPOSED, proposal=result.id)
+        card = result.as_card()
+        return _announce(call, Outcome(call.name, True, {"confirm": card}, call.elapsed_ms, card))
+    log.record(call)
+    return _announce(call, Outcome(call.name, True, result, call.elapsed_ms))
+
+
+def _announce(call: Call, outcome: Outcome) -> Outcome:
     tool_called.send_robust(Call, caller=call.caller, origin=call.origin, outcome=outcome)
     return outcome

@@ -1,0 +1,110 @@
+"""A write's transaction, which commits within the time limit or not at all."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections, router, transaction
+from django.db.models import Model
+
+from mcp_tools.approvals.preview import Applied
+from mcp_tools.audit import log
+from mcp_tools.audit.models import AuditEntry
+from mcp_tools.encoding import to_json
+from mcp_tools.runtime import release_connections
+from mcp_tools.runtime.time_limit import TimeLimit
+from mcp_tools.tools.base import Tool
+from mcp_tools.tools.steps import Step
+
+
+@dataclass
+class Commit:
+    """Once `is_done`, the call has succeeded and is audited, whatever fails afterwards."""
+
+    time_limit: TimeLimit
+    is_done: bool = False
+    result: Any = None
+
+    def write(
+        self,
+        steps: Sequence[Step],
+        before: Callable[[], object] = lambda: None,
+        after: Callable[[str | None], object] = lambda database: None,
+        proposal: str = "",
+    ) -> Any:
+        """Run the steps, all or none. `before` and `after` run in their transaction."""
+        database = _transaction_for(steps[0])
+        with self._transaction(database):
+            before()
+            applied = [_as_applied(step.run()) for step in steps]
+            results = [to_json(item.result) for item in applied]
+            self.result = results[0] if len(steps) == 1 else {"results": results}
+            if database is None:
+                self.time_limit.before_commit()
+                self._mark_done()
+            after(database)
+            for step, item in zip(steps, applied, strict=True):
+                changes = to_json(item.changes) or None
+                record = partial(log.record, step.call, changes=changes, proposal=proposal)
+                alongside(database, AuditEntry, record)
+        self._mark_done()
+        return self.result
+
+    def _mark_done(self) -> None:
+        self.is_done = True
+
+    @contextmanager
+    def _transaction(self, database: str | None) -> Iterator[None]:
+        if database is None:
+            release_connections()
+            yield
+            return
+        with atomic_write(database):
+            # The first of the callbacks, since a host's may raise when the write is already there.
+            transaction.on_commit(self._mark_done, database)
+            with self.time_limit.interruptible(partial(_abort, connections[database].connection)):
+                yield
+            self.time_limit.before_commit()
+
+
+def alongside(database: str | None, model: type[Model], store: Callable[[], object]) -> None:
+    """Store our own row in the write's transaction, or else as soon as that has committed."""
+    if database in (None, router.db_for_write(model)):
+        store()
+    else:
+        transaction.on_commit(lambda: store(), database, robust=True)
+
+
+@contextmanager
+def atomic_write(database: str) -> Iterator[None]:
+    """On SQLite it takes the write lock first: one that has only read could not wait for it."""
+    connection: Any = connections[database]
+    if connection.vendor != "sqlite":
+        with transaction.atomic(database):
+            yield
+        return
+    connection.ensure_connection()
+    hosts_mode, connection.transaction_mode = connection.transaction_mode, "IMMEDIATE"
+    try:
+        with transaction.atomic(database):
+            yield
+    finally:
+        connection.transaction_mode = hosts_mode
+
+
+def _transaction_for(step: Step) -> str | None:
+    # A tool with a lane of its own waits on an outside service, and must hold no lock meanwhile.
+    return step.database or (DEFAULT_DB_ALIAS if step.tool.lane == Tool.lane else None)
+
+
+def _as_applied(returned: Any) -> Applied:
+    return returned if isinstance(returned, Applied) else Applied(returned, {})
+
+
+def _abort(driver: Any) -> None:
+    """Roll back from another thread, so that a tool that hangs keeps none of its locks."""
+    if cancel := getattr(driver, "cancel", None) or getattr(driver, "interrupt", None):
+        cancel()
+        driver.rollback()

@@ -1,0 +1,1 @@
+"""Creating, updating and deleting rows, through forms and within the caller's scope."""

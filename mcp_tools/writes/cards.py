@@ -1,0 +1,84 @@
+"""A write's fields as its card shows them."""
+
+from typing import Any
+
+from django.utils.text import Truncator, capfirst
+
+from mcp_tools.approvals.preview import ABSENT, CardField
+from mcp_tools.audit.redaction import masked
+from mcp_tools.policy.columns import field_column
+from mcp_tools.writes.drafts import Draft
+from mcp_tools.writes.labels import label_of
+from mcp_tools.writes.target import Target
+
+MAX_RELATED_CHOICES = 50
+MAX_DELETED_CHARS = 200
+
+
+def changed_fields(draft: Draft) -> list[CardField]:
+    """What was given, and what the form's cleaning has changed besides."""
+    target = draft.target
+    after = target.values(draft.obj)
+    also = [name for name in after if name not in draft.given and after[name] != draft.before[name]]
+    fields = [] if draft.is_new else [key_field(target, draft.obj)]
+    for name in [*draft.given, *also]:
+        field = (target.stored | target.links).get(name)
+        if field is None:
+            label = draft.form.fields[name].label
+            fields.append(CardField(name, draft.given[name], label, editable=True))
+            continue
+        old, new = draft.before[name], after.get(name, draft.given.get(name))
+        if target.table.masks(field):
+            # The user knows what they gave. Cleaning could have mixed the stored value into it.
+            old, new = masked(old), draft.given.get(name, masked(new))
+        old = ABSENT if draft.is_new else old
+        fields.append(_shown(target, field, new, old, editable=name in draft.given))
+    return fields
+
+
+def deleted_fields(target: Target, obj: Any) -> list[CardField]:
+    """Enough of the row to know it by."""
+    fields = [key_field(target, obj)]
+    for name, value in target.values(obj).items():
+        field = target.stored[name]
+        if value in (None, "") or target.table.columns[name] in target.table.key:
+            continue
+        if target.table.masks(field):
+            value = masked(value)
+        elif isinstance(value, str):
+            value = Truncator(value).chars(MAX_DELETED_CHARS)
+        fields.append(_shown(target, field, value))
+    return fields
+
+
+def key_field(target: Target, obj: Any) -> CardField:
+    key = target.table.key
+    return CardField("id", obj.pk, "ID", key[0].type if len(key) == 1 else "json")
+
+
+def _shown(
+    target: Target, field: Any, new: Any, old: Any = ABSENT, editable: bool = False
+) -> CardField:
+    column = field_column(field, is_masked=target.table.masks(field))
+    choices = column.choices
+    if field.is_relation and not column.is_masked:
+        used = [key for side in (old, new) for key in (side if isinstance(side, list) else [side])]
+        keys = [key for key in used if key is not None and key is not ABSENT]
+        choices = _related_choices(target, field, keys, with_others=editable)
+    kind = "json" if field.many_to_many else column.type
+    return CardField(field.name, new, capfirst(field.verbose_name), kind, old, choices, editable)
+
+
+def _related_choices(
+    target: Target, field: Any, keys: list[Any], with_others: bool
+) -> list[tuple[Any, str]]:
+    """The names of the related rows, and some others to choose from."""
+    table = target.caller.access.table(field.related_model)
+    if table is None or not table.plain_column(field.target_field):
+        return []
+    key = field.target_field.attname
+    rows = list(table.rows().filter(**{f"{key}__in": keys}))
+    if with_others:
+        rows += table.rows().order_by("pk")[:MAX_RELATED_CHOICES]
+    names = {getattr(row, key): label_of(table, row) for row in rows}
+    return sorted(names.items(), key=lambda choice: choice[1].casefold())

@@ -1,0 +1,120 @@
+"""A create or an update that has passed validation, and is not saved yet."""
+
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import DataError, IntegrityError, transaction
+from django.utils.translation import gettext as _
+
+from mcp_tools.approvals.preview import fingerprint_of
+from mcp_tools.errors import ToolError
+from mcp_tools.tools.commit import atomic_write
+from mcp_tools.writes import binding, inputs
+from mcp_tools.writes.labels import label_of
+from mcp_tools.writes.target import Target
+
+
+@dataclass
+class Draft:
+    target: Target
+    form: Any
+    given: dict[str, Any]
+    before: dict[str, Any]  # the visible fields, and the given many-to-many ones
+    label: str
+    is_new: bool
+    fingerprint: str = ""
+
+    @property
+    def obj(self) -> Any:
+        return self.form.instance
+
+
+def draft_new(target: Target, args: dict[str, Any]) -> Draft:
+    obj, stamped = inputs.stamped_instance(target)
+    draft = _validated(target, obj, inputs.form_class_for(target), args)
+    chosen = target.values(obj)
+    target.manifest.stamp(target.caller, obj)
+    final = target.values(obj)
+    if overruled := [name for name in draft.given if chosen.get(name) != final.get(name)]:
+        raise inputs.invalid({name: [_("The site sets this itself.")] for name in overruled})
+    # What is not set by now may be left for `save()` to set.
+    unset = {field.name for field in obj._meta.fields} - stamped - set(draft.form.fields)
+    _check_constraints(obj, exclude=unset)
+    if not target.manifest.has_permission(target.caller, "create", obj):
+        raise ToolError(_("You do not have permission to do this."), "not_permitted")
+    draft.label = label_of(target.table, obj)
+    return draft
+
+
+def draft_change(target: Target, key: Any, args: dict[str, Any]) -> Draft:
+    obj = target.load(key, "update")
+    names = set(inputs.by_field_name(target, args))
+    links = [target.linked(obj, name)[0] for name in sorted(names & set(target.links))]
+    fingerprint = fingerprint_of(obj, links)
+    draft = _validated(target, obj, inputs.form_class_for(target, obj, only=names), args)
+    if not draft.given:
+        raise ToolError(_("Give at least one field to change."), "invalid_arguments")
+    _check_constraints(obj, exclude=set())
+    _try_in_scope(draft)
+    draft.fingerprint = fingerprint
+    return draft
+
+
+def out_of_scope(target: Target) -> ToolError:
+    message = _("This would put the %(model)s outside the records that you may see.")
+    problem = message % {"model": target.model._meta.verbose_name}
+    return inputs.invalid({inputs.NOT_A_FIELD: [problem]})
+
+
+def _validated(target: Target, obj: Any, form_class: Any, args: dict[str, Any]) -> Draft:
+    is_new, label, before = obj._state.adding, label_of(target.table, obj), target.values(obj)
+    form = binding.unbound(form_class, obj)
+    fields = inputs.writable(target, form.fields, None if is_new else obj, is_new)
+    given = inputs.read_values(target, obj, fields, inputs.by_field_name(target, args))
+    draft = Draft(target, form, given, deepcopy(before), label, is_new)
+    binding.bind(form, given)
+    if not form.is_valid():
+        plain = {name for name, column in target.table.columns.items() if column.is_plain}
+        shown = {*given, *plain, *(fields if is_new else ())}
+        raise inputs.invalid(binding.errors_of(form, shown))
+    for name in set(given) & set(target.links):
+        draft.before[name], hidden = target.linked(obj, name)
+        if hidden:
+            # The caller cannot have meant to remove what they do not know of.
+            form.cleaned_data[name] = [
+                *form.cleaned_data[name],
+                *getattr(obj, name).filter(pk__in=hidden),
+            ]
+    return draft
+
+
+def _check_constraints(obj: Any, exclude: set[str]) -> None:
+    """A form skips each constraint that involves a field which it lacks, such as the tenant."""
+    try:
+        obj.validate_unique(exclude)
+        obj.validate_constraints(exclude)
+    except ValidationError as error:
+        raise inputs.invalid({inputs.NOT_A_FIELD: error.messages}) from None
+
+
+def _try_in_scope(draft: Draft) -> None:
+    """Try the new values and roll back, with no `save()` and no signal, to refuse before a card."""
+    target, obj = draft.target, draft.obj
+    changed = {
+        target.stored[name].attname: getattr(obj, target.stored[name].attname)
+        for name, value in target.values(obj).items()
+        if value != draft.before[name]
+    }
+    if not changed or not target.table.rows().query.where:
+        return
+    try:
+        with atomic_write(target.database):
+            target.model._base_manager.using(target.database).filter(pk=obj.pk).update(**changed)
+            stays = target.in_scope(obj).exists()
+            transaction.set_rollback(True, target.database)
+    except (DataError, IntegrityError):
+        return  # `save()` may yet put that right, and the scope is checked again after it
+    if not stays:
+        raise out_of_scope(target)

@@ -1,0 +1,135 @@
+"""Which fields a write may set, and reading their values."""
+
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.contrib.auth import get_user_model
+from django.core.exceptions import ObjectDoesNotExist
+from django.utils.translation import gettext as _
+
+from mcp_tools.audit.redaction import is_secret_name, masked, masked_for_anyone
+from mcp_tools.errors import ToolError, suggest
+from mcp_tools.policy.columns import field_column
+from mcp_tools.policy.masks import MASK
+from mcp_tools.reads.values import parse_for
+from mcp_tools.writes.target import Target, visible_keys
+
+NOT_A_FIELD = "__all__"
+
+
+def invalid(errors: dict[str, list[str]]) -> ToolError:
+    problems = [
+        " ".join(messages if name == NOT_A_FIELD else [f"{name}:", *messages])
+        for name, messages in errors.items()
+    ]
+    return ToolError(" ".join(problems), "invalid_arguments", {"errors": errors})
+
+
+def form_class_for(target: Target, obj: Any = None, only: Any = None) -> Any:
+    """The host's form, or one of the visible fields: of `only` those, if it is given."""
+    if form_class := target.manifest.get_form(target.caller, obj):
+        return form_class
+    fields = (target.stored | target.links).items()
+    names = [name for name, field in fields if field.editable and (only is None or name in only)]
+    return forms.modelform_factory(target.model, fields=names)
+
+
+def writable(target: Target, fields: dict[str, Any], obj: Any, is_new: bool) -> dict[str, Any]:
+    """Of a form's fields, those that arguments may set."""
+    locked = set(target.manifest.get_readonly_fields(target.caller, obj))
+    if not is_new:
+        locked |= {"id", *(column.name for column in target.table.key)}
+    on_model = {field.name for field in target.model._meta.get_fields()}
+
+    def is_visible(name: str) -> bool:
+        if name not in on_model:
+            return not is_secret_name(name)
+        if field := target.stored.get(name):
+            # Trying keys one by one would give a masked key away.
+            return not (field.is_relation and target.table.masks(field))
+        return name in target.links
+
+    return {
+        name: field
+        for name, field in fields.items()
+        if is_visible(name)
+        and not (name in locked or field.disabled or isinstance(field, forms.FileField))
+    }
+
+
+def stamped_instance(target: Target) -> tuple[Any, set[str]]:
+    """A new row as the host stamps it, and the names of the fields that this has set."""
+    obj = target.model()
+    obj._state.db = target.database
+    blank = dict(vars(obj))
+    # A stamp that reads the user's values cannot finish yet. It runs again once they are there.
+    with suppress(ObjectDoesNotExist, AttributeError, TypeError):
+        target.manifest.stamp(target.caller, obj)
+    fields = target.model._meta.concrete_fields
+    return obj, {f.name for f in fields if vars(obj).get(f.attname) != blank.get(f.attname)}
+
+
+def by_field_name(target: Target, args: dict[str, Any]) -> dict[str, Any]:
+    """SQL shows `customer_id`, so that is accepted for `customer`."""
+    names = {field.attname: name for name, field in target.stored.items()}
+    # Where both are given the field's own name wins, which is the one that a card edits.
+    return {names.get(k, k): v for k, v in sorted(args.items(), key=lambda a: a[0] in target.stored)}
+
+
+def read_values(
+    target: Target, obj: Any, fields: dict[str, Any], given: dict[str, Any]
+) -> dict[str, Any]:
+    """The given values as Python's, less any mask that was merely sent back."""
+    values, errors = {}, {}
+    current, maskable = target.values(obj), masked_for_anyone(target.table)
+    for name, value in given.items():
+        if name not in fields:
+            message = _("There is no such field that you may set.") + suggest(name, fields)
+            errors[name[:100]] = [message]
+        elif name in maskable and str(value).strip().rpartition("@")[2] == MASK:
+            if obj._state.adding or value != masked(current.get(name)):
+                errors[name] = [_("This is a mask, not a value. Give the real one.")]
+        else:
+            try:
+                values[name] = _read(target, name, fields[name], value, current.get(name))
+            except ToolError as error:
+                errors[name] = [error.message]
+    if not set(given) <= set(fields):
+        valid = list(writable(target, form_class_for(target).base_fields, None, obj._state.adding))
+        errors[NOT_A_FIELD] = [_("The fields are: %(names)s.") % {"names": ", ".join(valid)}]
+    if errors:
+        raise invalid(errors)
+    return values
+
+
+def _read(target: Target, name: str, form_field: Any, value: Any, current: Any) -> Any:
+    field = target.stored.get(name)
+    if isinstance(form_field, forms.ModelChoiceField) or (field and field.is_relation):
+        return _read_keys(target, form_field, field, value, current)
+    if field is None or isinstance(form_field, forms.MultipleChoiceField):
+        return value
+    column = field_column(field)
+    if value is None or (column.type != "text" and isinstance(value, str) and not value.strip()):
+        if column.type == "boolean" and not field.null:
+            raise ToolError(_("Give true or false."))
+        return None
+    return value if value == "" else parse_for(column, value)
+
+
+def _read_keys(target: Target, form_field: Any, field: Any, value: Any, current: Any) -> Any:
+    """A key may stay as it is, name the user, or point at a row that the user may see."""
+    is_many = isinstance(form_field, forms.ModelMultipleChoiceField)
+    if value in (None, "", []):
+        return [] if is_many else None
+    model = field.related_model if field else form_field.queryset.model
+    key = field.target_field if field else model._meta.pk
+    items = value if is_many and isinstance(value, list) else [value]
+    keys = [parse_for(field_column(key), item) for item in items]
+    allowed = {current, *visible_keys(target.caller.access.table(model), key.attname, keys)}
+    if model._meta.concrete_model is get_user_model():
+        allowed.add(getattr(target.caller.user, key.attname))
+    for unknown in (item for item in keys if item not in allowed):
+        message = _("There is no %(model)s with the id %(id)s among those that you may see.")
+        raise ToolError(message % {"model": model._meta.verbose_name, "id": str(unknown)[:100]})
+    return keys if is_many else keys[0]

@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.db import models
+from django.utils.text import Truncator
+
+from mcp_tools.policy.tables import Table
+
+NAMING_FIELDS = ("name", "title", "subject", "label", "full_name", "number", "code", "username")
+MAX_LABEL_CHARS = 80
+
+
+def label_of(table: Table, obj: Any) -> str:
+    """A record's name, from fields that the caller sees. `str(obj)` may hold any of the others."""
+    texts = {
+        name: getattr(obj, name)
+        for name, column in table.columns.items()
+        if column.is_plain
+        and isinstance(column.field, models.CharField | models.TextField)
+        and not column.choices
+    }
+    person = " ".join(filter(None, [texts.get("first_name"), texts.get("last_name")]))
+    for text in [person, *map(texts.get, NAMING_FIELDS), *texts.values()]:
+        if words := str(text or "")[: MAX_LABEL_CHARS * 4].split():
+            return Truncator(" ".join(words)).chars(MAX_LABEL_CHARS)
+    return f"#{obj.pk}" if table.key and not obj._state.adding else ""
