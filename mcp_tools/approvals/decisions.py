@@ -3,8 +3,8 @@
 import asyncio
 from dataclasses import replace
 from typing import Any
+from zoneinfo import ZoneInfo
 
-from django.contrib.auth import get_user_model
 from django.db import router
 from django.utils import translation
 from django.utils.translation import gettext as _
@@ -88,10 +88,10 @@ def approval_of(caller: Caller, proposal: Proposal, edits: dict[str, Any]) -> Ap
 
 def _open(caller: Caller, proposal_id: str, approved: bool, values: Values) -> Approval | Decision:
     """All that can be settled without running a tool."""
-    users = get_user_model()._default_manager
-    caller = replace(caller, user=users.get(pk=caller.user.pk))  # with the rights of this moment
-    caller.require_admitted()
     proposal = find_proposal(caller, proposal_id)
+    # A new caller, with the rights of this moment.
+    caller = replace(caller, user=proposal.user, time_zone=ZoneInfo(proposal.time_zone))
+    caller.require_admitted()
     require_say(caller, proposal, approved)
     unedited = approval_of(caller, proposal, {})
     if proposal.current_status != Status.PENDING:
@@ -164,7 +164,15 @@ def _decision(
     if not ok and result is None:
         result = {"error": "already_decided", "message": message}
     return Decision(
-        proposal, status, message, ok, {}, approval.edits, approval.args, result, approval.elapsed_ms
+        proposal,
+        status,
+        message,
+        ok,
+        {},
+        approval.edits,
+        approval.args,
+        result,
+        approval.elapsed_ms,
     )
 
 

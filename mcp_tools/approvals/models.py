@@ -38,6 +38,8 @@ class Proposal(models.Model):
     token = models.CharField(max_length=64, blank=True)
     entrance = models.CharField(max_length=32)
     origin = models.CharField(max_length=255, blank=True)
+    # The card's times were read in it, and mean the same wherever it is approved.
+    time_zone = models.CharField(max_length=64)
     tool = models.CharField(max_length=255)
     # JSON kept as text, because a JSON column reorders keys and rewrites numbers.
     writes_json = models.TextField()

@@ -12,7 +12,7 @@ Status = Proposal.Status
 MESSAGES: dict[str, Any] = {
     Status.PENDING: _("Nothing has changed yet."),
     Status.RUNNING: _("This change was approved and has not finished. It will not run again."),
-    Status.APPLIED: _("This change has already been made."),
+    Status.APPLIED: _("This change has been made, and will not run again."),
     Status.REJECTED: _("Rejected. Nothing was changed."),
     Status.EXPIRED: _("This card has expired, so nothing was changed. Ask again for a new one."),
     Status.STALE: _(

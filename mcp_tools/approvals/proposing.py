@@ -35,6 +35,7 @@ def propose(call: Call, steps: Sequence[Step]) -> Proposal:
         token=caller.token_id,
         entrance=caller.entrance,
         origin=call.origin,
+        time_zone=str(caller.time_zone),
         tool=call.name,
         writes_json=json.dumps(writes, default=to_json),
         card_json=card,

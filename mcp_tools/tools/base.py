@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mcp_tools import conf
+from mcp_tools.approvals.preview import Preview, preview_arguments
 from mcp_tools.errors import ToolError, describe_invalid
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tools.schemas import schema_of
@@ -86,6 +87,14 @@ class Tool:
             valid = ", ".join(self.arguments.model_fields) or "none"
             message = f"{describe_invalid(error)}. The arguments are: {valid}."
             raise ToolError(message, "invalid_arguments") from None
+
+    def preview(self, call: Call, arguments: Any) -> Preview:
+        """What a gated call would do, for its card. Asked again on approval; it changes nothing."""
+        return preview_arguments(self, call)
+
+    def writes_to(self, caller: Caller) -> str | None:
+        """The database whose rollback undoes all that this tool does, or None if there is none."""
+        return None
 
     def run(self, call: Call, arguments: Any) -> Any:
         raise NotImplementedError

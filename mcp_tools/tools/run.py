@@ -16,15 +16,15 @@ from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.proposing import propose
 from mcp_tools.audit import log
 from mcp_tools.audit.models import AuditEntry
-from mcp_tools.tools.commit import Commit
-from mcp_tools.tools.steps import Step, Writes
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.runtime import in_database, in_lane, spawn
 from mcp_tools.signals import tool_called
 from mcp_tools.tools.base import Call, Tool
+from mcp_tools.tools.commit import Commit
 from mcp_tools.tools.sizes import ResultSize
+from mcp_tools.tools.steps import Step, Writes
 
 logger = logging.getLogger("mcp_tools")
 
@@ -60,7 +60,7 @@ async def dispatch(call: Call) -> Outcome:
     if running.done() or not call.time_limit.expire():
         return await running
     running.cancel()
-    with translation.override(caller.language):
+    with translation.override(call.caller.language):
         error = call.time_limit.error()
     return await in_database(_finish, call, error)
 
@@ -99,7 +99,7 @@ def _run(call: Call, commit: Commit) -> Any:
     if isinstance(call, Writes):
         return propose(call, call.steps())
     step = Step.permitted(call)
-    if step.tool.risk == "low":
+    if step.tool.risk == "low" and not call.caller.confirms_every_write:
         return commit.write([step])
     if step.tool.risk != "read":
         return propose(call, [step])

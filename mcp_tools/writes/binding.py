@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from django import forms
-from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import models
 from django.utils.translation import gettext as _
 
@@ -24,24 +24,22 @@ class Kept(forms.Field):
         return self.value
 
 
-class AnyFieldErrors:
-    """A model's `clean` may blame a field that the form lacks, at which Django would raise."""
-
-    fields: dict[str, Any]
-
-    def add_error(self, field: str | None, error: Any) -> None:
-        add_error = super().add_error  # type: ignore[misc]
-        if not hasattr(error, "error_dict"):
-            add_error(field, error)
-            return
-        for name, errors in error.error_dict.items():
-            add_error(name if name in self.fields else NON_FIELD_ERRORS, ValidationError(errors))
-
-
 def unbound(form_class: Any, obj: Any) -> Any:
     """The form, with the fields that its `__init__` leaves, and no values yet."""
-    tolerant = type(form_class)(form_class.__name__, (AnyFieldErrors, form_class), {})
-    return tolerant(data={}, instance=obj)
+    form = form_class(data={}, instance=obj)
+    add_error = form.add_error
+
+    def add_any_error(field: str | None, error: Any) -> None:
+        # A model's `clean` may blame a field that the form lacks, at which Django would raise.
+        by_field = (
+            error if isinstance(error, dict) else getattr(error, "error_dict", {field: error})
+        )
+        for name, errors in by_field.items():
+            add_error(name if name in form.fields else None, errors)
+
+    # On the instance: a subclass would lose what an admin has changed in `base_fields`.
+    form.add_error = add_any_error
+    return form
 
 
 def bind(form: Any, values: dict[str, Any]) -> None:

@@ -74,7 +74,9 @@ def by_field_name(target: Target, args: dict[str, Any]) -> dict[str, Any]:
     """SQL shows `customer_id`, so that is accepted for `customer`."""
     names = {field.attname: name for name, field in target.stored.items()}
     # Where both are given the field's own name wins, which is the one that a card edits.
-    return {names.get(k, k): v for k, v in sorted(args.items(), key=lambda a: a[0] in target.stored)}
+    return {
+        names.get(k, k): v for k, v in sorted(args.items(), key=lambda a: a[0] in target.stored)
+    }
 
 
 def read_values(

@@ -63,7 +63,7 @@ class Target:
         raise not_found(self.table)
 
     def in_scope(self, obj: Any) -> QuerySet[Any]:
-        """The row, if the caller sees it now. The scope is asked anew: it may hold a list of ids."""
+        """The row, if the caller sees it now. The scope is asked anew, as it may list ids."""
         scope = self.manifest.get_queryset(self.caller).using(self.database)
         return each_row_once(scope).filter(pk=obj.pk)
 

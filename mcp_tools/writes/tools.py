@@ -62,7 +62,9 @@ class SaveTool(WriteTool):
         if saved is None:
             raise out_of_scope(target)
 
-        links = {name: target.linked(saved, name)[0] for name in target.links if name in draft.given}
+        links = {
+            name: target.linked(saved, name)[0] for name in target.links if name in draft.given
+        }
         old = {} if draft.is_new else draft.before
         changes = changes_between(target, old, target.values(saved) | links)
         add_to_admin_history(target, self.verb, saved.pk, label_of(target.table, saved), changes)

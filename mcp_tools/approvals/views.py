@@ -1,0 +1,104 @@
+"""The page on which a signed-in user decides on a card. No token opens it."""
+
+import secrets
+from typing import Any
+
+from django.conf import global_settings, settings
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import NoReverseMatch, is_valid_path, reverse
+from django.utils import translation
+from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_deny
+from django.views.decorators.csrf import csrf_protect
+from django.views.decorators.http import require_http_methods
+
+from mcp_tools.adapter import get_adapter
+from mcp_tools.approvals.decisions import PAGE, decide, find_proposal
+from mcp_tools.approvals.forms import CardForm, rows_of
+from mcp_tools.approvals.models import Proposal
+from mcp_tools.approvals.outcomes import message_for
+from mcp_tools.auth.bearer import localize
+from mcp_tools.caller import Caller
+from mcp_tools.errors import Refusal
+from mcp_tools.runtime import wait_for
+
+
+@login_not_required  # it sends people to the sign-in itself, and knows the admin's too
+@never_cache
+@xframe_options_deny
+@require_http_methods(["GET", "HEAD", "POST"])
+@csrf_protect
+def approval_page(request: HttpRequest, id: str) -> HttpResponse:
+    if not request.user.is_authenticated:
+        return redirect_to_login(request.get_full_path(), _login_url())
+    caller = Caller(request.user, get_adapter().get_tenant(request), entrance=PAGE)
+    localize(caller, language=translation.get_language())
+    try:
+        caller.require_admitted()
+        proposal = find_proposal(caller, id)
+        if request.method == "POST":
+            return _decide(request, caller, proposal)
+    except Refusal as refusal:
+        return _render(request, {"problem": refusal.message, "caller": caller}, refusal.status)
+    return _show(request, caller, proposal, CardForm(proposal.as_card()))
+
+
+# The write runs on another thread, which a transaction around the request would block on SQLite.
+approval_page._non_atomic_requests = set(settings.DATABASES)  # type: ignore[attr-defined]
+
+
+def _decide(request: HttpRequest, caller: Caller, proposal: Proposal) -> HttpResponse:
+    form, answer = CardForm(proposal.as_card(), request.POST), request.POST.get("decision")
+    if answer != "reject" and not (answer == "approve" and form.is_valid()):
+        return _show(request, caller, proposal, form, status=400)
+    values = form.edits if answer == "approve" else None
+    decision = wait_for(decide(caller, proposal.id, answer == "approve", values))
+    if decision.status != Proposal.Status.PENDING:
+        return HttpResponseRedirect(request.path)
+    for name, messages in decision.errors.items():
+        for message in messages:
+            form.add_error(name if name in form.fields else None, message)
+    if not decision.errors:
+        form.add_error(None, decision.message)
+    return _show(request, caller, proposal, form, status=400)
+
+
+def _show(
+    request: HttpRequest, caller: Caller, proposal: Proposal, form: CardForm, status: int = 200
+) -> HttpResponse:
+    card = proposal.as_card()
+    context = {
+        "caller": caller,
+        "card": card,
+        "form": form,
+        "items": [
+            {"title": item["title"], "rows": rows_of(item)} for item in card.get("items", ())
+        ],
+        "status": Proposal.Status(card["status"]).label,
+        "message": message_for(proposal),
+        "expires_at": proposal.expires_at,
+    }
+    return _render(request, context, status)
+
+
+def _render(request: HttpRequest, context: dict[str, Any], status: int) -> HttpResponse:
+    nonce = secrets.token_urlsafe(16)
+    response = render(request, "mcp_tools/approval.html", context | {"nonce": nonce}, status=status)
+    response["Content-Security-Policy"] = (
+        f"default-src 'none'; style-src 'nonce-{nonce}'; form-action 'self'; "
+        "frame-ancestors 'none'; base-uri 'none'"
+    )
+    return response
+
+
+def _login_url() -> str | None:
+    """A site that is only an admin has usually never set `LOGIN_URL`."""
+    if global_settings.LOGIN_URL != settings.LOGIN_URL or is_valid_path(settings.LOGIN_URL):
+        return None
+    try:
+        return reverse("admin:login")
+    except NoReverseMatch:
+        return None
