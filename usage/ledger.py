@@ -10,6 +10,9 @@ from usage.spender import Spender
 
 __all__ = ["Spender", "close_abandoned_calls", "close_call", "open_call"]
 
+# Far past any real call. A report beyond them, or below zero, would refund a quota or break a sum.
+MAX_TOKENS, MAX_COST = 10**10, 10**4
+
 # The tariffs of this process's open calls, so that closing one is a single query.
 _tariffs: dict[int, Tariff] = {}
 
@@ -57,8 +60,12 @@ def close_call(
 ) -> None:
     """Correct a call's row. `cost` is the provider's own figure, if it gave one."""
     tariff = _tariffs.pop(call_id, None)
+    prompt, completion, cache_read, cache_write, reasoning = (
+        min(max(count, 0), MAX_TOKENS)
+        for count in (prompt, completion, cache_read, cache_write, reasoning)
+    )
     cost_source: str = ModelCall.CostSource.PROVIDER
-    if cost is None:
+    if cost is None or not (cost.is_finite() and 0 <= cost <= MAX_COST):
         if tariff is None:
             call = ModelCall.objects.get(pk=call_id)
             tariff = tariff_for(call.provider, call.model, is_free=call.is_free)

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from usage import jobs, locks, periods
 from usage.models import DailyUsage, ModelCall, QuotaRule, Reservation, Tally
-from usage.spender import Spender
+from usage.spender import OWN_KEY, Spender
 
 BATCH = 500
 ABANDONED_AFTER = timedelta(days=1)
@@ -59,9 +59,10 @@ def _add(calls: list[ModelCall], sign: int = 1) -> None:
     for call in calls:
         key = tuple(getattr(call, name) for name in DailyUsage.KEY)
         _accumulate(daily[key], _daily_sums(call), sign)
-        _accumulate(spent[call.spender, call.day], (call.tokens, call.cost or 0), sign)
-    for (spender, day), amounts in spent.items():
-        for key in _tally_keys(spender, day):
+        source = (call.spender, call.day, call.key_owner)
+        _accumulate(spent[source], (call.tokens, call.cost or 0), sign)
+    for source, amounts in spent.items():
+        for key in _tally_keys(*source):
             _accumulate(tallies[key], amounts)
 
     users = {call.user_id for call in calls}
@@ -87,11 +88,12 @@ def _daily_sums(call: ModelCall) -> tuple[Any, ...]:
     )
 
 
-def _tally_keys(spender: Spender, day: date) -> Iterable[tuple[Any, ...]]:
+def _tally_keys(spender: Spender, day: date, key_owner: str) -> Iterable[tuple[Any, ...]]:
     """In the order of `Tally.KEY`."""
+    accounts = [a for a in spender.accounts if a.is_personal or key_owner != OWN_KEY]
     for period in QuotaRule.Period.values:
         first_day = periods.first_day(period, day)
-        for account in spender.accounts:
+        for account in accounts:
             owner = spender.user_id if account.is_personal else None
             yield str(account), period, first_day, spender.tenant, spender.context, owner
 

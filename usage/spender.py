@@ -5,6 +5,10 @@ from typing import Any, Literal
 
 Kind = Literal["token", "user", "group", "unit", "global"]
 
+# Calls on a user's own key are charged to no shared account. The operator doesn't pay for them, and
+# a user's own server could report any figure, and so spend everyone's budget.
+OWN_KEY = "user"
+
 
 @dataclass(frozen=True, order=True)
 class Account:

@@ -56,6 +56,13 @@ def test_an_unknown_price_is_not_zero(ana, model):
     assert cost_of(spend(spender(ana), 100, **model)) == (None, "unknown")
 
 
+@pytest.mark.parametrize("cost", ["-1", "NaN", "1e30"])
+def test_an_absurd_report_is_not_believed(ana, cost):
+    call_id = end(begin(spender(ana)), 10**30, completion=-5, cost=Decimal(cost))
+    assert cost_of(call_id) == (None, "unknown")
+    assert ModelCall.objects.get().tokens == ledger.MAX_TOKENS
+
+
 def test_a_free_model_costs_nothing(ana):
     assert cost_of(spend(spender(ana), 100, is_free=True)) == (0, "free")
 

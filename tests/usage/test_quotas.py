@@ -145,6 +145,24 @@ def test_a_pooled_budget_applies_on_top_and_outlives_its_spenders(ana, bob):
     assert refusal(spender(ana)) is None
 
 
+def test_a_users_own_key_counts_for_their_ceiling_and_not_for_a_pooled_budget(ana, bob):
+    rule(max_tokens=100)
+    rule(pooled=True, max_tokens=100)
+    spend(spender(ana), 100, key_owner="user")
+    for _ in ("pending", "rolled up"):
+        assert refusal(spender(ana))
+        assert refusal(spender(bob)) is None
+        rollups.roll_up()
+
+
+def test_a_turn_that_is_stopped_while_it_is_checked_keeps_no_reservation(ana, monkeypatch):
+    rule(max_tokens=100)
+    asked = claim(spender(ana))
+    monkeypatch.setattr(gate, "limits_for", lambda who: gate.release(asked.turn) or limits_for(who))
+    gate.reserve(asked)
+    assert not Reservation.objects.exists()
+
+
 def test_a_turn_in_flight_holds_its_share_until_it_ends_or_expires(ana):
     rule(max_tokens=500)
     running = claim(spender(ana))

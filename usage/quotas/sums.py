@@ -12,7 +12,7 @@ from usage import locks, periods
 from usage.models import ModelCall, Reservation, Tally
 from usage.models.base import dollars
 from usage.quotas.limits import Limit
-from usage.spender import Account
+from usage.spender import OWN_KEY, Account
 
 # One statement sees one snapshot, so a rollup running beside it moves nothing out of sight.
 # It is SQL because every turn runs it, and the ORM takes longer to build it than it takes to run.
@@ -21,7 +21,7 @@ _SUMS = """
     WHERE account = %s AND period = %s AND first_day = %s {narrowed}
     UNION ALL
     SELECT 'pending', SUM(prompt_tokens + completion_tokens), SUM(cost), COUNT(*) FROM {ledger}
-    WHERE NOT rolled_up AND day >= %s {charged} {narrowed}
+    WHERE NOT rolled_up AND day >= %s {charged} {narrowed} {on_keys}
     UNION ALL
     SELECT 'reserved', SUM(tokens), SUM(cost), COUNT(*) FROM {reservations}
     WHERE expires_at > %s {charged} {narrowed}
@@ -87,6 +87,7 @@ def sums_of(
         ledger=quote(ModelCall._meta.db_table),
         reservations=quote(Reservation._meta.db_table),
         charged=condition,
+        on_keys="" if account.is_personal else f"AND key_owner <> '{OWN_KEY}'",
         narrowed=" ".join(f"AND {quote(name)} = %s" for name in narrowing),
     )
     first_day = connection.ops.adapt_datefield_value(periods.first_day(period, day))

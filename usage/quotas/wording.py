@@ -11,9 +11,9 @@ from usage.quotas.sums import Standing
 
 
 def money(amount: Decimal | int) -> str:
-    """Cents for sums of a dollar or more; below that, enough places to show three digits."""
+    """To the cent, or for a small sum to two significant digits."""
     exact = Decimal(amount)
-    rounded = round(exact, max(2, 2 - exact.adjusted()) if exact else 2)
+    rounded = round(exact, max(2, 1 - exact.adjusted()) if exact else 2)
     places = max(2, -int(rounded.normalize().as_tuple().exponent))
     return "$" + formats.number_format(rounded, places, force_grouping=True)
 
