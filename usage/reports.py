@@ -30,7 +30,8 @@ class Totals:
     @classmethod
     def of(cls, parts: Iterable["Totals"]) -> "Totals":
         columns = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*map(sum, columns))
+        sums: list[Any] = [sum(column) for column in columns]
+        return cls(*sums)
 
     @property
     def tokens(self) -> int:
@@ -70,10 +71,13 @@ def report(first: date, last: date, by: Sequence[str], where: Q | None = None) -
     # One statement, so that a rollup running meanwhile can't make a call count twice or not at all.
     rows = rolled.union(pending.annotate(**of_ledger), all=True)
     width = len(by)
-    return _collect(
-        (row[:width], Totals(*map(int, row[width:-1]), dollars(row[-1])))  # type: ignore[call-arg,arg-type]
-        for row in rows
-    )
+    return _collect((row[:width], _totals(*row[width:])) for row in rows)
+
+
+def _totals(*sums: Any) -> Totals:
+    """PostgreSQL sums integers as decimals, and SQLite decimals as floats."""
+    exact: list[Any] = [*map(int, sums[:-1]), dollars(sums[-1])]
+    return Totals(*exact)
 
 
 def regroup(fine: Report, *positions: int) -> Report:

@@ -113,8 +113,6 @@ def _merge(sums: Sums, candidates: QuerySet[Rollup]) -> None:
             _accumulate(sums[key], row[width:])
             replaced.append(pk)
     model.objects.filter(pk__in=replaced).delete()
-    model.objects.bulk_create(
-        model(**dict(zip(model.KEY + model.SUMS, (*key, *values), strict=True)))
-        for key, values in sums.items()
-        if any(values)
-    )
+    rows = [(*key, *values) for key, values in sums.items() if any(values)]
+    names = model.KEY + model.SUMS
+    model.objects.bulk_create([model(**dict(zip(names, row, strict=True))) for row in rows])

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from copilot.console import maintenance, operations, registry, spend
 from copilot.console.models import CHANGE, VIEW
-from copilot.console.selection import Selection, select
+from copilot.console.selection import Query, Selection, select
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.models import Preferences
 from copilot.turns.admission import free_daily_limit
@@ -26,12 +26,16 @@ class OperatorView(BearerView):
     required_scope = "admin"
     required_permission = VIEW
 
+
+class ReportView(OperatorView):
+    request_query = Query
+
     @property
     def selection(self) -> Selection:
         return select(self.request.query_params, self.caller.tenant)
 
 
-class OverviewView(OperatorView):
+class OverviewView(ReportView):
     def get(self, request: Request) -> HttpResponse:
         selection = self.selection
         found = spend.report(selection, "user_id")
@@ -53,9 +57,10 @@ def _headline(by_user: reports.Report) -> dict[str, Any]:
     return {**spend.as_json(Totals.of(by_user.values())), "users": spend.count_users(by_user)}
 
 
-class UsageView(OperatorView):
+class UsageView(ReportView):
     def get(self, request: Request) -> HttpResponse:
-        selection, by = self.selection, spend.grouping(request.query_params.get("by"))
+        selection = self.selection
+        by = selection.by
         columns = spend.GROUPINGS[by][1]
         found = spend.report(selection, *columns)
         free = spend.report(selection, *columns, where=Q(is_free=True))
@@ -80,12 +85,12 @@ def _identity(line: spend.Line, by: str) -> dict[str, Any]:
     return dict(zip(spend.GROUPINGS[by][1], line.key, strict=True))
 
 
-class ProviderConfigsView(OperatorView):
+class ProviderConfigsView(ReportView):
     def get(self, request: Request) -> HttpResponse:
         return json_response(operations.provider_configs(self.selection))
 
 
-class RotationView(OperatorView):
+class RotationView(ReportView):
     def get(self, request: Request) -> HttpResponse:
         return json_response(operations.rotation(self.selection))
 
@@ -104,7 +109,7 @@ class SystemSettings(CopilotSettings):
 
 
 class CopilotSettingsView(OperatorView):
-    request_body: type[CopilotSettings] = CopilotSettings
+    request_body: dict[str, type[CopilotSettings]] = {"put": CopilotSettings}
 
     def get(self, request: Request) -> HttpResponse:
         return json_response(self.current())
@@ -113,7 +118,7 @@ class CopilotSettingsView(OperatorView):
         """Change what the body names, for the token's tenant or else for the site."""
         if not self.caller.has_perm(CHANGE):
             raise PermissionDenied
-        changes = self.parse(self.request_body).model_dump(exclude_unset=True)
+        changes = self.parse(self.request_body["put"]).model_dump(exclude_unset=True)
         row, _created = Preferences.objects.get_or_create(tenant=self.caller.tenant)
         for name, value in changes.items():
             setattr(row, name, value)
@@ -125,7 +130,7 @@ class CopilotSettingsView(OperatorView):
 
 
 class SystemSettingsView(CopilotSettingsView):
-    request_body = SystemSettings
+    request_body = {"put": SystemSettings}
 
     def current(self) -> dict[str, Any]:
         preferences = preferences_for(self.caller.tenant)

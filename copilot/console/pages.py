@@ -42,7 +42,7 @@ def overview(request: HttpRequest, selection: Selection) -> dict[str, Any]:
 
 @page("usage", _("Usage"), position=20, filters=("dates", "search"))
 def usage(request: HttpRequest, selection: Selection) -> dict[str, Any] | HttpResponse:
-    by = spend.grouping(request.GET.get("by"))
+    by = selection.by
     heading, columns = spend.GROUPINGS[by]
     found = spend.report(selection, *columns)
     lines = spend.ranked(found, by)

@@ -4,16 +4,17 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from django import forms
 from django.conf import settings
 from django.contrib.auth import get_user_model
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import CharField, Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
+from pydantic import ConfigDict, Field
 
+from mcp_tools.api.http import Body, parse_json
+from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
 from usage import periods
 
@@ -30,6 +31,7 @@ class Selection:
     search: str = ""
     page: int = 1
     limit: int = DEFAULT_LIMIT
+    by: str = "user"  # what usage is grouped by
 
     @property
     def in_tenant(self) -> Q:
@@ -73,36 +75,25 @@ def users_matching(search: str) -> QuerySet[Any]:
     return users
 
 
-def _day_field() -> forms.DateField:
-    return forms.DateField(
-        required=False,
-        input_formats=["%Y-%m-%d"],
-        error_messages={"invalid": _("Write the date as YYYY-MM-DD.")},
-        validators=[MinValueValidator(date(1970, 1, 1)), MaxValueValidator(date(2999, 12, 31))],
-    )
+Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(2999, 12, 31))]
 
 
-_Query = type(
-    "Query",
-    (forms.Form,),
-    {
-        "from": _day_field(),  # a keyword, so the class can't be spelt out
-        "to": _day_field(),
-        "search": forms.CharField(required=False, max_length=200),
-        "page": forms.IntegerField(required=False, min_value=1, max_value=1_000_000),
-        "limit": forms.IntegerField(required=False, min_value=1, max_value=MAX_LIMIT),
-    },
-)
+class Query(Body):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    first: Day | None = Field(None, alias="from")
+    last: Day | None = Field(None, alias="to")
+    search: str = Field("", max_length=200, pattern=r"^[^\x00]*$")
+    page: int = Field(1, ge=1, le=1_000_000)
+    limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT)
+    by: Literal["user", "model", "context", "day"] = "user"
 
 
-def select(query: Mapping[str, Any], tenant: str) -> Selection:
-    form = _Query(query)
-    if not form.is_valid():
-        problems = (f"{name}: {' '.join(errors)}" for name, errors in form.errors.items())
-        raise Refusal("bad_request", " ".join(problems))
-    given = {name: value for name, value in form.cleaned_data.items() if value}
-    last = given.pop("to", None) or max(periods.today(), given.get("from", date.min))
-    first = given.pop("from", None) or last - timedelta(days=DEFAULT_DAYS - 1)
+def select(parameters: Mapping[str, Any], tenant: str) -> Selection:
+    given = {name: value for name, value in parameters.items() if value}
+    query = parse_json(Query, dumps(given).encode())
+    last = query.last or max(periods.today(), query.first or date.min)
+    first = query.first or last - timedelta(days=DEFAULT_DAYS - 1)
     if first > last:
         raise Refusal("bad_request", _("The first day (from) is after the last (to)."))
-    return Selection(first, last, tenant, **given)
+    return Selection(first, last, tenant, query.search, query.page, query.limit, query.by)

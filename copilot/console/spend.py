@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from copilot.console.selection import Selection
-from mcp_tools.errors import Refusal
 from usage import reports
 from usage.reports import Report, Totals
 
@@ -32,13 +31,6 @@ class Line:
 def report(selection: Selection, *by: str, where: Q | None = None) -> Report:
     wanted = selection.in_tenant & selection.matching("model", "provider", "context")
     return reports.report(selection.first, selection.last, by, wanted & (where or Q()))
-
-
-def grouping(name: str | None) -> str:
-    name = (name or "user").strip().lower()
-    if name not in GROUPINGS:
-        raise Refusal("bad_request", _("by: Choose one of %s.") % ", ".join(GROUPINGS))
-    return name
 
 
 def ranked(found: Report, by: str) -> list[Line]:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
@@ -95,7 +97,7 @@ class QuotaRule(models.Model):
 
     def clean(self) -> None:
         self.context = self.context.lower()
-        errors = {}
+        errors: dict[str, Any] = {}
         for name in ("user", "group", "unit", "token"):
             if name == self.scope and not getattr(self, name):
                 errors[name] = _("This scope needs a value here.")

@@ -37,7 +37,7 @@ def rules_covering(spender: Spender) -> list[QuotaRule]:
 
 def limits_for(spender: Spender) -> list[Limit]:
     rules = rules_covering(spender)
-    limits = []
+    limits: list[Limit] = []
     for period in dict.fromkeys(rule.period for rule in rules):
         ceilings = [rule for rule in rules if rule.period == period and not rule.pooled]
         best = min(map(rank, ceilings), default=None)

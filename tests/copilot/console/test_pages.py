@@ -72,7 +72,7 @@ def test_the_csv_has_every_row_and_keeps_a_formula_as_text(get, spending):
 def test_a_bad_date_is_explained(get):
     response = get("usage", to="31/02/2026")
     assert response.status_code == 400
-    assert "YYYY-MM-DD" in response.text
+    assert "to: Input should be a valid date" in response.text
 
 
 def test_observability_counts_tool_refusals(get, olga, shop):
