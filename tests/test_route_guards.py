@@ -36,6 +36,12 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 MARK = "private"
 
 
+@pytest.fixture(autouse=True)
+def _optional_routes_are_on(settings):
+    """A route that is off says 404, which would show nothing of its guard."""
+    settings.COPILOT_GATEWAY_ENABLED = True
+
+
 class Route:
     def __init__(self, regex):
         self.template, self.parameters = normalize(regex)[0]
@@ -118,10 +124,10 @@ def identifiers(rows):
 
 @pytest.mark.parametrize("stranger", ["another user", "the same user in another tenant"])
 def test_a_stranger_neither_reads_nor_changes_what_a_user_has(api, ana, bruno, stranger):
-    ids = identifiers(belongings(ana, MARK, "east"))
-    user, tenant = (bruno, "east") if stranger == "another user" else (ana, "west")
-    client = signed_in(user, api, tenant=tenant)
-    before = "".join(export(Subject(ana, "east")))
+    user, home = (bruno, "") if stranger == "another user" else (ana, "east")
+    ids = identifiers(belongings(ana, MARK, home))
+    client = signed_in(user, api)
+    before = "".join(export(Subject(ana, home)))
     for route in routes():
         if route.is_for_operators or route.path in PUBLIC:
             continue
@@ -131,7 +137,7 @@ def test_a_stranger_neither_reads_nor_changes_what_a_user_has(api, ana, bruno, s
                 assert MARK.encode() not in response.getvalue(), (method, url)
                 if route.parameters and route.path.startswith(("/embed/", "/api/")):
                     assert response.status_code in (400, 403, 404, 405), (method, url)
-    assert "".join(export(Subject(ana, "east"))) == before
+    assert "".join(export(Subject(ana, home))) == before
 
 
 def test_the_ids_that_a_stranger_tries_are_ones_that_the_owner_can_use(api, django_user_model):

@@ -6,6 +6,7 @@ from django.utils import timezone
 from copilot.conversations.models import Conversation
 from copilot.providers.models import Failover
 from copilot.retention import conf
+from mcp_tools.approvals.models import Proposal
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.setting import Setting
 from usage import jobs
@@ -15,6 +16,7 @@ policies: list[tuple[Setting[int], type[Model], str]] = [
     (conf.AUDIT_DAYS, AuditEntry, "created_at"),
     (conf.AUDIT_DAYS, Failover, "created_at"),
     (conf.CONVERSATION_DAYS, Conversation, "updated_at"),
+    (conf.CARD_DAYS, Proposal, "expires_at"),
 ]
 
 

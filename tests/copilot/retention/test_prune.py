@@ -19,6 +19,7 @@ def gone(rows):
     [
         ("COPILOT_AUDIT_RETENTION_DAYS", {"copilot_mcp.AuditEntry", "copilot.Failover"}),
         ("COPILOT_CONVERSATION_RETENTION_DAYS", {"copilot.Conversation", "copilot.Turn"}),
+        ("COPILOT_CARD_RETENTION_DAYS", {"copilot_mcp.Proposal"}),
     ],
 )
 def test_a_period_takes_only_the_old_rows_of_its_tables(ana, bruno, settings, setting, tables):
