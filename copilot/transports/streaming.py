@@ -23,7 +23,7 @@ HEADERS = {
     "Content-Encoding": "identity",
     "X-Accel-Buffering": "no",
 }
-# Sent at once, since a WSGI server holds the headers back until the first chunk.
+# Sent at once, since servers hold the headers back until the first chunk.
 OPENING = b": open\n\n"
 
 
@@ -35,9 +35,7 @@ def stream(request: HttpRequest, begin: Callable[[], Chunks]) -> StreamingHttpRe
     if isinstance(request, ASGIRequest):
         chunks = begin()
         release_connections()
-        if not isinstance(request, ThreadlessRequest):
-            chunks = _without_connection(chunks)
-        return StreamingHttpResponse(chunks, headers=HEADERS)
+        return StreamingHttpResponse(_async_stream(request, chunks), headers=HEADERS)
     blocking = _BlockingStream(request)
     try:
         blocking.chunks = begin()
@@ -47,10 +45,12 @@ def stream(request: HttpRequest, begin: Callable[[], Chunks]) -> StreamingHttpRe
     return StreamingHttpResponse(blocking, headers=HEADERS)
 
 
-async def _without_connection(chunks: Chunks) -> Chunks:
-    # The host's middleware may have queried since the view returned, on this request's thread.
-    await sync_to_async(release_connections)()
+async def _async_stream(request: HttpRequest, chunks: Chunks) -> Chunks:
+    if not isinstance(request, ThreadlessRequest):
+        # The host's middleware may have queried since the view returned, on the request's thread.
+        await sync_to_async(release_connections)()
     async with aclosing(chunks):
+        yield OPENING
         async for chunk in chunks:
             yield chunk
 

@@ -27,6 +27,8 @@ SEED_SCALE = "0.2"
 
 _COMMANDS = {
     "daphne": "-m daphne -b 127.0.0.1 -p {port} config.asgi:application",
+    # As a host has it that does not use `copilot.asgi.wrap`.
+    "plain-daphne": "-m daphne -b 127.0.0.1 -p {port} tests.odd_host.asgi:application",
     "gunicorn": "-m gunicorn -b 127.0.0.1:{port} --threads 32 --no-control-socket config.wsgi",
     "runserver": "manage.py runserver --noreload 127.0.0.1:{port}",
     "serve_demo": "manage.py serve_demo --port {port}",
@@ -92,7 +94,7 @@ class Site:
         return {name: str(value) for name, value in (os.environ | self._environment | more).items()}
 
     def serve(self, kind="daphne", **environment):
-        """Start "daphne", "gunicorn", "runserver" or "serve_demo", and wait until it answers."""
+        """Start one of the `_COMMANDS`, and wait until it answers."""
         server = Server(kind, self.environment(**environment), self.folder)
         self._servers.append(server)
         server.wait_until_ready()
