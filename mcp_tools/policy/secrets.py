@@ -40,5 +40,8 @@ def is_secret_field(field: "models.Field[Any, Any]") -> bool:
     harmless = (models.IntegerField, models.DecimalField, models.BooleanField, models.DateField)
     if isinstance(field, harmless):
         return False
-    names = (field.name, field.db_column or "")
-    return any(_SECRET_NAME.search(_CAMEL_HUMP.sub("_", name).lower()) for name in names)
+    return is_secret_name(field.name) or is_secret_name(field.db_column or "")
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(_CAMEL_HUMP.sub("_", name).lower()))
