@@ -14,8 +14,8 @@ PER_SECTION = 3
 
 
 def model_starters(caller: Caller, manifest: ModelTools, verbs: Sequence[str]) -> list[Any]:
-    if curated := getattr(manifest, "starters", ()):
-        return list(curated)
+    if manifest.starters:
+        return list(manifest.starters)
     meta = manifest.model._meta
     starters = []
     if "list" in verbs:
@@ -32,8 +32,8 @@ def model_starters(caller: Caller, manifest: ModelTools, verbs: Sequence[str]) -
 
 
 def record_starters(caller: Caller, manifest: ModelTools) -> list[Any]:
-    if curated := getattr(manifest, "record_starters", ()):
-        return list(curated)
+    if manifest.record_starters:
+        return list(manifest.record_starters)
     meta = manifest.model._meta
     related = dict.fromkeys(
         table.model._meta.verbose_name_plural

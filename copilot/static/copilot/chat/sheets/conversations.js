@@ -139,7 +139,7 @@ function Row({ summary, archived, chat, onRenamed, onGone }) {
     ${
       dialog === "delete" &&
       html`<${FormDialog} danger title=${gettext("Delete this conversation?")} action=${gettext("Delete")} onSubmit=${remove} onClose=${onClose}>
-        <p>${interpolate(gettext("“%(title)s” and its images will be gone for good."), { title })}</p>
+        <p>${interpolate(gettext("“%(title)s” will be deleted. This cannot be undone."), { title })}</p>
       <//>`
     }
   </li>`;

@@ -95,7 +95,7 @@ function ProviderFields({ provider, draft, change }) {
     <${ModelField} provider=${provider} draft=${draft} change=${change} />
     ${
       provider.acceptsBaseUrl &&
-      html`<${Field} type="url" label=${gettext("Server address")} placeholder="https://" value=${draft.baseUrl}
+      html`<${Field} type="url" label=${gettext("Server address")} placeholder=${provider.url ? gettext("Optional") : "https://"} value=${draft.baseUrl}
         onInput=${(/** @type {any} */ event) => change({ baseUrl: event.target.value, consent: false })} />`
     }
     ${

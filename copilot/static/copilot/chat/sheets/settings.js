@@ -13,7 +13,7 @@ import { ProviderForm } from "./provider-form.js";
 export function Settings({ chat, about }) {
   const serversUrl = about.data?.mcpServersUrl;
   return html`
-    <${Section} title=${gettext("Model")} path="api/copilot/provider-config" Body=${ProviderForm} onSaved=${chat.refresh} />
+    <${Section} title=${gettext("Who answers")} path="api/copilot/provider-config" Body=${ProviderForm} onSaved=${chat.refresh} />
     <${Section} title=${gettext("Usage")} path="api/copilot/usage" Body=${Usage} />
     <${Section} title=${gettext("Memories")} path="api/copilot/memories" Body=${Memories} />
     ${
