@@ -1,0 +1,1 @@
+"""Scoped SQL: the tools `db_schema` and `query_db`."""

@@ -1,0 +1,162 @@
+"""Function calls, with their DISTINCT, ORDER BY, FILTER and OVER."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from mcp_tools.errors import ToolError, suggest
+from mcp_tools.sql import errors, types
+from mcp_tools.sql.compiler.aggregates import ARITY, HARMLESS, Aggregate, SortKey
+from mcp_tools.sql.compiler.context import Sql, as_written, only
+from mcp_tools.sql.compiler.functions import FUNCTIONS
+
+if TYPE_CHECKING:
+    from mcp_tools.sql.compiler.expressions import Expressions
+
+_FRAME_WORDS = {
+    *("ROWS", "RANGE", "GROUPS", "UNBOUNDED", "CURRENT ROW", "PRECEDING", "FOLLOWING"),
+    *("NO OTHERS", "GROUP", "TIES"),
+}
+_INSTEAD = {
+    "age": "Subtract one date from the other, which gives days.",
+    "array_agg": "Use string_agg.",
+    "date_add": "Write day + INTERVAL '1 month'.",
+    "date_format": "Use strftime.",
+    "date_sub": "Write day - INTERVAL '1 month'.",
+    "dateadd": "Write day + INTERVAL '1 month'.",
+    "to_date": "Write dates as '2026-03-31'.",
+}
+
+
+def call(compiler: Expressions, node: exp.Expr) -> Sql:
+    window = condition = None
+    if isinstance(node, exp.Window):
+        window, node = node, node.this
+    if isinstance(node, exp.Filter):
+        only(node, "this", "expression")
+        condition, node = node.expression.this, node.this
+    name, arguments = _name_and_arguments(node)
+    if name in ("min", "max") and len(arguments) > 1:
+        name = "least" if name == "min" else "greatest"
+    if name in ARITY:
+        return _aggregate(compiler, name, arguments, condition, window)
+    if name not in FUNCTIONS:
+        hint = _INSTEAD.get(name) or suggest(name, [*FUNCTIONS, *ARITY], cutoff=0.75).strip()
+        message = f"The function {name[:100]} is not available. {hint}"
+        raise ToolError(message.strip(), "unknown_function")
+    if window or condition:
+        raise errors.invalid(f"{name} is not an aggregate, so it takes neither OVER nor FILTER.")
+    return apply(compiler, name, arguments)
+
+
+def apply(compiler: Expressions, name: str, arguments: list[exp.Expr]) -> Sql:
+    function = FUNCTIONS[name]
+    _check_count(name, len(arguments), function.least, function.most)
+    result = function.build(compiler.context, *map(compiler.compile, arguments))
+    if not result.is_constant:
+        compiler.scope.may_fail()
+    return result
+
+
+def sort_key(node: exp.Expr, value: Sql, text: str = "") -> SortKey:
+    """Null counts as the smallest value on both databases, unless the query says otherwise."""
+    only(node, "this", "desc", "nulls_first")
+    output = value.source.find(value.name) if value.source and not value.source.is_optional else None
+    is_required = bool(output and output.column and output.is_stored and not output.column.field.null)
+    descending, nulls_first = (bool(node.args.get(part)) for part in ("desc", "nulls_first"))
+    return SortKey(text or value.text, descending, nulls_first, may_be_null=not is_required)
+
+
+def _name_and_arguments(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
+    if isinstance(node, exp.Anonymous):
+        only(node, "this", "expressions")
+        return node.name.lower(), list(node.expressions)
+    if isinstance(node, exp.GroupConcat):
+        return "string_agg", [part for part in (node.this, node.args.get("separator")) if part]
+    if isinstance(node, exp.WithinGroup):
+        name, arguments = _name_and_arguments(node.this)
+        keys = node.expression.expressions
+        if name.startswith("percentile_") and len(keys) == 1 and not keys[0].args.get("desc"):
+            return name, [*arguments, keys[0].this]
+    raise errors.not_allowed(f"“{as_written(node)}”")
+
+
+def _aggregate(
+    compiler: Expressions,
+    name: str,
+    arguments: list[exp.Expr],
+    condition: exp.Expr | None,
+    window: exp.Window | None,
+) -> Sql:
+    scope = compiler.scope
+    keys, is_distinct = [], False
+    if arguments and isinstance(arguments[0], exp.Order) and name == "string_agg":
+        keys, arguments = arguments[0].expressions, [arguments[0].this, *arguments[1:]]
+    if arguments and isinstance(arguments[0], exp.Distinct):
+        only(arguments[0], "expressions")
+        is_distinct, arguments = True, [*arguments[0].expressions, *arguments[1:]]
+    counts_rows = name == "count" and all(isinstance(each, exp.Star) for each in arguments)
+    if not counts_rows:
+        _check_count(name, len(arguments), *ARITY[name])
+
+    bare, was_late = len(scope.bare), scope.is_late
+    scope.is_late = was_late or scope.is_outermost
+    values = [Sql("*", types.UNKNOWN)] if counts_rows else list(map(compiler.compile, arguments))
+    order = [sort_key(key, compiler.compile(key.this)) for key in keys]
+    suffix = f" FILTER (WHERE {compiler.compile(condition)})" if condition else ""
+    if name not in HARMLESS and not (name in ("sum", "avg") and values[0].kind == "decimal"):
+        scope.may_fail()
+    scope.is_late = was_late
+    if window:
+        suffix += f" OVER ({_window(compiler, window)})"
+    else:
+        del scope.bare[bare:]
+    return Aggregate(compiler.context, name, values, is_distinct, order, suffix).compile()
+
+
+def _window(compiler: Expressions, window: exp.Expr) -> str:
+    only(window, "this", "partition_by", "order", "spec", "alias", "over")
+    parts = {name: part for name, part in window.args.items() if part}
+    if base := parts.get("alias"):
+        named = compiler.scope.windows.get(base.name.lower())
+        if named is None or named.args.get("alias"):
+            raise errors.invalid(f"Define the window “{base.name[:100]}” in full, under WINDOW.")
+        parts = {**named.args, **parts}
+    clauses = []
+    if partition := parts.get("partition_by"):
+        clauses.append(f"PARTITION BY {compiler.listing(partition)}")
+    if order := parts.get("order"):
+        keys = [sort_key(key, compiler.compile(key.this)) for key in order.expressions]
+        clauses.append(f"ORDER BY {', '.join(map(str, keys))}")
+    if frame := parts.get("spec"):
+        compiler.scope.may_fail()
+        clauses.append(_frame(compiler, frame))
+    return " ".join(clauses)
+
+
+def _frame(compiler: Expressions, frame: exp.Expr) -> str:
+    only(frame, "kind", "start", "start_side", "end", "end_side", "exclude")
+
+    def spell(*names: str) -> str:
+        words = []
+        for part in filter(None, map(frame.args.get, names)):
+            word = part.name if isinstance(part, exp.Var) else part
+            if isinstance(word, str) and word.upper() in _FRAME_WORDS:
+                words.append(word.upper())
+            elif isinstance(word, exp.Literal | exp.Placeholder):
+                words.append(str(compiler.whole_number(word)))
+            else:
+                raise errors.not_allowed(f"“{as_written(frame)}”", "Count the frame in rows.")
+        return " ".join(words)
+
+    end = spell("end", "end_side") or "CURRENT ROW"
+    exclude = f" EXCLUDE {spell('exclude')}" if frame.args.get("exclude") else ""
+    return f"{spell('kind')} BETWEEN {spell('start', 'start_side')} AND {end}{exclude}"
+
+
+def _check_count(name: str, count: int, least: int, most: int) -> None:
+    if not least <= count <= most:
+        expected = str(least) if least == most else f"from {least} to {most}"
+        raise errors.invalid(f"{name} takes {expected} argument(s), not {count}.")

@@ -1,0 +1,144 @@
+"""Literals and parameters. They are bound, as the type of whatever they meet."""
+
+import json
+import uuid
+from dataclasses import replace
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from mcp_tools.errors import ToolError
+from mcp_tools.sql import calendar, types
+from mcp_tools.sql.calendar import Span
+from mcp_tools.sql.compiler.context import Context, Sql
+from mcp_tools.sql.types import NUMBERS, Type
+
+MAX_EXPONENT = 300
+_BOOLEAN = TypeAdapter(bool)
+_EXAMPLES = {
+    **dict.fromkeys(NUMBERS, "a number, such as 1234.50"),
+    "boolean": "TRUE or FALSE",
+    "date": "a date, such as '2026-03-31'",
+    "datetime": "a date or a time, such as '2026-03-31 14:30:00'",
+    "time": "a time, such as '14:30:00'",
+    "interval": "an interval, such as '3 days'",
+    "uuid": "a UUID",
+    "json": "JSON",
+}
+
+
+def constant(context: Context, value: Any) -> Sql:
+    def typed(kind: Type, sqlite: Any, postgresql: Any, cast: str) -> Sql:
+        if context.is_sqlite:
+            return Sql(context.mark(sqlite), kind, value)
+        return Sql(f"CAST({context.mark(postgresql)} AS {cast})", kind, value)
+
+    match value:
+        case None:
+            return Sql("NULL", types.UNKNOWN, None)
+        case bool():
+            text = context.pick(str(int(value)), str(value).upper())
+            return Sql(text, types.BOOLEAN, value)
+        case int() if abs(value) < 2**63:
+            return Sql(str(value) if value >= 0 else f"({value})", types.INTEGER, value)
+        case int() | Decimal():
+            places = max(-int(Decimal(value).as_tuple().exponent), 0)
+            return typed(Type("decimal", places), float(value), str(value), "numeric")
+        case float():
+            return typed(types.FLOAT, value, repr(value), "double precision")
+        case datetime():
+            aware = value.replace(tzinfo=context.zone).isoformat()
+            return typed(types.DATETIME, calendar.write(value), aware, "timestamptz")
+        case date():
+            return typed(types.DATE, value.isoformat(), value.isoformat(), "date")
+        case time():
+            return typed(types.TIME, value.isoformat(), value.isoformat(), "time")
+        case uuid.UUID():
+            return typed(types.UUID, value.hex, value.hex, "uuid")
+        case Span():
+            spelt = f"{value.months} months {value.days} days {value.seconds:f} seconds"
+            return typed(types.INTERVAL, value.microseconds, spelt, "interval")
+    return Sql(context.mark(value), types.TEXT, value)
+
+
+def number(text: str) -> int | Decimal:
+    try:
+        value = Decimal(text)
+        if value.is_finite() and abs(value.adjusted()) < MAX_EXPONENT and len(text) < MAX_EXPONENT:
+            return int(value) if text.strip().lstrip("+-").isdigit() else value
+    except ArithmeticError:
+        pass
+    raise _unfit(text, "decimal")
+
+
+def parameter(context: Context, name: str) -> Any:
+    try:
+        return context.params[name]
+    except KeyError:
+        message = f"No value was given for :{name[:100]}. Pass it in `params`."
+        raise ToolError(message, "missing_parameter") from None
+
+
+def from_json(context: Context, value: Any) -> Sql:
+    if isinstance(value, list | dict):
+        raise ToolError("A parameter is one value, or a list after IN.", "invalid_value")
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return constant(context, number(repr(value)) if is_number else value)
+
+
+def adapt(context: Context, sql: Sql, to: Type) -> Sql:
+    """A constant as this type. Anything else is returned as it is."""
+    if not sql.is_constant or sql.value is None or sql.kind == to.kind:
+        return sql
+    try:
+        if to.kind == "json":
+            text = context.mark(json.dumps(json.loads(str(sql.value))))
+            return Sql(context.pick(text, f"CAST({text} AS jsonb)"), types.JSON)
+        return constant(context, _convert(context, sql, to.kind))
+    except (ValueError, OverflowError):
+        raise _unfit(str(sql.value), to.kind) from None
+
+
+def bound(context: Context, sql: Sql) -> Sql:
+    """A whole number in ORDER BY or GROUP BY would be taken for a position."""
+    if sql.is_constant:
+        return replace(sql, text=f"CAST({sql} AS text)")
+    return sql
+
+
+def _convert(context: Context, sql: Sql, kind: str) -> Any:
+    value = sql.value
+    match sql.kind, kind:
+        case "integer" | "decimal", "float":
+            return float(value)
+        case "integer" | "decimal", "text":
+            return str(value)
+        case "boolean", "integer" | "decimal" | "float":
+            return int(value)
+        case "text" | "integer", "boolean":
+            return _BOOLEAN.validate_python(value)
+        case "date", "datetime":
+            return calendar.as_datetime(value)
+        case "text", "integer" | "decimal":
+            return number(value)
+        case "text", "float":
+            return float(number(value))
+        case "text", "date" | "datetime":
+            is_now = value.strip().lower() == "now"
+            moment = context.now if is_now else calendar.read(value.strip(), context.zone)
+            return moment.date() if kind == "date" and moment.time() == time() else moment
+        case "text", "time":
+            return time.fromisoformat(value.strip())
+        case "text", "uuid":
+            return uuid.UUID(value.strip())
+        case "text", "interval":
+            return calendar.parse_span(value)
+        case "integer" | "decimal", "date" | "datetime" | "uuid" | "interval" | "time":
+            raise ValueError(value)
+    return value
+
+
+def _unfit(value: str, kind: str) -> ToolError:
+    return ToolError(f"“{value[:100]}” stands where there must be {_EXAMPLES[kind]}.", "invalid_value")

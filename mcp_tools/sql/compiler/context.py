@@ -1,0 +1,123 @@
+"""What is known while one query is compiled."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, Any
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.functional import cached_property
+from sqlglot import ErrorLevel, exp
+
+from mcp_tools.policy.tables import Table
+from mcp_tools.sql import errors
+from mcp_tools.sql.parsing import ScopedSql
+from mcp_tools.sql.types import Type
+
+if TYPE_CHECKING:
+    from mcp_tools.sql.compiler.names import Source
+
+VARIES: Any = object()
+# Brackets the number of a slot. No name can hold it, and text is never written into the SQL.
+MARK = "\0"
+MAX_COMPILED_CHARS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Sql:
+    """A compiled expression. Its text needs no brackets, wherever it is put."""
+
+    text: str
+    type: Type
+    value: Any = VARIES  # if it is a constant
+    source: Source | None = None  # if it is a column
+    name: str = ""  # the column's
+
+    def __post_init__(self) -> None:
+        if len(self.text) > MAX_COMPILED_CHARS:
+            raise errors.too_deep()
+
+    def __str__(self) -> str:
+        return self.text
+
+    @property
+    def kind(self) -> str:
+        return self.type.kind
+
+    @property
+    def is_constant(self) -> bool:
+        return self.value is not VARIES
+
+
+@dataclass
+class Context:
+    tables: dict[str, Table]
+    params: dict[str, Any]
+    database: str
+    vendor: str
+    # What the marks in the text stand for: a value to bind, or a table to scope.
+    slots: list[Any] = field(default_factory=list)
+    # Whether something that can raise an error might be tried on a row before its scope is.
+    needs_fence: bool = False
+    _marks: dict[tuple[type, Any], str] = field(default_factory=dict)
+    _aliases: set[str] = field(default_factory=set)
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.vendor == "sqlite"
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        """Without `USE_TZ` the stored times have no zone, and are taken to be the site's."""
+        return (
+            timezone.get_current_timezone() if settings.USE_TZ else timezone.get_default_timezone()
+        )
+
+    @cached_property
+    def now(self) -> datetime:
+        return datetime.now(self.zone).replace(tzinfo=None)
+
+    def pick(self, sqlite: str, postgresql: str) -> str:
+        return sqlite if self.is_sqlite else postgresql
+
+    def mark(self, slot: Any) -> str:
+        """Equal values get one mark, so that equal expressions have equal text."""
+        key = (type(slot), slot)
+        if key not in self._marks:
+            self._marks[key] = f"{MARK}{len(self.slots)}{MARK}"
+            self.slots.append(slot)
+        return self._marks[key]
+
+    def alias(self, wanted: str) -> str:
+        """A name that nothing else in the query has, so that nothing is ever shadowed."""
+        return quote(unique(wanted, self._aliases))
+
+
+def unique(wanted: str, taken: set[str]) -> str:
+    # PostgreSQL cuts names at 63 bytes, and Django reads `%s` even inside quotes.
+    stem = "".join(c if c.isalnum() else "_" for c in wanted.lower()).encode()[:50]
+    name = base = stem.decode(errors="ignore") or "_"
+    number = len(taken)
+    while name in taken:
+        number += 1
+        name = f"{base}_{number}"
+    taken.add(name)
+    return name
+
+
+def quote(name: str) -> str:
+    return f'"{name}"'
+
+
+def only(node: exp.Expr, *understood: str) -> None:
+    """Refuse a node that has any other part than these."""
+    for name, part in node.args.items():
+        if part and name not in understood:
+            first = part[0] if isinstance(part, list) else part
+            raise errors.not_allowed(f"“{as_written(first if isinstance(first, exp.Expr) else node)}”")
+
+
+def as_written(node: exp.Expr) -> str:
+    return node.sql(ScopedSql, unsupported_level=ErrorLevel.IGNORE).strip()[:100]

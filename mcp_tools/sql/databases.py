@@ -1,0 +1,24 @@
+"""Which database a query runs on."""
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+from mcp_tools.policy.tables import Table
+from mcp_tools.sql import conf
+
+VENDORS = ("sqlite", "postgresql")
+
+
+def database_of(table: Table) -> str:
+    # Finding out runs the host's `get_queryset`, which most sites can be spared.
+    return table.database if len(connections.settings) > 1 else DEFAULT_DB_ALIAS
+
+
+def connection_for(database: str) -> BaseDatabaseWrapper:
+    """This thread's connection, as the adapter's `activate` has left it."""
+    replica = conf.REPLICA.get()
+    return connections[replica if replica and database == DEFAULT_DB_ALIAS else database]
+
+
+def is_supported(database: str) -> bool:
+    return connection_for(database).vendor in VENDORS

@@ -1,0 +1,1 @@
+"""Running a compiled query: read-only, under the limits, and leaving nothing behind."""

@@ -1,0 +1,43 @@
+"""Errors for a model that has to repair its query."""
+
+from django.utils.translation import gettext as _
+
+from mcp_tools.errors import ToolError
+from mcp_tools.setting import Setting
+from mcp_tools.sql import conf
+
+
+def invalid(message: str) -> ToolError:
+    return ToolError(message, "invalid_sql")
+
+
+def not_allowed(what: str, hint: str = "") -> ToolError:
+    return ToolError(f"{what[:120]} is not allowed here. {hint}".strip(), "sql_not_allowed")
+
+
+def too_long() -> ToolError:
+    message = _("The query is longer than %(limit)d characters (%(setting)s).")
+    return _past(conf.MAX_CHARS, message, "sql_too_long")
+
+
+def too_deep() -> ToolError:
+    message = _("The query is nested too deeply. The limit is %(limit)d levels (%(setting)s).")
+    return _past(conf.MAX_DEPTH, message, "sql_too_deep")
+
+
+def value_too_large() -> ToolError:
+    message = _("The query works on too large a value. The limit is %(limit)d bytes (%(setting)s).")
+    return _past(conf.MAX_VALUE_BYTES, message, "result_too_large")
+
+
+def blocks_writers() -> ToolError:
+    message = _("The query took longer than %(limit)d ms (%(setting)s) and was stopped.")
+    return _past(conf.NO_WAL_TIMEOUT_MS, message, "timeout")
+
+
+def failed(reason: str) -> ToolError:
+    return ToolError(f"The query failed: {reason[:300]}", "query_failed")
+
+
+def _past(limit: Setting[int], message: str, code: str) -> ToolError:
+    return ToolError(message % {"limit": limit.get(), "setting": limit.name}, code)

@@ -1,0 +1,78 @@
+"""Errors about names. They are made from the caller's tables alone, so they tell of no other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from mcp_tools.errors import ToolError, suggest
+from mcp_tools.policy.tables import Table
+from mcp_tools.sql.keys import join_path
+
+if TYPE_CHECKING:
+    from mcp_tools.sql.compiler.names import Source
+
+MAX_LISTED = 60
+MAX_PLACES = 3
+
+
+def unknown_table(name: str, tables: dict[str, Table]) -> ToolError:
+    name = name[:100]
+    by_model = [
+        table.db_name
+        for table in tables.values()
+        if table.model._meta.model_name in (name.lower(), name.lower().removesuffix("s"))
+    ]
+    guess = suggest(by_model[0] if by_model else name, tables)
+    return ToolError(
+        f"There is no table “{name}”, or the user has no permission to read it.{guess} "
+        f"The tables are: {_listing(tables)}.",
+        "unknown_table",
+    )
+
+
+def unknown_column(
+    name: str, asked: list[Source], in_query: list[Source], tables: dict[str, Table]
+) -> ToolError:
+    name = name[:100]
+    where = f" in {_title(asked[0])}" if len(asked) == 1 else ""
+    sentences = [f"There is no column “{name}”{where}."]
+    if nearby := [f"{source.name}.{name}" for source in in_query if source.find(name)]:
+        sentences.append(f"Write {' or '.join(nearby)}.")
+    else:
+        own = [output.name for source in asked for output in source.outputs]
+        sentences += [suggest(name, own, cutoff=0.75).strip(), *_elsewhere(name, in_query, tables)]
+    sentences += [
+        f"{_title(source)} has: {_listing(output.name for output in source.outputs)}."
+        for source in asked[:MAX_PLACES]
+    ]
+    return ToolError(" ".join(filter(None, sentences)), "unknown_column")
+
+
+def _elsewhere(name: str, in_query: list[Source], tables: dict[str, Table]) -> list[str]:
+    """The nearest tables that have the column, also as in `customer_name`, and how to join them."""
+    starts = {source.table.db_name: source.name for source in in_query if source.table}
+    wanted = name.lower().replace("_", "")
+    places = [
+        (join_path(starts, table.db_name, tables), f"{table.db_name}.{column.db_name}")
+        for table in tables.values()
+        for column in table.columns.values()
+        for spelt in [column.db_name.lower().replace("_", "")]
+        if wanted in (spelt, f"{table.model._meta.model_name}{spelt}")
+    ]
+    places.sort(key=lambda place: len(tables) if place[0] is None else len(place[0]))
+    return [
+        f"There is {column}{': ' if joins else ''}{' '.join(joins or ())}."
+        for joins, column in places[:MAX_PLACES]
+    ]
+
+
+def _title(source: Source) -> str:
+    if source.table and source.table.db_name.lower() != source.name.lower():
+        return f"{source.table.db_name} ({source.name})"
+    return source.name or "the sub-query"
+
+
+def _listing(names: Iterable[str]) -> str:
+    listed = list(names)
+    return ", ".join(listed[:MAX_LISTED]) + (", …" if len(listed) > MAX_LISTED else "")

@@ -1,0 +1,62 @@
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+from pydantic import Field
+
+from mcp_tools.caller import Caller
+from mcp_tools.reads.tools import Names
+from mcp_tools.registry import registry
+from mcp_tools.sql.databases import database_of, is_supported
+from mcp_tools.sql.query import run_query
+from mcp_tools.sql.schema import describe_schema
+from mcp_tools.tools.base import Arguments, Call, Tool
+
+
+class SchemaArguments(Arguments):
+    tables: Names | None = Field(None, description="Leave out for all tables.")
+
+
+class QueryArguments(Arguments):
+    sql: str
+    params: dict[str, Any] | None = Field(None, description="Values for :name in the SQL.")
+
+
+class SqlTool(Tool):
+    risk = "read"
+
+    def objection(self, caller: Caller) -> str | None:
+        tables = caller.access.tables.values()
+        if not tables:
+            return "the user may list no model"
+        if not any(is_supported(database_of(table)) for table in tables):
+            return "SQL needs SQLite or PostgreSQL"
+        return None
+
+
+class SchemaTool(SqlTool):
+    name = "db_schema"
+    label = _("Looking at the tables")
+    description = "Describe the tables that query_db can read: columns, types, choices and keys."
+    arguments = SchemaArguments
+
+    def run(self, call: Call, arguments: SchemaArguments) -> dict[str, Any]:
+        return describe_schema(call.caller, arguments.tables or ())
+
+
+class QueryTool(SqlTool):
+    name = "query_db"
+    label = _("Querying the database")
+    description = (
+        "Run one read-only SQL SELECT. The tables hold only the rows that the user may see, so add "
+        "no filter for that. Dates and times, CURRENT_DATE too, are in the user's time zone. LIKE "
+        "ignores case. `truncated` means that rows were cut off, so compute totals in SQL."
+    )
+    arguments = QueryArguments
+
+    def run(self, call: Call, arguments: QueryArguments) -> dict[str, Any]:
+        params = {name.removeprefix(":"): value for name, value in (arguments.params or {}).items()}
+        return run_query(call, arguments.sql, params)
+
+
+registry.add_tool(SchemaTool())
+registry.add_tool(QueryTool())
