@@ -55,7 +55,9 @@ def compile_sql(
 def _database_for(tree: exp.Expr, tables: dict[str, Table]) -> str:
     """That of the query's first table. A name that may be a CTE's is asked last."""
     ctes = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
-    names = sorted((node.name for node in tree.find_all(exp.Table)), key=lambda n: n.lower() in ctes)
+    names = sorted(
+        (node.name for node in tree.find_all(exp.Table)), key=lambda n: n.lower() in ctes
+    )
     for table in filter(None, (find_table(tables, name) for name in names)):
         if not is_supported(database_of(table)):
             raise errors.not_allowed(f"SQL on {table.db_name}", "Use its list tool.")

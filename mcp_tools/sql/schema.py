@@ -87,7 +87,9 @@ def _table_names() -> dict[str, str]:
 
 
 def _hidden_columns(table: Table) -> set[str]:
-    hidden = [field for field in table.model._meta.concrete_fields if field.name not in table.columns]
+    hidden = [
+        field for field in table.model._meta.concrete_fields if field.name not in table.columns
+    ]
     return {str(name).lower() for field in hidden for name in (field.name, field.column)}
 
 

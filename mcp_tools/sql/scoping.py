@@ -75,7 +75,10 @@ class Statement:
 
         That is harmless only if nothing in the query can fail, for an error would tell of them.
         """
-        return self.context.needs_fence or getattr(self.connection, "pg_version", 0) >= EAGER_POSTGRESQL
+        return (
+            self.context.needs_fence
+            or getattr(self.connection, "pg_version", 0) >= EAGER_POSTGRESQL
+        )
 
     def _compile(self, source: Source, used: list[Output]) -> tuple[str, Any, bool]:
         assert source.table
@@ -83,7 +86,10 @@ class Statement:
         cells = cells or {"mcp_0": Value(1)}
         rows = source.table.rows()
         try:
-            return (*self._sql_of(rows, cells), bool(rows.query.where) or len(rows.query.alias_map) > 1)
+            return (
+                *self._sql_of(rows, cells),
+                bool(rows.query.where) or len(rows.query.alias_map) > 1,
+            )
         except EmptyResultSet:
             never = Exact(RawSQL("0", (), IntegerField()), 1)
             return (*self._sql_of(source.table.model._base_manager.filter(never), cells), True)
@@ -93,7 +99,7 @@ class Statement:
         return query.get_compiler(connection=self.connection).as_sql()
 
     def _shown(self, output: Output, stored: str) -> str:
-        """SQLite has no time zones and no decimals, so its values are put right as they are read."""
+        """SQLite has no time zones and no decimals, so values are put right as they are read."""
         if not self.context.is_sqlite:
             return stored
         if output.type.kind == "datetime" and settings.USE_TZ:

@@ -69,7 +69,9 @@ class Aggregate:
             case "bool_or" | "max" if name != "max" or value.kind == "boolean":
                 return Sql(self._call(context.pick("max", "bool_or"), value), BOOLEAN)
             case "min" | "max" if value.kind == "uuid" and not context.is_sqlite:
-                return cast(context, Sql(self._call(name, as_text(context, value)), TEXT), value.type)
+                return cast(
+                    context, Sql(self._call(name, as_text(context, value)), TEXT), value.type
+                )
             case "group_concat" | "string_agg":
                 return self._join(as_text(context, value), *rest)
             case "median":
@@ -121,7 +123,9 @@ class Aggregate:
         return Sql(f"copilot_join({arguments}){self.suffix}", TEXT)
 
     def _percentile(self, name: str, fraction: Sql, value: Sql) -> Sql:
-        if not (fraction.is_constant and fraction.kind in types.NUMBERS and 0 <= fraction.value <= 1):
+        if not (
+            fraction.is_constant and fraction.kind in types.NUMBERS and 0 <= fraction.value <= 1
+        ):
             raise errors.invalid(f"{name} takes a constant from 0 to 1.")
         kind = value.type
         if name == "percentile_cont":

@@ -63,8 +63,12 @@ def apply(compiler: Expressions, name: str, arguments: list[exp.Expr]) -> Sql:
 def sort_key(node: exp.Expr, value: Sql, text: str = "") -> SortKey:
     """Null counts as the smallest value on both databases, unless the query says otherwise."""
     only(node, "this", "desc", "nulls_first")
-    output = value.source.find(value.name) if value.source and not value.source.is_optional else None
-    is_required = bool(output and output.column and output.is_stored and not output.column.field.null)
+    output = (
+        value.source.find(value.name) if value.source and not value.source.is_optional else None
+    )
+    is_required = bool(
+        output and output.column and output.is_stored and not output.column.field.null
+    )
     descending, nulls_first = (bool(node.args.get(part)) for part in ("desc", "nulls_first"))
     return SortKey(text or value.text, descending, nulls_first, may_be_null=not is_required)
 

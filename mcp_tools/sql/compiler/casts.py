@@ -1,10 +1,12 @@
 """Changing a value's type, by CAST or because it meets a value of another type."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from sqlglot import exp
 
+from mcp_tools.errors import ToolError
 from mcp_tools.sql import conf, errors, types
 from mcp_tools.sql.compiler.constants import adapt, constant
 from mcp_tools.sql.compiler.context import Context, Sql, as_written
@@ -100,7 +102,9 @@ def as_number(context: Context, sql: Sql) -> Sql:
     if sql.kind == "boolean":
         return cast(context, sql, types.INTEGER)
     if sql.kind == "text":
-        return cast(context, sql, Type("decimal", is_exact=False) if sql.is_constant else types.FLOAT) if not sql.is_constant else adapt(context, sql, types.INTEGER)
+        if sql.is_constant:
+            return adapt(context, sql, types.INTEGER)
+        return cast(context, sql, types.FLOAT)
     if sql.kind not in (*NUMBERS, "interval", "unknown"):
         raise errors.invalid(f"A value of type {sql.kind} stands where there must be a number.")
     return sql
@@ -115,10 +119,8 @@ def as_moment(context: Context, sql: Sql) -> Sql:
 def alike(context: Context, values: Sequence[Sql]) -> tuple[list[Sql], Type]:
     """The branches of a CASE or the arguments of COALESCE, brought to one type."""
     leading = common_type(v.type for v in values if not (v.is_constant and v.kind == "text"))
-    try:
+    with suppress(ToolError):  # as in COALESCE(due_on, 'never'), where the whole is text
         values = [adapt(context, v, leading) if v.kind == "text" else v for v in values]
-    except errors.ToolError:
-        pass  # as in COALESCE(due_on, 'never'): the whole is text
     kind = common_type(value.type for value in values)
     if kind.kind == "unknown" and any(value.kind == "text" for value in values):
         kind = types.TEXT

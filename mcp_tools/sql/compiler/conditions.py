@@ -31,8 +31,8 @@ OPERATORS: dict[type[exp.Expr], tuple[str, str]] = {
 
 def compare(compiler: Expressions, node: exp.Expr) -> Sql:
     only(node, "this", "expression")
-    if isinstance(node.expression, exp.Any | exp.All):
-        return _quantified(compiler, node)
+    if inner := _quantifier(node.expression):
+        return _quantified(compiler, node, inner)
     left, [right] = _sides(compiler, node.this, [node.expression])
     if isinstance(node, exp.NullSafeEQ):
         operator = compiler.context.pick("IS", "IS NOT DISTINCT FROM")
@@ -93,7 +93,9 @@ def matches(compiler: Expressions, node: exp.Expr) -> Sql:
     if compiler.context.is_sqlite:
         # It would run in Python, where no time limit can stop it.
         raise errors.not_allowed("A regular expression", "Use LIKE.")
-    text, pattern = (as_text(compiler.context, compiler.compile(n)) for n in (node.this, node.expression))
+    text, pattern = (
+        as_text(compiler.context, compiler.compile(n)) for n in (node.this, node.expression)
+    )
     return Sql(f"({text} {'~*' if isinstance(node, exp.RegexpILike) else '~'} {pattern})", BOOLEAN)
 
 
@@ -156,8 +158,15 @@ def _in_query(compiler: Expressions, first: exp.Expr, operator: str, query: exp.
     return Sql(f"(({', '.join(map(str, values))}) {operator} ({relation.text}))", BOOLEAN)
 
 
-def _quantified(compiler: Expressions, node: exp.Expr) -> Sql:
-    inner, is_any = node.expression.this.unnest(), isinstance(node.expression, exp.Any)
+def _quantifier(node: exp.Expr) -> exp.Expr | None:
+    """What is inside ANY(…) or ALL(…). The parser takes ALL before a list for a function."""
+    if isinstance(node, exp.Anonymous) and node.name.lower() == "all" and node.expressions:
+        return node.expressions[0].unnest()
+    return node.this.unnest() if isinstance(node, exp.Any | exp.All) else None
+
+
+def _quantified(compiler: Expressions, node: exp.Expr, inner: exp.Expr) -> Sql:
+    is_any = isinstance(node.expression, exp.Any)
     operator = OPERATORS.get(type(node), ("",))[0]
     if (operator, is_any) not in (("=", True), ("<>", False)):
         raise errors.not_allowed("This use of ANY or ALL", "Compare with min() or max().")
@@ -180,7 +189,10 @@ def _narrow(compiler: Expressions, node: exp.Expr, column: Sql, test: str, rest:
     for other in rest:
         # A column of an enclosing query is a constant here.
         is_fixed = other.is_constant or (_stored(other) and other.source not in own)
-        if not (is_fixed and (other.kind == column.kind or {other.kind, column.kind} == {"integer", "decimal"})):
+        if not (
+            is_fixed
+            and (other.kind == column.kind or {other.kind, column.kind} == {"integer", "decimal"})
+        ):
             return
     source.narrowings.append((output, test))
 

@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from dataclasses import replace
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -101,13 +100,6 @@ def adapt(context: Context, sql: Sql, to: Type) -> Sql:
         raise _unfit(str(sql.value), to.kind) from None
 
 
-def bound(context: Context, sql: Sql) -> Sql:
-    """A whole number in ORDER BY or GROUP BY would be taken for a position."""
-    if sql.is_constant:
-        return replace(sql, text=f"CAST({sql} AS text)")
-    return sql
-
-
 def _convert(context: Context, sql: Sql, kind: str) -> Any:
     value = sql.value
     match sql.kind, kind:
@@ -141,4 +133,6 @@ def _convert(context: Context, sql: Sql, kind: str) -> Any:
 
 
 def _unfit(value: str, kind: str) -> ToolError:
-    return ToolError(f"“{value[:100]}” stands where there must be {_EXAMPLES[kind]}.", "invalid_value")
+    return ToolError(
+        f"“{value[:100]}” stands where there must be {_EXAMPLES[kind]}.", "invalid_value"
+    )

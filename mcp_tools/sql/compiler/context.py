@@ -116,7 +116,9 @@ def only(node: exp.Expr, *understood: str) -> None:
     for name, part in node.args.items():
         if part and name not in understood:
             first = part[0] if isinstance(part, list) else part
-            raise errors.not_allowed(f"“{as_written(first if isinstance(first, exp.Expr) else node)}”")
+            raise errors.not_allowed(
+                f"“{as_written(first if isinstance(first, exp.Expr) else node)}”"
+            )
 
 
 def as_written(node: exp.Expr) -> str:

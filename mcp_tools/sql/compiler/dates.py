@@ -55,7 +55,9 @@ def truncate(context: Context, unit: str, moment: Sql) -> Sql:
     if moment.is_constant:
         start = constant(context, calendar.truncate(calendar.as_datetime(moment.value), unit))
     else:
-        text = context.pick(f"copilot_truncate({moment}, '{unit}')", f"date_trunc('{unit}', {moment})")
+        text = context.pick(
+            f"copilot_truncate({moment}, '{unit}')", f"date_trunc('{unit}', {moment})"
+        )
         start = Sql(text, types.DATETIME)
     return cast(context, start, types.Type(moment.kind))
 
@@ -97,7 +99,9 @@ def modified(context: Context, arguments: Sequence[Sql]) -> Sql:
         elif not modifier.is_constant:
             return _left_to_sqlite(context, moment, modifiers[index:])
         elif words not in ("localtime", "utc"):  # every time is the caller's already
-            moment = shift(context, moment, cast(context, as_text(context, modifier), types.INTERVAL), 1)
+            moment = shift(
+                context, moment, cast(context, as_text(context, modifier), types.INTERVAL), 1
+            )
     return moment
 
 

@@ -130,9 +130,13 @@ def _case(compiler: Expressions, node: exp.Expr) -> Sql:
     if node.this:
         value, tests = operators.comparable(compiler.scope, compiler.compile(node.this), tests)
         subject = f" {value}"
-    results = [branch.args["true"] for branch in branches] + [node.args.get("default") or exp.Null()]
+    results = [branch.args["true"] for branch in branches] + [
+        node.args.get("default") or exp.Null()
+    ]
     values, kind = casts.alike(compiler.context, [compiler.compile(result) for result in results])
-    whens = "".join(f" WHEN {test} THEN {value}" for test, value in zip(tests, values, strict=False))
+    whens = "".join(
+        f" WHEN {test} THEN {value}" for test, value in zip(tests, values, strict=False)
+    )
     return Sql(f"CASE{subject}{whens} ELSE {values[-1]} END", kind)
 
 
@@ -145,7 +149,9 @@ def _cast(compiler: Expressions, node: exp.Expr) -> Sql:
 def _interval(compiler: Expressions, node: exp.Expr) -> Sql:
     amount = compiler.compile(node.this)
     unit = constant(compiler.context, f" {node.text('unit')}")
-    return casts.cast(compiler.context, operators.concatenate(compiler.context, [amount, unit]), types.INTERVAL)
+    return casts.cast(
+        compiler.context, operators.concatenate(compiler.context, [amount, unit]), types.INTERVAL
+    )
 
 
 def _at_time_zone(compiler: Expressions, node: exp.Expr) -> Sql:
@@ -165,7 +171,10 @@ def _scalar_query(compiler: Expressions, node: exp.Expr) -> Sql:
 def _json(compiler: Expressions, node: exp.Expr) -> Sql:
     path = node.expression
     steps = path.expressions[1:] if isinstance(path, exp.JSONPath) else [path]
-    keys = [step.this if isinstance(step, exp.JSONPathPart) else compiler.compile(step).value for step in steps]
+    keys = [
+        step.this if isinstance(step, exp.JSONPathPart) else compiler.compile(step).value
+        for step in steps
+    ]
     if not all(isinstance(key, str | int) for key in keys):
         raise errors.invalid("A JSON key must be constant text or a number.")
     document, unquoted = compiler.compile(node.this), isinstance(node, exp.JSONExtractScalar)

@@ -104,7 +104,9 @@ def _pad(name: str, context: Context, text: Sql, length: Sql, fill: Sql | None =
     length = adapt(context, length, INTEGER)
     if not (isinstance(length.value, int) and 0 <= length.value <= MAX_REPLACEMENT_CHARS):
         raise errors.invalid(f"{name} takes a constant length up to {MAX_REPLACEMENT_CHARS}.")
-    arguments = f"{as_text(context, text)}, {length}, {as_text(context, fill or constant(context, ' '))}"
+    arguments = (
+        f"{as_text(context, text)}, {length}, {as_text(context, fill or constant(context, ' '))}"
+    )
     return Sql(f"{context.pick('copilot_', '')}{name}({arguments})", TEXT)
 
 
@@ -139,7 +141,9 @@ def json_path(context: Context, document: Sql, keys: list[str | int], *, unquote
         text = f"copilot_unquote({text})" if unquoted else text
     else:
         steps = ", ".join(context.mark(str(key)) for key in keys)
-        text = f"(to_jsonb({document}) {'#>>' if unquoted else '#>'} CAST(ARRAY[{steps}] AS text[]))"
+        text = (
+            f"(to_jsonb({document}) {'#>>' if unquoted else '#>'} CAST(ARRAY[{steps}] AS text[]))"
+        )
     return Sql(text, TEXT if unquoted else types.JSON)
 
 
@@ -184,7 +188,19 @@ _BY_NAMES = {
     "atan2": _plain("FF", FLOAT, "atan2({all})"),
     **{
         name: _plain("F", FLOAT, name + "({0})")
-        for name in ("sqrt", "exp", "ln", "sin", "cos", "tan", "asin", "acos", "atan", "radians", "degrees")
+        for name in (
+            "sqrt",
+            "exp",
+            "ln",
+            "sin",
+            "cos",
+            "tan",
+            "asin",
+            "acos",
+            "atan",
+            "radians",
+            "degrees",
+        )
     },
     "random": _plain("", FLOAT, "rand()", "random()"),
     # Text
@@ -213,10 +229,14 @@ _BY_NAMES = {
     "today curdate": Function(0, 0, lambda c: constant(c, c.now.date())),
     "date": Function(0, 9, lambda c, *a: cast(c, dates.modified(c, a), DATE)),
     "datetime": Function(0, 9, lambda c, *a: dates.to_second(c, dates.modified(c, a))),
-    "time": Function(0, 9, lambda c, *a: cast(c, dates.to_second(c, dates.modified(c, a)), types.TIME)),
+    "time": Function(
+        0, 9, lambda c, *a: cast(c, dates.to_second(c, dates.modified(c, a)), types.TIME)
+    ),
     "julianday": Function(0, 9, lambda c, *a: dates.julian_day(c, dates.modified(c, a))),
     "unixepoch": Function(0, 9, lambda c, *a: formats.strftime(c, "%s", dates.modified(c, a))),
-    "strftime": Function(1, 9, lambda c, f, *a: formats.strftime(c, _word(f), dates.modified(c, a))),
+    "strftime": Function(
+        1, 9, lambda c, f, *a: formats.strftime(c, _word(f), dates.modified(c, a))
+    ),
     "to_char": Function(2, 2, lambda c, m, f: formats.to_char(c, _word(f), as_moment(c, m))),
     "date_trunc": Function(2, 2, lambda c, unit, m: dates.truncate(c, _word(unit), m)),
     "date_part": Function(2, 2, lambda c, part, m: dates.extract(c, _word(part), m)),

@@ -137,6 +137,8 @@ class Scope:
     def read(self, source: Source, output: Output) -> Sql:
         if source.table and not output.is_stored:
             self.may_fail()
+        if output.column and output.column.annotation is not None:
+            self.context.needs_fence = True  # below an outer join it is worked out early
         column = source.read(output)
         for scope in self.outwards():
             if source in scope.sources:

@@ -14,11 +14,14 @@ MAX_FLOAT_PLACES = 10
 def comparable(scope: Scope, left: Sql, others: list[Sql]) -> tuple[Sql, list[Sql]]:
     """Bring the sides of a comparison to one type."""
     context = scope.context
-    if left.kind == "text" and not (left.source or left.is_constant):
-        # As in strftime('%m', day) = 3, where '03' is meant.
-        if others and all(other.kind in NUMBERS for other in others):
-            left = as_number(context, left)
-    others = [other if left.is_constant and other.kind != "text" else adapt(context, other, left.type) for other in others]
+    is_computed_text = left.kind == "text" and not (left.source or left.is_constant)
+    if is_computed_text and all(other.kind in NUMBERS for other in others):
+        scope.may_fail()
+        left = as_number(context, left)  # as in strftime('%m', day) = 3, where '03' is meant
+    others = [
+        other if left.is_constant and other.kind != "text" else adapt(context, other, left.type)
+        for other in others
+    ]
     if others:
         left = adapt(context, left, others[0].type)
     sides = [left, *others]
@@ -78,9 +81,8 @@ def arithmetic(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
 
 def exact(context: Context, text: str, kind: Type) -> Sql:
     """SQLite's decimals are floats. Rounded at each step, 0.1 + 0.2 equals 0.3."""
-    if context.is_sqlite and kind.kind == "decimal":
-        if kind.is_exact and 0 < kind.places <= MAX_FLOAT_PLACES:
-            text = f"round({text}, {kind.places})"
+    if context.is_sqlite and kind.is_exact and 0 < kind.places <= MAX_FLOAT_PLACES:
+        text = f"round({text}, {kind.places})"
     return Sql(text, kind)
 
 
@@ -104,7 +106,11 @@ def _with_time(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
             return dates.add_days(context, left, right, 1 if operator == "+" else -1)
         case "interval", "*", "integer" if left.is_constant and right.is_constant:
             return constant(context, left.value * right.value)
-        case ("interval", "+" | "-", "interval") | ("interval", "*" | "/", "integer" | "decimal" | "float"):
+        case ("interval", "+" | "-", "interval") | (
+            "interval",
+            "*" | "/",
+            "integer" | "decimal" | "float",
+        ):
             if context.is_sqlite and any(getattr(s.value, "months", 0) for s in (left, right)):
                 raise errors.not_allowed("Arithmetic on months", "Add each interval to the date.")
             return Sql(f"({left} {operator} {right})", types.INTERVAL)

@@ -24,7 +24,9 @@ def compile_query(node: exp.Expr, parent: Scope) -> Relation:
     return _query(node, Scope(parent.context, parent))
 
 
-def _query(node: exp.Expr, scope: Scope, on_anchor: Callable[[Relation], None] | None = None) -> Relation:
+def _query(
+    node: exp.Expr, scope: Scope, on_anchor: Callable[[Relation], None] | None = None
+) -> Relation:
     prefix = _with(node.args["with_"], scope) if node.args.get("with_") else ""
     compiler = Expressions(scope, compile_query)
     if isinstance(node, exp.Select):
@@ -45,7 +47,9 @@ def _query(node: exp.Expr, scope: Scope, on_anchor: Callable[[Relation], None] |
 
 def _with(node: exp.With, scope: Scope) -> str:
     only(node, "expressions", "recursive")
-    definitions = [_define(cte, scope, bool(node.args.get("recursive"))) for cte in node.expressions]
+    definitions = [
+        _define(cte, scope, bool(node.args.get("recursive"))) for cte in node.expressions
+    ]
     return f"WITH RECURSIVE {', '.join(definitions)} "
 
 

@@ -56,8 +56,12 @@ class Select:
             where = self.compiler.filter(args["where"].this, required)
 
         taken: set[str] = set()
-        outputs = [Output(s.name, quote(unique(s.name, taken)), s.value.type) for s in self.selected]
-        columns = [f"{s.value} AS {o.sql_name}" for s, o in zip(self.selected, outputs, strict=True)]
+        outputs = [
+            Output(s.name, quote(unique(s.name, taken)), s.value.type) for s in self.selected
+        ]
+        columns = [
+            f"{s.value} AS {o.sql_name}" for s, o in zip(self.selected, outputs, strict=True)
+        ]
         clauses = {
             f"SELECT{distinct}": ", ".join(columns),
             "FROM": clause.text if clause else "",
@@ -85,7 +89,9 @@ class Select:
         return [Selected(value.name or as_written(item), value)]
 
     def _starred(self, source: Source, output: Output, merged: dict[str, Sql]) -> Selected:
-        return Selected(output.name, merged.get(output.name.lower()) or self.scope.read(source, output))
+        return Selected(
+            output.name, merged.get(output.name.lower()) or self.scope.read(source, output)
+        )
 
     def _distinct(self) -> str:
         distinct = self.node.args.get("distinct")

@@ -92,13 +92,17 @@ class FromClause:
             return cte, None
         name = ".".join(part.name for part in node.parts)
         is_plain = not node.catalog and node.db.lower() in ("", *DEFAULT_SCHEMAS)
-        table = find_table(self.context.tables, node.name if is_plain else f'{node.db}"."{node.name}')
+        table = find_table(
+            self.context.tables, node.name if is_plain else f'{node.db}"."{node.name}'
+        )
         if table is None or node.catalog:
             raise hints.unknown_table(name, self.context.tables)
         _check_database(self.context, table)
         taken: set[str] = set()
         outputs = [
-            Output(column.db_name, quote(unique(column.db_name, taken)), type_of_column(column), column)
+            Output(
+                column.db_name, quote(unique(column.db_name, taken)), type_of_column(column), column
+            )
             for column in table.columns.values()
         ]
         return Relation("", outputs), table

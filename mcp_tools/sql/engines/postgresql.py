@@ -2,7 +2,7 @@ from collections.abc import Generator
 from typing import Any
 
 from django.conf import settings
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, DataError, transaction
 
 from mcp_tools.conf import MAX_CELL_BYTES
 from mcp_tools.errors import ToolError
@@ -36,7 +36,7 @@ def rows(
             cursor.execute(_settings(call, context, connection))
             # Bound by the client, as Django does by default: the server would not see that two
             # uses of one value are equal, which GROUP BY depends on.
-            query = _compose(connection, cursor, statement.sql, statement.params)
+            query = connection.ops.compose_sql(statement.sql, statement.params)
             cursor.execute(f"DECLARE copilot_rows NO SCROLL CURSOR FOR {query}")
             while True:
                 cursor.execute(f"FETCH {piece} FROM copilot_rows")
@@ -49,10 +49,6 @@ def rows(
             raise _explain(call, error) or error from error.__cause__
         finally:
             transaction.set_rollback(True, connection.alias)
-
-
-def _compose(connection: Any, cursor: Any, sql: str, params: list[Any]) -> str:
-    return str(connection.ops.compose_sql(sql, params))
 
 
 def _settings(call: Call, context: Context, connection: Any) -> str:
@@ -82,10 +78,8 @@ def _fetched(output: Output) -> str:
         return f"{moment} AT TIME ZONE 'UTC'" if settings.USE_TZ else moment
     if kind in _SHORT or kind == "decimal":
         return name
-    longest = MAX_CELL_BYTES.get() + 1
-    if kind == "text":
-        return f"left(concat({name}), {longest} + 0 * length(CAST({name} AS text)))" if False else f"left(CAST({name} AS text), {longest})"
-    return f"left(CAST(to_jsonb({name}) AS text), {longest})" if kind == "json" else f"left(CAST({name} AS text), {longest})"
+    value = f"to_jsonb({name})" if kind == "json" else name
+    return f"left(CAST({value} AS text), {MAX_CELL_BYTES.get() + 1})"
 
 
 def _explain(call: Call, error: DatabaseError) -> ToolError | None:

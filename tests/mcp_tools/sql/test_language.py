@@ -107,15 +107,19 @@ QUERIES = {
     "FROM shop_invoice ORDER BY number": ["100.00", "150.50", "60.50"],
     "SELECT lag(total, 1, 0) OVER w FROM shop_invoice WINDOW w AS (ORDER BY number) "
     "ORDER BY number": ["0.00", "100.00", "50.50"],
-    "SELECT rank() OVER (ORDER BY sum(total)) FROM shop_invoice GROUP BY customer_id "
-    "ORDER BY 1": [1, 2],
+    "SELECT rank() OVER (ORDER BY sum(total)) FROM shop_invoice GROUP BY customer_id ORDER BY 1": [
+        1,
+        2,
+    ],
     "WITH RECURSIVE days(day) AS (SELECT DATE '2026-02-28' UNION ALL SELECT day + 1 FROM days "
     "WHERE day < '2026-03-01') SELECT day FROM days": ["2026-02-28", "2026-03-01"],
     "WITH a AS (SELECT 1 AS n), b AS (SELECT n + 1 AS n FROM a) SELECT * FROM b": [2],
     "SELECT name FROM shop_customer UNION SELECT name FROM shop_tag "
     "EXCEPT SELECT 'Acme' ORDER BY name": ["Birch & Son", "key account"],
-    "(SELECT total FROM shop_invoice ORDER BY 1 LIMIT 1) UNION ALL (SELECT 1) "
-    "ORDER BY 1": ["1.00", "10.00"],
+    "(SELECT total FROM shop_invoice ORDER BY 1 LIMIT 1) UNION ALL (SELECT 1) ORDER BY 1": [
+        "1.00",
+        "10.00",
+    ],
     "SELECT n FROM (VALUES (1), (2)) AS v(n) JOIN (SELECT 2 AS n) w USING (n)": [2],
     "SELECT name FROM shop_customer c WHERE NOT EXISTS (SELECT 1 FROM shop_invoice i "
     "WHERE i.customer_id = c.id AND lower(status) = 'paid')": ["Birch & Son"],
