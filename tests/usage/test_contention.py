@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -45,7 +46,13 @@ def impatiently(function, argument):
                 cursor.execute("RESET lock_timeout")
 
 
-def test_of_many_users_one_gets_the_last_of_a_pooled_budget(django_user_model):
+def test_of_many_users_one_gets_the_last_of_a_pooled_budget(django_user_model, monkeypatch):
+    def dawdling(limits, read=gate.standings):
+        found = read(limits)
+        time.sleep(0.05)  # room for a rival to read the same sums, were it not locked out
+        return found
+
+    monkeypatch.setattr(gate, "standings", dawdling)
     QuotaRule.objects.create(pooled=True, max_tokens=500)
     users = [django_user_model.objects.create_user(f"user{n}") for n in range(8)]
     answers = at_once(gate.reserve, [claim(spender(user)) for user in users])
@@ -71,6 +78,7 @@ def test_a_check_outwaits_the_databases_patience(ana, monkeypatch):
             answer = pool.submit(on_own_connection, impatiently, gate.reserve, claim(spender(ana)))
             wait_until(lambda: len(timeouts) > 1 or answer.done())
         assert answer.result() == []
+    assert len(timeouts) > 1
     assert Reservation.objects.count() == 1
 
 

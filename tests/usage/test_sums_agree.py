@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import time_machine
 from django.db import transaction
-from hypothesis import HealthCheck, given
+from hypothesis import HealthCheck, Phase, given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
@@ -124,6 +124,7 @@ def added(entries):
     derandomize=True,
     deadline=None,
     database=None,
+    phases=[Phase.generate],  # shrinking a failure would take minutes
     suppress_health_check=list(HealthCheck),
 )
 @given(st.lists(steps, min_size=12, max_size=25))
