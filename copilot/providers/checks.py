@@ -12,7 +12,7 @@ from copilot.providers.vendors import VENDORS, is_free
 _SHORTEST_KEY = 32
 
 
-@checks.register("copilot")
+@checks.register("copilot_providers")
 def check_providers(**kwargs: Any) -> list[checks.CheckMessage]:
     """Of the settings alone, since checks also run before there is a database."""
     problems: list[checks.CheckMessage] = []

@@ -1,4 +1,4 @@
-"""Calling a model directly, without a turn around it."""
+"""Calling a model: directly, or through a turn."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,9 @@ from copilot.agent.messages import UserMessage
 from copilot.agent.model import Completion, ModelError, ModelRequest, ToolSpec, Usage
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.wire.remote import RemoteModel
+from copilot.testing import Answer
 from mcp_tools.runtime import wait_for
+from usage.models import ModelCall
 
 LOOK_UP = ToolSpec(
     "look_up", "Look something up.", {"type": "object", "properties": {"q": {"type": "string"}}}
@@ -63,3 +65,27 @@ def ask(model, messages=None, system="Be brief.", tools=(LOOK_UP,), **more):
 
     wait_for(listen())
     return outcome
+
+
+CHAT = "/embed/v1/chat"
+CONFIG = "/api/copilot/provider-config"
+
+
+def chat(client, message="Hello", **more):
+    """A whole turn, over HTTP."""
+    response = client.post(CHAT, {"message": message, **more})
+    assert response.status_code == 200, response.content
+    return Answer.from_response(response)
+
+
+def refusal(client):
+    response = client.post(CHAT, {"message": "Hello"})
+    return response.status_code, response.json()["error"]
+
+
+def codes(answer, event_type="error"):
+    return [event["code"] for event in answer.data(event_type)]
+
+
+def ledger(*fields):
+    return list(ModelCall.objects.order_by("pk").values_list(*fields, flat=len(fields) == 1))

@@ -17,6 +17,7 @@ from tests.support.fake_providers.script import (
     StreamError,
     Think,
     Tokens,
+    json_reply,
 )
 from tests.support.fake_providers.server import FakeProvider
 
@@ -32,4 +33,5 @@ __all__ = [
     "StreamError",
     "Think",
     "Tokens",
+    "json_reply",
 ]

@@ -67,6 +67,11 @@ class HttpError:
     body: Any = None
 
 
+def json_reply(body):
+    """For a route that is no model's, such as a list of models."""
+    return HttpError(200, body=body)
+
+
 @dataclass
 class StreamError:
     """An error object inside a stream that began with status 200."""

@@ -34,6 +34,10 @@ class Request:
         return self.path.rpartition("/")[2]
 
     @property
+    def key(self):
+        return self.headers.get("authorization", "").removeprefix("Bearer ")
+
+    @property
     def messages(self):
         return self.body["input" if self.api == "responses" else "messages"]
 

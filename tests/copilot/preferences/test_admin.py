@@ -1,0 +1,148 @@
+import re
+
+import pytest
+from django.contrib.auth.models import Permission
+from django.db import connection
+from django.utils.html import strip_tags
+
+import mcp_tools
+from copilot.preferences.models import Preferences
+from copilot.providers.selection import is_configured, plan_for
+from tests.copilot.providers.asking import CHAT, chat, ledger
+from tests.support.fake_providers import Call, HttpError
+
+pytestmark = pytest.mark.django_db(transaction=True)
+PAGE = "/admin/copilot/preferences/"
+
+
+class EveryoneIsInTheEast(mcp_tools.Adapter):
+    def get_tenant(self, request):
+        return "east"
+
+
+@pytest.fixture
+def fake(fake_vendors):
+    fake_vendors.answer = "Hi."
+    return fake_vendors
+
+
+@pytest.fixture
+def admin(client, root):
+    client.force_login(root)
+    return client
+
+
+def save(client, tenant="", **fields):
+    row = Preferences.objects.filter(tenant=tenant).first()
+    response = client.post(
+        f"{PAGE}{row.pk}/change/" if row else f"{PAGE}add/", fields | {"tenant": tenant}
+    )
+    assert response.status_code == 302, response.context["adminform"].form.errors
+
+
+def sent(fake, client):
+    chat(client)
+    request = fake.requests[-1]
+    return request.key, request.body["model"], request.body["max_tokens"]
+
+
+def text_of(response):
+    return re.sub(r"\s+", " ", strip_tags(response.content.decode().replace("<td>", " ")))
+
+
+def allow(user, *verbs):
+    names = [f"{verb}_preferences" for verb in verbs]
+    user.user_permissions.set(Permission.objects.filter(codename__in=names))
+
+
+def test_with_no_provider_the_chat_and_the_admin_say_what_to_do(fake, api, ana, admin):
+    response = api(ana).post(CHAT, {"message": "Hi"})
+    assert (response.status_code, is_configured()) == (503, False)
+    assert "ANTHROPIC_API_KEY" in response.json()["message"]
+    assert "ANTHROPIC_API_KEY" in text_of(admin.get(PAGE))
+    save(admin, google_key="one-key")
+    assert is_configured()
+    assert sent(fake, api(ana)) == ("one-key", "gemini-3.8-flash", 8192)
+
+
+def test_each_layer_wins_over_the_one_below(fake, api, ana, admin, settings, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "from-environment")
+    monkeypatch.setenv("COPILOT_MODEL", "env-model")
+    assert sent(fake, api(ana)) == ("from-environment", "env-model", 8192)
+    settings.COPILOT_MODEL, settings.COPILOT_MAX_TOKENS = "set-model", 1000
+    assert sent(fake, api(ana)) == ("from-environment", "set-model", 1000)
+    save(admin, anthropic_model="site-model", max_steps=3)
+    assert sent(fake, api(ana)) == ("from-environment", "site-model", 1000)
+    assert plan_for(mcp_tools.Caller(ana)).max_steps == 3
+    page = text_of(admin.get(PAGE))
+    assert "Model site-model The site&#x27;s preferences" in page
+    assert "1000 The Django setting COPILOT_MAX_TOKENS" in page
+    assert "Set The environment variable ANTHROPIC_API_KEY" in page
+
+    save(admin, "east", anthropic_key="easts-key", max_tokens=500)
+    assert sent(fake, api(ana, tenant="east")) == ("easts-key", "site-model", 500)
+    assert sent(fake, api(ana, tenant="west")) == ("from-environment", "site-model", 1000)
+
+
+def test_the_settings_key_and_model_do_not_follow_a_change_of_provider(
+    fake, api, ana, admin, settings
+):
+    settings.COPILOT_PROVIDER, settings.COPILOT_API_KEY = "anthropic", "for-anthropic"
+    settings.COPILOT_MODEL = "claude"
+    save(admin, provider="google")
+    assert "GOOGLE_API_KEY" in api(ana).post(CHAT, {"message": "Hi"}).json()["message"]
+
+
+def test_no_key_follows_a_change_of_address(fake_provider, api, ana, admin):
+    fake_provider.answer = "Hi."
+    first, second = f"{fake_provider.origin}/first", f"{fake_provider.origin}/second"
+    save(admin, base_url=first)
+    assert sent(fake_provider, api(ana))[0] == "none"
+    save(admin, base_url=first, openai_compatible_key="for-first", google_key="googles")
+    save(admin, base_url=first)
+    assert sent(fake_provider, api(ana))[0] == "for-first"
+    save(admin, base_url=second)
+    assert sent(fake_provider, api(ana))[0] == "none"
+    assert Preferences.objects.get().get_keys() == {"google": "googles"}
+    save(admin, remove_keys=["google"])
+    assert Preferences.objects.get().sealed_keys == ""
+
+
+def test_the_connection_can_be_tested(fake, admin, monkeypatch):
+    monkeypatch.setitem(connection.settings_dict, "ATOMIC_REQUESTS", True)
+    save(admin, "east", anthropic_key="easts-key")
+    fake.queue(Call("count_orders"), "Seven.", HttpError(401))
+    for tenant, expected in [
+        ("east", "answered, and can use tools"),
+        ("east", "did not accept the API key. (HTTP 401)"),
+        ("", "No model is connected"),
+    ]:
+        response = admin.post(f"{PAGE}test/", {"tenant": tenant}, follow=True)
+        assert expected in str(next(iter(response.context["messages"])))
+    assert ledger("tenant", "context") == [("east", "verify")] * 3
+
+
+def test_viewing_gives_no_right_to_test(fake, admin, ana, bruno):
+    save(admin, anthropic_key="site-key")
+    allow(ana, "view")
+    admin.force_login(ana)
+    assert "Key for Anthropic Set" in text_of(
+        admin.get(f"{PAGE}{Preferences.objects.get().pk}/change/")
+    )
+    assert admin.post(f"{PAGE}test/").status_code == 403
+    admin.force_login(bruno)
+    assert admin.get(PAGE).status_code == 403
+
+
+def test_a_tenants_staff_reach_only_their_own_preferences(fake, admin, ana, settings):
+    settings.MCP_TOOLS_ADAPTER = f"{__name__}.EveryoneIsInTheEast"
+    save(admin, anthropic_key="site-key")
+    site = Preferences.objects.get()
+    allow(ana, "add", "change", "view")
+    admin.force_login(ana)
+    admin.post(f"{PAGE}{site.pk}/change/", {"max_steps": 1})
+    refused = admin.post(f"{PAGE}add/", {"base_url": fake.url, "provider": "local"})
+    assert set(refused.context["adminform"].form.errors) == {"base_url", "provider"}
+    admin.post(f"{PAGE}add/", {"tenant": "west", "max_steps": 2})
+    assert dict(Preferences.objects.values_list("tenant", "max_steps")) == {"": None, "east": 2}
+    assert admin.get(f"{PAGE}add/").status_code == 403
