@@ -1,5 +1,6 @@
 """The app's end: a model that is another installation's."""
 
+import json
 import time
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
@@ -38,7 +39,7 @@ class GatewayModel:
                 async for sent in httpx2.EventSource(response, _MAX_EVENT_BYTES):
                     if sent.data in ("", "[DONE]"):
                         continue
-                    frame = sent.json()
+                    frame = json.loads(sent.data)
                     if frame["type"] == "error":
                         raise _failure(**frame["data"])
                     event = wire.decode(frame["type"], frame["data"])

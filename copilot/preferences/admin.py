@@ -39,7 +39,7 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = PreferencesForm
     list_display = ["__str__", "provider", "maintenance_mode", "updated_at"]
     ordering = ["tenant"]
-    fieldsets = [
+    fieldsets: Any = [
         (None, {"fields": ["tenant", "provider", "max_steps", "max_tokens"]}),
         *((VENDORS[n].label, {"fields": [f"{n}_model", f"{n}_key"]}) for n in conf.VENDOR_KEYS),
         (

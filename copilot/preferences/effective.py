@@ -69,7 +69,8 @@ class Effective:
             if provider == "openai_compatible" and row.base_url:
                 return Sourced("")  # a key from further down was meant for another address
         vendors = conf.VENDOR_KEYS.get(provider)
-        given = filter(None, [_own(provider, conf.API_KEY), vendors and _configured(vendors)])
+        keys = [_own(provider, conf.API_KEY), _configured(vendors) if vendors else None]
+        given = [key for key in keys if key]
         return min(given, key=lambda key: key.source != "setting", default=Sourced(""))
 
     @property

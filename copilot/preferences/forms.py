@@ -54,9 +54,9 @@ class PreferencesForm(_ModelForm):
             self._keys = self.instance.get_keys()
         except UnreadableSecret:
             self._keys = {}
-            removable = [("all", _("Keys that can no longer be decrypted"))]
+            removable = [("all", str(_("Keys that can no longer be decrypted")))]
         else:
-            removable = [(name, VENDORS[name].label) for name in self._keys]  # type: ignore[misc]
+            removable = [(name, str(VENDORS[name].label)) for name in self._keys]
         for name in self._keys:
             self.fields[f"{name}_key"].help_text = _("A key is saved. Leave this empty to keep it.")
         removal: Any = self.fields["remove_keys"]
@@ -73,9 +73,12 @@ class PreferencesForm(_ModelForm):
                 data["base_url"] = clean_base_url(data["base_url"], must_be_public=bool(tenant))
             except Refusal as refusal:
                 self.add_error("base_url", refusal.message)
-        for name in ("provider", "local_model"):
-            chooses_local = data.get(name) == "local" if name == "provider" else data.get(name)
-            if tenant and chooses_local:
+        local = {
+            "provider": data.get("provider") == "local",
+            "local_model": data.get("local_model"),
+        }
+        for name, is_chosen in local.items():
+            if tenant and is_chosen:
                 self.add_error(name, _("The local model can be set only for the whole site."))
         return data
 

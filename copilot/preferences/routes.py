@@ -107,7 +107,7 @@ def default_route(
 def chosen_route(caller: Caller, preferences: Effective) -> Route | None:
     """None for a user who has made no choice. Every rule is checked again, as any may be new."""
     config = configs_of(caller).filter(is_selected=True).first()
-    return config and route_of(config, caller, preferences)
+    return route_of(config, caller, preferences) if config else None
 
 
 def route_of(config: ProviderConfig, caller: Caller, preferences: Effective) -> Route:

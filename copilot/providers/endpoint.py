@@ -30,6 +30,11 @@ class Endpoint:
     def vendor(self) -> Vendor:
         return VENDORS[self.provider]
 
+    @property
+    def schemas(self) -> str:
+        """Gemini is as particular about them behind another vendor as it is at Google."""
+        return "plain" if "gemini" in self.model else self.vendor.schemas
+
     @cached_property
     def account_mark(self) -> str:
         """Tells accounts apart, and tells nothing of their keys."""

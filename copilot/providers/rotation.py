@@ -113,6 +113,7 @@ class FreeRotation:
             seconds = max(conf.FREE_COOLDOWN_MS.get() / 1000, asked)
             state = {"reason": error.code, "until": timezone.now() + timedelta(seconds=seconds)}
             which = {"model": failed, "account": self._endpoint.account_mark}
+            Cooldown.objects.filter(until__lt=timezone.now()).delete()
             if not Cooldown.objects.filter(**which).update(**state):
                 Cooldown.objects.bulk_create([Cooldown(**which, **state)], ignore_conflicts=True)
 

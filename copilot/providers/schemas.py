@@ -88,7 +88,8 @@ class _Simplifier:
             children = node["properties"].items()
             plain["properties"] = {name: self.simplify(child, inside) for name, child in children}
 
-        options = [self.simplify(one, inside) for one in node.get("anyOf", node.get("oneOf", ()))]
+        union = node.get("anyOf") or node.get("oneOf") or ()
+        options = [self.simplify(one, inside) for one in union]
         items = {"items": self.simplify(node.get("items"), inside)}
         if isinstance(plain.get("type"), list):
             kinds = plain.pop("type")

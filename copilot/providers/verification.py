@@ -6,6 +6,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext as _
 
@@ -59,9 +60,9 @@ def _verdict(model: Model) -> Verdict:
     return wait_for(_probe(model, translation.get_language()))
 
 
-async def _probe(model: Model, language: str) -> Verdict:
+async def _probe(model: Model, language: str | None) -> Verdict:
     """Two requests, because signatures and pairing are checked only when a call is sent back."""
-    translation.activate(language)
+    translation.activate(language or settings.LANGUAGE_CODE)
     try:
         async with asyncio.timeout(REQUEST_DEADLINE_MS.get() / 1000):
             reply = await _ask(model, _QUESTION)

@@ -66,7 +66,7 @@ class ChatExchange(Exchange):
             if not request.may_call_tools:
                 body["tool_choice"] = "none"
         if schema := request.output_schema:
-            held_to = adapt(schema, "plain") if vendor.schemas == "plain" else schema
+            held_to = adapt(schema, "plain") if self.endpoint.schemas == "plain" else schema
             named = {"name": "answer", "schema": held_to}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         if vendor.caches_by_session:

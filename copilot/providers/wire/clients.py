@@ -22,7 +22,8 @@ _SILENCE_S = 300
 @cache
 def load_sdk(name: str) -> Any:
     """The first call takes up to seconds, so make it off the event loop."""
-    import_module("openai._vendor.httpx_aiohttp")  # what `http_client` would import on the loop
+    for needed in ("aiohttp", "openai"):  # by `http_client`, whichever SDK uses it
+        import_module(needed)
     return import_module(name)
 
 

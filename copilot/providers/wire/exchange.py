@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from dataclasses import astuple
 from decimal import Decimal
 from typing import Any, ClassVar, Literal
 
@@ -25,8 +26,9 @@ class Exchange(ABC):
         self.endpoint = endpoint
         self.request = request
         self.session = session
-        self.tools, notices = adapt_tools(request.tools, endpoint.vendor.schemas)
-        self.events: list[ModelEvent] = [*notices]  # waiting to be passed on
+        self.tools, notices = adapt_tools(request.tools, endpoint.schemas)
+        # Waiting to be passed on. A tool that was left out is mentioned at a turn's first step.
+        self.events: list[ModelEvent] = [] if self._follows_a_tool() else [*notices]
         self.has_output = False  # of any kind, reasoning included
         self.stop: Literal["end", "length", "refusal"] | None = None  # set by the final event
         self._text: list[str] = []
@@ -45,7 +47,7 @@ class Exchange(ABC):
         return {}
 
     def say(self, text: str) -> None:
-        if text:
+        if text := _encodable(text):
             self._text.append(text)
             self.events.append(TextDelta(text))
 
@@ -60,9 +62,12 @@ class Exchange(ABC):
             raise ProviderError("provider_interrupted")
         calls, keep = self.finish()
         text = "".join(self._text)
+        # A model that has just shown a chart may rightly have nothing to add.
         if self.stop == "end" and not (calls or text or self.events or self._follows_a_tool()):
             raise ProviderError("provider_empty")
-        replay = Replay(self.endpoint.author, json.dumps(keep)) if keep else None
+        calls = [ToolCall(*map(_encodable, astuple(call))) for call in calls]
+        payload = _encodable(json.dumps(keep, ensure_ascii=False))
+        replay = Replay(self.endpoint.author, payload) if keep else None
         self.events.append(Completion(AssistantMessage(text, tuple(calls), replay), self.stop))
 
     def kept_with(self, message: AssistantMessage) -> Json:
@@ -72,5 +77,9 @@ class Exchange(ABC):
         return {}
 
     def _follows_a_tool(self) -> bool:
-        """A model that has just shown a chart may rightly have nothing to add."""
         return any(message.role == "tool" for message in self.request.messages[-1:])
+
+
+def _encodable(text: str) -> str:
+    """JSON can spell half of a character, which nothing can store or send on."""
+    return text.encode(errors="replace").decode()

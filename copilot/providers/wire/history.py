@@ -8,6 +8,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from pydantic_core import from_json
+
 from copilot.agent.messages import AssistantMessage, Image, Message, ToolCall, ToolResult
 
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
@@ -21,8 +23,8 @@ def wire_name(call: ToolCall) -> str:
 def wire_arguments(call: ToolCall) -> str:
     """Arguments that were no JSON object got an error as their result; providers refuse them."""
     try:
-        is_object = isinstance(json.loads(call.arguments, parse_constant=int), dict)
-    except (ValueError, RecursionError):
+        is_object = isinstance(from_json(call.arguments, allow_inf_nan=False), dict)
+    except (ValueError, TypeError):
         is_object = False
     return call.arguments if is_object else "{}"
 

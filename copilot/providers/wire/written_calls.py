@@ -61,7 +61,8 @@ class WrittenCalls:
         if not self._in_call:
             return "" if self._in_thought else self._held, []
         is_tagged = self._held.startswith(_TAGS)
-        calls, position = [], 0
+        calls: list[tuple[str, str]] = []
+        position = 0
         while (start := self._held.find("{", position)) >= 0:
             try:
                 value, position = json.JSONDecoder().raw_decode(self._held, start)

@@ -73,10 +73,12 @@ def test_a_pass_opens_the_chat_route_alone_and_briefly(fake, api, olga, client):
     assert call_with(client, credential) == 401
 
 
-def test_a_page_on_another_origin_may_call(fake, client):
+@pytest.mark.parametrize("has_middleware", [True, False])
+def test_a_page_on_another_origin_may_call(fake, client, settings, has_middleware):
+    settings.MIDDLEWARE = [m for m in settings.MIDDLEWARE if has_middleware or "Cors" not in m]
     headers = {"Origin": "https://app.test", "Access-Control-Request-Method": "POST"}
     response = client.options(CHAT, headers=headers)
-    assert response.get("Access-Control-Allow-Origin") == "*"
+    assert response.get("Access-Control-Allow-Origin") in ("*", "https://app.test")
     assert "authorization" in response["Access-Control-Allow-Headers"].lower()
 
 

@@ -118,7 +118,7 @@ def test_the_connection_can_be_tested(fake, admin, monkeypatch):
         ("", "No model is connected"),
     ]:
         response = admin.post(f"{PAGE}test/", {"tenant": tenant}, follow=True)
-        assert expected in str(next(iter(response.context["messages"])))
+        assert expected in str([*response.context["messages"]][-1])
     assert ledger("tenant", "context") == [("east", "verify")] * 3
 
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from django.core.checks import run_checks
 
@@ -20,3 +23,12 @@ def test_a_mistake_in_the_settings_is_named(settings, values, expected):
     for name, value in values.items():
         setattr(settings, name, value)
     assert [problem.id for problem in run_checks(tags=["copilot_providers"])] == expected
+
+
+def test_starting_django_imports_no_sdk():
+    code = (
+        "import sys, django; django.setup(); import copilot.urls;"
+        "print({'anthropic', 'openai', 'aiohttp'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == "set()"

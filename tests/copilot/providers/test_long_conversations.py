@@ -1,12 +1,14 @@
 """Whole turns against servers that refuse what the real ones refuse."""
 
 import json
+import re
 from itertools import count
 
 import httpx2
 import pytest
 
-from tests.copilot.providers.asking import CONFIG, chat, codes
+from copilot.testing import Answer
+from tests.copilot.providers.asking import CHAT, CONFIG, chat, codes
 from tests.support.fake_providers import Call, Think
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -34,7 +36,7 @@ def thoughts(request):
 
 
 def test_a_conversation_survives_tools_trimming_and_changes_of_provider(fake, api, ana, settings):
-    settings.COPILOT_HISTORY_MAX_CHARS = 6000
+    settings.COPILOT_HISTORY_MAX_CHARS = 12_000
     client, numbers = api(ana), count(1)
     for provider in [*VENDORS, "anthropic", "google", "openai"]:
         assert client.put(CONFIG, {"provider": provider, "consent": True}).status_code == 200
@@ -123,3 +125,40 @@ def test_the_fakes_do_refuse(fake, api, ana, settings, provider):
         bodies = (tamper(json.loads(json.dumps(good.body)), fault) for fault in faults)
         statuses = [http.post(fake.origin + good.path, json=body).status_code for body in bodies]
     assert statuses == [200] + [400] * (len(faults) - 1)
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "google"])
+def test_a_signed_call_goes_back_unchanged_after_an_approval(
+    fake, api, ana, shop, settings, provider
+):
+    settings.COPILOT_PROVIDER = provider
+    client = api(ana)
+    change = Call("shop__update_customer", {"id": shop.acme.pk, "country": "Peru"})
+    fake.queue([Think(), change])
+    fake.answer = "Fine."
+    (card,) = chat(client).blocks
+    decision = client.post(CHAT, {"confirm": {"id": card["id"], "approved": True}})
+    assert Answer.from_response(decision).data("confirm_result")[0]["ok"]
+    assert (chat(client).text, fake.refused) == ("Fine.", [])
+    assert re.search(
+        r'(signature|encrypted_content)": "[0-9a-f]{64}"', json.dumps(fake.requests[-1].body)
+    )
+
+
+def test_a_written_call_passes_the_same_gates(fake_provider, api, olga, shop):
+    fake_provider.queue('<tool_call>{"name": "shop__list_customer"}</tool_call>', "You may not.")
+    answer = chat(api(olga))
+    assert [step["ok"] for step in answer.data("tool_use_end")] == [False]
+    assert answer.text == "You may not."
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "google"])
+def test_half_a_character_does_not_end_a_conversation(fake, api, ana, settings, provider):
+    calls = [
+        Call("shop__list_customer", f'{{"search": "{half}"}}') for half in ("\ud83d", r"\ud83d")
+    ]
+    settings.COPILOT_PROVIDER = provider
+    client = api(ana)
+    fake.queue(["Hi \ud83d", *calls], "a\0b", "Fine.")
+    assert codes(chat(client)) == []
+    assert chat(client).text == "Fine."

@@ -76,8 +76,11 @@ def test_a_broken_reply_is_an_error_and_never_a_whole_answer(fake_provider, prov
         [piece("a", '{"n":1}', index=0), piece("b", '{"n":2}', index=0)],
         [piece("a", '{"n":1}', id="same"), piece("b", '{"n":2}', id="same")],
         [piece("a", {"n": 1}), piece("b", {"n": 2})],
-        [piece("a", '{"n"', index=0, id="x"), piece("b", '{"n":2}', index=1, id="y")]
-        + [piece("a", ":1}", index=0, id="x")],
+        [
+            piece("a", '{"n"', index=0, id="x"),
+            piece("b", '{"n":2}', index=1, id="y"),
+            piece("a", ":1}", index=0, id="x"),
+        ],
     ],
     ids=["both index 0", "no index", "no ids", "one id", "objects", "interleaved"],
 )
@@ -91,9 +94,9 @@ def test_two_calls_stay_two_however_they_are_numbered(fake_provider, pieces):
 @every_format
 def test_arguments_that_do_not_parse_are_kept_for_the_tool_error(fake_provider, provider):
     model = model_at(fake_provider, provider)
-    fake_provider.queue([Think(), Call("no such.tool!", '{"q": ')], "Sorry.")
+    fake_provider.queue([Think(), Call("no such.tool!", '{"q": "cu')], "Sorry.")
     message = ask(model).message
-    assert message.calls[0].arguments == '{"q": '
+    assert message.calls[0].arguments == '{"q": "cu'
     result = ToolResult(message.calls[0].id, message.calls[0].name, "bad", is_error=True)
     assert ask(model, [UserMessage("Hello"), message, result]).message.text == "Sorry."
 
