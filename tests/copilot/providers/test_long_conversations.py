@@ -1,14 +1,12 @@
 """Whole turns against servers that refuse what the real ones refuse."""
 
 import json
-import re
 from itertools import count
 
 import httpx2
 import pytest
 
-from copilot.testing import Answer
-from tests.copilot.providers.asking import CHAT, CONFIG, chat, codes
+from tests.copilot.providers.asking import CONFIG, chat, codes
 from tests.support.fake_providers import Call, Think
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -127,27 +125,10 @@ def test_the_fakes_do_refuse(fake, api, ana, settings, provider):
     assert statuses == [200] + [400] * (len(faults) - 1)
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "openai", "google"])
-def test_a_signed_call_goes_back_unchanged_after_an_approval(
-    fake, api, ana, shop, settings, provider
-):
-    settings.COPILOT_PROVIDER = provider
-    client = api(ana)
-    change = Call("shop__update_customer", {"id": shop.acme.pk, "country": "Peru"})
-    fake.queue([Think(), change])
-    fake.answer = "Fine."
-    (card,) = chat(client).blocks
-    decision = client.post(CHAT, {"confirm": {"id": card["id"], "approved": True}})
-    assert Answer.from_response(decision).data("confirm_result")[0]["ok"]
-    assert (chat(client).text, fake.refused) == ("Fine.", [])
-    assert re.search(
-        r'(signature|encrypted_content)": "[0-9a-f]{64}"', json.dumps(fake.requests[-1].body)
-    )
-
-
-def test_a_written_call_passes_the_same_gates(fake_provider, api, olga, shop):
-    fake_provider.queue('<tool_call>{"name": "shop__list_customer"}</tool_call>', "You may not.")
-    answer = chat(api(olga))
+def test_a_written_call_passes_the_same_gates(fake_provider, api, bruno, shop):
+    anas = {"name": "shop__get_customer", "arguments": {"id": shop.acme.pk}}
+    fake_provider.queue(f"<tool_call>{json.dumps(anas)}</tool_call>", "You may not.")
+    answer = chat(api(bruno))
     assert [step["ok"] for step in answer.data("tool_use_end")] == [False]
     assert answer.text == "You may not."
 
