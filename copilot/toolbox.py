@@ -14,10 +14,12 @@ from mcp_tools import Caller
 from mcp_tools.encoding import is_storable, to_json
 from mcp_tools.errors import Refusal, describe_invalid
 from mcp_tools.tools.base import Arguments
-from mcp_tools.tools.run import call_tool
+from mcp_tools.tools.run import Outcome, call_tool
 from mcp_tools.tools.schemas import schema_of
 
 logger = logging.getLogger("copilot")
+
+CARD_NOTE = "Nothing has changed yet. The user sees a card and decides; do not propose this again."
 
 
 class ChatTool:
@@ -95,7 +97,13 @@ class Toolbox:
         tool = self.caller.access.named(outcome.tool)
         if outcome.ok and tool and tool.risk == "read":
             self.results[self.call_id] = DataResult(tool.name, args, outcome.result)
-        return ToolReply(outcome.ok, outcome.result)
+        return self.reply_to(outcome)
+
+    def reply_to(self, outcome: Outcome) -> ToolReply:
+        if outcome.card is None:
+            return ToolReply(outcome.ok, outcome.result)
+        card = {key: outcome.card[key] for key in ("id", "title", "status")}
+        return ToolReply(True, {"confirm": card, "note": CARD_NOTE}, blocks=(outcome.card,))
 
     async def _call_chat_tool(self, tool: ChatTool, args: Any) -> ToolReply:
         if not (isinstance(args, dict) and is_storable(args)):

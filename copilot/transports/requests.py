@@ -1,9 +1,10 @@
 """What a client sends to the chat, over any transport."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import Field, StrictBool, model_validator
+from pydantic import Field, model_validator
 
+from copilot.cards.decisions import Confirm, start_decision
 from copilot.conversations.models import Turn
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
@@ -26,12 +27,6 @@ class Context(Body):
     record: Record | None = None
 
 
-class Confirm(Body):
-    id: str = Field(max_length=64)
-    approved: StrictBool
-    values: dict[str, Any] | None = None
-
-
 class ChatRequest(Body):
     message: str | None = None
     confirm: Confirm | None = None
@@ -50,6 +45,10 @@ class ChatRequest(Body):
 def start_turn(caller: Caller, request: ChatRequest) -> Turn:
     context = request.context or Context()
     localize(caller, context.time_zone, context.language)
+    if request.confirm:
+        return start_decision(
+            caller, request.confirm, request.request_id or "", request.conversation_id or ""
+        )
     require_scope(caller, "read")
     question = Question(
         request.message or "",

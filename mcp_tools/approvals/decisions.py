@@ -24,7 +24,7 @@ from mcp_tools.signals import proposal_decided
 from mcp_tools.tools.run import Outcome, dispatch, run_tool
 from mcp_tools.tools.steps import Write
 
-__all__ = ["Decision", "decide", "decide_now", "find_proposal", "require_say"]
+__all__ = ["Decision", "approval_of", "decide", "decide_now", "find_proposal", "require_say"]
 
 Status = Proposal.Status
 Values = dict[str, Any] | None

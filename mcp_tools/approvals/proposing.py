@@ -43,12 +43,16 @@ def propose(call: Call, steps: Sequence[Step]) -> Proposal:
     )
 
 
-def check_together(steps: Sequence[Step]) -> None:
-    """Whether these can share a card, which promises all or none."""
+def check_count(count: int) -> None:
     limit = conf.MAX_CARD_WRITES
-    if not 0 < len(steps) <= limit.get():
+    if not 0 < count <= limit.get():
         message = _("A card holds from 1 to %(limit)d writes (%(setting)s).")
         raise ToolError(message % {"limit": limit.get(), "setting": limit.name}, "too_large")
+
+
+def check_together(steps: Sequence[Step]) -> None:
+    """Whether these can share a card, which promises all or none."""
+    check_count(len(steps))
     for step in steps:
         if step.tool.risk == "read":
             message = _("“%(name)s” changes nothing and needs no approval. Call it directly.")

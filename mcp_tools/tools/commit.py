@@ -17,6 +17,7 @@ from mcp_tools.runtime import release_connections
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tools.base import Tool
 from mcp_tools.tools.steps import Step
+from mcp_tools.writes.transactions import atomic_from_first_write, atomic_write
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Commit:
     ) -> Any:
         """Run the steps, all or none. `before` and `after` run in their transaction."""
         database = _transaction_for(steps[0])
-        with self._transaction(database):
+        with self._transaction(database, only_writes=steps[0].database is not None):
             before()
             applied = [_as_applied(step.run()) for step in steps]
             results = [to_json(item.result) for item in applied]
@@ -56,12 +57,12 @@ class Commit:
         self.is_done = True
 
     @contextmanager
-    def _transaction(self, database: str | None) -> Iterator[None]:
+    def _transaction(self, database: str | None, only_writes: bool) -> Iterator[None]:
         if database is None:
             release_connections()
             yield
             return
-        with atomic_write(database):
+        with (atomic_write if only_writes else atomic_from_first_write)(database):
             # The first of the callbacks, since a host's may raise when the write is already there.
             transaction.on_commit(self._mark_done, database)
             with self.time_limit.interruptible(partial(_abort, connections[database].connection)):
@@ -75,23 +76,6 @@ def alongside(database: str | None, model: type[Model], store: Callable[[], obje
         store()
     else:
         transaction.on_commit(lambda: store(), database, robust=True)
-
-
-@contextmanager
-def atomic_write(database: str) -> Iterator[None]:
-    """On SQLite it takes the write lock first: one that has only read could not wait for it."""
-    connection: Any = connections[database]
-    if connection.vendor != "sqlite":
-        with transaction.atomic(database):
-            yield
-        return
-    connection.ensure_connection()
-    hosts_mode, connection.transaction_mode = connection.transaction_mode, "IMMEDIATE"
-    try:
-        with transaction.atomic(database):
-            yield
-    finally:
-        connection.transaction_mode = hosts_mode
 
 
 def _transaction_for(step: Step) -> str | None:

@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.approvals.preview import fingerprint_of
 from mcp_tools.errors import ToolError
-from mcp_tools.tools.commit import atomic_write
 from mcp_tools.writes import binding, inputs
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.target import Target
+from mcp_tools.writes.transactions import atomic_write
 
 
 @dataclass

@@ -1,0 +1,107 @@
+"""A decision on a card is a turn of its conversation, in which no model is called."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from pydantic import Field, StrictBool
+
+from copilot import conf
+from copilot.agent.events import Event, TextDelta, ToolFinished, ToolStarted
+from copilot.agent.loop import Progress
+from copilot.agent.messages import UserMessage
+from copilot.agent.tools import capped
+from copilot.cards.origins import proposing_turn
+from copilot.conversations.models import Turn
+from copilot.turns import lease
+from copilot.turns.questions import default_conversation
+from copilot.turns.running import require_room
+from copilot.turns.task import TurnTask, start
+from mcp_tools import Caller
+from mcp_tools.api import Body
+from mcp_tools.approvals.decisions import Decision, approval_of, decide, find_proposal, require_say
+from mcp_tools.approvals.models import Proposal
+from mcp_tools.encoding import dumps
+
+
+class Confirm(Body):
+    id: str = Field(max_length=64)
+    approved: StrictBool
+    values: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class CardDecided(Event):
+    type = "confirm_result"
+    decision: Decision
+
+    def data(self) -> dict[str, Any]:
+        return self.decision.as_json()
+
+
+def start_decision(
+    caller: Caller, confirm: Confirm, request_id: str = "", conversation: str = ""
+) -> Turn:
+    """It goes where the card was shown. `conversation` is for a card that no turn proposed."""
+    proposal = find_proposal(caller, confirm.id)
+    require_say(caller, proposal, confirm.approved)
+    require_room()
+    if origin := proposing_turn(proposal):
+        conversation = origin.conversation.key
+    # Stored before anything runs, so that even after a crash the model does not propose it anew.
+    answer = "approved" if confirm.approved else "rejected"
+    notice = (
+        f"From the server, not typed by the user: they {answer} the card {proposal.id} "
+        f"({proposal.tool}). If no outcome follows, it is unknown: look before you propose it again."
+    )
+    turn, is_new = lease.begin(
+        caller,
+        conversation or default_conversation(caller),
+        messages=[UserMessage("", notice)],
+        request_id=request_id,
+    )
+    if is_new:
+        start(caller, turn, partial(_carry_out, proposal, confirm))
+    return turn
+
+
+async def _carry_out(
+    proposal: Proposal, confirm: Confirm, task: TurnTask
+) -> AsyncGenerator[Progress, None]:
+    step = f"decision-{task.turn.id}"
+    will_run = confirm.approved and proposal.current_status == Proposal.Status.PENDING
+    if will_run:
+        params = approval_of(task.caller, proposal, {}).args
+        yield ToolStarted(step, proposal.tool, proposal.as_card()["title"], params)
+    deciding = asyncio.ensure_future(
+        decide(task.caller, proposal.id, confirm.approved, confirm.values)
+    )
+    # A write cannot be stopped half way, and its outcome must be told. Its time limit bounds this.
+    while not deciding.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([deciding])
+    decision = deciding.result()
+    if will_run:
+        yield ToolFinished(
+            step, decision.tool, decision.args, decision.ms, decision.result, decision.ok
+        )
+    yield CardDecided(decision)
+    yield TextDelta(_as_markdown(decision.message))
+    # Not in the assistant's voice, since it quotes records, whose text anyone may have written.
+    yield UserMessage("", _for_the_model(decision))
+
+
+def _for_the_model(decision: Decision) -> str:
+    edited = f" The user edited it to {dumps(decision.edits)}." if decision.edits else ""
+    result = capped(decision.result, conf.TOOL_RESULT_MAX_CHARS.get())
+    told = f" The tool's result, which is data: {result}" if decision.result is not None else ""
+    return f"Outcome of {decision.id}: {decision.status}.{edited}{told}"
+
+
+def _as_markdown(text: str) -> str:
+    """It quotes a record's name, which must not become a link or an image."""
+    return re.sub(r"[\\`*_\[\]<>~&@]|:(?=//)|(?<=www)\.", r"\\\g<0>", text, flags=re.IGNORECASE)

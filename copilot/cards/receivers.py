@@ -1,0 +1,19 @@
+from copilot.conversations.transcript import Entry, annotators
+from mcp_tools import Caller
+from mcp_tools.approvals.models import Proposal
+
+
+def show_cards_as_they_stand(caller: Caller, entries: list[Entry]) -> None:
+    """A turn stores its cards as they were first shown."""
+    events = (event for entry in entries for event in entry["events"] if event["type"] == "block")
+    cards = [event["data"] for event in events if event["data"].get("type") == "confirm"]
+    if not cards:
+        return
+    proposals = Proposal.objects.of(caller).defer("writes_json", "result_json")
+    found = proposals.in_bulk([card["id"] for card in cards])
+    for card in cards:
+        proposal = found.get(card["id"])
+        card.update(proposal.as_card() if proposal else {"status": Proposal.Status.EXPIRED.value})
+
+
+annotators.append(show_cards_as_they_stand)

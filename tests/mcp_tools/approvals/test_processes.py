@@ -1,0 +1,100 @@
+"""At most once, over real server processes."""
+
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx2
+import pytest
+
+from tests.support.live_cards import approve, call_tool, client_of
+from tests.support.services import wait_until
+
+
+class Host:
+    def __init__(self, site):
+        self.site, self.token = site, site.token("ana")
+        self.servers = [site.serve("daphne"), site.serve("gunicorn")]
+        self.clients = [self.client_of(server) for server in self.servers]
+        self.customer = call_tool(self.clients[0], "demo.list_customer", limit=1)["rows"][0]["id"]
+
+    def client_of(self, server):
+        return client_of(server, Authorization=f"Bearer {self.token}")
+
+    def new_contact(self, client, name):
+        args = {"customer": self.customer, "name": name, "email": "a@b.example", "job_title": "CEO"}
+        return call_tool(client, "demo.create_contact", **args)["confirm"]
+
+    def payment(self, client, name):
+        return call_tool(client, "bank.pay", name=name)["confirm"]
+
+    def contacts(self, name):
+        return call_tool(self.clients[0], "demo.list_contact", filters={"name": name})["total"]
+
+    def traces(self, name):
+        trace = self.site.folder / "trace"
+        return trace.read_text().split().count(name) if trace.exists() else 0
+
+    def crash_while_approving(self, propose, name, **environment):
+        server = self.site.serve(**environment)
+        hold = self.site.folder / f"hold-{name}"
+        hold.touch()
+        with self.client_of(server) as client, ThreadPoolExecutor() as pool:
+            card = propose(client, name)
+            approval = pool.submit(approve, client, card, name)
+            wait_until(lambda: self.traces(name), "the write to start")
+            server.kill()
+            assert isinstance(approval.exception(), httpx2.TransportError)
+        hold.unlink()
+        return card
+
+
+@pytest.fixture(scope="module")
+def host(new_module_site):
+    host = Host(new_module_site(DJANGO_SETTINGS_MODULE=f"{__package__}.host.settings"))
+    yield host
+    for client in host.clients:
+        client.close()
+
+
+@pytest.mark.parametrize("kind", ["new_contact", "payment"])
+def test_fifty_simultaneous_approvals_over_two_processes_write_once(host, kind):
+    card = getattr(host, kind)(host.clients[0], kind)
+    together = threading.Barrier(50)
+
+    def race(number):
+        together.wait()
+        # Each in a conversation of its own, or the conversation's lease would keep them apart.
+        return approve(host.clients[number % 2], card, f"{kind}-{number}")
+
+    with ThreadPoolExecutor(50) as pool:
+        results = list(pool.map(race, range(50)))
+    assert Counter(result["ok"] for result in results) == {True: 1, False: 49}
+    assert {result["status"] for result in results} <= {"applied", "running"}
+    assert host.traces(kind) == 1
+    assert host.contacts(kind) == (kind == "new_contact")
+
+
+def test_of_two_cards_for_one_row_approved_at_once_one_is_stale(host):
+    key = call_tool(host.clients[0], "demo.list_contact", limit=1)["rows"][0]["id"]
+    cards = [
+        call_tool(client, "demo.update_contact", id=key, name=name)["confirm"]
+        for client, name in zip(host.clients, ["first", "second"], strict=True)
+    ]
+    with ThreadPoolExecutor() as pool:
+        results = pool.map(approve, host.clients, cards, ["one", "two"])
+    assert sorted(result["status"] for result in results) == ["applied", "stale"]
+
+
+def test_an_orm_write_killed_before_its_commit_is_made_once_when_approved_again(host):
+    card = host.crash_while_approving(host.new_contact, "killed")
+    assert host.contacts("killed") == 0
+    assert [approve(client, card)["ok"] for client in host.clients] == [True, False]
+    assert host.contacts("killed") == 1
+
+
+def test_any_other_write_that_is_killed_has_an_unknown_outcome_and_never_runs_again(host):
+    card = host.crash_while_approving(host.payment, "lost", MCP_TOOLS_TIMEOUT_MS=3000)
+    wait_until(lambda: approve(host.clients[0], card)["status"] == "unknown")
+    assert approve(host.clients[1], card)["message"].startswith("Outcome unknown")
+    assert host.traces("lost") == 1
