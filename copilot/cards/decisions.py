@@ -56,7 +56,7 @@ def start_decision(
     answer = "approved" if confirm.approved else "rejected"
     notice = (
         f"From the server, not typed by the user: they {answer} the card {proposal.id} "
-        f"({proposal.tool}). If no outcome follows, it is unknown: look before you propose it again."
+        f"({proposal.tool}). If no outcome follows, it is unknown: look before proposing it again."
     )
     turn, is_new = lease.begin(
         caller,

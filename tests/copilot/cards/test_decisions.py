@@ -34,7 +34,7 @@ def test_an_approval_runs_with_no_model_in_the_cards_conversation(chat, card, sh
 
 
 def test_a_user_who_is_over_quota_can_still_approve(chat, card):
-    QuotaRule.objects.create(QUOTA)
+    QuotaRule.objects.create(max_tokens=1)
     assert chat.say().data("error")[0]["code"] == "quota_exceeded"
     assert chat.outcome(card)["ok"]
 
