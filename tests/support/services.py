@@ -59,7 +59,8 @@ def wait_for_start(process, is_ready, log):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, max_connections=200):
+        self._max_connections = max_connections
         # Debian keeps the server's programs off the PATH.
         debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")), reverse=True)
         self._programs = Path(require_program("initdb", *debian)).resolve().parent
@@ -79,7 +80,7 @@ class Postgres:
             "listen_addresses": "127.0.0.1",
             "port": self.port,
             "unix_socket_directories": "",
-            "max_connections": 200,
+            "max_connections": self._max_connections,
             "timezone": "UTC",
             "fsync": "off",
             "full_page_writes": "off",

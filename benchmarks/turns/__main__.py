@@ -1,0 +1,118 @@
+"""The standard turn, with authentication, policy, quota, history, audit and ledger all on.
+
+Exits with 1 if a target is missed.
+"""
+
+import argparse
+import statistics
+import sys
+from asyncio import run
+from contextlib import ExitStack
+
+from benchmarks.turns.rig import SERVERS, Rig
+
+ROUNDS, TURNS_A_ROUND = 5, 40
+missed = []
+
+
+def judge(name, value, target, unit=""):
+    if value > target:
+        missed.append(name)
+    verdict = "MISSED" if value > target else ""
+    print(f"  {name:52}{value:8.2f}{unit:4} target {target:.2f} {verdict}", flush=True)
+
+
+def alternate(*measures):
+    """Medians of rounds taken in turn, so that load on the machine falls on all alike."""
+    for measure in measures:
+        run(measure())  # warm
+    rounds = [[run(measure()) for measure in measures] for _ in range(ROUNDS)]
+    return [
+        [statistics.median(figures) for figures in zip(*results, strict=True)]
+        for results in zip(*rounds, strict=True)
+    ]
+
+
+def compare(rig):
+    """The product beside the plain loop and the floor."""
+    with ExitStack() as stack:
+        loads = [stack.enter_context(rig.serve(name)) for name in SERVERS]
+        costs = alternate(*(lambda load=load: load.one_by_one(TURNS_A_ROUND) for load in loads))
+        crowds = [run(load.at_once(200, pace=0.02)) for load in loads]
+    print(f"  {'':12}{'CPU ms':>8}{'first word ms':>15}{'p95/ideal':>11}{'threads':>9}{'conns':>7}")
+    for name, (cpu, first), (ratio, peak) in zip(SERVERS, costs, crowds, strict=True):
+        print(
+            f"  {name:12}{cpu:8.1f}{first:15.1f}{ratio:11.2f}{peak.threads:9}{peak.connections:7}"
+        )
+    (_floor, plain, product), (ratio, peak) = costs, crowds[-1]
+    judge("CPU a turn, over the plain loop's", product[0] / plain[0], 1)
+    judge("time to the first word, over the plain loop's", product[1] / plain[1], 1)
+    judge("200 paced streams: p95 time over ideal", ratio, 1.5)
+    judge("threads", peak.threads, 40)
+    judge("connections", peak.connections, 10)
+
+
+def crowd(rig):
+    """A thousand slow streams of 250 users, arriving over a minute."""
+    with rig.serve("product") as load:
+        ratio, peak = run(load.at_once(1000, pace=0.35, arriving_over=60))
+    print(f"  all finished; {peak}; p95 time over ideal {ratio:.2f}")
+    judge("streams that were never open at the same time", 1000 - peak.streams, 0)
+    judge("memory", peak.megabytes, 400, " MB")
+
+
+def scale(rig):
+    """CPU a turn with ten times the models, the history and the ledger."""
+    from benchmarks.turns.data import grow_ledger
+    from copilot.conversations.models import Turn
+
+    with rig.serve("product") as load, rig.serve("product", BENCH_MORE_MODELS="99") as large:
+        few, many = alternate(*(lambda x=x: x.one_by_one(TURNS_A_ROUND) for x in (load, large)))
+        judge("110 models over 11", many[0] / few[0], 1.5)
+
+        def after(earlier_turns):
+            # Each is taken back to its length before each round.
+            keys = [f"history-{earlier_turns}-{number}" for number in range(TURNS_A_ROUND)]
+            run(load.one_by_one(earlier_turns * len(keys), keys))
+            kept = list(
+                Turn.objects.filter(conversation__key__in=keys).values_list("pk", flat=True)
+            )
+            return keys, kept
+
+        def history_round(keys, kept):
+            Turn.objects.filter(conversation__key__in=keys).exclude(pk__in=kept).delete()
+            return load.one_by_one(len(keys), keys)
+
+        histories = [after(3), after(30)]
+        short, long = alternate(*(lambda h=h: history_round(*h) for h in histories))
+        judge("30 earlier turns over 3", long[0] / short[0], 1.5)
+
+        costs = []
+        for rows in (50_000, 500_000):
+            grow_ledger(rows)
+            costs += alternate(lambda: load.one_by_one(TURNS_A_ROUND))
+        judge("500,000 ledger rows over 50,000", costs[1][0] / costs[0][0], 1.5)
+        judge("the same, in time to the first word", costs[1][1] / costs[0][1], 1.5)
+
+
+def soak(rig):
+    """Growth from turn 1,000 to turn 5,000."""
+    with rig.serve("product") as load:
+        early = run(load.steadily(1000))
+        late = run(load.steadily(4000))
+    print(f"  to turn 1,000: {early}\n  to turn 5,000: {late}")
+    for name in ("megabytes", "threads", "connections"):
+        judge(f"{name}, late over early", getattr(late, name) / getattr(early, name), 1.1)
+
+
+PARTS = {part.__name__: part for part in (compare, crowd, scale, soak)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append")
+    chosen = parser.parse_args().only or PARTS
+    with Rig() as rig:
+        for name in chosen:
+            print(PARTS[name].__doc__, flush=True)
+            PARTS[name](rig)
+    sys.exit(1 if missed else 0)

@@ -1,0 +1,65 @@
+"""The benchmark's people and records. Import it once Django is set up."""
+
+from django.contrib.auth.models import Group, User
+from django.core.management import call_command
+from django.db import connection
+from django.test import Client
+
+import mcp_tools
+from demo.models import Customer, Rep, Task
+from demo.seed.logins import REPS
+from mcp_tools.policy.models import ToolRule
+from usage import rollups
+from usage.models import ModelCall, QuotaRule
+
+USERS = 250
+
+
+def prepare():
+    """Reps with 25 tasks each, under a matrix rule and a quota. Returns each one's headers."""
+    call_command("migrate", verbosity=0)
+    call_command("seed_demo", verbosity=0)
+    reps = Group.objects.get(name=REPS)
+    ToolRule.objects.create(pattern="demo.delete_*", group=reps, effect="deny")
+    QuotaRule.objects.create(scope="global", period="month", max_tokens=10**12)
+    headers = []
+    for number in range(USERS):
+        user = User.objects.create(username=f"rep{number}")
+        user.groups.add(reps)
+        rep = _copy(Rep, user_id=user.pk, name=f"Rep {number}")
+        rep.save()
+        customer = _copy(Customer, rep_id=rep.pk, name=f"Customer {number}")
+        customer.save()
+        Task.objects.bulk_create([_copy(Task, customer_id=customer.pk) for _ in range(25)])
+        client = Client()
+        client.force_login(user)
+        headers.append(
+            {
+                "Authorization": f"Bearer {mcp_tools.issue_token(user)}",
+                "Cookie": f"sessionid={client.cookies['sessionid'].value}",
+            }
+        )
+    _analyze()
+    return headers
+
+
+def grow_ledger(rows):
+    """Copy its rows, spread over the last 30 days, until it has this many."""
+    skipped = {"id", "day", "rolled_up"}
+    names = [field.column for field in ModelCall._meta.fields if field.column not in skipped]
+    columns, table = ", ".join(map(connection.ops.quote_name, names)), ModelCall._meta.db_table
+    while (missing := rows - ModelCall.objects.count()) > 0:
+        connection.cursor().execute(
+            f"INSERT INTO {table} (day, rolled_up, {columns}) "
+            f"SELECT CURRENT_DATE - MOD(id, 30)::int, false, {columns} FROM {table} LIMIT {missing}"
+        )
+    rollups.roll_up()
+    _analyze()
+
+
+def _copy(model, **changes):
+    return model(**{**model.objects.values().first(), "id": None, **changes})
+
+
+def _analyze():
+    connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have
