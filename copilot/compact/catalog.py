@@ -1,0 +1,203 @@
+"""The caller's tables under short, regular names, which a small model spells more reliably."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import sqlglot
+from django.db import connections
+from django.utils import translation
+from sqlglot import exp
+
+from copilot.compact.words import snake_case, stems
+from mcp_tools import Caller
+from mcp_tools.policy.columns import Column
+from mcp_tools.policy.tables import Table
+
+Phrase = tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Attribute:
+    """A column."""
+
+    entity: Entity = field(repr=False)
+    name: str
+    column: Column = field(repr=False)
+    label: str  # for the user
+    phrases: set[Phrase]  # what a question may call it
+    choices: dict[str, str]  # each value, with its label
+    target: Attribute | None = field(default=None, repr=False)  # the key that it refers to
+
+    def __str__(self) -> str:
+        return f"{self.entity.name}.{self.name}"
+
+    @property
+    def is_key(self) -> bool:
+        return self.column.field.is_relation or self.column in self.entity.table.key
+
+    @property
+    def is_number(self) -> bool:
+        return self.column.type in ("integer", "decimal", "float") and not self.choices
+
+    @property
+    def is_measure(self) -> bool:
+        return self.is_number and not self.is_key
+
+    @property
+    def is_date(self) -> bool:
+        return self.column.type in ("date", "datetime")
+
+    @property
+    def is_text(self) -> bool:
+        return self.column.type == "text"
+
+
+@dataclass(eq=False)
+class Entity:
+    """A table."""
+
+    name: str
+    table: Table = field(repr=False)
+    label: str  # for the user, in the plural
+    phrases: set[Phrase]
+    attributes: dict[str, Attribute] = field(default_factory=dict, repr=False)
+
+    @property
+    def key(self) -> Attribute | None:
+        keys = [a for a in self.attributes.values() if a.column in self.table.key]
+        return keys[0] if len(keys) == 1 else None
+
+    @property
+    def titles(self) -> list[Attribute]:
+        """The columns by which people know a row."""
+        texts = [a for a in self.attributes.values() if a.is_text and not a.choices]
+        texts = [a for a in texts if not (a.column.is_masked or a.column.field.is_relation)]
+        by_name = {a.name: a for a in texts}
+        if "name" not in by_name and {"first_name", "last_name"} <= by_name.keys():
+            return [by_name["first_name"], by_name["last_name"]]
+        named = [by_name[n] for n in ("name", f"{self.name}_name", "title") if n in by_name]
+        searched = getattr(self.table.manifest, "search_fields", ())
+        named += [a for a in texts if a.column.name in searched or a.column.field.unique]
+        return (named or [a for a in texts if a.name.endswith("name")])[:1]
+
+    def find(self, name: str) -> Attribute | None:
+        name = name.lower()
+        return self.attributes.get(name) or next(
+            (
+                a
+                for a in self.attributes.values()
+                if name in (a.column.db_name.lower(), a.column.name.lower())
+            ),
+            None,
+        )
+
+
+@dataclass(frozen=True)
+class Step:
+    """One join, from a table that the query has to one that it needs."""
+
+    near: Attribute
+    far: Attribute
+
+    @property
+    def is_to_many(self) -> bool:
+        return self.far.target is self.near and not self.far.column.field.unique
+
+
+class Catalog:
+    """Make it inside `caller.activated()`. After that it needs no database."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.entities: dict[str, Entity] = {}
+        self.dialect = "sqlite"
+        for table in caller.access.tables.values():
+            self._add(table)
+        self._steps: dict[Entity, list[Step]] = {entity: [] for entity in self.entities.values()}
+        by_field = {a.column.field: a for a in self.attributes() if a.column.is_plain}
+        for source, attribute in by_field.items():
+            if source.is_relation and (target := by_field.get(source.target_field)):  # type: ignore[attr-defined]
+                attribute.target = target
+                self._steps[attribute.entity].append(Step(attribute, target))
+                self._steps[target.entity].append(Step(target, attribute))
+        for steps in self._steps.values():
+            steps.sort(key=lambda step: step.is_to_many)
+
+    def attributes(self) -> list[Attribute]:
+        return [a for entity in self.entities.values() for a in entity.attributes.values()]
+
+    def find(self, name: str) -> Entity | None:
+        """By its short name, its name in the database, or a plural of the short one."""
+        if entity := self.entities.get(name.lower()):
+            return entity
+        entities = self.entities.values()
+        exact = [e for e in entities if e.table.db_name.lower() == name.lower()]
+        return next(iter(exact or [e for e in entities if stems(name) in e.phrases]), None)
+
+    def neighbours(self, entity: Entity) -> list[Entity]:
+        return list(dict.fromkeys(step.far.entity for step in self._steps[entity]))
+
+    def distance(self, sources: Iterable[Entity], goal: Entity) -> int:
+        path = self.path(sources, goal)
+        return len(self.entities) if path is None else len(path)
+
+    def path(
+        self, sources: Iterable[Entity], goal: Entity, preferred: Collection[Attribute] = ()
+    ) -> list[Step] | None:
+        """The fewest joins from any of these tables to the goal, by a preferred key if two do."""
+        paths: dict[Entity, list[Step]] = {source: [] for source in sources}
+        queue = deque(paths)
+        while queue and goal not in paths:
+            entity = queue.popleft()
+            steps = self._steps[entity]
+            for step in [*(s for s in steps if s.near in preferred or s.far in preferred), *steps]:
+                if step.far.entity not in paths:
+                    paths[step.far.entity] = [*paths[entity], step]
+                    queue.append(step.far.entity)
+        return paths.get(goal)
+
+    def _add(self, table: Table) -> None:
+        meta = table.model._meta
+        name = identifier(str(meta.object_name))
+        if name in self.entities:
+            name = identifier(f"{meta.app_label}_{name}")
+        phrases = _phrases(name, meta.verbose_name, meta.verbose_name_plural, meta.model_name)
+        entity = self.entities[name] = Entity(name, table, str(meta.verbose_name_plural), phrases)
+        if connections[table.database].vendor == "postgresql":
+            self.dialect = "postgres"
+        for column in table.columns.values():
+            is_relation = column.field.is_relation and not column.name.endswith("id")
+            short = identifier(column.field.attname if is_relation else column.name)
+            label: Any = (not column.annotation and column.field.verbose_name) or short
+            entity.attributes[short] = Attribute(
+                entity,
+                short,
+                column,
+                str(label).replace("_", " "),
+                _phrases(snake_case(column.name), label),
+                {str(value): str(text) for value, text in column.choices},
+            )
+
+
+def _phrases(*names: Any) -> set[Phrase]:
+    """Lazy names count both in the caller's language and as they were written."""
+    phrases = {stems(str(name)) for name in names}
+    with translation.override(None):
+        return (phrases | {stems(str(name)) for name in names}) - {()}
+
+
+@cache
+def identifier(name: str) -> str:
+    """A name that SQL reads without quotes: `order` becomes `orders`."""
+    name = snake_case(name)
+    if not name[:1].isalpha():
+        name = f"n{name}"
+    try:
+        trial = sqlglot.parse_one(f"SELECT {name}, {name}.{name} FROM {name} WHERE {name} = 1")
+    except sqlglot.errors.SqlglotError:
+        return f"{name}s"
+    return name if len(list(trial.find_all(exp.Column))) == 3 else f"{name}s"

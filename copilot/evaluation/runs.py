@@ -1,0 +1,132 @@
+"""Asking each question through the real loop, and keeping what came of it."""
+
+import re
+import time
+import uuid
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from copilot.compact.periods import shift, start_of
+from copilot.conversations.models import Conversation, Turn
+from copilot.evaluation.cases import BadFile, Case
+from copilot.evaluation.scoring import Rows, Transcript, fault_of
+from copilot.transports.terminal import frames_of
+from copilot.turns.questions import Question, ask
+from mcp_tools import Caller
+from mcp_tools.auth.bearer import localize
+from mcp_tools.errors import Refusal
+from mcp_tools.management.base import get_user
+from mcp_tools.runtime import wait_for
+from mcp_tools.tools.run import call_tool
+from usage.models import ModelCall
+
+RATE_LIMIT_PAUSE_S = 5
+RATE_LIMIT_PAUSES = 14
+
+_UNIT = "(day|week|month|quarter|year)"
+_DATE_PARAMETER = re.compile(
+    rf":(today|(this|last|next)_{_UNIT}|(in|before)_(\d{{1,3}})_{_UNIT}s)\b"
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    case: Case
+    fault: str  # empty if the answer is right
+    is_exact: bool  # right, and with no more columns than the reference
+    outcome: str  # the same for two runs that gave the same answer
+    text: str
+    calls: list[dict[str, Any]]
+    tokens: int
+    cost: Decimal | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Examiner:
+    """Asks as `username`, unless a case names its own user."""
+
+    username: str = ""
+    tenant: str = ""
+    time_zone: str | None = None
+    language: str | None = None
+
+    def caller(self, case: Case) -> Caller:
+        if not (case.user or self.username):
+            raise BadFile(f"Line {case.line} names no user. Add a column “user”, or pass --user.")
+        user = get_user(case.user or self.username)
+        caller = Caller(user, self.tenant, entrance="command", confirms_every_write=True)
+        localize(caller, self.time_zone, case.language or self.language)
+        caller.require_admitted()
+        return caller
+
+    def reference(self, case: Case) -> Rows:
+        """The right rows, as the case's user sees them."""
+        caller = self.caller(case)
+        if not case.sql:
+            return []
+        params = _dates_for(case.sql, datetime.now(caller.time_zone).date())
+        outcome = wait_for(call_tool(caller, "query_db", {"sql": case.sql, "params": params}))
+        if not outcome.ok:
+            raise BadFile(f"Line {case.line}: its `sql` fails. {outcome.result['message']}")
+        return outcome.result["rows"]  # type: ignore[no-any-return]
+
+    def run(self, case: Case, reference: Rows) -> Run:
+        conversation = f"eval-{uuid.uuid4().hex}"
+        try:
+            if case.after:
+                list(frames_of(self._start(case, case.after, conversation)))
+            turn = self._start(case, case.question, conversation)
+            started_at = time.monotonic()
+            transcript = Transcript(list(frames_of(turn)))
+            seconds = time.monotonic() - started_at
+        finally:
+            # The user's history is for their own questions.
+            Conversation.objects.filter(key=conversation).delete()
+        fault = fault_of(case, transcript, reference)
+        widths = {len(row) for rows in (reference, *transcript.tables) for row in rows}
+        proposed = [(card["tool"], card["fields"]) for card in transcript.cards]
+        return Run(
+            case,
+            fault,
+            is_exact=not fault and len(widths) <= 1,
+            outcome=repr((fault, transcript.tables, proposed)) if fault else "right",
+            text=transcript.text,
+            calls=[{k: step[k] for k in ("tool", "params", "ok")} for step in transcript.steps],
+            tokens=sum(usage["total"] for usage in transcript.data("usage")),
+            cost=_cost_of(turn),
+            seconds=seconds,
+        )
+
+    def _start(self, case: Case, text: str, conversation: str) -> Turn:
+        """Wait out the limit on turns a minute, which a fast model reaches."""
+        question = Question(text, conversation, spending_context="evaluation")
+        for _pause in range(RATE_LIMIT_PAUSES):
+            try:
+                return ask(self.caller(case), question)
+            except Refusal as refusal:
+                if refusal.status != 429:
+                    raise
+                time.sleep(RATE_LIMIT_PAUSE_S)
+        return ask(self.caller(case), question)
+
+
+def _dates_for(sql: str, today: date) -> dict[str, str]:
+    """`:last_month` is that month's first day, and `:in_7_days` counts from today."""
+    dates = {}
+    for name, which, unit, direction, count, counted in _DATE_PARAMETER.findall(sql):
+        day = today
+        if which:
+            day = shift(start_of(today, unit), {"last": -1, "this": 0, "next": 1}[which], unit)
+        elif direction:
+            day = shift(today, int(count) * (1 if direction == "in" else -1), counted)
+        dates[name] = day.isoformat()
+    return dates
+
+
+def _cost_of(turn: Turn) -> Decimal | None:
+    """Unknown if any of the turn's calls has no price."""
+    costs = list(ModelCall.objects.filter(turn=str(turn.id)).values_list("cost", flat=True))
+    return None if None in costs else sum(filter(None, costs), Decimal(0))

@@ -1,0 +1,218 @@
+"""A small open model that runs inside this process, on mistral.rs. It needs the extra `local`."""
+
+import asyncio
+import json
+import logging
+import os
+import threading
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from copilot.agent.events import TextDelta
+from copilot.agent.messages import AssistantMessage, Message
+from copilot.agent.model import Completion, ModelError, ModelEvent, ModelRequest, Usage
+from copilot.providers import conf
+from mcp_tools import Caller
+
+logger = logging.getLogger("copilot")
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+# A repository may also hold the same weights in other formats, several times the size of these.
+FILES = ["*.safetensors", "*.json", "*.jinja", "tokenizer.model"]
+IGNORED_FILES = ["*/*", "*_results.json", "trainer_state.json"]
+# Each holds about 0.2 MB a token. All of the compact profile's prompts share one start.
+CACHED_PROMPTS = 3
+
+
+class LocalModel:
+    """`model_id` is a name on the Hugging Face Hub, or a folder. It never downloads."""
+
+    def __init__(self, model_id: str = DEFAULT_MODEL) -> None:
+        self.model_id = model_id
+
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
+        loop = asyncio.get_running_loop()
+        events: asyncio.Queue[ModelEvent | None] = asyncio.Queue()
+        hung_up = threading.Event()
+
+        def emit(event: ModelEvent) -> None:
+            loop.call_soon_threadsafe(events.put_nowait, event)
+
+        worker = _worker(os.getpid())
+        job = loop.run_in_executor(worker, _generate, self.model_id, request, emit, hung_up)
+        job.add_done_callback(lambda _job: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+            await job
+        except Exception as error:
+            raise self._explain(error) from error
+        finally:
+            hung_up.set()
+            job.cancel()
+
+    def _explain(self, error: Exception) -> ModelError:
+        if not is_installed():
+            message = _("The local model needs: pip install 'django-embedded-copilot[local]'")
+            return ModelError("not_configured", message)
+        if isinstance(error, FileNotFoundError):
+            message = _("The local model is not on disk yet. Run: manage.py copilot_download_model")
+            return ModelError("not_configured", message)
+        logger.error("The local model %s failed.", self.model_id, exc_info=error)
+        message = _("The local model failed. The cause is in the server's log.")
+        return ModelError("provider_error", message)
+
+
+def configured_model() -> str:
+    return conf.MODEL.get() or DEFAULT_MODEL
+
+
+def is_installed() -> bool:
+    return bool(find_spec("mistralrs") and find_spec("huggingface_hub"))
+
+
+def is_downloaded(model_id: str = "") -> bool:
+    return _folder(model_id or configured_model()) is not None
+
+
+def download_size(model_id: str = "") -> int:
+    """The bytes that `download` has yet to fetch. This asks the Hub."""
+    files = _snapshot(model_id or configured_model(), dry_run=True, tqdm_class=_silent_progress())
+    return sum(file.file_size for file in files if file.will_download)
+
+
+def download(model_id: str = "") -> None:
+    """Fetch the model into the Hugging Face cache, with progress on standard error."""
+    _snapshot(model_id or configured_model())
+
+
+def warm(caller: Caller | None = None, model_id: str = "") -> None:
+    """Load the model and have it read the start of the prompt, so that no question has to wait."""
+    from copilot.compact.prompt import opening
+
+    model_id = model_id or configured_model()
+    job = (model_id, opening(caller), lambda event: None, threading.Event())
+    _worker(os.getpid()).submit(_generate, *job).result()
+
+
+def _snapshot(model_id: str, **options: Any) -> Any:
+    from huggingface_hub import snapshot_download
+
+    return snapshot_download(
+        model_id, allow_patterns=FILES, ignore_patterns=IGNORED_FILES, **options
+    )
+
+
+def _silent_progress() -> Any:
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Silent(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
+    return Silent
+
+
+def _folder(model_id: str) -> Path | None:
+    """Where the model is, if all of it is on disk. An interrupted download leaves a part."""
+    folder = Path(model_id).expanduser()
+    if not folder.is_dir():
+        from huggingface_hub import try_to_load_from_cache
+
+        try:
+            config = try_to_load_from_cache(model_id, "config.json")
+        except ValueError:  # not a name that the Hub could have
+            return None
+        if not isinstance(config, str):
+            return None
+        folder = Path(config).parent
+    weights = {"model.safetensors"}
+    if (index := folder / "model.safetensors.index.json").exists():
+        weights = set(json.loads(index.read_bytes())["weight_map"].values())
+    needed = {"config.json", "tokenizer.json", "tokenizer_config.json", *weights}
+    return folder if all((folder / name).exists() for name in needed) else None
+
+
+@cache
+def _worker(process: int) -> ThreadPoolExecutor:
+    """One request at a time: it takes every core, so two at once would both be late."""
+    return ThreadPoolExecutor(1, "copilot-local-model")
+
+
+@cache
+def _runner(model_id: str) -> Any:
+    from mistralrs import Runner, Which
+
+    folder = _folder(model_id)
+    if folder is None:
+        raise FileNotFoundError(f"{model_id} is not on disk.")
+    return Runner(
+        which=Which.Plain(model_id=str(folder)),
+        in_situ_quant="Q8_0",
+        token_source="none",
+        no_paged_attn=True,
+        prefix_cache_n=CACHED_PROMPTS,
+    )
+
+
+def _generate(
+    model_id: str,
+    request: ModelRequest,
+    emit: Callable[[ModelEvent], None],
+    hung_up: threading.Event,
+) -> None:
+    runner = _runner(model_id)
+    if hung_up.is_set():
+        return
+    text = ""
+    # The runner stops generating once its iterator is dropped.
+    for chunk in runner.send_chat_completion_request(_translate(request)):
+        if hung_up.is_set():
+            return
+        choice = chunk.choices[0]
+        if piece := choice.delta.content:
+            text += piece
+            emit(TextDelta(piece))
+        if chunk.usage:
+            emit(Usage(chunk.usage.prompt_tokens, chunk.usage.completion_tokens))
+        if choice.finish_reason in ("error", "canceled"):
+            raise RuntimeError(f"The runner ended with “{choice.finish_reason}”.")
+        if choice.finish_reason:
+            is_cut = choice.finish_reason == "length"
+            emit(Completion(AssistantMessage(text), "length" if is_cut else "end"))
+            return
+    raise RuntimeError("The runner's stream ended early.")
+
+
+def _translate(request: ModelRequest) -> Any:
+    from mistralrs import ChatCompletionRequest
+
+    grammar: dict[str, Any] = {}
+    if request.output_pattern:
+        grammar = {"grammar": request.output_pattern, "grammar_type": "regex"}
+    elif request.output_schema:
+        grammar = {"grammar": json.dumps(request.output_schema), "grammar_type": "json_schema"}
+    turns = [("system", request.system), *map(_turn, request.messages)]
+    return ChatCompletionRequest(
+        model="default",
+        # The tokenizer would read `<|im_end|>` in a record as the end of a message.
+        messages=[{"role": role, "content": text.replace("<|", "< |")} for role, text in turns],
+        max_tokens=request.max_tokens,
+        temperature=0,
+        top_k=1,
+        stream=True,
+        **grammar,
+    )
+
+
+def _turn(message: Message) -> tuple[str, str]:
+    if isinstance(message, AssistantMessage):
+        return "assistant", message.text
+    return "user", message.content

@@ -1,0 +1,187 @@
+"""What small models get wrong in a draft, and the server puts right."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import pytest
+import time_machine
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from copilot.compact import values
+from copilot.compact.drafts import Unusable, parse
+from copilot.compact.pattern import reply_pattern
+from copilot.compact.queries import build_query
+from copilot.compact.reading import Reading
+from mcp_tools.testing import call_tool, caller_for
+from tests.shop.models import Customer
+
+
+def read(user, question):
+    caller = caller_for(user)
+    with caller.activated():
+        return Reading(caller, question)
+
+
+def rows_of(user, question, draft):
+    query = build_query(parse(draft), read(user, question))
+    outcome = call_tool(user, "query_db", {"sql": query.sql})
+    assert outcome.ok, (query.sql, outcome.result)
+    return outcome.result["rows"]
+
+
+CASES = {
+    "a join is added": (
+        "Invoices of Birch & Son",
+        "SELECT invoice.number FROM invoice WHERE customer.name = 'Birch & Son'",
+        [["B-1"]],
+    ),
+    "a column is found in the next table": (
+        "Invoices in Canada",
+        "SELECT number FROM invoice WHERE country = 'Canada'",
+        [["B-1"]],
+    ),
+    "ordinary SQL is taken as well": (
+        "Invoice total of each customer",
+        "SELECT c.name, SUM(i.total) AS t FROM shop_customer c "
+        "JOIN shop_invoice i ON i.customer_id = c.id GROUP BY c.name ORDER BY t",
+        [["Birch & Son", "10.00"], ["Acme", "150.50"]],
+    ),
+    "a filter on many rows repeats none": (
+        "How many customers bought a Bolt?",
+        "SELECT COUNT(*) FROM invoice_line WHERE product.name = 'Bolt'",
+        [[1]],
+    ),
+    "a sum is not multiplied": (
+        "Total of the invoices with a quantity over 2",
+        "SELECT SUM(invoice.total) FROM invoice_line WHERE invoice_line.quantity > 2",
+        [["100.00"]],
+    ),
+    "a many-to-many table is crossed": (
+        "Customers that are a key account",
+        "SELECT customer.name FROM customer WHERE tag.name = 'key account'",
+        [["Acme"]],
+    ),
+    "a guessed id gives way to the name": (
+        "Invoices for birch",
+        "SELECT number FROM invoice WHERE customer_id = 77",
+        [["B-1"]],
+    ),
+    "a misspelt value is respelt": (
+        "customers in brazill",
+        "SELECT name FROM customer WHERE country = 'brazill'",
+        [["Acme"]],
+    ),
+    "a value moves to its own column": (
+        "Customers in Canada",
+        "SELECT name FROM customer WHERE name = 'Canada'",
+        [["Birch & Son"]],
+    ),
+    "a choice is known by its label": (
+        "Invoices awaiting payment",
+        "SELECT number FROM invoice",
+        [["A-2"]],
+    ),
+    "a forgotten filter keeps its negation": (
+        "Customers not in Canada",
+        "SELECT name FROM customer",
+        [["Acme"]],
+    ),
+    "an invented filter and limit go": (
+        "List my invoices",
+        "SELECT number FROM invoice WHERE status = 'paid' AND total > 7 ORDER BY number LIMIT 1",
+        [["A-1"], ["A-2"], ["B-1"]],
+    ),
+    "a name that is not there still filters": (
+        "Invoices of Zenith",
+        "SELECT number FROM invoice WHERE customer.name = 'Zenith'",
+        [],
+    ),
+    "two values of one column are alternatives": (
+        "How many customers are in Brazil and Canada?",
+        "SELECT * FROM customer WHERE country = 'Brazil' AND country = 'Canada'",
+        [[2]],
+    ),
+    "the wrong keys in NOT IN are replaced": (
+        "Invoices with no invoice lines",
+        "SELECT number FROM invoice WHERE id NOT IN (SELECT invoice_line.id FROM invoice_line)",
+        [["B-1"]],
+    ),
+    "a null key means having none": (
+        "Invoices with no invoice lines",
+        "SELECT number FROM invoice WHERE invoice_line.id IS NULL",
+        [["B-1"]],
+    ),
+    "the rows that are asked about are counted": (
+        "Which customer has the most invoices?",
+        "SELECT name FROM customer GROUP BY name ORDER BY COUNT(*) DESC LIMIT 1",
+        [["Acme", 2]],
+    ),
+    "a name beside a maximum is that row's": (
+        "The most expensive product",
+        "SELECT name, MAX(price) FROM product",
+        [["Gear", "10.00"]],
+    ),
+    "a period is the user's calendar's": (
+        "Invoices due last month",
+        "SELECT number FROM invoice WHERE due_on > '2019-01-01'",
+        [["A-2"]],
+    ),
+    "a forgotten period goes on the named date": (
+        "Invoices created before February 2026",
+        "SELECT number FROM invoice",
+        [["A-1"]],
+    ),
+}
+
+
+@pytest.mark.parametrize(("question", "draft", "rows"), CASES.values(), ids=CASES)
+def test_mending(transactional_db, shop, ana, question, draft, rows):
+    with time_machine.travel(datetime(2026, 3, 15, tzinfo=UTC)):
+        assert rows_of(ana, question, draft) == rows
+
+
+def test_a_value_beyond_the_first_rows_is_searched_for(transactional_db, shop, ana, monkeypatch):
+    monkeypatch.setattr(values, "ROWS_READ", 1)
+    Customer.objects.create(name="Zenith Works", owner=ana, country="Peru")
+    assert rows_of(ana, "where is zenith", "SELECT country FROM customer") == [["Peru"]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_allowed"),
+    [
+        ("SELECT SUM(invoice.total) FROM invoice WHERE invoice.status = 'paid'", True),
+        ("SELECT invoice.amount FROM invoice", False),
+        ("SELECT SUM(invoice.number) FROM invoice", False),
+        ("SELECT * FROM invoice WHERE invoice.status = 'late'", False),
+        ("SELECT * FROM payroll", False),
+        ("DELETE FROM invoice", False),
+    ],
+)
+def test_the_pattern_allows_only_what_makes_sense(shop, ana, sql, is_allowed):
+    pattern = reply_pattern(read(ana, "What is the total of the paid invoices?"), [])
+    assert bool(re.fullmatch(pattern, json.dumps({"sql": sql}))) == is_allowed
+
+
+def test_whatever_the_pattern_allows_is_run_or_explained(transactional_db, shop, ana):
+    reading = read(ana, "Acme's invoices, products and customers above 5 in March 2026")
+    outcomes = []
+
+    @settings(
+        max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    )
+    @given(
+        st.from_regex(
+            reply_pattern(reading, []), fullmatch=True, alphabet=st.characters(codec="ascii")
+        )
+    )
+    def run(reply):
+        with suppress(Unusable):
+            query = build_query(parse(json.loads(reply).get("sql", "")), reading)
+            outcomes.append(call_tool(ana, "query_db", {"sql": query.sql}))
+
+    run()
+    assert sum(outcome.ok for outcome in outcomes) > 20
+    assert "tool_failed" not in [outcome.result.get("error") for outcome in outcomes]
