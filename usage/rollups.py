@@ -7,7 +7,7 @@ however often, late or concurrently this runs, and "rollups plus unmarked rows" 
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -19,7 +19,6 @@ from usage.spender import OWN_KEY, Spender
 BATCH = 500
 ABANDONED_AFTER = timedelta(days=1)
 
-Rollup = TypeVar("Rollup", DailyUsage, Tally)
 Sums = dict[tuple[Any, ...], list[Any]]
 
 
@@ -103,7 +102,7 @@ def _accumulate(sums: list[Any], values: Iterable[Any], sign: int = 1) -> None:
         sums[index] += sign * value
 
 
-def _merge(sums: Sums, candidates: QuerySet[Rollup]) -> None:
+def _merge(sums: Sums, candidates: QuerySet[Any]) -> None:
     """Replace the rows that change: two statements, where updating would take one for each."""
     model = candidates.model
     width = len(model.KEY)
