@@ -187,6 +187,7 @@ def main():
         for name, shape in zip(names, [(days, 10), (days * 4, 25)], strict=True):
             use(name)
             build(*shape)
+            measure(defaultdict(list), random.Random(0))  # to warm up
         timings = {name: defaultdict(list) for name in names}
         for number in range(ROUNDS):
             for name in names:
