@@ -10,6 +10,7 @@ def site(_site_factory, fake_provider_server):
     site = _site_factory(
         **fake_provider_server.settings,
         COPILOT_SUGGESTIONS_ENABLED=False,  # they would take the replies that a test has queued
+        COPILOT_FRAME_ANCESTORS="http://localhost:*",
         COPILOT_PROVIDER_RETRIES=0,
         COPILOT_TURNS_PER_MINUTE=1000,
     )

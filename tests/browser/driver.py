@@ -1,6 +1,6 @@
 """What a user does in the browser, in the words of the screen.
 
-With COPILOT_SCREENSHOTS set to a folder, each `audit` also saves its state there, at desktop and
+With COPILOT_TEST_SCREENSHOTS set to a folder, each `audit` saves its state there, at desktop and
 phone size and in both themes.
 """
 
@@ -120,7 +120,7 @@ class Chat:
 
     def audit(self, state, themes=("light",)):
         """axe-core finds nothing serious in what is on screen."""
-        if folder := os.environ.get("COPILOT_SCREENSHOTS"):
+        if folder := os.environ.get("COPILOT_TEST_SCREENSHOTS"):
             self._photograph(Path(folder), state)
             themes = ("dark", "light")
         if axe_source() is None:

@@ -16,8 +16,6 @@ export class Conversation {
   /** @type {Turn[]} */
   turns = [];
   title = "";
-  /** Whether the server knows of it. */
-  isStored = false;
   /** @type {"idle" | "loading" | "answering" | "rejoining" | "stopping"} */
   status = "idle";
   /** Why it could not be loaded. @type {Error | undefined} */
@@ -47,7 +45,7 @@ export class Conversation {
   }
 
   load = async () => {
-    this.#set({ status: "loading", isStored: true, error: undefined });
+    this.#set({ status: "loading", error: undefined });
     try {
       const { title, transcript } = await api.get(this.path);
       const turns = transcript.map((/** @type {any} */ { events, ...turn }) => {
@@ -56,7 +54,9 @@ export class Conversation {
       });
       this.#set({ title, turns, status: "idle" });
     } catch (/** @type {any} */ error) {
-      this.#set({ status: "idle", ...(error.status === 404 ? { isStored: false } : { error }) });
+      // One that was deleted elsewhere simply starts again.
+      if (error.status === 404) tellHost("remember", { conversationId: null });
+      this.#set({ status: "idle", error: error.status === 404 ? undefined : error });
       return;
     }
     if (this.turns.some((turn) => !turn.done)) await this.#follow();
@@ -130,7 +130,7 @@ export class Conversation {
 
   #accepted = () => {
     this.#updateLast((turn) => ({ ...turn, unsent: undefined }));
-    this.#set({ isStored: true, title: this.title || this.turns[0].message });
+    this.#set({ title: this.title || this.turns[0].message });
     // At once, since the user may leave the page before the next frame.
     tellHost("remember", { conversationId: this.id });
     if (this.status === "stopping") this.stop();

@@ -1,7 +1,14 @@
 import { gettext } from "copilot/lib/i18n.js";
 import { IconButton } from "copilot/ui/button.js";
 import { ArrowDown } from "copilot/vendor/icons.js";
-import { html, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
+import {
+  html,
+  useEffect,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+} from "copilot/vendor/preact.js";
 import { Turn } from "./turn.js";
 import { answerText } from "./turn-state.js";
 
@@ -11,8 +18,10 @@ const NEAR_END_PX = 24;
 export function Transcript({ chat }) {
   const { turns, status } = chat.conversation;
   const scroll = useScroll(turns.filter((turn) => turn.message || turn.attachments.length).length);
-  const outcomes = Object.fromEntries(
-    turns.flatMap(({ outcome }) => (outcome ? [[outcome.id, outcome]] : [])),
+  const outcomes = useMemo(
+    () =>
+      Object.fromEntries(turns.flatMap(({ outcome }) => (outcome ? [[outcome.id, outcome]] : []))),
+    [turns.length, turns.at(-1)?.outcome],
   );
   return html`<div class="transcript-area">
     <div class="transcript" ref=${scroll.ref} onScroll=${scroll.onScroll} onClick=${scroll.onClick}
@@ -34,11 +43,13 @@ export function Transcript({ chat }) {
 function Announcer({ turn }) {
   const wasLive = useRef(false);
   wasLive.current ||= !turn.done;
-  const text = turn.done ? answerText(turn).replace(/[*#|`]/g, "") : gettext("Working…");
-  // As a label, so that searching or copying the page does not meet the answer twice.
-  return html`<div class="visually-hidden" role="status">
-    ${wasLive.current && text && html`<span key=${text} role="img" aria-label=${text} />`}
-  </div>`;
+  const news = turn.done ? answerText(turn).replace(/[*#|`]/g, "") : gettext("Working…");
+  const text = wasLive.current ? news : "";
+  const notify = /** @type {any} */ (document).ariaNotify?.bind(document);
+  useEffect(() => {
+    if (text) notify?.(text);
+  }, [text]);
+  return !notify && html`<div class="visually-hidden" role="status">${text}</div>`;
 }
 
 /** Follows the end as it grows, until the reader scrolls away from it. @param {number} questions */

@@ -24,8 +24,8 @@ const Picture = lazy(async () => (await import("./pictures.js")).Picture);
 
 /** Earlier turns are not rendered again while the last one streams. @param {TurnProps} props */
 export function Turn(props) {
-  const { turn, status, isLast } = props;
-  return useMemo(() => html`<${TurnBody} ...${props} />`, [turn, status, isLast]);
+  const { turn, status, isLast, outcomes } = props;
+  return useMemo(() => html`<${TurnBody} ...${props} />`, [turn, status, isLast, outcomes]);
 }
 
 /** @param {TurnProps} props */
@@ -33,12 +33,8 @@ function TurnBody(props) {
   const { turn, chat, isLast, status } = props;
   const isQuestion = turn.message || turn.attachments.length > 0;
   // The card itself shows how a decision went.
-  const parts = turn.parts.filter(
-    ({ type, data }) =>
-      !turn.outcome ||
-      !(type === "steps" || (type === "text" && data.trim() === turn.outcome.message)),
-  );
-  if (!isQuestion && (!parts.length || !turn.done || turn.outcome?.errors)) return null;
+  const parts = isQuestion ? turn.parts : turn.parts.filter(({ type }) => type === "error");
+  if (!isQuestion && !parts.length) return null;
 
   const isWaiting = !turn.done && !["text", "steps"].includes(parts.at(-1)?.type ?? "");
   return html`<article class="turn ${isLast ? "last" : ""}" aria-busy=${!turn.done}>

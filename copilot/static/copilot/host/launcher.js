@@ -6,7 +6,8 @@
 (() => {
   const script = /** @type {HTMLScriptElement} */ (document.currentScript);
   const host = /** @type {any} */ (window);
-  if (host.Copilot) return;
+  if (document.querySelector("copilot-launcher")) return;
+  host.Copilot?.dispose(); // Turbo or htmx has replaced the page that it was on
   /** @type {CopilotLauncherOptions} */
   const options = JSON.parse(script.dataset.options ?? "{}");
 
@@ -63,7 +64,6 @@
   async function setOpen(open, focus = true) {
     memory.save({ open });
     button.ariaExpanded = String(open);
-    if (!open && focus) button.focus();
     if (open) {
       panel ??= Promise.all(options.scripts.map(loadScript)).then(
         () => host.Copilot.createPanel({ options, memory, isolated, close: host.Copilot.close }),
@@ -75,12 +75,14 @@
       );
     }
     (await panel)?.show(memory.values.open, focus);
+    if (!open && focus) button.focus();
   }
 
   host.Copilot = {
     open: () => setOpen(true),
     close: () => setOpen(false),
     toggle: () => setOpen(!memory.values.open),
+    dispose: async () => (await panel)?.show(false, false),
     /** For a single-page app. @param {CopilotOptions["record"]} [record] */
     async setRecord(record) {
       options.record = record;
@@ -96,6 +98,8 @@
       @media (min-width: 768px) { #header #user-tools { margin-inline-start: auto } }
       @media (max-width: 767px) { #header { position: relative } #header #branding { padding-inline-end: 104px } }
       [data-copilot-docked] #container { min-width: 0 }
+      [data-copilot-narrow] :is(#nav-sidebar, #toggle-nav-sidebar) { display: none }
+      [data-copilot-narrow] #main > .content { max-width: 100% }
       [data-copilot-docked] .dashboard #content { width: auto; max-width: 600px }`);
     document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
     userTools.after(launcher);

@@ -5,6 +5,8 @@
   const DEFAULT_WIDTH = 440;
   const KEY_STEP = 32;
   const phone = matchMedia("(max-width: 640px)");
+  const pageStyle = new CSSStyleSheet();
+  document.adoptedStyleSheets = [...document.adoptedStyleSheets, pageStyle];
 
   /** @param {string} tag @param {object} properties @param {(Node | string)[]} children @returns {any} */
   function create(tag, properties, ...children) {
@@ -16,6 +18,8 @@
   class Panel {
     isOpen = false;
     wantsFocus = false;
+    /** @type {Element[]} */
+    covered = [];
 
     /** @param {CopilotPanelSetup} setup */
     constructor({ options, memory, isolated, close }) {
@@ -56,7 +60,7 @@
         memory.save(options.login ? values : { ...values, draft: "" }),
       );
       this.makeResizable();
-      window.addEventListener("resize", () => this.layOut());
+      window.addEventListener("resize", () => this.element.isConnected && this.layOut());
     }
 
     /** @param {string} type @param {(detail: any) => void} listener */
@@ -94,15 +98,28 @@
       const max = Math.max(MIN_WIDTH, innerWidth - 120);
       const width = Math.round(Math.min(max, Math.max(MIN_WIDTH, wanted)));
       const isDocked = this.isOpen && innerWidth - width >= 640;
-      const page = document.documentElement.style;
-      page.marginInlineEnd = isDocked ? `${width}px` : "";
-      page.setProperty("--copilot-docked-width", `${isDocked ? width : 0}px`);
-      page.overflow = this.isOpen && phone.matches ? "hidden" : "";
-      document.documentElement.toggleAttribute("data-copilot-docked", isDocked);
+      const isSheet = this.isOpen && phone.matches;
+      const page = document.documentElement;
+      page.toggleAttribute("data-copilot-docked", isDocked);
+      page.toggleAttribute("data-copilot-narrow", isDocked && innerWidth - width < 1100);
+      pageStyle.replaceSync(`:root {
+        --copilot-docked-width: ${isDocked ? width : 0}px;
+        ${isDocked ? "margin-inline-end: var(--copilot-docked-width);" : ""}
+        ${isSheet ? "overflow: hidden;" : ""}
+      }`);
+      this.coverPage(isSheet);
       this.aside.classList.toggle("docked", isDocked);
       this.aside.style.setProperty("--width", `${width}px`);
       Object.assign(this.grip, { ariaValueMin: MIN_WIDTH, ariaValueMax: max, ariaValueNow: width });
       return width;
+    }
+
+    /** What a sheet covers is out of reach of the keyboard and of screen readers too. @param {boolean} isCovered */
+    coverPage(isCovered) {
+      for (const element of this.covered) element.removeAttribute("inert");
+      const others = document.querySelectorAll("body > :not(copilot-panel, [inert])");
+      this.covered = isCovered ? [...others] : [];
+      for (const element of this.covered) element.setAttribute("inert", "");
     }
 
     makeResizable() {

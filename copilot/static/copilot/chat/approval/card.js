@@ -18,7 +18,6 @@ import { Fields } from "./fields.js";
  * @property {any[]} [items]
  * @property {string[]} effects
  * @property {string} expiresAt
- * @property {string} [message]
  */
 
 /** @type {Record<string, [tone: string, label: string]>} */
@@ -39,18 +38,22 @@ export function Approval({ card, outcome, conversation }) {
   const form = useRef(/** @type {HTMLFormElement | null} */ (null));
   const [values, setValues] = useState({});
   const [isDeciding, setDeciding] = useState(false);
+  const [wasTried, setTried] = useState(false);
   const hasExpired = useExpiry(card.expiresAt);
 
   const reported = card.status === "pending" ? (outcome?.status ?? card.status) : card.status;
   const status = reported === "pending" && hasExpired ? "expired" : reported;
   const isPending = status === "pending";
   const [tone, label] = STATUSES[status] ?? STATUSES.unknown;
-  const errors = (isPending && outcome?.errors) || {};
+  // After a reload the edits are gone, and so are their errors.
+  const refusal = isPending && wasTried ? outcome : undefined;
+  const errors = refusal?.errors ?? {};
   const isPlaced = card.fields.some((field) => errors[field.k]);
   const unplaced = Object.keys(errors).filter(
     (name) => !card.fields.some((field) => field.k === name),
   );
-  const message = outcome?.message ?? card.message;
+  // A card may have been decided elsewhere since its last outcome here.
+  const message = outcome?.status === status && outcome.message;
 
   /** @param {boolean} approved */
   async function decide(approved) {
@@ -58,6 +61,7 @@ export function Approval({ card, outcome, conversation }) {
     const edits = approved && Object.keys(values).length > 0 && { values };
     await conversation.decide({ id: card.id, approved, ...edits });
     setDeciding(false);
+    setTried(true);
     // The button that had the focus is gone, or was disabled.
     requestAnimationFrame(() =>
       /** @type {any} */ (
@@ -68,7 +72,7 @@ export function Approval({ card, outcome, conversation }) {
 
   const isDanger = card.danger && isPending;
   const disabled = conversation.isBusy;
-  return html`<form ref=${form} class="approval card ${isDanger ? "dangerous" : ""} ${isPending ? "pending" : ""}"
+  return html`<form ref=${form} class="approval card ${isDanger ? "dangerous" : ""} ${status}"
     role="group" tabindex="-1" aria-labelledby=${id} onSubmit=${(/** @type {Event} */ event) => event.preventDefault()}>
     <header>
       <${Icon} icon=${card.danger ? TriangleAlert : Pencil} />
@@ -81,9 +85,9 @@ export function Approval({ card, outcome, conversation }) {
       ${card.items && html`<${Items} items=${card.items} />`}
       ${isPending && card.effects?.length > 0 && html`<ul class="effects">${card.effects.map((effect) => html`<li>${effect}</li>`)}</ul>`}
       ${unplaced.length > 0 && html`<${Alert} tone="error">${unplaced.flatMap((name) => errors[name]).join(" ")}<//>`}
-      ${isPending && outcome && !isPlaced && !unplaced.length && html`<${Alert} tone="error">${message}<//>`}
-      ${!isPending && message && reported === status && html`<p class="outcome ${tone}">${message}</p>`}
-      ${status === "expired" && reported !== status && html`<p class="outcome">${gettext("Nothing was changed. Ask again if you still want this.")}</p>`}
+      ${refusal && !isPlaced && !unplaced.length && html`<${Alert} tone="error">${message}<//>`}
+      ${!isPending && message && html`<p class="outcome ${tone}">${message}</p>`}
+      ${status === "expired" && !message && html`<p class="outcome">${gettext("Nothing was changed. Ask again if you still want this.")}</p>`}
       ${
         isPending &&
         html`<div class="actions">

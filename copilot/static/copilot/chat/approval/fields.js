@@ -15,7 +15,8 @@ export function Fields({ fields, values = {}, errors = {}, isOpen, onChange }) {
   return fields.map((field) => {
     const value = field.k in values ? values[field.k] : field.v;
     const error = [errors[field.k] ?? []].flat().join(" ");
-    const before = "before" in field && show(field, field.before);
+    const isChanged = "before" in field && asText(field.before) !== asText(value);
+    const before = isChanged && show(field, field.before);
     if (isOpen && field.editable) {
       return html`<${Field} key=${field.k} label=${field.label} error=${error}
         hint=${before && interpolate(gettext("Was: %(value)s"), { value: before })}
@@ -25,7 +26,7 @@ export function Fields({ fields, values = {}, errors = {}, isOpen, onChange }) {
     return html`<dl key=${field.k} class="change">
       <dt>${field.label}</dt>
       <dd>
-        ${before && before !== after ? html`<del>${before}</del> → <ins>${after}</ins>` : after}
+        ${before ? html`<del>${before}</del> → <ins>${after}</ins>` : after}
         ${error && html`<p class="field-error">${error}</p>`}
       </dd>
     </dl>`;

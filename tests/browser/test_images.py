@@ -1,0 +1,52 @@
+from base64 import b64encode
+from io import BytesIO
+
+from PIL import Image
+from playwright.sync_api import expect
+
+HAND_OVER = """({ how, base64 }) => {
+    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+    const data = new DataTransfer();
+    data.items.add(new File([bytes], `${how}.png`, { type: "image/png" }));
+    const options = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
+    const event = how === "paste" ? new ClipboardEvent(how, options) : new DragEvent(how, options);
+    document.querySelector("textarea").dispatchEvent(event);
+}"""
+
+
+def png(colour):
+    buffer = BytesIO()
+    Image.new("RGB", (240, 160), colour).save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+def pick(chat, name, content):
+    with chat.page.expect_file_chooser() as chooser:
+        chat.button("Attach an image").click()
+    chooser.value.set_files({"name": name, "mimeType": "image/png", "buffer": content})
+
+
+def test_images_are_picked_pasted_or_dropped_and_reach_the_model(chat, model, visitor):
+    visitor.expect_error("400")
+    pick(chat, "pick.png", png("teal"))
+    for how, colour in {"paste": "orange", "drop": "purple"}.items():
+        chat.evaluate(HAND_OVER, {"how": how, "base64": b64encode(png(colour)).decode()})
+    pick(chat, "notes.png", b"only text")
+    expect(chat.frame.get_by_role("alert")).to_contain_text("notes.png: This is not a readable")
+    expect(chat.frame.locator(".tray img")).to_have_count(3)
+    chat.audit("attaching")
+    chat.button("Remove image").nth(1).click()
+
+    model.queue("Two plain colours.")
+    chat.ask("What are these?")
+    sent = str(model.requests[0].messages[-1]["content"])
+    has = {one: b64encode(png(one)).decode() in sent for one in ("teal", "orange", "purple")}
+    assert has == {"teal": True, "orange": False, "purple": True}
+
+    visitor.page.reload()
+    pictures = chat.log.get_by_role("img")
+    expect(pictures).to_have_count(2)
+    expect(pictures.first).to_have_js_property("naturalWidth", 240)
+    chat.audit("images")
+    pictures.first.click()
+    expect(chat.frame.get_by_role("dialog").get_by_role("img")).to_be_visible()
