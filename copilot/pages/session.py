@@ -1,6 +1,7 @@
 """From a login to a token: the one place where a cookie counts."""
 
 from django.contrib.auth.decorators import login_not_required
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
@@ -27,6 +28,7 @@ def signed_in_caller(request: HttpRequest) -> Caller:
     return caller
 
 
+@transaction.non_atomic_requests  # on SQLite, reading the login and then writing would collide
 @login_not_required  # a redirect to the login page would mean nothing to a script
 @require_POST
 @never_cache

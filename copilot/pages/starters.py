@@ -38,7 +38,7 @@ def record_starters(caller: Caller, manifest: ModelTools) -> list[Any]:
     related = dict.fromkeys(
         table.model._meta.verbose_name_plural
         for relation in meta.related_objects
-        if (table := caller.access.table(relation.related_model))  # type: ignore[arg-type]
+        if (table := caller.access.table(relation.related_model))
         and relation.field.name in table.columns
     )
     listing = _("Show the %(records)s of this %(record)s")

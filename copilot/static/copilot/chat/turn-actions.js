@@ -11,7 +11,8 @@ import { answerText } from "./turn-state.js";
 
 /** @typedef {import("./turn.js").TurnProps} TurnProps */
 
-const MENDED_IN_SETTINGS = /key|consent|model|provider|quota|limit_reached/;
+const MENDED_IN_SETTINGS =
+  /_required$|^(quota|free|codex|model)_|^not_configured|^provider_(auth|credit|daily|forbidden|not_)/;
 
 /** @param {TurnProps} props */
 export function TurnActions({ turn, chat, isLast }) {
@@ -67,6 +68,7 @@ export function Problem({ tone, problem, turn, chat, isLast }) {
       html`<div class="remedies">
         ${(turn.message || turn.unsent || !turn.turnId) && html`<${Button} onClick=${chat.conversation.retry}>${gettext("Try again")}<//>`}
         ${turn.unsent && turn.message && html`<${Button} onClick=${edit}>${gettext("Edit message")}<//>`}
+        ${code === "provider_context" && html`<${Button} onClick=${() => chat.open()}>${gettext("New chat")}<//>`}
         ${MENDED_IN_SETTINGS.test(code) && html`<${Button} onClick=${() => chat.show("settings")}>${gettext("Open settings")}<//>`}
       </div>`
     }

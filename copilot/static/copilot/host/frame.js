@@ -100,7 +100,8 @@
       const cookie = document.cookie.split("; ").find((pair) => pair.startsWith(`${csrfCookie}=`));
       const headers = { "X-CSRFToken": cookie?.split("=")[1] ?? csrfToken };
       const response = await fetch(`${root}embed/session`, { method: "POST", headers });
-      return response.json().catch(() => ({}));
+      // A page in place of JSON is a refusal by the host, or else an outage.
+      return response.json().catch(() => (response.status >= 500 ? { error: "offline" } : {}));
     }
   }
 
