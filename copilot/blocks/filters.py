@@ -1,0 +1,128 @@
+"""The filters of a dashboard, in a chat or saved, and the values that a viewer gives them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from django.utils.translation import gettext as _
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
+
+from copilot.blocks.dates import Calendar, edges
+from copilot.blocks.spec import ColumnName, Shape, Source, Sourced, Title
+from mcp_tools import Caller
+from mcp_tools.errors import Refusal
+
+MAX_FILTERS = 8
+# What stands for the open end of a range. Every database can hold both, in any time zone.
+EARLIEST, LATEST = date(1000, 1, 1), date(9000, 1, 1)
+
+Day = Annotated[date, Field(ge=EARLIEST, le=LATEST)]
+
+
+class DateRange(Shape):
+    start: Day | None = None
+    end: Day | None = None  # the last day, included
+
+
+Value = Annotated[str, StringConstraints(max_length=500)] | bool | int | float | DateRange | None
+FilterValues = Annotated[dict[str, Value], Field(max_length=MAX_FILTERS)]
+
+
+class Filter(Sourced):
+    name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=40)
+    type: Literal["select", "search", "date_range"]
+    label: Title = ""
+    # What it narrows in a block whose source has no `:name` for it. By default, its name.
+    column: ColumnName | None = None
+    source: Source | None = None  # a select's choices: a value, and perhaps a label
+    default: Value = None
+
+    @model_validator(mode="after")
+    def _has_choices(self) -> "Filter":
+        if self.type == "select" and self.source is None:
+            raise ValueError("a select needs sql or a source for its choices")
+        return self
+
+
+def _distinct(filters: list[Filter]) -> list[Filter]:
+    if len({each.name for each in filters}) < len(filters):
+        raise ValueError("two filters have the same name")
+    return filters
+
+
+Filters = Annotated[list[Filter], Field(max_length=MAX_FILTERS), AfterValidator(_distinct)]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A filter and its value: a choice, some text, a first and last day, or None for all."""
+
+    filter: Filter
+    value: Any
+
+    @property
+    def column(self) -> str:
+        return self.filter.column or self.filter.name
+
+    def parameters(self) -> dict[str, tuple[Any, Any]]:
+        """For each of its names in SQL: the value, and one that lets every row through."""
+        name = self.filter.name
+        if self.filter.type == "select":
+            return {name: (self.value, None)}
+        if self.filter.type == "search":
+            return {name: (self.value and f"%{self.value}%", "%")}
+        given = edges(*self.value) if self.value else {}
+        return {
+            f"{name}_{edge}": (given[edge].isoformat() if given else None, widest.isoformat())
+            for edge, widest in edges(EARLIEST, LATEST).items()
+        }
+
+    def lookup(self) -> dict[str, Any]:
+        """The same condition as `accepts`, for a `list` tool."""
+        if self.filter.type == "date_range":
+            return {f"{self.column}__range": [day.isoformat() for day in self.value]}
+        suffix = "icontains" if self.filter.type == "search" else "exact"
+        return {f"{self.column}__{suffix}": self.value}
+
+    def accepts(self, cell: Any) -> bool:
+        if cell is None:
+            return False
+        if self.filter.type == "select":
+            return str(cell).casefold() == str(self.value).casefold()
+        if self.filter.type == "search":
+            return self.value.casefold() in str(cell).casefold()
+        # A month or a year, such as "2026-03", is in a range that touches it.
+        period = str(cell)[:10]
+        first, last = (day.isoformat()[: len(period)] for day in self.value)
+        return bool(first <= period <= last)
+
+
+def select(caller: Caller, filters: Sequence[Filter], values: Mapping[str, Any]) -> list[Selection]:
+    """A filter that is not named in `values` has its default; null or "" clears it."""
+    if unknown := values.keys() - {each.name for each in filters}:
+        message = _("There is no filter named “%(name)s”.")
+        raise Refusal("bad_request", message % {"name": min(unknown)[:100]})
+    return [
+        Selection(each, _clean(caller, each, values.get(each.name, each.default)))
+        for each in filters
+    ]
+
+
+def _clean(caller: Caller, filter: Filter, value: Any) -> Any:
+    if value is None or value == DateRange() or not str(value).strip():
+        return None
+    named = {"name": filter.label or filter.name}
+    if filter.type != "date_range":
+        if isinstance(value, DateRange):
+            raise Refusal("bad_request", _("The filter “%(name)s” takes one value.") % named)
+        return str(value).strip() if filter.type == "search" else value
+    if isinstance(value, DateRange):
+        first, last = value.start or EARLIEST, value.end or LATEST
+        if first > last:
+            raise Refusal("bad_request", _("The filter “%(name)s” ends before it starts.") % named)
+        return first, last
+    if period := Calendar(caller).period(str(value)):
+        return period
+    message = _("The filter “%(name)s” takes a start and an end, or a period such as this_month.")
+    raise Refusal("bad_request", message % named)

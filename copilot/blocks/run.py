@@ -1,0 +1,144 @@
+"""The one way in which a spec becomes a block: in a chat, as a favourite or as a widget."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from copilot.blocks.binding import Binding
+from copilot.blocks.data import Data
+from copilot.blocks.filters import Selection
+from copilot.blocks.fitting import alternatives, fitting_type
+from copilot.blocks.mapping import complete
+from copilot.blocks.origins import column_at, data_of, hints_for, table_behind
+from copilot.blocks.spec import Source, Spec
+from mcp_tools import Caller
+from mcp_tools.audit import log
+from mcp_tools.errors import Refusal
+from mcp_tools.runtime import in_database
+from mcp_tools.tools.base import Call
+from mcp_tools.tools.run import call_tool
+
+Block = dict[str, Any]
+
+_SHOWS_RECORDS = ("table", "list", "detail", "timeline")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a source gave, and which filters narrowed it."""
+
+    data: Data
+    filtered_by: Sequence[str] = ()
+
+
+async def run_spec(
+    caller: Caller, spec: Spec, selections: Sequence[Selection] = (), *, origin: str = ""
+) -> Block:
+    """Run the spec as this caller. Whatever goes wrong is a `Refusal` that they may read."""
+    reading = await read(caller, spec.source, selections, origin=origin)
+    return await in_database(fill, caller, spec, reading)
+
+
+async def read(
+    caller: Caller, source: Source, selections: Sequence[Selection] = (), **options: Any
+) -> Reading:
+    """`options` are those of `call_tool`."""
+    args, unused = await in_database(_prepare, caller, source, selections, options)
+    outcome = await call_tool(caller, source.tool, args, **options)
+    if not outcome.ok:
+        code = outcome.result["error"]
+        raise Refusal(code, outcome.result["message"], 403 if code == "not_permitted" else 400)
+    return await in_database(reading_of, caller, source, outcome.result, selections, unused)
+
+
+def reading_of(
+    caller: Caller,
+    source: Source,
+    result: Any,
+    selections: Sequence[Selection] = (),
+    unused: Sequence[Selection] = (),
+) -> Reading:
+    """A selection that the source could not take narrows the rows that it gave."""
+    with caller.activated():
+        data = data_of(caller, source, result)
+    applied = [each for each in selections if each not in unused]
+    for selection in unused:
+        if column := data.named(selection.column):
+            applied.append(selection)
+            if selection.value is not None:
+                index = data.columns.index(column)
+                data.rows = [row for row in data.rows if selection.accepts(row[index])]
+                data.total = None
+    return Reading(data, [each.filter.name for each in applied])
+
+
+def fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
+    data = reading.data
+    with caller.activated():
+        mapping = complete(spec.type, spec.map, data)
+        extras = {
+            "total": data.total,
+            "hints": hints_for(caller, data, with_links=spec.type in _SHOWS_RECORDS),
+            "alternatives": alternatives(spec.type, mapping, data),
+            "filteredBy": list(reading.filtered_by),
+        }
+    return {
+        "id": new_id(),
+        **spec.as_json(),
+        "map": mapping,
+        "columns": data.columns,
+        "types": data.types,
+        "rows": data.rows,
+        "truncated": data.truncated,
+        **{name: value for name, value in extras.items() if value},
+    }
+
+
+def fitting_block(caller: Caller, source: Source, result: Any, title: str = "") -> Block:
+    """A block for a result that is already at hand, of the type that suits it."""
+    reading = reading_of(caller, source, result)
+    spec = Spec(type=fitting_type(reading.data), title=title[:200], source=source)
+    return fill(caller, spec, reading)
+
+
+def check_source(caller: Caller, source: Source) -> None:
+    """Refuse a source that the caller may not use, or that does more than read."""
+    with caller.activated():
+        try:
+            tool = caller.access.find(source.tool)
+        except Refusal as refusal:
+            refusal.status = 403
+            raise
+        if tool.risk != "read":
+            message = _("A block's source must be a tool that only reads. “%(name)s” is not one.")
+            raise Refusal("invalid_source", message % {"name": tool.name})
+
+
+def new_id() -> str:
+    return f"block-{secrets.token_hex(6)}"
+
+
+def _prepare(
+    caller: Caller, source: Source, selections: Sequence[Selection], options: dict[str, Any]
+) -> tuple[dict[str, Any], list[Selection]]:
+    try:
+        check_source(caller, source)
+    except Refusal as refusal:
+        log.record(Call(caller, source.tool, source.args, **options), refusal)
+        raise
+    with caller.activated():
+        binding = Binding(caller, source, selections)
+        args, unused = binding.args, list(binding.unused)
+        table = table_behind(caller, source) if unused and "id" not in args else None
+        # A `list` tool can filter before its limit applies, and by a field that it does not show.
+        for selection in binding.unused:
+            filters = args.get("filters") or {}
+            if table and isinstance(filters, dict) and column_at(caller, table, selection.column):
+                lookup = {} if selection.value is None else selection.lookup()
+                if not lookup.keys() & filters.keys():
+                    args = {**args, "filters": filters | lookup}
+                    unused.remove(selection)
+    return args, unused

@@ -1,0 +1,28 @@
+"""What the model is told of a block: enough to comment on it truthfully."""
+
+from typing import Any
+
+from mcp_tools.encoding import dumps_plain
+
+MAX_CHARS = 6000
+
+EMPTY = "There are no rows, and the user sees an empty state. That is the answer: do not retry."
+CUT = "The result was cut at a limit. Give no total, count or extreme of it as the whole's."
+PARTLY_TOLD = "The user sees more rows than these. For a total or an extreme, run a query."
+
+
+def summary(block: dict[str, Any]) -> dict[str, Any]:
+    rows, room = [], MAX_CHARS
+    for row in block["rows"]:
+        if (room := room - len(dumps_plain(row))) < 0:
+            break
+        rows.append(row)
+    notes = {
+        EMPTY: not block["rows"],
+        CUT: block["truncated"],
+        PARTLY_TOLD: len(rows) < len(block["rows"]),
+    }
+    told = {name: block[name] for name in ("map", "columns", "truncated", "total") if name in block}
+    if note := " ".join(text for text, applies in notes.items() if applies):
+        told["note"] = note
+    return {"block": block["id"], **told, "rows_shown": len(block["rows"]), "rows": rows}

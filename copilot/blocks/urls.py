@@ -1,0 +1,9 @@
+from django.urls import path
+
+from copilot.blocks.views import ExportView, RunAllView, RunView
+
+urlpatterns = [
+    path("embed/v1/blocks/run", RunView.as_view(), name="run-block"),
+    path("embed/v1/blocks/run-all", RunAllView.as_view(), name="run-blocks"),
+    path("embed/v1/blocks/export", ExportView.as_view(), name="export-block"),
+]

@@ -1,0 +1,77 @@
+"""Running specs that a client sends, with no model."""
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from pydantic import Field
+from rest_framework.request import Request
+
+from copilot.blocks.boards import MAX_BLOCKS, run_each
+from copilot.blocks.export import as_csv, read_all
+from copilot.blocks.filters import Filters, FilterValues, Selection, select
+from copilot.blocks.run import run_spec
+from copilot.blocks.spec import Spec
+from mcp_tools import Caller
+from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.runtime import wait_for
+
+
+class FilteredBody(Body):
+    filters: Filters = []
+    values: FilterValues = {}
+
+    def selections(self, caller: Caller) -> list[Selection]:
+        return select(caller, self.filters, self.values)
+
+
+class BlockBody(FilteredBody):
+    block: Spec
+
+
+class BlocksBody(FilteredBody):
+    blocks: list[Spec] = Field(max_length=MAX_BLOCKS)
+
+
+class RunView(BearerView):
+    """Run a spec again."""
+
+    entrance = "block"
+    request_body = BlockBody
+
+    def post(self, request: Request) -> HttpResponse:
+        body = self.parse(BlockBody)
+        block = wait_for(run_spec(self.caller, body.block, body.selections(self.caller)))
+        return json_response({"block": block})
+
+
+class RunAllView(BearerView):
+    """Run several specs under the same filters. Each gives a block or an error of its own."""
+
+    entrance = "block"
+    request_body = BlocksBody
+
+    def post(self, request: Request) -> HttpResponse:
+        body = self.parse(BlocksBody)
+        results = wait_for(run_each(self.caller, body.blocks, body.selections(self.caller)))
+        return json_response({"results": results})
+
+
+class ExportView(BearerView):
+    """Run a spec's source again, for all of its rows, as CSV."""
+
+    entrance = "export"
+    request_body = BlockBody
+
+    def post(self, request: Request) -> HttpResponse:
+        body = self.parse(BlockBody)
+        data = wait_for(read_all(self.caller, body.block.source, body.selections(self.caller)))
+        name = slugify(body.block.title, allow_unicode=True)[:80] or "export"
+        if data.truncated:
+            name += f"-first-{len(data.rows)}-rows"
+        headers = {
+            "Content-Disposition": content_disposition_header(True, f"{name}.csv"),
+            "X-Truncated": str(data.truncated).lower(),
+            "Access-Control-Expose-Headers": "Content-Disposition, X-Truncated",
+        }
+        content = as_csv(data, self.caller.language)
+        return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)
