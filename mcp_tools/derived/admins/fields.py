@@ -30,6 +30,10 @@ def overrides(admin: Any, hook: str) -> bool:
     return hook in vars(admin) or getattr(type(admin), hook, None) is not getattr(base, hook, None)
 
 
+def has_fixed_layout(admin: Any) -> bool:
+    return not any(overrides(admin, hook) for hook in LAYOUT_HOOKS)
+
+
 def on_the_list(admin: "ModelAdmin[Any]", request: HttpRequest) -> set[Any]:
     """The columns of the change list, and what it sorts its rows into."""
     filters = [
@@ -42,12 +46,23 @@ def on_the_list(admin: "ModelAdmin[Any]", request: HttpRequest) -> set[Any]:
 
 def on_every_page(admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> set[Any]:
     """What the admin, or an inline, shows on the page of each one of these rows."""
-    if any(overrides(admin, hook) for hook in LAYOUT_HOOKS):
+    if not has_fixed_layout(admin):
         return _ask(admin, request, rows)
     key = (admin, repr([getattr(admin, option) for option in LAYOUT_OPTIONS]))
     if key not in _fixed_layouts:
         _fixed_layouts[key] = _ask(admin, request, rows)
     return _fixed_layouts[key]
+
+
+def on_page(admin: Any, request: HttpRequest, row: Any) -> set[Any]:
+    if isinstance(admin, InlineModelAdmin):
+        form = admin.get_formset(request, row, fields=None).form
+    else:
+        form = admin.get_form(request, row, fields=None)
+    inputs = {name for name, field in form.base_fields.items() if _shows_its_value(field)}
+    inputs -= set(admin.get_exclude(request, row) or ())
+    laid_out = set(flatten_fieldsets(admin.get_fieldsets(request, row)))
+    return laid_out & (inputs | set(admin.get_readonly_fields(request, row)))
 
 
 def email_fields(model: type[models.Model]) -> list[str]:
@@ -66,17 +81,7 @@ def _ask(shared: Any, request: HttpRequest, rows: QuerySet[Any]) -> set[Any]:
     for hook in ("get_readonly_fields", "get_formset" if is_inline else "get_form"):
         setattr(admin, hook, with_a_real_row_if_needed(rows, getattr(admin, hook)))
 
-    def shown(row: Any) -> set[Any]:
-        if is_inline:
-            form = admin.get_formset(request, row, fields=None).form
-        else:
-            form = admin.get_form(request, row, fields=None)
-        inputs = {name for name, field in form.base_fields.items() if _shows_its_value(field)}
-        inputs -= set(admin.get_exclude(request, row) or ())
-        laid_out = set(flatten_fieldsets(admin.get_fieldsets(request, row)))
-        return laid_out & (inputs | set(admin.get_readonly_fields(request, row)))
-
-    pages = for_every_row(rows, shown)
+    pages = for_every_row(rows, lambda row: on_page(admin, request, row))
     return set.intersection(*pages) if pages else set()
 
 

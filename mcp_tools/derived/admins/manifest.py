@@ -1,95 +1,65 @@
-"""A `ModelAdmin`, or one of its inlines, in the shape of a manifest."""
+"""A `ModelAdmin` in the shape of a manifest."""
 
-import logging
-from collections.abc import Callable, Sequence
+import copy
+from collections.abc import Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from django.contrib.admin.options import InlineModelAdmin, ModelAdmin
-from django.core.exceptions import PermissionDenied
+from django.contrib.admin.options import ModelAdmin
+from django.contrib.admin.utils import flatten_fieldsets
 from django.db.models import QuerySet
-from django.forms.models import _get_foreign_key  # type: ignore[attr-defined]
-from django.http import Http404, HttpRequest
-from django.utils.functional import cached_property
+from django.forms import BaseModelForm
+from django.http import HttpRequest
 
 from mcp_tools.caller import Caller
-from mcp_tools.derived.admins.fields import email_fields, on_every_page, on_the_list, overrides
+from mcp_tools.derived.admins.base import DerivedTools
+from mcp_tools.derived.admins.fields import (
+    has_fixed_layout,
+    on_every_page,
+    on_page,
+    on_the_list,
+    overrides,
+)
+from mcp_tools.derived.admins.identity import is_identity
 from mcp_tools.derived.admins.probe import for_every_row
 from mcp_tools.derived.admins.sites import admin_request
-from mcp_tools.errors import Refusal
-from mcp_tools.manifest import ModelTools
-from mcp_tools.policy.tables import key_fields
-
-logger = logging.getLogger("mcp_tools")
+from mcp_tools.manifest import VERBS
 
 
-class _Derived(ModelTools):
-    """The host's code decides, and where that code fails the answer is no."""
-
-    def __init__(self, admin: Any) -> None:
-        super().__init__(admin.model)
-        self.admin = admin
-        self.masked = getattr(admin, "mcp_masked", email_fields(admin.model))
-        self._fields: WeakKeyDictionary[Caller, list[str]] = WeakKeyDictionary()
-        self._faults: set[type[Exception]] = set()
-
-    def get_fields(self, caller: Caller) -> Sequence[str]:
-        """None at all where the admin is closed to the caller, or cannot be used."""
-        if caller not in self._fields:
-            shown = self.attempt(lambda: self.find_shown(caller)) or set()
-            meta = self.model._meta
-            self._fields[caller] = [
-                field.name
-                for field in (*meta.concrete_fields, *meta.many_to_many)
-                if not shown.isdisjoint({field.name, field.attname})
-            ]
-        return self._fields[caller]
-
-    def has_permission(self, caller: Caller, verb: str, obj: Any = None) -> bool:
-        return bool(self.get_fields(caller))
-
-    def find_shown(self, caller: Caller) -> set[Any]:
-        raise NotImplementedError
-
-    def attempt(self, ask: Callable[[], Any]) -> Any:
-        """The answer, or None. Each kind of fault is logged once."""
-        try:
-            return ask()
-        except Refusal:
-            raise  # the tool's time is up, which says nothing of the admin
-        except (PermissionDenied, Http404):
-            return None
-        except Exception as error:
-            if type(error) not in self._faults:
-                self._faults.add(type(error))
-                text = "The admin %s of %s cannot be used for tools, and is left out."
-                name = type(self.admin).__qualname__
-                logger.warning(text, name, self.model._meta.label, exc_info=error)
-            return None
-
-    @property
-    def key_names(self) -> set[str]:
-        """Every link in the admin gives the key away."""
-        return {field.name for field in key_fields(self.model)}
-
-
-class AdminTools(_Derived):
+class AdminTools(DerivedTools):
     admin: "ModelAdmin[Any]"
+
+    def __init__(self, admin: "ModelAdmin[Any]") -> None:
+        super().__init__(admin)
+        self.is_writable = not is_identity(self.model)
+        if self.is_writable:
+            self.verbs = list(VERBS)
 
     def request(self, caller: Caller, view: str = "changelist", obj: Any = None) -> HttpRequest:
         return admin_request(caller, self.admin, view, None if obj is None else obj.pk)
 
     def get_queryset(self, caller: Caller) -> QuerySet[Any]:
-        return self._rows(self.request(caller))
+        rows = self.admin.get_queryset(self.request(caller))
+        if rows.model._meta.concrete_model is not self.model._meta.concrete_model:
+            raise TypeError(f"get_queryset() returned rows of {rows.model._meta.label}.")
+        return rows
 
     def get_search_fields(self, caller: Caller) -> Sequence[str]:
         return [str(name) for name in self.admin.get_search_fields(self.request(caller))]
 
+    def has_permission(self, caller: Caller, verb: str, obj: Any = None) -> bool:
+        return bool(self.get_fields(caller) and self.attempt(lambda: self._may(caller, verb, obj)))
+
     def find_shown(self, caller: Caller) -> set[Any]:
         admin, request = self.admin, self.request(caller)
-        if not self._admits(request):
+        if not admin.admin_site.has_permission(request):
             return set()
-        rows = self._rows(request)
+        # Django's own only repeats the model's permissions. An override hides it on purpose.
+        if overrides(admin, "has_module_permission") and not admin.has_module_permission(request):
+            return set()
+        if not admin.has_view_or_change_permission(request):
+            may_add = admin.has_add_permission(request)
+            return self.key_names | on_page(copy.copy(admin), request, None) if may_add else set()
+        rows = self.get_queryset(caller)
         shown = self.key_names | on_the_list(admin, request)
         if self.opens_every_row(request, rows):
             shown |= on_every_page(admin, request, rows)
@@ -101,52 +71,48 @@ class AdminTools(_Derived):
         answers = for_every_row(rows, lambda row: opens(request, row))
         return bool(answers) and all(answers)
 
-    def _admits(self, request: HttpRequest) -> bool:
-        admin = self.admin
-        if not admin.admin_site.has_permission(request):
+    def get_form(self, caller: Caller, obj: Any = None) -> "type[BaseModelForm[Any]]":
+        admin = copy.copy(self.admin)
+        is_plain = has_fixed_layout(admin)
+        if obj is None and not (is_plain or admin.has_add_permission(self.request(caller))):
+            # Only to describe `update`. An admin that adds nothing need not expect None.
+            obj = next(iter(self.get_queryset(caller)[:1]), None)
+        request = self.request(caller, "add" if obj is None else "change", obj)
+        fields = flatten_fieldsets(admin.get_fieldsets(request, obj))
+        return admin.get_form(request, obj, change=obj is not None, fields=fields)
+
+    def save(self, caller: Caller, form: Any, change: bool) -> None:
+        request = self.request(caller, *(("change", form.instance) if change else ("add", None)))
+        request.method = "POST"
+        obj = self.admin.save_form(request, form, change=change)
+        self.admin.save_model(request, obj, form, change)
+        self.admin.save_related(request, form, [], change)
+
+    def delete(self, caller: Caller, obj: Any) -> None:
+        request = self.request(caller, "delete", obj)
+        request.method = "POST"
+        self.admin.delete_model(request, obj)
+
+    def _may(self, caller: Caller, verb: str, obj: Any) -> bool:
+        admin, request = self.admin, self.request(caller)
+        if verb in ("list", "get"):
+            return admin.has_view_or_change_permission(request, self._annotated(caller, obj))
+        if not self.is_writable:
             return False
-        # Django's own only repeats the model's permissions. An override hides it on purpose.
-        if overrides(admin, "has_module_permission") and not admin.has_module_permission(request):
-            return False
-        return admin.has_view_or_change_permission(request)
+        if verb == "create":
+            allowed = admin.has_add_permission(request)
+        else:
+            ask = admin.has_change_permission if verb == "update" else admin.has_delete_permission
+            allowed = self._may(caller, "list", None) and ask(request, self._annotated(caller, obj))
+        if allowed and verb != "delete" and obj is None and not has_fixed_layout(admin):
+            self.get_form(caller)  # so that one which fails leaves the tool out
+        return allowed
 
-    def _rows(self, request: HttpRequest) -> QuerySet[Any]:
-        rows = self.admin.get_queryset(request)
-        if rows.model._meta.concrete_model is not self.model._meta.concrete_model:
-            raise TypeError(f"get_queryset() returned rows of {rows.model._meta.label}.")
-        return rows
-
-
-class InlineTools(_Derived):
-    """Reads the rows that an inline shows, under the rows that its admin shows."""
-
-    admin: "InlineModelAdmin[Any, Any]"
-
-    def __init__(self, inline: "InlineModelAdmin[Any, Any]", parent: AdminTools) -> None:
-        super().__init__(inline)
-        self.parent = parent
-
-    @cached_property
-    def link(self) -> Any:
-        return _get_foreign_key(self.parent.model, self.model, self.admin.fk_name)
-
-    def get_queryset(self, caller: Caller) -> QuerySet[Any]:
-        parents = self.parent.get_queryset(caller).values(self.link.target_field.attname)
-        rows = self.admin.get_queryset(self.parent.request(caller))
-        return rows.filter(**{f"{self.link.attname}__in": parents})
-
-    def find_shown(self, caller: Caller) -> set[Any]:
-        if not self.parent.get_fields(caller):
-            return set()
-        request, parents = self.parent.request(caller), self.parent.get_queryset(caller)
-
-        def is_on_the_page(parent: Any) -> bool:
-            inlines = self.parent.admin.get_inline_instances(request, parent)
-            is_there = type(self.admin) in map(type, inlines)
-            return is_there and self.admin.has_view_or_change_permission(request, parent)
-
-        answers = for_every_row(parents, is_on_the_page)
-        if not (answers and all(answers) and self.parent.opens_every_row(request, parents)):
-            return set()
-        self.get_queryset(caller)  # so that one which fails leaves the inline out
-        return {*self.key_names, self.link.name, *on_every_page(self.admin, request, parents)}
+    def _annotated(self, caller: Caller, obj: Any) -> Any:
+        """The admin's hooks may count on what its queryset adds to a row."""
+        if obj is None:
+            return None
+        rows = self.get_queryset(caller)
+        if names := rows.query.annotation_select.keys() - vars(obj).keys():
+            vars(obj).update(rows.filter(pk=obj.pk).values(*names).first() or {})
+        return obj

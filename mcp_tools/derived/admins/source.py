@@ -9,8 +9,11 @@ from django.db.models import Model
 
 from mcp_tools import conf
 from mcp_tools.caller import Caller
-from mcp_tools.derived.admins.manifest import AdminTools, InlineTools
+from mcp_tools.derived.admins.actions import ActionTool, actions_of
+from mcp_tools.derived.admins.inlines import InlineTools
+from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.sites import mounted_sites
+from mcp_tools.manifest import VERBS
 from mcp_tools.registry import registry, tools_of
 from mcp_tools.tools.base import ModelTool, Tool
 
@@ -23,16 +26,23 @@ def admin_tools(caller: Caller) -> Iterator[Tool]:
     declared = {model._meta.db_table for model in registry.manifests}
     sites = mounted_sites(getattr(caller.request, "urlconf", None))
     admins = [admin for site in sites for admin in site._registry.values() if _is_wanted(admin)]
+    tools = [tool for build in (_own_tools, _inline_tools) for one in admins for tool in build(one)]
+    if mode == "write":
+        tools += [tool for admin in admins for tool in _action_tools(admin, caller)]
     rivals: dict[str, list[ModelTool]] = {}
-    for build in (_own_tools, _inline_tools):
-        for admin in admins:
-            for tool in build(admin):
-                if tool.manifest.model._meta.db_table not in declared:
-                    rivals.setdefault(tool.name, []).append(tool)
+    for tool in tools:
+        is_in_mode = mode == "write" or tool.risk == "read"
+        if is_in_mode and tool.manifest.model._meta.db_table not in declared:
+            rivals.setdefault(tool.name, []).append(tool)
     for first, *others in rivals.values():
         # Of several admins of one model, the first that lets this caller in.
-        open_ones = (t for t in (first, *others) if t.manifest.has_permission(caller, t.verb))
+        open_ones = (tool for tool in (first, *others) if _is_open(tool, caller))
         yield next(open_ones, first) if others else first
+
+
+def _is_open(tool: ModelTool, caller: Caller) -> bool:
+    # Not `tool.objection`, which may ask for the tools that are being gathered here.
+    return tool.manifest.has_permission(caller, tool.verb if tool.verb in VERBS else "list")
 
 
 def _is_wanted(admin: Any) -> bool:
@@ -63,3 +73,15 @@ def _inline_tools(admin: "ModelAdmin[Any]") -> list[ModelTool]:
         if _is_wanted(inline) and not hasattr(inline, "ct_field")  # a generic one has no key
         for tool in tools_of(InlineTools(inline, parent))
     ]
+
+
+def _action_tools(admin: "ModelAdmin[Any]", caller: Caller) -> list[ModelTool]:
+    manifest = _manifest(admin)
+
+    def build() -> list[ModelTool]:
+        actions = actions_of(manifest, caller).items()
+        return [
+            ActionTool(manifest, name, *action) for name, action in actions if name not in VERBS
+        ]
+
+    return (manifest.attempt(build) or []) if manifest.is_writable and _own_tools(admin) else []

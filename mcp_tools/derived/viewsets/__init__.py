@@ -1,0 +1,1 @@
+"""Tools that call a DRF viewset in this process, as the user."""

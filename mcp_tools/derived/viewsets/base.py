@@ -1,0 +1,75 @@
+import inspect
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+from django.utils.text import format_lazy
+from rest_framework.exceptions import APIException
+
+from mcp_tools.caller import Caller
+from mcp_tools.derived.viewsets.endpoint import Endpoint, refusal
+from mcp_tools.encoding import to_json
+from mcp_tools.errors import Refusal
+from mcp_tools.tools.base import Tool
+
+logger = logging.getLogger("mcp_tools")
+
+
+class ViewSetTool(Tool):
+    wording: ClassVar[Any]  # of its label
+
+    def __init__(self, endpoint: Endpoint, namespace: str, verb: str, subject: str) -> None:
+        self.endpoint, self.verb, self.subject = endpoint, verb, subject
+        self.name = f"{namespace}.{verb}_{subject}"
+        model = model_of(endpoint.viewset)
+        self.noun = model._meta.verbose_name if model else subject.replace("_", " ")
+        self.label = format_lazy(self.wording, record=self.noun, action=verb.replace("_", " "))
+
+    @property
+    def owner(self) -> str:
+        return f"{self.endpoint.viewset.__module__}.{self.endpoint.viewset.__qualname__}"
+
+    @property
+    def about(self) -> str:
+        """The first paragraph of the viewset's own docstring."""
+        return inspect.cleandoc(self.endpoint.viewset.__doc__ or "").partition("\n\n")[0]
+
+    def objection(self, caller: Caller) -> str | None:
+        try:
+            self.endpoint.admitted_view(caller)
+        except Refusal:
+            raise
+        except (APIException, PermissionDenied, Http404):
+            return f"refused by the permissions of {self.owner}"
+        except Exception:
+            logger.warning("The tool %s is left out.", self.name, exc_info=True)
+            return f"{self.owner} failed when it was asked: see the log"
+        return None
+
+
+def model_of(viewset: Any) -> Any:
+    serializer = getattr(getattr(viewset, "serializer_class", None), "Meta", None)
+    queryset = getattr(viewset, "queryset", None)
+    return getattr(queryset, "model", None) or getattr(serializer, "model", None)
+
+
+def serializer_of(view: Any, *args: Any, **kwargs: Any) -> Any:
+    """None where the viewset's handlers make their own."""
+    if not hasattr(view, "get_serializer"):
+        return None
+    try:
+        return view.get_serializer(*args, **kwargs)
+    except AssertionError:  # DRF's way to say that `serializer_class` is not set
+        return None
+
+
+@contextmanager
+def refusals_explained() -> Iterator[None]:
+    """For the parts of a view that are called outside its own exception handler."""
+    try:
+        yield
+    except APIException as error:
+        raise refusal(error.status_code, to_json(error.detail)) from None

@@ -1,0 +1,115 @@
+"""One action of a viewset, called the way its router would."""
+
+import copy
+import io
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import QueryDict
+from django.utils.translation import gettext as _
+from rest_framework.parsers import JSONParser
+from rest_framework.renderers import JSONRenderer
+
+from mcp_tools.caller import Caller
+from mcp_tools.encoding import dumps, to_json
+from mcp_tools.errors import ToolError
+from mcp_tools.policy.secrets import is_secret_name
+
+
+@dataclass(frozen=True, eq=False)
+class Endpoint:
+    viewset: Any
+    method: str
+    action: str
+    options: dict[str, Any]  # what a router passes to `as_view`
+
+    @property
+    def is_detail(self) -> bool:
+        return bool(self.options["detail"])
+
+    def admitted_view(self, caller: Caller, key: Any = None, data: Any = None) -> Any:
+        """The view as its handler would find it. Raises what its permission classes raise."""
+        view = self.viewset(**self._options())
+        view.action_map, view.args, view.kwargs = {self.method: self.action}, (), self._kwargs(key)
+        view.request = view.initialize_request(self._request(caller, None, data))
+        view.headers = {}
+        view.check_throttles = lambda request: None  # only a real call counts against a rate
+        view.initial(view.request, **view.kwargs)
+        return view
+
+    def call(
+        self,
+        caller: Caller,
+        key: Any = None,
+        data: Any = None,
+        query: QueryDict | None = None,
+        **options: Any,
+    ) -> Any:
+        view = self.viewset.as_view({self.method: self.action}, **self._options() | options)
+        response = view(self._request(caller, query, data), **self._kwargs(key))
+        answer = without_secrets(to_json(getattr(response, "data", None)))
+        if response.status_code >= 400:
+            raise refusal(response.status_code, answer)
+        if self.method == "get" and not hasattr(response, "data"):
+            message = _("This answers with a file or a page, which cannot be shown here.")
+            raise ToolError(message, "not_supported")
+        return answer
+
+    def _options(self) -> dict[str, Any]:
+        # Formats concern the wire, and there is none.
+        return {**self.options, "parser_classes": [JSONParser], "renderer_classes": [JSONRenderer]}
+
+    def _kwargs(self, key: Any) -> dict[str, str]:
+        field = getattr(self.viewset, "lookup_field", "pk")
+        name = getattr(self.viewset, "lookup_url_kwarg", None) or field
+        return {} if key is None else {name: str(key)}
+
+    def _request(self, caller: Caller, query: QueryDict | None, data: Any) -> Any:
+        request: Any = copy.copy(caller.request)
+        body = b"" if data is None else dumps(data).encode()
+        request.method = self.method.upper()
+        request.GET = QueryDict() if query is None else query
+        request.META = request.META | {
+            "CONTENT_TYPE": "application/json",
+            "CONTENT_LENGTH": str(len(body)),
+            # A viewset's `cache_page` keys on it.
+            "QUERY_STRING": getattr(query, "text", ""),
+        }
+        request._stream, request._read_started = io.BytesIO(body), False
+        request._force_auth_user = caller.user  # DRF then skips the host's authentication
+        return request
+
+
+def refusal(status: int, answer: Any) -> ToolError:
+    """What the viewset would have told its own client."""
+    if status == 404:
+        return ToolError(_("There is no such record among those that you may see."), "not_found")
+    if status >= 500:
+        return ToolError(_("The tool failed. The cause is in the server's log."), "tool_failed")
+    by_field = answer if isinstance(answer, dict) else {"detail": answer or str(status)}
+    errors = {name: _sentences(value) for name, value in by_field.items()}
+    message = " ".join(
+        ("" if name in ("detail", "non_field_errors") else f"{name}: ") + " ".join(sentences)
+        for name, sentences in errors.items()
+    )
+    if status == 400:
+        return ToolError(message, "invalid_arguments", {"errors": errors})
+    return ToolError(message, "not_permitted" if status in (401, 403) else "tool_error")
+
+
+def without_secrets(value: Any) -> Any:
+    """A serializer with `"__all__"` gives out password hashes and keys too."""
+    if isinstance(value, list):
+        return [without_secrets(item) for item in value]
+    if isinstance(value, dict):
+        return {
+            name: without_secrets(item)
+            for name, item in value.items()
+            if isinstance(item, int | float) or not is_secret_name(name)
+        }
+    return value
+
+
+def _sentences(value: Any) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [item if isinstance(item, str) else dumps(item) for item in items]

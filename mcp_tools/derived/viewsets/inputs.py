@@ -1,0 +1,68 @@
+"""A serializer's fields, as a tool's schema and as the lines of a card."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from mcp_tools.approvals.preview import ABSENT, CardField
+from mcp_tools.policy.secrets import is_secret_name
+
+MAX_CHOICES_SHOWN = 50
+
+# The type on a card, and the schema.
+_KINDS: list[tuple[Any, str, dict[str, Any]]] = [
+    (serializers.BooleanField, "boolean", {"type": "boolean"}),
+    (serializers.IntegerField, "integer", {"type": "integer"}),
+    (serializers.FloatField, "float", {"type": "number"}),
+    (serializers.DecimalField, "decimal", {"type": "string", "description": "a decimal number"}),
+    (serializers.DateTimeField, "datetime", {"type": "string", "format": "date-time"}),
+    (serializers.DateField, "date", {"type": "string", "format": "date"}),
+    (serializers.ListSerializer, "json", {"type": "array", "items": {"type": "object"}}),
+    (
+        serializers.ManyRelatedField | serializers.ListField | serializers.MultipleChoiceField,
+        "json",
+        {"type": "array", "items": {"type": "string"}},
+    ),
+    (
+        serializers.BaseSerializer | serializers.DictField | serializers.JSONField,
+        "json",
+        {"type": "object"},
+    ),
+    (serializers.PrimaryKeyRelatedField, "text", {"type": "string", "description": "an id"}),
+    (serializers.Field, "text", {"type": "string"}),
+]
+
+
+def writable_fields(serializer: Any) -> dict[str, Any]:
+    unusable = serializers.HiddenField | serializers.FileField
+    return {
+        name: field
+        for name, field in serializer.fields.items()
+        if not (field.read_only or isinstance(field, unusable))
+        and not (isinstance(field, serializers.CharField) and is_secret_name(name))
+    }
+
+
+def field_schema(field: Any) -> dict[str, Any]:
+    schema = dict(_kind_of(field)[1])
+    notes = [schema.get("description"), str(field.help_text or "")]
+    if choices := _choices(field):
+        notes.append("one of " + ", ".join(f"{value} ({label})" for value, label in choices))
+    if any(notes):
+        schema["description"] = "; ".join(filter(None, notes))
+    return schema
+
+
+def card_field(name: str, field: Any, value: Any, before: Any = ABSENT) -> CardField:
+    return CardField(name, value, field.label, _kind_of(field)[0], before, _choices(field), True)
+
+
+def _kind_of(field: Any) -> tuple[str, dict[str, Any]]:
+    return next((name, schema) for kind, name, schema in _KINDS if isinstance(field, kind))
+
+
+def _choices(field: Any) -> list[tuple[Any, Any]]:
+    # Not a relation's, which would list rows that the user may not see.
+    is_one_of = isinstance(field, serializers.ChoiceField) and _kind_of(field)[0] != "json"
+    choices = list(field.choices.items()) if is_one_of else []
+    return choices if len(choices) <= MAX_CHOICES_SHOWN else []

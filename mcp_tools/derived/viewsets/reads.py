@@ -1,0 +1,115 @@
+from typing import Any
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from pydantic import Field, StrictInt
+from rest_framework.filters import OrderingFilter, SearchFilter
+from rest_framework.pagination import LimitOffsetPagination
+from rest_framework.response import Response
+
+from mcp_tools.caller import Caller
+from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained
+from mcp_tools.derived.viewsets.query import WatchedQuery
+from mcp_tools.errors import ToolError
+from mcp_tools.reads.tools import ListArguments
+from mcp_tools.tools.base import Arguments, Call
+
+
+class QueryArguments(ListArguments):
+    filters: dict[str, Any] | None = Field(
+        None, max_length=50, description="the API's query parameters; an error lists them"
+    )
+
+
+class KeyArguments(Arguments):
+    id: StrictInt | str
+
+
+class ListTool(ViewSetTool):
+    risk = "read"
+    arguments = QueryArguments
+    wording = _("Looking up {record} records")
+
+    def describe(self, caller: Caller) -> str:
+        opening = f"List {self.noun} records; `total` counts all matches."
+        filters = ", ".join(getattr(self.endpoint.viewset, "filterset_fields", None) or ())
+        return " ".join(filter(None, [opening, self.about, filters and f"Filters: {filters}."]))
+
+    def run(self, call: Call, arguments: QueryArguments) -> Any:
+        query = WatchedQuery.of({**(arguments.filters or {}), **self._sifting(call, arguments)})
+        start = arguments.offset or 0
+        limit = min(50 if arguments.limit is None else arguments.limit, call.max_rows)
+        paging = {}
+        if hasattr(self.endpoint.viewset, "pagination_class"):
+            paging["pagination_class"] = _page(start, start + limit)
+        answer = self.endpoint.call(call.caller, query=query, **paging)
+        query.require_all_read()
+        if isinstance(answer, list):
+            answer = {"total": len(answer), "rows": answer[start : start + limit]}
+        if arguments.fields and isinstance(answer, dict) and "rows" in answer:
+            answer["rows"] = [_narrowed(row, arguments.fields) for row in answer["rows"]]
+        return answer
+
+    def _sifting(self, call: Call, arguments: QueryArguments) -> dict[str, str]:
+        """Search and order, under the names that this viewset gives them."""
+        with refusals_explained():
+            view = self.endpoint.admitted_view(call.caller)
+        backends = [backend() for backend in getattr(view, "filter_backends", ())]
+        parameters = {}
+        if search := (arguments.search or "").strip():
+            searcher = next((b for b in backends if isinstance(b, SearchFilter)), None)
+            if searcher and not searcher.get_search_fields(view, view.request):
+                message = gettext("There is no text here to search. Use filters.")
+                raise ToolError(message, "invalid_arguments")
+            parameters[searcher.search_param if searcher else "search"] = search
+        if order := [name.strip() for name in arguments.order_by or ()]:
+            sorter = next((b for b in backends if isinstance(b, OrderingFilter)), None)
+            if sorter:  # which would pass over a name that it does not know
+                valid = sorter.get_valid_fields(
+                    view.get_queryset(), view, {"request": view.request}
+                )
+                _require([name.removeprefix("-") for name in order], [pair[0] for pair in valid])
+            parameters[sorter.ordering_param if sorter else "ordering"] = ",".join(order)
+        return parameters
+
+
+class GetTool(ViewSetTool):
+    risk = "read"
+    arguments = KeyArguments
+    wording = _("Reading one {record}")
+
+    def describe(self, caller: Caller) -> str:
+        key = getattr(self.endpoint.viewset, "lookup_field", "pk")
+        return f"Get one {self.noun} by its {'id' if key == 'pk' else key}."
+
+    def run(self, call: Call, arguments: KeyArguments) -> Any:
+        return self.endpoint.call(call.caller, arguments.id)
+
+
+def _page(start: int, end: int) -> type[LimitOffsetPagination]:
+    """Stands in for the viewset's own paging, so that every list tool pages in the same way."""
+
+    class Page(LimitOffsetPagination):
+        def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Any]:
+            self.count = self.get_count(queryset)
+            is_unordered = not (getattr(queryset, "ordered", True) or queryset.query.is_sliced)
+            return list((queryset.order_by("pk") if is_unordered else queryset)[start:end])
+
+        def get_paginated_response(self, data: Any) -> Response:
+            return Response({"total": self.count, "rows": data})
+
+    return Page
+
+
+def _narrowed(row: dict[str, Any], fields: list[str]) -> dict[str, Any]:
+    names = [name.strip() for name in fields]
+    _require(names, list(row))
+    return {name: row[name] for name in names}
+
+
+def _require(names: list[str], valid: list[str]) -> None:
+    for name in names:
+        if name not in valid:
+            message = gettext("“%(name)s” cannot be used here. The fields are: %(valid)s.")
+            named = {"name": name[:100], "valid": ", ".join(valid)}
+            raise ToolError(message % named, "unknown_field")

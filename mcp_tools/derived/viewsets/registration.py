@@ -1,0 +1,83 @@
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar, overload
+
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.text import camel_case_to_spaces
+from rest_framework.viewsets import ViewSetMixin
+
+from mcp_tools.derived.viewsets import extras, reads, writes
+from mcp_tools.derived.viewsets.base import ViewSetTool, model_of
+from mcp_tools.derived.viewsets.endpoint import Endpoint
+from mcp_tools.policy.secrets import is_secret_model
+from mcp_tools.registry import registry
+from mcp_tools.tools.functions import _app_label
+
+ViewSet = TypeVar("ViewSet", bound=type[ViewSetMixin])
+
+# Verb, tool, method, the viewset's action, and whether it is about one row.
+STANDARD: list[tuple[str, type[ViewSetTool], str, str, bool]] = [
+    ("list", reads.ListTool, "get", "list", False),
+    ("get", reads.GetTool, "get", "retrieve", True),
+    ("create", writes.CreateTool, "post", "create", False),
+    ("update", writes.UpdateTool, "patch", "partial_update", True),
+    ("delete", writes.DeleteTool, "delete", "destroy", True),
+]
+
+
+@overload
+def register_viewset(viewset: ViewSet, /, **options: Any) -> ViewSet: ...
+@overload
+def register_viewset(**options: Any) -> Any: ...
+def register_viewset(viewset: Any = None, /, **options: Any) -> Any:
+    """Make tools of a DRF viewset. Call it, or use it as a decorator. Options: see `_register`."""
+    if viewset is None:
+        return lambda viewset: register_viewset(viewset, **options)
+    _register(viewset, **options)
+    return viewset
+
+
+def _register(
+    viewset: Any,
+    *,
+    namespace: str = "",
+    basename: str = "",
+    verbs: Sequence[str] | None = None,
+    low_risk: Sequence[str] = (),
+) -> None:
+    if not (isinstance(viewset, type) and issubclass(viewset, ViewSetMixin)):
+        raise ImproperlyConfigured(f"register_viewset takes a DRF viewset class, not {viewset!r}.")
+    title, model = viewset.__qualname__, model_of(viewset)
+    if model and is_secret_model(model):
+        raise ImproperlyConfigured(f"{title}: {model._meta.label} holds secrets.")
+    namespace = namespace or (model._meta.app_label if model else _app_label(viewset))
+    from_class = camel_case_to_spaces(viewset.__name__.removesuffix("ViewSet")).replace(" ", "_")
+    basename = basename or (model._meta.model_name if model else from_class)
+
+    tools = {
+        verb: tool_class(endpoint, namespace, verb, basename)
+        for verb, tool_class, endpoint in _endpoints(viewset, basename)
+        if endpoint.method in viewset.http_method_names  # type: ignore[attr-defined]
+    }
+    for verb in {*(verbs or ()), *low_risk} - tools.keys():
+        raise ImproperlyConfigured(f"{title} has no {verb!r}. It has: {', '.join(tools)}.")
+    for tool in (tools[verb] for verb in low_risk):
+        if tool.endpoint.method == "delete":
+            raise ImproperlyConfigured(f"{title}: a delete always needs approval.")
+        tool.risk = "read" if tool.risk == "read" else "low"
+    for verb in tools if verbs is None else verbs:
+        registry.add_tool(tools[verb])
+
+
+def _endpoints(viewset: Any, basename: str) -> Iterator[tuple[str, type[ViewSetTool], Endpoint]]:
+    for verb, tool_class, method, action, detail in STANDARD:
+        if hasattr(viewset, action):
+            options = {"basename": basename, "detail": detail}
+            yield verb, tool_class, Endpoint(viewset, method, action, options)
+    for extra in viewset.get_extra_actions():
+        options = {**extra.kwargs, "basename": basename, "detail": extra.detail}
+        routes = {m: action for m, action in extra.mapping.items() if m not in ("head", "options")}
+        for method, action in routes.items():
+            is_shared = list(routes.values()).count(action) > 1
+            tool_class = extras.ExtraRead if method == "get" else extras.ExtraWrite
+            verb = f"{method}_{action}" if is_shared else action
+            yield verb, tool_class, Endpoint(viewset, method, action, options)

@@ -1,0 +1,148 @@
+"""A write is tried on the viewset's serializer for its card, and run by the viewset itself."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.text import capfirst
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from mcp_tools.approvals.preview import ABSENT, Applied, CardField, Preview, fingerprint_of
+from mcp_tools.caller import Caller
+from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained, serializer_of
+from mcp_tools.derived.viewsets.endpoint import without_secrets
+from mcp_tools.derived.viewsets.inputs import card_field, field_schema, writable_fields
+from mcp_tools.derived.viewsets.reads import KeyArguments
+from mcp_tools.derived.viewsets.records import add_to_history, cascade_of, locked_row, name_of
+from mcp_tools.encoding import to_json
+from mcp_tools.errors import ToolError, suggest
+from mcp_tools.tools.base import Call
+from mcp_tools.tools.schemas import schema_of
+
+
+@dataclass
+class Write:
+    key: Any
+    data: dict[str, Any]
+    row: Any  # None for a new one, and where the viewset has no `get_object`
+    before: dict[str, Any]
+    fields: dict[str, Any] | None  # None where there is no serializer to ask
+
+
+class WriteTool(ViewSetTool):
+    def input_schema(self, caller: Caller) -> dict[str, Any]:
+        schema = schema_of(KeyArguments) if self.endpoint.is_detail else {"type": "object"}
+        fields = self.fields_of(self.endpoint.admitted_view(caller))
+        described = {name: field_schema(field) for name, field in (fields or {}).items()}
+        needed = [name for name, field in (fields or {}).items() if field.required]
+        return {
+            "type": "object",
+            "properties": described | schema.get("properties", {}),
+            "required": schema.get("required", needed),
+            "additionalProperties": fields is None,
+        }
+
+    def fields_of(self, view: Any, row: Any = None) -> dict[str, Any] | None:
+        serializer = serializer_of(view, row)
+        return None if serializer is None else writable_fields(serializer)
+
+    def validate(self, call: Call) -> Write:
+        data = dict(call.args)
+        key = data.pop("id", None) if self.endpoint.is_detail else None
+        if self.endpoint.is_detail and type(key) not in (int, str):
+            raise ToolError(gettext("The argument “id” is required."), "invalid_arguments")
+        with refusals_explained():
+            view = self.endpoint.admitted_view(call.caller, key, data)
+            row = None if key is None else locked_row(view)
+            fields = self.fields_of(view, row)
+            if fields is not None:
+                _require_writable(data, fields)
+            if fields:
+                self.serializer_for(view, row, data).is_valid(raise_exception=True)
+            return Write(key, data, row, {} if row is None else self.shown(view, row), fields)
+
+    def serializer_for(self, view: Any, row: Any, data: dict[str, Any]) -> Any:
+        return view.get_serializer(row, data=data, partial=row is not None)
+
+    def shown(self, view: Any, row: Any) -> dict[str, Any]:
+        serializer = serializer_of(view, row)
+        return {} if serializer is None else dict(without_secrets(to_json(serializer.data)))
+
+    def preview(self, call: Call, write: Write) -> Preview:
+        lines = [] if write.key is None else [CardField("id", write.key, "ID")]
+        for name, value in write.data.items():
+            before = write.before.get(name, ABSENT)
+            if write.fields:
+                lines.append(card_field(name, write.fields[name], value, before))
+            else:
+                lines.append(CardField(name, value, before=before))
+        title = capfirst(str(self.label))
+        if name := name_of(write.before or write.data, write.key):
+            title += f" “{name}”"
+        return Preview(title, lines, fingerprint=fingerprint_of(write.row))
+
+    def send(self, call: Call, write: Write) -> Any:
+        return self.endpoint.call(call.caller, write.key, write.data)
+
+
+class CreateTool(WriteTool):
+    wording = _("Add {record}")
+
+    def describe(self, caller: Caller) -> str:
+        return f"Create a {self.noun}."
+
+    def run(self, call: Call, write: Write) -> Applied:
+        row = self.send(call, write)
+        shown = row if isinstance(row, dict) else {}
+        key = shown.get(getattr(self.endpoint.viewset, "lookup_field", "pk"), shown.get("id"))
+        add_to_history(call, self, shown.get("id", shown.get("pk")), shown)
+        return Applied({"created": True, "id": key, "row": row}, _changes({}, shown))
+
+
+class UpdateTool(WriteTool):
+    wording = _("Change {record}")
+
+    def describe(self, caller: Caller) -> str:
+        return f"Change a {self.noun}. Give its id and only the fields that change."
+
+    def run(self, call: Call, write: Write) -> Applied:
+        row = self.send(call, write)
+        changes = _changes(write.before, row if isinstance(row, dict) else write.data)
+        add_to_history(call, self, getattr(write.row, "pk", None), write.before, changes)
+        return Applied({"updated": True, "id": write.key, "row": row}, changes)
+
+
+class DeleteTool(WriteTool):
+    wording = _("Delete {record}")
+
+    def describe(self, caller: Caller) -> str:
+        return f"Delete a {self.noun}."
+
+    def fields_of(self, view: Any, row: Any = None) -> dict[str, Any]:
+        return {}
+
+    def preview(self, call: Call, write: Write) -> Preview:
+        card = super().preview(call, write)
+        return Preview(card.title, card.fields, cascade_of(call, write.row), True, card.fingerprint)
+
+    def run(self, call: Call, write: Write) -> Applied:
+        self.send(call, write)
+        changes = _changes(write.before, dict.fromkeys(write.before))
+        add_to_history(call, self, getattr(write.row, "pk", None), write.before)
+        return Applied({"deleted": True, "id": write.key}, changes)
+
+
+def _require_writable(data: dict[str, Any], fields: dict[str, Any]) -> None:
+    """DRF would drop such a value in silence, after the card had promised it."""
+    for name in data.keys() - fields.keys():
+        message = gettext("“%(name)s” cannot be set. The fields are: %(valid)s.")
+        message %= {"name": name[:100], "valid": ", ".join(fields) or "-"}
+        raise ToolError(message + suggest(name, fields), "unknown_field")
+
+
+def _changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: {"old": before.get(name), "new": value}
+        for name, value in after.items()
+        if value != before.get(name)
+    }

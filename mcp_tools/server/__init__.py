@@ -1,0 +1,1 @@
+"""The MCP server: the official SDK, behind an ordinary Django view."""

@@ -1,0 +1,72 @@
+"""Asking for approval through the protocol: the client shows a form, then calls again."""
+
+from typing import Any
+
+import mcp_types as types
+from django.conf import settings
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext as _
+from mcp.server.context import ServerRequestContext
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+
+from mcp_tools.caller import Caller
+from mcp_tools.encoding import dumps
+
+QUESTION = "approval"
+# Longer than a card, so that a late answer is told that its card has expired.
+STATE_SECONDS = 30 * 24 * 3600
+
+
+def state_boundary(caller: Caller) -> RequestStateBoundary:
+    """Seals the card's id on its way to the client, bound to this token, tool and arguments."""
+    secrets = dict.fromkeys([settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS])
+    keys = [salted_hmac(__name__, "", secret, algorithm="sha256").digest() for secret in secrets]
+    principal = dumps([caller.user.pk, caller.tenant, caller.token_id])
+    security = RequestStateSecurity(
+        keys=keys, ttl=STATE_SECONDS, bind_principal=lambda context: principal
+    )
+    return RequestStateBoundary(security, default_audience=__name__)
+
+
+def can_ask(context: ServerRequestContext[Any, Any]) -> bool:
+    # An older revision asks over a session, which a stateless server does not have.
+    if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
+        return False
+    capabilities = context.session.client_capabilities
+    offered = capabilities.elicitation if capabilities else None
+    return offered is not None and (offered.form is not None or offered.url is None)
+
+
+def question(card: dict[str, Any]) -> types.InputRequiredResult:
+    # With a field, since a client may accept a form that has none without showing it.
+    approve = {"type": "boolean", "title": _("Approve this change"), "default": True}
+    form = types.ElicitRequestFormParams(
+        message="\n".join(_lines(card)),
+        requested_schema={"type": "object", "properties": {"approve": approve}},
+    )
+    return types.InputRequiredResult(
+        input_requests={QUESTION: types.ElicitRequest(params=form)}, request_state=card["id"]
+    )
+
+
+def answer_in(params: types.CallToolRequestParams) -> bool | None:
+    """None if the user closed the form without deciding."""
+    answer = (params.input_responses or {}).get(QUESTION)
+    if not isinstance(answer, types.ElicitResult) or answer.action == "cancel":
+        return None
+    return answer.action == "accept" and (answer.content or {}).get("approve", True) is True
+
+
+def _lines(card: dict[str, Any]) -> list[str]:
+    """Each stays one line, so that a record's text cannot pass for a line of the card's."""
+    lines = [card["title"]]
+    for field in card["fields"]:
+        before = f"{_shown(field, field['before'])} → " if "before" in field else ""
+        lines.append(f"{field['label']}: {before}{_shown(field, field['v'])}")
+    return [" ".join(line.splitlines()) for line in (*lines, *card["effects"])]
+
+
+def _shown(field: dict[str, Any], value: Any) -> str:
+    labels = [choice["label"] for choice in field.get("choices", ()) if choice["value"] == value]
+    return dumps(labels[0] if labels else value)
