@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.approvals.edits import edited_card
 from mcp_tools.approvals.models import Proposal
-from mcp_tools.approvals.proposing import check_together, previews_of
+from mcp_tools.approvals.proposing import check_together, for_each
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.tools.commit import Commit, alongside
@@ -74,7 +74,10 @@ def _claim(approval: Approval) -> None:
 def _check(approval: Approval, steps: Sequence[Step]) -> None:
     """Validate again, and see that the rows are still as the card showed them."""
     try:
-        found = [preview.fingerprint for preview in previews_of(steps)]
+        if approval.edits:  # they get all the scrutiny that the proposed values had
+            found = [preview.fingerprint for preview in for_each(steps, Step.preview)]
+        else:
+            found = for_each(steps, Step.fingerprint)
     except Refusal as refusal:
         if refusal.code != "not_found":
             raise

@@ -1,10 +1,10 @@
 """From validated writes to a stored proposal. The card is written here, from real arguments."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -18,10 +18,12 @@ from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
 from mcp_tools.tools.steps import Step
 
+T = TypeVar("T")
+
 
 def propose(call: Call, steps: Sequence[Step]) -> Proposal:
     check_together(steps)
-    previews = previews_of(steps)
+    previews = for_each(steps, Step.preview)
     card = dumps(_card(previews[0]) if len(steps) == 1 else _batch_card(steps, previews))
     ResultSize(call).add(len(card.encode()))
     writes = [
@@ -63,18 +65,19 @@ def check_together(steps: Sequence[Step]) -> None:
         raise ToolError(message % {"name": step.tool.name}, "invalid_arguments")
 
 
-def previews_of(steps: Sequence[Step]) -> list[Preview]:
-    previews = []
+def for_each(steps: Sequence[Step], ask: Callable[[Step], T]) -> list[T]:
+    """A refusal says which of several writes it is about."""
+    answers = []
     for number, step in enumerate(steps, 1):
         try:
-            previews.append(step.preview())
+            answers.append(ask(step))
         except Refusal as refusal:
             if len(steps) == 1:
                 raise
             message = _("Change %(number)d of %(count)d: %(problem)s")
             named = {"number": number, "count": len(steps), "problem": refusal.message}
             raise ToolError(message % named, refusal.code, refusal.details) from None
-    return previews
+    return answers
 
 
 def _card(preview: Preview) -> dict[str, Any]:

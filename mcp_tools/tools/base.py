@@ -89,8 +89,12 @@ class Tool:
             raise ToolError(message, "invalid_arguments") from None
 
     def preview(self, call: Call, arguments: Any) -> Preview:
-        """What a gated call would do, for its card. Asked again on approval; it changes nothing."""
+        """What a gated call would do, for its card. It changes nothing."""
         return preview_arguments(self, call)
+
+    def fingerprint(self, call: Call, arguments: Any) -> str:
+        """The preview's, asked again on approval. Override it where that can be had for less."""
+        return self.preview(call, arguments).fingerprint
 
     def writes_to(self, caller: Caller) -> str | None:
         """The database whose rollback undoes all that this tool does, or None if there is none."""

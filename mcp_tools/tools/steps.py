@@ -75,5 +75,8 @@ class Step:
     def preview(self) -> Preview:
         return self.tool.preview(self.call, self.tool.validate(self.call))
 
+    def fingerprint(self) -> str:
+        return self.tool.fingerprint(self.call, self.tool.validate(self.call))
+
     def run(self) -> Any:
         return self.tool.run(self.call, self.tool.validate(self.call))

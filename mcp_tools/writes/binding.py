@@ -80,5 +80,5 @@ def _has_value(obj: Any, field: Any) -> bool:
 
 
 def _current(obj: Any, field: Any) -> Any:
-    value = getattr(obj, field.name, None)
+    value: Any = getattr(obj, field.name, None)
     return value.all() if isinstance(field, models.ManyToManyField) else value

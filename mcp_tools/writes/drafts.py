@@ -57,7 +57,6 @@ def draft_change(target: Target, key: Any, args: dict[str, Any]) -> Draft:
     if not draft.given:
         raise ToolError(_("Give at least one field to change."), "invalid_arguments")
     _check_constraints(obj, exclude=set())
-    _try_in_scope(draft)
     draft.fingerprint = fingerprint
     return draft
 
@@ -99,8 +98,10 @@ def _check_constraints(obj: Any, exclude: set[str]) -> None:
         raise inputs.invalid({inputs.NOT_A_FIELD: error.messages}) from None
 
 
-def _try_in_scope(draft: Draft) -> None:
-    """Try the new values and roll back, with no `save()` and no signal, to refuse before a card."""
+def try_in_scope(draft: Draft) -> None:
+    """Try the new values and roll back, to refuse before `save()` and its signals have run."""
+    if draft.is_new:
+        return  # the host may fill in the rest as it saves
     target, obj = draft.target, draft.obj
     changed = {
         target.stored[name].attname: getattr(obj, target.stored[name].attname)

@@ -36,7 +36,7 @@ def add_to_admin_history(
 
     # The admin stores these untranslated, and translates them for each reader.
     with translation.override(None):
-        fields = [str(target.model._meta.get_field(name).verbose_name) for name in changed]
+        fields = [str((target.stored | target.links)[name].verbose_name) for name in changed]
     flag, message = {
         "create": (ADDITION, [{"added": {}}]),
         "update": (CHANGE, [{"changed": {"fields": fields}}] if fields else []),

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.db import connections, models
 from django.db.models import QuerySet
 from django.db.models.expressions import Combinable
 from django.db.models.fields.files import FieldFile
 from django.utils.functional import cached_property
+from django.utils.translation import gettext as _
 
 from mcp_tools.caller import Caller
+from mcp_tools.errors import ToolError
 from mcp_tools.manifest import ModelTools
 from mcp_tools.policy.scope import each_row_once
 from mcp_tools.policy.tables import Table
@@ -53,14 +54,14 @@ class Target:
     def load(self, key: Any, verb: str) -> Any:
         """The caller's row with this id, locked if a transaction is open."""
         pk = with_key(self.table, key).using(self.database).values_list("pk", flat=True).first()
-        rows = self.model._base_manager.using(self.database).filter(pk=pk) if pk is not None else ()
-        if isinstance(rows, QuerySet) and connections[self.database].in_atomic_block:
-            rows = rows.order_by().select_for_update()
-        for obj in rows:
-            if not self.manifest.has_permission(self.caller, verb, obj):
-                raise PermissionDenied
-            return obj
-        raise not_found(self.table)
+        rows = self.model._base_manager.using(self.database).order_by("pk")
+        if connections[self.database].in_atomic_block:
+            rows = rows.select_for_update()
+        if pk is None or (obj := rows.filter(pk=pk).first()) is None:
+            raise not_found(self.table)
+        if not self.manifest.has_permission(self.caller, verb, obj):
+            raise ToolError(_("You do not have permission to do this."), "not_permitted")
+        return obj
 
     def in_scope(self, obj: Any) -> QuerySet[Any]:
         """The row, if the caller sees it now. The scope is asked anew, as it may list ids."""

@@ -15,7 +15,7 @@ from mcp_tools.tools.base import Call, ModelTool
 from mcp_tools.tools.schemas import schema_of
 from mcp_tools.writes import cards, inputs
 from mcp_tools.writes.deletion import Deletion, plan_deletion
-from mcp_tools.writes.drafts import Draft, draft_change, draft_new, out_of_scope
+from mcp_tools.writes.drafts import Draft, draft_change, draft_new, out_of_scope, try_in_scope
 from mcp_tools.writes.history import add_to_admin_history, changes_between
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.schemas import fields_schema
@@ -38,6 +38,9 @@ class WriteTool(ModelTool):
     def writes_to(self, caller: Caller) -> str:
         return self.target(caller).database
 
+    def fingerprint(self, call: Call, arguments: Draft | Deletion) -> str:
+        return arguments.fingerprint
+
     def target(self, caller: Caller) -> Target:
         return Target(caller, self.manifest)
 
@@ -47,11 +50,14 @@ class WriteTool(ModelTool):
 
 class SaveTool(WriteTool):
     def preview(self, call: Call, arguments: Draft) -> Preview:
+        try_in_scope(arguments)
         fields = cards.changed_fields(arguments)
         return Preview(self.title(arguments.label), fields, fingerprint=arguments.fingerprint)
 
     def run(self, call: Call, arguments: Draft) -> Applied:
         draft, target = arguments, arguments.target
+        if self.risk == "low":
+            try_in_scope(draft)
         try:
             self.manifest.save(call.caller, draft.form, change=not draft.is_new)
         except IntegrityError as error:

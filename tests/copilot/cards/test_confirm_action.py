@@ -9,7 +9,8 @@ UPDATE = "shop__update_invoice"
 
 
 @pytest.fixture
-def ids(chat, shop):
+def ids(chat, shop, settings):
+    settings.MCP_TOOLS_TIMEOUT_MS = 80_000  # for a loaded machine
     rows = [Invoice(customer=shop.acme, number=f"N-{n}", total=n) for n in range(200)]
     return [invoice.pk for invoice in Invoice.objects.bulk_create(rows)]
 

@@ -10,10 +10,18 @@ import pytest
 from tests.support.live_cards import approve, call_tool, client_of
 from tests.support.services import wait_until
 
+SET_UP = """
+import mcp_tools
+from django.db import connections
+with connections["books"].schema_editor() as editor:
+    editor.create_model(Entry)
+print(mcp_tools.issue_token(User.objects.get(username="ana")))
+"""
+
 
 class Host:
     def __init__(self, site):
-        self.site, self.token = site, site.token("ana")
+        self.site, self.token = site, site.python(SET_UP)
         self.servers = [site.serve("daphne"), site.serve("gunicorn")]
         self.clients = [self.client_of(server) for server in self.servers]
         self.customer = call_tool(self.clients[0], "demo.list_customer", limit=1)["rows"][0]["id"]
@@ -28,8 +36,12 @@ class Host:
     def payment(self, client, name):
         return call_tool(client, "bank.pay", name=name)["confirm"]
 
-    def contacts(self, name):
-        return call_tool(self.clients[0], "demo.list_contact", filters={"name": name})["total"]
+    def new_entry(self, client, name):
+        return call_tool(client, "host.create_entry", name=name)["confirm"]
+
+    def rows(self, name):
+        tools = ["demo.list_contact", "host.list_entry"]
+        return sum(call_tool(self.clients[0], t, filters={"name": name})["total"] for t in tools)
 
     def traces(self, name):
         trace = self.site.folder / "trace"
@@ -51,13 +63,14 @@ class Host:
 
 @pytest.fixture(scope="module")
 def host(new_module_site):
-    host = Host(new_module_site(DJANGO_SETTINGS_MODULE=f"{__package__}.host.settings"))
+    settings = f"{__package__}.host.settings"
+    host = Host(new_module_site(DJANGO_SETTINGS_MODULE=settings, COPILOT_WSGI_STREAMS=30))
     yield host
     for client in host.clients:
         client.close()
 
 
-@pytest.mark.parametrize("kind", ["new_contact", "payment"])
+@pytest.mark.parametrize("kind", ["new_contact", "new_entry", "payment"])
 def test_fifty_simultaneous_approvals_over_two_processes_write_once(host, kind):
     card = getattr(host, kind)(host.clients[0], kind)
     together = threading.Barrier(50)
@@ -72,7 +85,7 @@ def test_fifty_simultaneous_approvals_over_two_processes_write_once(host, kind):
     assert Counter(result["ok"] for result in results) == {True: 1, False: 49}
     assert {result["status"] for result in results} <= {"applied", "running"}
     assert host.traces(kind) == 1
-    assert host.contacts(kind) == (kind == "new_contact")
+    assert host.rows(kind) == (kind != "payment")
 
 
 def test_of_two_cards_for_one_row_approved_at_once_one_is_stale(host):
@@ -88,9 +101,9 @@ def test_of_two_cards_for_one_row_approved_at_once_one_is_stale(host):
 
 def test_an_orm_write_killed_before_its_commit_is_made_once_when_approved_again(host):
     card = host.crash_while_approving(host.new_contact, "killed")
-    assert host.contacts("killed") == 0
+    assert host.rows("killed") == 0
     assert [approve(client, card)["ok"] for client in host.clients] == [True, False]
-    assert host.contacts("killed") == 1
+    assert host.rows("killed") == 1
 
 
 def test_any_other_write_that_is_killed_has_an_unknown_outcome_and_never_runs_again(host):

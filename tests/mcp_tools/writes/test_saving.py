@@ -132,6 +132,8 @@ def test_a_write_may_not_put_a_row_outside_the_scope(shop, ana, reregister, save
     assert (
         "outside" in refusal(ana, "shop.update_invoice", id=shop.draft.pk, status="paid")["message"]
     )
+    card = card_for(ana, "shop.update_invoice", id=shop.draft.pk, status="sent")
+    assert decide(ana, card, values={"status": "paid"}).status == "pending"
     assert (saves, fresh(shop.draft).status) == ([], "draft")
 
     new = {"customer": shop.acme.pk, "number": "N", "total": 1, "status": "paid"}

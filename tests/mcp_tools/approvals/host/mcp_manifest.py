@@ -6,6 +6,7 @@ from django.dispatch import receiver
 import mcp_tools
 from config.environment import VAR_DIR
 from demo.models import Contact
+from tests.mcp_tools.approvals.host.models import Entry
 
 
 def leave_trace(name):
@@ -16,8 +17,18 @@ def leave_trace(name):
         time.sleep(0.05)
 
 
+@mcp_tools.register(Entry)
+class EntryTools(mcp_tools.ModelTools):
+    fields = "__all__"
+    verbs = ["list", "create"]
+
+    def has_permission(self, caller, verb, obj=None):
+        return True
+
+
 @receiver(post_save, sender=Contact)
-def trace_contact(instance, **kwargs):
+@receiver(post_save, sender=Entry)
+def trace_save(instance, **kwargs):
     leave_trace(instance.name)
 
 
