@@ -42,6 +42,9 @@ def draft_new(target: Target, args: dict[str, Any]) -> Draft:
     # What is not set by now may be left for `save()` to set.
     unset = {field.name for field in obj._meta.fields} - stamped - set(draft.form.fields)
     _check_constraints(obj, exclude=unset)
+    # A form overlooks a key that is composite or not on it, and `save()` would overwrite that row.
+    if obj.pk is not None and target.model._base_manager.using(target.database).filter(pk=obj.pk):
+        raise inputs.invalid({inputs.NOT_A_FIELD: [_("A record with this id already exists.")]})
     if not target.manifest.has_permission(target.caller, "create", obj):
         raise ToolError(_("You do not have permission to do this."), "not_permitted")
     draft.label = label_of(target.table, obj)
