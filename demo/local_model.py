@@ -2,12 +2,10 @@
 
 import os
 from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 
 from django.contrib.auth.models import User
 
-from copilot.providers import conf, selection
+from copilot.providers import conf, local, selection
 from mcp_tools import Caller
 
 
@@ -27,9 +25,8 @@ def prepare(say: Callable[[str], None]) -> None:
 
 
 def _download_and_warm(say: Callable[[str], None]) -> None:
-    if not (find_spec("mistralrs") and find_spec("huggingface_hub")):
+    if not local.is_installed():
         raise RuntimeError("its runtime is not installed (pip install -e '.[local]').")
-    local = import_module("copilot.providers.local")
     if not local.is_downloaded():
         say(
             f"The demo will download a small open model ({local.download_size() / 1e9:.1f} GB, "

@@ -112,6 +112,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", choices=PARTS, action="append")
     chosen = parser.parse_args().only or PARTS
     with Rig() as rig:
+        rig.set_up()
         for name in chosen:
             print(PARTS[name].__doc__, flush=True)
             PARTS[name](rig)

@@ -23,8 +23,7 @@ SERVERS = {
 
 
 class Rig(ExitStack):
-    def __enter__(self):
-        super().__enter__()
+    def set_up(self):
         # A thousand streams take two thousand sockets.
         _soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 16_384), hard))
@@ -49,7 +48,6 @@ class Rig(ExitStack):
         from benchmarks.turns import data
 
         self.headers = data.prepare()
-        return self
 
     @contextmanager
     def serve(self, name, **environment):

@@ -1,7 +1,5 @@
 """A user's question, from being stored to being answered. Every transport calls `ask`."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -9,25 +7,18 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from copilot import conf
-from copilot.agent.events import Notice
-from copilot.agent.loop import Agent, Limits, Progress
-from copilot.agent.messages import Message, UserMessage
-from copilot.attachments.images import attach, find_images, load_images
+from copilot.agent.messages import UserMessage
+from copilot.attachments.images import attach, find_images
 from copilot.conversations.models import Turn
-from copilot.discovery import offered_tools
 from copilot.pages.context import describe_page
-from copilot.prompt import system_prompt
 from copilot.providers import selection
-from copilot.providers.plan import ModelPlan
-from copilot.toolbox import ChatTool, Toolbox, chat_tools
+from copilot.toolbox import ChatTool
 from copilot.turns import admission, lease
-from copilot.turns.history import history_before
-from copilot.turns.metering import LedgerMeter
+from copilot.turns.answering import answer
 from copilot.turns.running import require_room
-from copilot.turns.task import TurnTask, start
+from copilot.turns.task import start
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
-from mcp_tools.runtime import in_database
 
 
 @dataclass(frozen=True)
@@ -65,7 +56,7 @@ def ask(caller: Caller, question: Question) -> Turn:
         attachments=list(question.attachments),
     )
     if is_new:
-        start(caller, turn, partial(_answer, question, plan))
+        start(caller, turn, partial(answer, question, plan))
     return turn
 
 
@@ -80,51 +71,3 @@ def _check_length(question: Question) -> None:
     if len(question.text) > limit.get():
         message = _("The message is longer than %(limit)d characters (%(setting)s).")
         raise Refusal("too_large", message % {"limit": limit.get(), "setting": limit.name}, 413)
-
-
-@dataclass
-class _Briefing:
-    notices: list[Notice]
-    meter: LedgerMeter
-    system: str
-    toolbox: Toolbox
-    messages: list[Message]
-
-
-async def _answer(
-    question: Question, plan: ModelPlan, task: TurnTask
-) -> AsyncGenerator[Progress, None]:
-    briefing = await in_database(_brief, question, plan, task)
-    task.meter = briefing.meter
-    for notice in briefing.notices:
-        yield notice
-    limits = Limits(
-        steps=plan.max_steps,
-        tokens=plan.max_tokens,
-        calls_per_step=conf.MAX_CALLS_PER_STEP.get(),
-        result_chars=conf.TOOL_RESULT_MAX_CHARS.get(),
-        history_chars=conf.HISTORY_MAX_CHARS.get(),
-    )
-    agent = Agent(plan.connect(briefing.meter), briefing.toolbox, briefing.system, limits)
-    async with aclosing(agent.run(briefing.messages)) as progress:
-        async for item in progress:
-            yield item
-
-
-def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
-    """All the database work that comes before the first model call."""
-    caller, turn, context = task.caller, task.turn, question.spending_context
-    notices = admission.admit(caller, plan, str(turn.id), turn.lease_expires_at, context)
-    history = history_before(turn)
-    with caller.activated():
-        own = {name: tool for name, tool in chat_tools.items() if tool.is_available(caller)}
-        specs = [*offered_tools(caller), *(tool.spec() for tool in own.values())]
-        system = system_prompt(caller)
-    for tool in question.client_tools:
-        if tool.name not in own and caller.access.named(tool.name) is None:
-            own[tool.name] = tool
-            specs.append(tool.spec())
-    toolbox = Toolbox(caller, str(turn.id), tuple(specs), own, history)
-    meter = LedgerMeter(caller, context, str(turn.id))
-    messages = load_images(caller, [*history, *task.messages], sees_images=plan.sees_images)
-    return _Briefing(notices, meter, system, toolbox, messages)

@@ -1,7 +1,6 @@
 """`serve_demo`, which `make demo` ends in."""
 
 import socket
-import sys
 from types import SimpleNamespace
 from unittest.mock import Mock
 from urllib.request import urlopen
@@ -23,8 +22,7 @@ def local(monkeypatch, crm):
         download=Mock(),
         warm=Mock(),
     )
-    monkeypatch.setitem(sys.modules, "copilot.providers.local", module)
-    monkeypatch.setattr(local_model, "find_spec", bool)
+    monkeypatch.setattr(local_model, "local", module)
     monkeypatch.setenv("COPILOT_PROVIDER", "")
     return module
 

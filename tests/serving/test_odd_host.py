@@ -6,6 +6,7 @@ import pytest
 
 from copilot.testing import Answer
 from tests.support.fake_providers import Call, Gate
+from tests.support.live_chat import Stream
 from tests.support.servers import Site
 
 SET_UP = """
@@ -59,7 +60,10 @@ def test_a_change_is_approved(prefix, chat_at, fake_provider):
     fake_provider.queue(Call("depot__update_stock", {"id": ["north", 7], "worth": 2}), "Approve?")
     [card] = chat.send("change").rest().blocks
     decision = {"confirm": {"id": card["id"], "approved": True}}
-    assert '"status":"done"' in chat.http.post("/embed/v1/chat", json=decision).text
+    [outcome] = (
+        Stream(chat.http.post("/embed/v1/chat", json=decision)).rest().data("confirm_result")
+    )
+    assert outcome["status"] == "applied"
 
 
 def test_simultaneous_turns_share_a_default_sqlite(prefix, chat_at, fake_provider):

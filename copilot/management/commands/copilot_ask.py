@@ -2,9 +2,11 @@ import uuid
 from argparse import ArgumentParser
 from typing import Any
 
+from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 
 from copilot import conf
+from copilot.providers import local, selection
 from copilot.transports.terminal import frames_of
 from copilot.turns.frames import Frame
 from copilot.turns.questions import Question, ask
@@ -37,6 +39,7 @@ class Command(BaseCommand):
         try:
             localize(caller, options["time_zone"], options["language"])
             caller.require_admitted()
+            _load_local_model(caller)
             turn = ask(caller, Question(options["question"], conversation, spending_context="cli"))
         except Refusal as refusal:
             raise CommandError(refusal.message) from None
@@ -70,6 +73,14 @@ class Command(BaseCommand):
 
     def note(self, text: str) -> None:
         self.stderr.write(f"[{_printable(text)}]", style_func=str)
+
+
+def _load_local_model(caller: Caller) -> None:
+    """If that is the caller's model. Inside the turn, this would count against its deadline."""
+    billing = selection.plan_for(caller).billing
+    if billing.provider == "local":
+        call_command("copilot_download_model", billing.model, verbosity=0)
+        local.warm(caller, billing.model)
 
 
 def _describe_block(block: dict[str, Any]) -> str:

@@ -119,3 +119,11 @@ def test_a_failure_is_an_event_and_is_counted_and_the_next_turn_works(ana, reply
     assert codes(answer, "error") == [code]
     assert "sk-secret" not in str(answer.events)
     assert ModelCall.objects.filter(prompt_tokens__gt=0).exclude(outcome="open").count() == 2
+
+
+@pytest.mark.parametrize(
+    ("figure", "warnings"), [("160.50", []), ("740.25", ["unsupported_figure"])]
+)
+def test_a_figure_that_no_result_supports_gets_a_warning(ana, shop, figure, warnings):
+    with scripted_model(call("shop.list_invoice", fields=["total"]), f"They come to {figure}."):
+        assert codes(ask(ana, "My invoices?"), "warning") == warnings
