@@ -1,5 +1,6 @@
 """One grammar for both databases: PostgreSQL's, with functions left as they were written."""
 
+import sys
 from functools import lru_cache
 
 from sqlglot import exp
@@ -10,6 +11,7 @@ from sqlglot.tokens import Token, TokenType
 
 from mcp_tools.sql import conf, errors
 
+FRAMES_PER_LEVEL = 40
 _OPENING = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.CASE}
 _CLOSING = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.END}
 _STARTS = {TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.VALUES}
@@ -47,6 +49,8 @@ def _parse(sql: str, max_depth: int) -> exp.Expr:
     except TokenError:
         raise errors.invalid("A quote or a comment is not closed.") from None
     except ParseError as error:
+        if "recursion depth" in str(error):
+            raise errors.too_deep() from None
         raise errors.invalid(_describe(error)) from None
     except (AttributeError, IndexError, TypeError, ValueError):
         # The parser trips over some malformed input before it can say what is wrong with it.
@@ -75,6 +79,9 @@ def _check_depth(tokens: list[Token], max_depth: int) -> None:
         depth = max(depth + (token.token_type in _OPENING) - (token.token_type in _CLOSING), 0)
         if depth > max_depth:
             raise errors.too_deep()
+        # The parser is recursive, and Python's default limit lets it go about 35 levels down.
+        if depth * FRAMES_PER_LEVEL > sys.getrecursionlimit():
+            sys.setrecursionlimit(max_depth * FRAMES_PER_LEVEL)
 
 
 def _describe(error: ParseError) -> str:

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Value
 
 from mcp_tools.sql import calendar
 from mcp_tools.sql.compiler.context import Context
@@ -43,7 +44,7 @@ def converter(kind: Type, context: Context, connection: Any) -> Converter:
         except (ArithmeticError, AttributeError, TypeError, ValueError):
             return value  # SQLite lets a column hold anything
         if kind.field:
-            return kind.field.from_db_value(value, kind.field.cached_col, connection)
+            return kind.field.from_db_value(value, Value(None, kind.field), connection)
         return value
 
     return leniently

@@ -72,12 +72,16 @@ def _column(column: Column, is_key: bool, tables: dict[str, Table]) -> dict[str,
 
 
 def _glossary(table: Table, tables: dict[str, Table]) -> Iterator[tuple[str, str]]:
-    """Those entries that name no hidden table, and no hidden column of a table they are about."""
     for term, meaning in table.manifest.glossary.items() if table.manifest else ():
-        words = set(re.findall(r"\w+", f"{term} {meaning}".lower()))
-        named = [tables.get(_table_names()[word]) for word in words & _table_names().keys()]
-        if all(each and words.isdisjoint(_hidden_columns(each)) for each in [table, *named]):
+        if _names_nothing_hidden(f"{term} {meaning}", table, tables):
             yield str(term), str(meaning)
+
+
+def _names_nothing_hidden(text: str, about: Table, tables: dict[str, Table]) -> bool:
+    """No hidden table, and no hidden column of this table or of one that the text names."""
+    words = set(re.findall(r"\w+", text.lower()))
+    named = [tables.get(_table_names()[word]) for word in words & _table_names().keys()]
+    return all(each and words.isdisjoint(_hidden_columns(each)) for each in [about, *named])
 
 
 @cache
@@ -100,7 +104,8 @@ def _examples(table: Table, tables: dict[str, Table]) -> Iterator[dict[str, str]
             compile_sql(tables, sql, defaultdict(type(None)))
         except ToolError:
             continue
-        yield {"question": str(question), "sql": sql}
+        if _names_nothing_hidden(" ".join(re.findall('"[^"]*"', sql)), table, tables):
+            yield {"question": str(question), "sql": sql}
 
 
 def _without_blanks(**entries: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
 from mcp_tools.sql import errors
-from mcp_tools.sql.compiler.context import MARK, MAX_COMPILED_CHARS, Context
+from mcp_tools.sql.compiler.context import MARK, Context
 from mcp_tools.sql.compiler.names import Output, Source
 
 # A planner neither merges a sub-query that ends like this into its query, nor pushes filters in.
@@ -21,6 +21,7 @@ FENCES = {"sqlite": " LIMIT -1 OFFSET 0", "postgresql": " OFFSET 0"}
 # From here on PostgreSQL may work out an aggregate before a join, so that nothing is late.
 EAGER_POSTGRESQL = 190000
 ANNOTATION_PLACES = 8
+MAX_STATEMENT_CHARS = 10_000_000
 _ROWS = '"scoped rows"'  # no alias of a query has a space
 
 
@@ -50,8 +51,8 @@ class Statement:
         self._pieces.append(sql)
         self.params += params
         self._length += len(sql)
-        if self._length > MAX_COMPILED_CHARS:
-            raise errors.too_deep()
+        if self._length > MAX_STATEMENT_CHARS:
+            raise errors.too_complex()
 
     def _write_table(self, source: Source) -> None:
         used = list(source.used.values())

@@ -81,6 +81,7 @@ def parameter(context: Context, name: str) -> Any:
 
 
 def from_json(context: Context, value: Any) -> Sql:
+    context.count_node()
     if isinstance(value, list | dict):
         raise ToolError("A parameter is one value, or a list after IN.", "invalid_value")
     is_number = isinstance(value, int | float) and not isinstance(value, bool)

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 VARIES: Any = object()
 # Brackets the number of a slot. No name can hold it, and text is never written into the SQL.
 MARK = "\0"
-MAX_COMPILED_CHARS = 2_000_000
+# Aliases and lists are written out at each use, so a short query can compile to a huge one.
+MAX_COMPILED_CHARS = 500_000
+MAX_COMPILED_NODES = 50_000
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,11 @@ class Sql:
     value: Any = VARIES  # if it is a constant
     source: Source | None = None  # if it is a column
     name: str = ""  # the column's
+    terms: str = ""  # if it is a sum: `a + b`, to which more can be added without brackets
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_COMPILED_CHARS:
-            raise errors.too_deep()
+            raise errors.too_complex()
 
     def __str__(self) -> str:
         return self.text
@@ -61,6 +64,7 @@ class Context:
     slots: list[Any] = field(default_factory=list)
     # Whether something that can raise an error might be tried on a row before its scope is.
     needs_fence: bool = False
+    _nodes: int = 0
     _marks: dict[tuple[type, Any], str] = field(default_factory=dict)
     _aliases: set[str] = field(default_factory=set)
 
@@ -78,6 +82,11 @@ class Context:
     @cached_property
     def now(self) -> datetime:
         return datetime.now(self.zone).replace(tzinfo=None)
+
+    def count_node(self) -> None:
+        self._nodes += 1
+        if self._nodes > MAX_COMPILED_NODES:
+            raise errors.too_complex()
 
     def pick(self, sqlite: str, postgresql: str) -> str:
         return sqlite if self.is_sqlite else postgresql

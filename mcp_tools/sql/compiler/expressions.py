@@ -33,6 +33,7 @@ class Expressions:
         rule = _RULES.get(type(node))
         if rule is None:
             raise errors.not_allowed(f"“{as_written(node)}”")
+        self.context.count_node()
         result = rule(self, node)
         if not (result.is_constant or type(node) in _HARMLESS):
             self.scope.may_fail()

@@ -1,6 +1,8 @@
 """Comparisons and arithmetic that give the same answer on both databases."""
 
-from mcp_tools.sql import errors, types
+from dataclasses import replace
+
+from mcp_tools.sql import conf, errors, types
 from mcp_tools.sql.compiler import dates
 from mcp_tools.sql.compiler.casts import as_moment, as_number, as_text, capped, cast
 from mcp_tools.sql.compiler.constants import adapt, constant
@@ -49,6 +51,8 @@ def like(context: Context, text: Sql, pattern: Sql, escape: Sql | None) -> Sql:
 def concatenate(context: Context, parts: list[Sql]) -> Sql:
     texts = [as_text(context, part) for part in parts]
     if all(text.is_constant for text in texts):
+        if sum(len(text.value) for text in texts) > conf.MAX_VALUE_BYTES.get():
+            raise errors.value_too_large()
         return constant(context, "".join(text.value for text in texts))
     return Sql(capped(context, f"({' || '.join(map(str, texts))})"), types.TEXT)
 
@@ -64,6 +68,9 @@ def arithmetic(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
         kind = Type("decimal", kind.places, is_exact=False)
     else:
         kind = Type(kind.kind, kind.places, kind.is_exact)
+    if operator in "+-":
+        terms = f"{left.terms or left} {operator} {right}"  # SQLite parses few levels of brackets
+        return replace(exact(context, f"({terms})", kind), terms=terms)
     first, second = left.text, right.text
     if operator in "/%":
         second = f"NULLIF({second}, 0)"

@@ -1,8 +1,10 @@
-from collections.abc import Generator
+import re
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
-from django.db import DatabaseError, DataError, transaction
+from django.db import DatabaseError, DataError
 
 from mcp_tools.conf import MAX_CELL_BYTES
 from mcp_tools.errors import ToolError
@@ -30,13 +32,12 @@ def rows(
     statement = Statement(text, context, connection)
     long = sum(output.type.kind not in _SHORT for output in relation.outputs)
     piece = min(MAX_PIECE_BYTES // (long * MAX_CELL_BYTES.get() + 1) + 1, MAX_PIECE_ROWS)
-    # The cursor comes first: django-tenants sets the search path then, and expects it to stay.
-    with connection.cursor() as cursor, transaction.atomic(connection.alias):
+    # Bound by the client, as Django does by default: the server would not see that two uses of
+    # one value are equal, which GROUP BY depends on.
+    query = connection.ops.compose_sql(statement.sql, statement.params)
+    with _rolled_back(connection) as cursor:
         try:
             cursor.execute(_settings(call, context, connection))
-            # Bound by the client, as Django does by default: the server would not see that two
-            # uses of one value are equal, which GROUP BY depends on.
-            query = connection.ops.compose_sql(statement.sql, statement.params)
             cursor.execute(f"DECLARE copilot_rows NO SCROLL CURSOR FOR {query}")
             while True:
                 cursor.execute(f"FETCH {piece} FROM copilot_rows")
@@ -47,8 +48,21 @@ def rows(
                 cursor.execute(f"SET LOCAL statement_timeout = {_milliseconds(call)}")
         except DatabaseError as error:
             raise _explain(call, error) or error from error.__cause__
+
+
+@contextmanager
+def _rolled_back(connection: Any) -> Iterator[Any]:
+    """Not `atomic`, whose rollback is a query like any other and is refused past the time limit."""
+    begin, end = "BEGIN", "ROLLBACK"
+    if not connection.get_autocommit():
+        begin, end = "SAVEPOINT copilot_sql", "ROLLBACK TO copilot_sql; RELEASE copilot_sql"
+    # The cursor comes first: django-tenants sets the search path then, and expects it to stay.
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        cursor.cursor.execute(begin)
+        try:
+            yield cursor
         finally:
-            transaction.set_rollback(True, connection.alias)
+            cursor.cursor.execute(end)
 
 
 def _settings(call: Call, context: Context, connection: Any) -> str:
@@ -94,4 +108,8 @@ def _explain(call: Call, error: DatabaseError) -> ToolError | None:
     if state == "54001":
         return errors.too_deep()
     # Never the detail, the context or the position, which quote the scopes' SQL.
-    return errors.failed(f"{details.message_primary}.") if state.startswith(_TELLABLE) else None
+    message = details.message_primary
+    if state.startswith("22"):
+        # Nor the value, which an annotation may have taken from a hidden column.
+        message = re.sub(r'"(?s:.*)"|«(?s:.*)»|»(?s:.*)«', '"…"', message)
+    return errors.failed(f"{message}.") if state.startswith(_TELLABLE) else None

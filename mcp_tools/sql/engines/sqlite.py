@@ -26,7 +26,7 @@ _TELLABLE = re.compile(
     r"|a GROUP BY clause|HAVING clause|row value misused|DISTINCT (aggregates|is not)|frame "
     r"|unsupported frame|RANGE with|recursive |circular reference|multiple (recursive|references)"
     r"|ESCAPE expression|LIKE or GLOB|too many|at most \d+ tables|argument of ntile|second argument"
-    r"|FILTER clause|\w+\(\) may not be used|cannot use window|RIGHT and FULL|user-defined"
+    r"|FILTER clause|\w+\(\) may not be used|cannot use window|RIGHT and FULL"
 )
 
 
@@ -99,6 +99,8 @@ def _explain(call: Call, error: sqlite3.Error) -> ToolError | None:
         return errors.value_too_large()
     if message.startswith(("parser stack overflow", "Expression tree is too large")):
         return errors.too_deep()
+    if message.startswith("user-defined"):
+        return errors.failed("a value does not suit its function or its CAST.")
     if message.startswith('near "ALL"'):
         return errors.not_allowed("ALL after INTERSECT or EXCEPT")
     return errors.failed(f"{message}.") if _TELLABLE.match(message) else None

@@ -52,7 +52,7 @@ def _elapsed(*texts: str) -> int:
 def _interval(text: str) -> int | None:
     span = calendar.parse_span(text)
     if span.months:
-        raise OverflowError("a month has no fixed length")
+        raise ValueError("a month has no fixed length")
     return span.microseconds
 
 

@@ -1,0 +1,95 @@
+import pytest
+
+from mcp_tools.runtime.time_limit import TimeLimit
+from mcp_tools.testing import caller_for
+from mcp_tools.tools.base import Call
+from mcp_tools.tools.run import run_tool
+from tests.mcp_tools.sql.asking import column, refusal, result
+from tests.shop.models import Note
+
+pytestmark = pytest.mark.usefixtures("shop")
+FOR_EVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+DOUBLING = (
+    "WITH RECURSIVE s(t, i) AS (SELECT 'x', 0 UNION ALL SELECT t || t, i + 1 FROM s WHERE i < {}) "
+)
+
+
+def run(user, sql, **limits):
+    return run_tool(Call(caller_for(user), "query_db", {"sql": sql}, **limits)).result
+
+
+@pytest.mark.parametrize(
+    ("sql", "code", "setting"),
+    [
+        ("SELECT 1" + " " * 20_000, "sql_too_long", "MCP_TOOLS_SQL_MAX_CHARS"),
+        ("SELECT " + "(" * 51 + "1" + ")" * 51, "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
+        ("SELECT " + "(" * 9000, "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
+        ("SELECT " + "NOT " * 4000 + "true", "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
+        ("SELECT 1" + "+1" * 9000, "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
+        (DOUBLING.format(17) + "SELECT t FROM s", "result_too_large", "MCP_TOOLS_MAX_CELL_BYTES"),
+        (
+            DOUBLING.format(40) + "SELECT max(length(t)) FROM s",
+            "result_too_large",
+            "MCP_TOOLS_SQL_MAX_VALUE_BYTES",
+        ),
+        (
+            "SELECT length(" + "replace(" * 9 + "'a'" + ", 'a', 'aaaaaaaaaa')" * 9 + ")",
+            "result_too_large",
+            "MCP_TOOLS_SQL_MAX_VALUE_BYTES",
+        ),
+        (
+            FOR_EVER + f"SELECT '{'x' * 9000}' FROM n",
+            "result_too_large",
+            "MCP_TOOLS_MAX_RESULT_BYTES",
+        ),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_limit_is_refused_by_name(ana, sql, code, setting):
+    answer = refusal(ana, sql)
+    assert answer["error"] == code
+    assert setting in answer["message"]
+
+
+def test_what_is_within_the_limits_runs(ana):
+    assert column(ana, "SELECT " + "(" * 50 + "1" + ")" * 50) == [1]
+    many = " OR ".join(f"id = {-number}" for number in range(1, 900))
+    assert column(ana, f"SELECT count(*) FROM shop_note WHERE {many}") == [0]
+    assert column(ana, "SELECT 0" + " + 1" * 100) == [100]
+
+
+def test_a_short_query_cannot_grow_without_bound_as_it_is_compiled(ana):
+    assert refusal(ana, "SELECT " + "||".join([":p"] * 4000), p="x" * 500_000)["error"] == "result_too_large"
+    aliased = f"SELECT coalesce({'id, ' * 90} 1) AS a FROM shop_note ORDER BY {'-a, ' * 3000} 1"
+    assert refusal(ana, aliased)["error"] == "sql_too_long"
+
+
+def test_limits_follow_their_settings(ana, settings):
+    sql = "SELECT ((1))"
+    assert column(ana, sql) == [1]
+    settings.MCP_TOOLS_SQL_MAX_DEPTH = 1
+    assert refusal(ana, sql)["error"] == "sql_too_deep"
+
+
+def test_rows_are_cut_and_marked(ana):
+    answer = result(ana, FOR_EVER + "SELECT i FROM n")
+    assert (len(answer["rows"]), answer["truncated"]) == (1000, True)
+    assert not result(ana, FOR_EVER + "SELECT i FROM n LIMIT 1000")["truncated"]
+
+
+def test_an_export_may_raise_the_limits(ana):
+    answer = run(ana, FOR_EVER + "SELECT i, 'x' FROM n LIMIT 6000", max_rows=100_000)
+    assert answer["rows"] == [[number, "x"] for number in range(1, 6001)]
+
+
+def test_a_long_value_can_be_worked_on_but_not_returned(ana, shop):
+    Note.objects.update(text="é" * 40_000)
+    assert column(ana, "SELECT length(text) FROM shop_note") == [40_000]
+    assert "“text”" in refusal(ana, "SELECT text FROM shop_note")["message"]
+
+
+def test_an_endless_query_is_stopped(ana):
+    answer = run(ana, FOR_EVER + "SELECT count(*) FROM n", time_limit=TimeLimit(300))
+    assert answer["error"] == "timeout"
+    assert "MCP_TOOLS_TIMEOUT_MS" in answer["message"]
+    assert column(ana, "SELECT count(*) FROM shop_note") == [1]

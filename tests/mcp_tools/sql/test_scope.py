@@ -1,0 +1,178 @@
+import pytest
+from django.db import connection
+from django.db.models import Count, F
+
+import mcp_tools
+from mcp_tools.sql import scoping
+from mcp_tools.sql.checks import check_databases
+from mcp_tools.testing import caller_for, temporary_registry, tool_names
+from tests.mcp_tools.sql.asking import column, refusal, result, rows
+from tests.shop.models import Invoice, Payroll
+
+pytestmark = pytest.mark.usefixtures("shop")
+NAMES = "SELECT name FROM shop_customer ORDER BY 1"
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    """The SQL that is sent to the database."""
+    sent, build = [], scoping.Statement.__init__
+
+    def record(statement, *arguments):
+        build(statement, *arguments)
+        sent.append(statement.sql)
+
+    monkeypatch.setattr(scoping.Statement, "__init__", record)
+    return sent
+
+
+def test_each_user_and_tenant_has_its_own_rows(ana, bruno):
+    assert column(ana, NAMES) == ["Acme", "Birch & Son"]
+    assert column(bruno, NAMES) == ["Cobalt"]
+    assert column(caller_for(ana, "east"), NAMES) == ["Delta"]
+
+
+def test_a_user_who_may_list_nothing_is_told_so(olga):
+    assert not {"query_db", "db_schema"} & set(tool_names(olga))
+    assert refusal(olga, NAMES)["error"] == "not_permitted"
+
+
+def test_a_star_gives_the_visible_columns_with_their_masks(ana, shop):
+    answer = result(ana, "SELECT * FROM shop_customer WHERE name = 'Acme'")
+    assert dict(zip(answer["columns"], answer["rows"][0], strict=True)) == {
+        **{"id": shop.acme.pk, "name": "Acme", "country": "Brazil", "email": "ana@***"},
+        **{"phone": "***", "owner_id": ana.pk, "referrer_id": None},
+    }
+
+
+def test_filters_see_only_the_mask(ana, root):
+    sql = "SELECT name FROM shop_customer WHERE email = 'ana@acme.com' OR phone LIKE '555-01%'"
+    assert (column(ana, sql), column(root, sql)) == ([], ["Acme"])
+
+
+def test_a_shared_table_leads_to_no_other_users_rows(ana):
+    sql = """SELECT sum(l.quantity) FROM shop_product p
+             JOIN shop_invoiceline l ON l.product_id = p.id WHERE p.name = 'Gear'"""
+    assert column(ana, sql) == [5]
+
+
+def test_a_key_to_a_hidden_row_keeps_its_value_and_joins_to_nothing(ana, shop):
+    sql = """SELECT n.customer_id, c.name FROM shop_note n
+             LEFT JOIN shop_customer c ON c.id = n.customer_id"""
+    assert rows(ana, sql) == [[shop.cobalt.pk, None]]
+
+
+def test_a_many_to_many_table_holds_the_pairs_whose_ends_are_visible(ana, shop):
+    pairs = rows(ana, "SELECT customer_id, tag_id FROM shop_customer_tags")
+    assert pairs == [[shop.acme.pk, shop.key_account.pk]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        (
+            "SELECT name FROM shop_customer WHERE name IN ('Grant Date', 'delete;', 'Acme')",
+            ["Acme"],
+        ),
+        (
+            "SELECT REPLACE(name, 'A', 'a') FROM shop_customer WHERE country = 'Brazil' -- ;",
+            ["acme"],
+        ),
+        ("SELECT name FROM shop_customer WHERE name LIKE '%son%'", ["Birch & Son"]),
+        (
+            "WITH shop_customer AS (SELECT * FROM shop_customer) "
+ "SELECT count(*) FROM shop_customer",
+            [2],
+        ),
+        ("WITH shop_tag AS (SELECT 1) SELECT count(*) FROM public./* x */shop_customer", [2]),
+        ("WITH shop_customer AS (SELECT 1) SELECT count(*) FROM main/**/.shop_customer", [2]),
+        (
+            "SELECT count(*) FROM shop_invoice, "
+"(WITH shop_invoice AS (SELECT 1) SELECT * FROM shop_invoice) x",
+            [3],
+        ),
+        ('SELECT count(*) FROM shop_invoice AS "x"") --%s"', [3]),
+    ],
+)
+def test_queries_that_fool_a_check_on_text(ana, sql, expected):
+    assert column(ana, sql) == expected
+
+
+def test_a_cte_cannot_stand_in_for_a_table_that_a_scope_reads(ana, shop):
+    sql = f"""WITH shop_customer AS
+              (SELECT {shop.cobalt.pk} AS id, {ana.pk} AS owner_id, '' AS tenant)
+              SELECT number FROM shop_invoice ORDER BY 1"""
+    assert column(ana, sql) == ["A-1", "A-2", "B-1"]
+
+
+def test_a_filter_never_fails_on_a_hidden_row(ana, shop):
+    for test in ("text::int = 1", "abs(-9223372036854775807 - sign(length(text))) = 1"):
+        sql = f"SELECT id FROM shop_note WHERE id = :id AND {test}"
+        assert rows(ana, sql, id=shop.brunos_note.pk) == []
+    assert refusal(ana, sql, id=shop.anas_note.pk)["error"] == "query_failed"
+
+
+def test_only_harmless_comparisons_are_copied_inside_the_fence(ana, statements):
+    rows(
+        ana,
+        """SELECT 1 FROM shop_customer c LEFT JOIN shop_invoice i ON i.customer_id = c.id
+           WHERE c.id = 5 AND c.name LIKE 'A%' AND c.email = 'x' AND i.total > 7
+           AND (c.country = 'Chile' OR c.id = 6)""",
+    )
+    copied = [
+        part.split(" OFFSET 0")[0] for part in statements[0].split('"scoped rows" WHERE ')[1:]
+    ]
+    assert [test.removesuffix(" LIMIT -1") for test in copied] == ['"scoped rows".mcp_0 = 5']
+
+
+def test_a_query_in_which_nothing_can_fail_has_no_fence_and_no_spare_columns(ana, statements):
+    sql = """SELECT upper(c.name), sum(i.total * 2) FROM shop_customer c
+             JOIN shop_invoice i ON i.customer_id = c.id WHERE i.status = 'paid' GROUP BY 1"""
+    assert rows(ana, sql) == [["ACME", "200.00"]]
+    assert "OFFSET" not in statements[0] and "due_on" not in statements[0]
+
+
+@pytest.mark.parametrize(
+    ("scope", "expected"),
+    [
+        (lambda: Invoice.objects.filter(lines__quantity__gte=5), "1000.00"),
+        (lambda: Invoice.objects.none(), None),
+        (lambda: Invoice.objects.filter(pk__in=[]), None),
+        (lambda: Invoice.objects.annotate(n=Count("lines")).filter(n=2), "100.00"),
+        (lambda: Invoice.objects.order_by("total")[:2], "60.50"),
+        (lambda: Invoice.objects.filter(number__contains="A-").exclude(number="100%s"), "150.50"),
+        (lambda: Invoice.objects.filter(created_at__month=3, number__regex="^B"), "10.00"),
+    ],
+)
+def test_any_queryset_can_be_a_scope(ana, scope, expected):
+    with temporary_registry(replacing=[Invoice]):
+
+        @mcp_tools.register(Invoice)
+        class Tools(mcp_tools.ModelTools):
+            fields = ["id", "total", "number"]
+            masked = ["number"]
+            annotations = {"double": F("total") * 2}
+
+            def get_queryset(self, caller):
+                return scope()
+
+        sql = "SELECT sum(total), sum(double) = 2 * sum(total), max(number) FROM shop_invoice"
+        assert rows(ana, sql) == [[expected, expected and True, expected and "***"]]
+
+
+def test_the_full_schema_is_for_superusers_and_holds_no_secret(ana, root, settings):
+    Payroll.objects.create(employee="Eve", salary=1, password="hunter2")
+    sql = "SELECT * FROM shop_payroll"
+    assert refusal(root, sql)["error"] == "unknown_table"
+    settings.MCP_TOOLS_FULL_SCHEMA = True
+    assert result(root, sql)["columns"] == ["id", "employee", "salary"]
+    assert refusal(ana, sql)["error"] == "unknown_table"
+    assert refusal(root, "SELECT * FROM django_session")["error"] == "unknown_table"
+
+
+def test_another_kind_of_database_gets_no_sql(ana, monkeypatch):
+    caller = caller_for(ana)
+    assert check_databases() == []
+    monkeypatch.setattr(connection, "vendor", "mysql")
+    assert "query_db" not in [tool.name for tool in caller.access.tools]
+    assert [message.id for message in check_databases()] == ["mcp_tools.W101"]
