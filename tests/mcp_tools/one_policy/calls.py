@@ -58,7 +58,7 @@ class Queries:
         return (
             f"SELECT {self.pick(['', 'DISTINCT'])} {first}, {value} FROM {clause} "
             f"{self.where(sources)} "
-f"ORDER BY 1 {self.pick(['', 'DESC'])}, 2 {self.pick(['', 'LIMIT 3'])}"
+            f"ORDER BY 1 {self.pick(['', 'DESC'])}, 2 {self.pick(['', 'LIMIT 3'])}"
         )
 
     def groups(self):
@@ -99,7 +99,7 @@ f"ORDER BY 1 {self.pick(['', 'DESC'])}, 2 {self.pick(['', 'LIMIT 3'])}"
                 f"SELECT count(*) FROM {table} WHERE {trap}",
                 f"SELECT id FROM {table} WHERE id = {number} AND CAST({text} AS integer) = 1",
                 f"SELECT id FROM (SELECT id, {trap} AS ok FROM {table}) t "
-f"WHERE ok AND id = {number}",
+                f"WHERE ok AND id = {number}",
                 f"SELECT id FROM {table} WHERE id = {number} GROUP BY id HAVING {trap}",
                 f"SELECT {trap} FROM {table} WHERE id = {number}",
             ]

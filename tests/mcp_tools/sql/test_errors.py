@@ -1,11 +1,11 @@
 import pytest
 from django.db.models import IntegerField
 from django.db.models.functions import Cast
+
 import mcp_tools
 from mcp_tools.testing import call_tool, temporary_registry
-from tests.shop.models import Customer
-
 from tests.mcp_tools.sql.asking import column, refusal
+from tests.shop.models import Customer
 
 pytestmark = pytest.mark.usefixtures("shop")
 

@@ -59,7 +59,10 @@ def test_what_is_within_the_limits_runs(ana):
 
 
 def test_a_short_query_cannot_grow_without_bound_as_it_is_compiled(ana):
-    assert refusal(ana, "SELECT " + "||".join([":p"] * 4000), p="x" * 500_000)["error"] == "result_too_large"
+    assert (
+        refusal(ana, "SELECT " + "||".join([":p"] * 4000), p="x" * 500_000)["error"]
+        == "result_too_large"
+    )
     aliased = f"SELECT coalesce({'id, ' * 90} 1) AS a FROM shop_note ORDER BY {'-a, ' * 3000} 1"
     assert refusal(ana, aliased)["error"] == "sql_too_long"
 

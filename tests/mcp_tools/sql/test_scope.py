@@ -81,14 +81,14 @@ def test_a_many_to_many_table_holds_the_pairs_whose_ends_are_visible(ana, shop):
         ("SELECT name FROM shop_customer WHERE name LIKE '%son%'", ["Birch & Son"]),
         (
             "WITH shop_customer AS (SELECT * FROM shop_customer) "
- "SELECT count(*) FROM shop_customer",
+            "SELECT count(*) FROM shop_customer",
             [2],
         ),
         ("WITH shop_tag AS (SELECT 1) SELECT count(*) FROM public./* x */shop_customer", [2]),
         ("WITH shop_customer AS (SELECT 1) SELECT count(*) FROM main/**/.shop_customer", [2]),
         (
             "SELECT count(*) FROM shop_invoice, "
-"(WITH shop_invoice AS (SELECT 1) SELECT * FROM shop_invoice) x",
+            "(WITH shop_invoice AS (SELECT 1) SELECT * FROM shop_invoice) x",
             [3],
         ),
         ('SELECT count(*) FROM shop_invoice AS "x"") --%s"', [3]),

@@ -5,8 +5,6 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
-from django.contrib.auth.models import User
-from django.db import transaction
 
 from mcp_tools.testing import caller_for
 from mcp_tools.tools.base import Call

@@ -49,7 +49,7 @@ def test_last_month_at_ten_at_night_on_the_31st(in_brazil):
         "strftime('%Y-%m', created_at) = strftime('%Y-%m', 'now', '-1 month')",
         "date_trunc('month', created_at) = date_trunc('month', CURRENT_DATE - INTERVAL '1 month')",
         "created_at >= date('now', 'start of month', '-1 month') "
-"AND created_at < date('now', 'start of month')",
+        "AND created_at < date('now', 'start of month')",
     ):
         assert column(in_brazil, f"SELECT number FROM shop_invoice WHERE {last_month}") == ["B-1"]
 
