@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.utils import translation
 
+from copilot.blocks.schemas import GUIDE
 from mcp_tools import Caller
 from mcp_tools.adapter import get_adapter
 from mcp_tools.encoding import dumps
@@ -40,7 +41,7 @@ sections: list[Callable[[Caller], str]] = []
 
 
 def system_prompt(caller: Caller) -> str:
-    return f"{RULES}\n\n{about_the_user(caller)}"
+    return f"{RULES}\n\n{GUIDE}\n\n{about_the_user(caller)}"
 
 
 def about_the_user(caller: Caller) -> str:

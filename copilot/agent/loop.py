@@ -126,5 +126,8 @@ class Agent:
             yield BlockShown(block)
         if reply.follow:
             yield reply.follow
-        content = capped(reply.result, self.limits.result_chars)
+        told = reply.result
+        if reply.is_reusable and isinstance(told, dict):
+            told = {"_result": call.id, **told}  # most providers never show a model its calls' ids
+        content = capped(told, self.limits.result_chars)
         yield ToolResult(call.id, call.name, content, is_error=not reply.ok)

@@ -21,6 +21,7 @@ class ToolReply:
     blocks: tuple[dict[str, Any], ...] = ()
     follow: tuple[Chip, ...] = ()
     ends_turn: bool = False
+    is_reusable: bool = False  # a later call may name this result
 
     @classmethod
     def error(cls, code: str, message: str) -> "ToolReply":

@@ -1,6 +1,7 @@
 """Reading rows as the caller sees them."""
 
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any
 
 from django.db.models import F, OrderBy, QuerySet
@@ -53,7 +54,8 @@ def read(
     lists = _many_to_many(call, table)
     names = list(dict.fromkeys(names or [*table.columns, *lists]))
     single = [name for name in names if name not in lists]
-    values = [resolve(access, table, name).value() for name in single]
+    paths = [resolve(access, table, name) for name in single]
+    values = [path.value() for path in paths]
     lists = {name: relation for name, relation in lists.items() if name in names}
     values += [F(relation.local) for relation in lists.values()]
 
@@ -62,6 +64,9 @@ def read(
     for cells in _fetch(rows, values):
         found.append(dict(zip([*single, *lists], cells, strict=True)))
         size.add_row(found[-1].items())
+    for path in paths:
+        if path.column and path.column.annotation and path.column.type == "decimal":
+            _round_to_field(found, path.name, path.column.value_field)
     for name, relation in lists.items():
         related = _related_keys(relation, [row[name] for row in found])
         for row in found:
@@ -73,6 +78,14 @@ def _fetch(rows: QuerySet[Any], values: list[Any]) -> Iterable[tuple[Any, ...]]:
     selected = {f"mcp_cell_{index}": value for index, value in enumerate(values)}
     fetched: Iterable[tuple[Any, ...]] = rows.annotate(**selected).values_list(*selected)
     return fetched
+
+
+def _round_to_field(rows: list[dict[str, Any]], name: str, field: Any) -> None:
+    """SQLite computes decimals as floats, and Django rounds only those that are stored."""
+    if field.decimal_places is not None:
+        for row in rows:
+            if row[name] is not None:
+                row[name] = Decimal(f"{row[name]:.{field.decimal_places}f}")
 
 
 def _many_to_many(call: Call, table: Table) -> dict[str, Relation]:

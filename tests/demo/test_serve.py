@@ -17,6 +17,7 @@ from tests.support.services import free_port
 def local(monkeypatch, crm):
     """Stands in for the 3 GB model and its runtime."""
     module = SimpleNamespace(
+        is_installed=Mock(return_value=True),
         is_downloaded=Mock(return_value=False),
         download_size=Mock(return_value=3_400_000_000),
         download=Mock(),

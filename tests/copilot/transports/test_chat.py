@@ -27,7 +27,7 @@ def test_answers_from_the_users_own_rows(api, ana, shop):
         }
     ]
     assert answer.results == [{"total": 1, "rows": [{"number": "A-2"}]}]
-    assert json.loads(model.requests[1].messages[-1].content) == answer.results[0]
+    assert json.loads(model.requests[1].messages[-1].content)["rows"] == [{"number": "A-2"}]
     assert answer.text == "Only A-2 is unpaid."
     assert answer.data("usage") == [
         {"prompt": 200, "completion": 20, "total": 220, "cached": 0, "cache_write": 0}
