@@ -56,11 +56,11 @@ def sections_for(caller: Caller) -> list[Section]:
 
 def starters_for(caller: Caller, sections: list[Section], page: Page | None) -> list[Any]:
     """The page's own questions first, then the best of each section in turn."""
-    if page and page.row is not None:
-        with caller.activated():
-            return record_starters(caller, page.tool.manifest)[:PAGE_STARTERS]
     key = page.model._meta.label_lower if page else None
     own = [starter for section in sections if section.key == key for starter in section.starters]
+    if page and page.row is not None:
+        with caller.activated():
+            own = [*record_starters(caller, page.tool.manifest), *own]
     in_turn = chain.from_iterable(zip_longest(*(section.starters for section in sections)))
     return list(dict.fromkeys(map(str, filter(None, [*own, *in_turn]))))[:PAGE_STARTERS]
 

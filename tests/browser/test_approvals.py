@@ -89,3 +89,18 @@ def test_a_dangerous_card_can_be_cancelled_after_typing_on(visitor, model, acme,
     expect(card.get_by_role("status")).to_have_text("Cancelled")
     expect(page.get_by_role("button", name="Refresh")).to_have_count(0)
     assert deal(9001)["name"] == "Old tender"
+
+
+def test_a_card_lists_a_batch_and_expires_on_screen(chat, model, acme, page):
+    items = [
+        {"tool": "demo__update_deal", "args": {"id": id, "stage": "lost"}} for id in (9001, 9002)
+    ]
+    model.queue(Call("confirm_action", {"items": items}), "Both are on the card.")
+    page.clock.install()
+    chat.ask("Mark both as lost")
+    card = chat.frame.locator(".approval")
+    expect(card.locator(".items > li")).to_contain_text(["Old tender", "Spare parts"])
+    chat.audit("card-batch")
+    page.clock.fast_forward("25:00:00")
+    expect(card.get_by_role("status")).to_have_text("Expired")
+    expect(card.get_by_role("button")).to_have_count(0)

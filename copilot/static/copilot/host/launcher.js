@@ -96,7 +96,10 @@
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(`
       @media (min-width: 768px) { #header #user-tools { margin-inline-start: auto } }
-      @media (max-width: 767px) { #header { position: relative } #header #branding { padding-inline-end: 104px } }
+      @media (max-width: 767px) {
+        #header { position: relative }
+        #header #branding { align-self: stretch; padding-inline-end: 104px }
+      }
       [data-copilot-docked] #container { min-width: 0 }
       [data-copilot-narrow] :is(#nav-sidebar, #toggle-nav-sidebar) { display: none }
       [data-copilot-narrow] #main > .content { max-width: 100% }

@@ -15,7 +15,7 @@ import { Fields } from "./fields.js";
  * @property {boolean} danger
  * @property {string} status
  * @property {CardField[]} fields
- * @property {any[]} [items]
+ * @property {Card[]} [items]
  * @property {string[]} effects
  * @property {string} expiresAt
  */
@@ -101,13 +101,14 @@ export function Approval({ card, outcome, conversation }) {
   </form>`;
 }
 
-/** The records of a change to several. @param {{items: any[]}} props */
+/** The records of a change to several. @param {{items: Card[]}} props */
 function Items({ items }) {
   return html`<ol class="items" tabindex="0">
     ${items.map(
       (item) => html`<li>
-        <p>${item.title ?? item.label ?? item}</p>
-        ${item.fields && html`<${Fields} fields=${item.fields} />`}
+        <h4>${item.title}</h4>
+        <${Fields} fields=${item.fields} />
+        ${item.effects.map((effect) => html`<p class="muted small">${effect}</p>`)}
       </li>`,
     )}
   </ol>`;
