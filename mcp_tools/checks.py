@@ -155,7 +155,7 @@ def _check_annotations(manifest: ModelTools) -> Iterator[CheckMessage]:
         except Exception as error:
             yield Error(f"The annotation '{name}' is not valid.", str(error), id="mcp_tools.E010")
             continue
-        nodes = models.ExpressionWrapper(expression, models.Field()).flatten()
+        nodes: Iterable[Any] = models.ExpressionWrapper(expression, models.Field()).flatten()
         sources = {node.name for node in nodes if isinstance(node, models.F)}
         if name not in manifest.masked and (shown := sources & set(manifest.masked)):
             text = f"The annotation '{name}' is made from the masked '{min(shown)}'."

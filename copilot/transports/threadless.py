@@ -10,7 +10,7 @@ from io import BytesIO
 from typing import Any
 
 from django.core import signals
-from django.core.handlers.asgi import ASGIRequest, get_script_prefix  # type: ignore[attr-defined]
+from django.core.handlers.asgi import ASGIRequest, get_script_prefix
 from django.core.handlers.base import BaseHandler
 from django.urls import set_script_prefix
 

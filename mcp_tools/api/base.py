@@ -42,7 +42,7 @@ class ApiView(APIView):
     throttle_classes = ()
     parser_classes = ()
     renderer_classes = (JsonRenderer,)
-    content_negotiation_class = IgnoreAccept  # type: ignore[assignment]
+    content_negotiation_class = IgnoreAccept
     metadata_class = None
     versioning_class = None
     schema = None  # keeps these routes out of the host's own API description
@@ -57,7 +57,7 @@ class ApiView(APIView):
     def perform_authentication(self, request: Request) -> None:
         """DRF's own would replace the user that the host's middleware has set."""
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Any:
+    def options(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         return HttpResponse(status=204)
 
     def parse(self, shape: type[Parsed]) -> Parsed:

@@ -101,9 +101,12 @@ def _compare(path: Path, column: Column, value: Any) -> Q:
         values = [parse_for(column, item) for item in values]
     if part == "year" and not all(1 < year < 9999 for year in values):
         raise ToolError(_("“%(name)s” takes a year.") % {"name": path.name}, "invalid_arguments")
-    name = "__".join(filter(None, [column.alias, part, "exact" if lookup == "ne" else lookup]))
-    condition = Q(**{name: values if lookup in ("in", "range") else values[0]})
-    return ~condition | Q(**{f"{column.alias}__isnull": True}) if lookup == "ne" else condition
+    target = f"{column.alias}__{part}" if part else column.alias
+    if lookup == "range":  # Django has none for a foreign key
+        return Q(**{f"{target}__gte": values[0], f"{target}__lte": values[1]})
+    if lookup == "ne":
+        return ~Q(**{target: values[0]}) | Q(**{f"{column.alias}__isnull": True})
+    return Q(**{f"{target}__{lookup}": values if lookup == "in" else values[0]})
 
 
 def _split_lookup(path: Path, column: Column) -> tuple[str, str]:

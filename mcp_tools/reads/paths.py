@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Expression, F, Subquery
+from django.db.models import Subquery
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError, suggest
@@ -22,14 +22,14 @@ class Path:
     column: Column | None  # none where the path ends at a relation to many rows
     rest: tuple[str, ...]  # the look-up, if any
 
-    def value(self) -> F | Expression:
+    def value(self) -> Any:
         """What the path leads to. Behind a hidden row that is null."""
         if self.rest:
             raise unknown_lookup(self, [])
         if self.column is None or any(relation.is_many for _name, relation in self.hops):
             message = _("“%(name)s” has many values for each row. Filter by it, or use SQL.")
             raise ToolError(message % {"name": self.name}, "invalid_arguments")
-        value = self.column.expression
+        value: Any = self.column.expression
         for _name, relation in reversed(self.hops):
             rows = relation.related(relation.target.rows())
             value = Subquery(rows.values_list(value)[:1])

@@ -77,6 +77,8 @@ class TimeLimit:
             yield
 
     def _guard(self, execute: Any, sql: Any, params: Any, many: bool, context: Any) -> Any:
+        if str(sql).startswith(("ROLLBACK", "RELEASE")):  # it is never too late to clean up
+            return execute(sql, params, many, context)
         driver = context["connection"].connection
         # psycopg cancels and sqlite3 interrupts. With other drivers a query runs to its end.
         interrupt = getattr(driver, "cancel", None) or getattr(driver, "interrupt", lambda: None)
