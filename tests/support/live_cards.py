@@ -6,7 +6,11 @@ from copilot.testing import Answer
 
 
 def client_of(server, **headers):
-    return httpx2.Client(base_url=server.url, headers=headers, trust_env=False, timeout=90)
+    # gunicorn closes an idle connection after two seconds, which a request could run into.
+    limits = httpx2.Limits(max_keepalive_connections=0)
+    return httpx2.Client(
+        base_url=server.url, headers=headers, limits=limits, trust_env=False, timeout=90
+    )
 
 
 def call_tool(client, name, /, **args):
