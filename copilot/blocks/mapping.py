@@ -22,6 +22,10 @@ class Parts:
     values: int = MAX_VALUES  # how many columns `value` can hold
     draws_values: bool = True  # if so, they must be numbers
 
+    @property
+    def all(self) -> tuple[str, ...]:
+        return self.needed + self.optional
+
 
 _CHART = Parts(("label", "value"), ("series",))
 PARTS: dict[DataType, Parts] = {
@@ -85,6 +89,10 @@ def complete(kind: DataType, given: Map, data: Data) -> dict[str, Any]:
                 raise _wrong(message % {"type": kind, "part": part}, data)
         if kind == "scatter" and len(mapping["value"]) < 2:
             raise _wrong(_("A scatter chart needs two columns of numbers in “value”."), data)
+        is_split = "series" in mapping and "series" in PARTS[kind].all and kind != "scatter"
+        if is_split and repeats(data, mapping["label"], mapping["series"]):
+            message = _("Several rows have the same “%(label)s” and “%(series)s”. Group by both.")
+            raise _wrong(message % mapping, data)
     if len(mapping.get("value", ())) == 1 and not isinstance(given.value, list):
         mapping["value"] = mapping["value"][0]
     return {part: columns for part, columns in mapping.items() if columns}
@@ -171,7 +179,7 @@ class _Inference:
             self._fill("label", self.words + self.keys + spare)
 
     def _infer_values(self) -> None:
-        if "value" not in self.parts.needed + self.parts.optional:
+        if "value" not in self.parts.all:
             return
         label = self.mapping.get("label")
         if self.kind == "scatter" and len(self.mapping.get("value", ())) == 1:
@@ -186,7 +194,7 @@ class _Inference:
         self.mapping.setdefault("value", columns[: 1 if has_series else self.parts.values])
 
     def _fill(self, part: str, candidates: list[str]) -> None:
-        if part in self.parts.needed + self.parts.optional and (free := self._free(candidates)):
+        if part in self.parts.all and (free := self._free(candidates)):
             self.mapping.setdefault(part, free[0])
 
     def _free(self, candidates: list[str]) -> list[str]:

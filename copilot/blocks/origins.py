@@ -8,6 +8,7 @@ from django.utils.text import capfirst
 from sqlglot import exp
 
 from copilot.blocks.data import Data, tabulate
+from copilot.blocks.mapping import is_period
 from copilot.blocks.spec import Source
 from copilot.pages.links import record_urls
 from mcp_tools import Caller
@@ -58,7 +59,7 @@ def hints_for(caller: Caller, data: Data, with_links: bool) -> dict[str, dict[st
     """By column, what helps the browser to show it as the application would."""
     hints = {}
     for name in data.columns:
-        hint: dict[str, Any] = {"isKey": data.is_key(name)}
+        hint: dict[str, Any] = {"isKey": data.is_key(name), "isPeriod": is_period(data, name)}
         if column := data.origins.get(name):
             if column.is_plain and name in (column.name, column.db_name):
                 hint["heading"] = capfirst(str(column.field.verbose_name))

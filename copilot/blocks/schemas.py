@@ -68,7 +68,7 @@ def _one_of(*values: str) -> Schema:
 
 def for_type(kind: DataType) -> Schema:
     parts = PARTS[kind]
-    mapping = dict.fromkeys(parts.needed + parts.optional, _TEXT)
+    mapping = dict.fromkeys(parts.all, _TEXT)
     if "value" in mapping and parts.values > 1:
         mapping["value"] = _array(_TEXT)
     properties = {"title": _TEXT, "sql": _TEXT, "result": _TEXT, "map": _object(**mapping)}

@@ -4,12 +4,28 @@
 
 import { config } from "copilot/lib/config.js";
 import { useLoad } from "copilot/lib/hooks.js";
-import { html } from "copilot/vendor/preact.js";
+import { gettext, interpolate } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
+import { IconButton } from "copilot/ui/button.js";
+import { Alert, Empty } from "copilot/ui/status.js";
+import { Ellipsis, Table2 } from "copilot/vendor/icons.js";
+import { html, useState } from "copilot/vendor/preact.js";
+import { count } from "./format.js";
+import { Kpis } from "./kpis.js";
+import { Table } from "./table.js";
 
-/** @typedef {{block: any, api: import("copilot/lib/api.js").Api}} BlockProps */
+/** @typedef {import("./types.js").BlockProps} BlockProps */
+
+const Chart = lazy(async () => (await import("./charts/index.js")).Chart);
+const Shape = lazy(async () => (await import("./shapes/index.js")).Shape);
+const Dashboard = lazy(async () => (await import("./dashboard.js")).Dashboard);
+const Actions = lazy(async () => (await import("./actions.js")).Actions);
 
 /** @type {Map<string, (props: BlockProps) => any>} */
-const renderers = new Map([["kpis", Kpis]]);
+const renderers = new Map().set("kpis", Kpis).set("table", Table);
+for (const type of ["bar", "line", "area", "donut", "scatter"]) renderers.set(type, Chart);
+for (const type of ["list", "detail", "gauge", "funnel", "timeline", "progress", "heatmap"])
+  renderers.set(type, Shape);
 
 /** @param {string} type @param {(props: BlockProps) => any} component */
 export function registerBlock(type, component) {
@@ -20,33 +36,54 @@ export function registerBlock(type, component) {
 const extensions = Promise.allSettled(config.extensions.map((url) => import(url)));
 
 /** @param {BlockProps} props */
-export function Block({ block, api }) {
+export function Block(props) {
+  const { block } = props;
   if (!useLoad(() => extensions).data) return null;
-  return html`<figure class="block card">
-    <figcaption>${block.title}</figcaption>
-    <${renderers.get(block.type) ?? Table} block=${block} api=${api} />
+  if (block.type === "dashboard") return html`<${Dashboard} ...${props} />`;
+  if (block.type !== "callout") return html`<${Figure} ...${props} />`;
+  const tone = { danger: "error", question: "info" }[block.tone ?? ""] ?? block.tone;
+  return html`<${Alert} tone=${tone}>
+    <p class="block-callout" dir="auto">${block.title && html`<b>${block.title}</b>`}${block.text}</p>
+  <//>`;
+}
+
+/** @param {BlockProps} props */
+function Figure(props) {
+  const [look, setLook] = useState({});
+  const [asTable, setAsTable] = useState(false);
+  const [hasMenu, setHasMenu] = useState(false);
+  const block = { ...props.block, ...look };
+  const { rows, title, total } = block;
+  const Body = (!asTable && renderers.get(block.type)) || Table;
+  const shown = { shown: count(rows?.length), total: count(total) };
+  const cut = total
+    ? gettext("Showing %(shown)s of %(total)s rows.")
+    : gettext("Cut short at %(shown)s rows. There are more.");
+
+  /** @param {object} look */
+  function switchTo(look) {
+    setLook(look);
+    setAsTable(false);
+  }
+
+  return html`<figure class="block card ${props.fill ? "fill" : ""}" data-type=${block.type}>
+    <figcaption>
+      <h3 dir="auto" title=${title}>${title}</h3>
+      ${
+        block.source &&
+        html`<div class="block-tools">
+          ${block.type !== "table" && html`<${IconButton} icon=${Table2} label=${gettext("Show as a table")} aria-pressed=${asTable} onClick=${() => setAsTable(!asTable)} />`}
+          ${
+            hasMenu
+              ? html`<${Actions} ...${props} block=${block} original=${props.block} onSwitch=${switchTo} />`
+              : html`<${IconButton} icon=${Ellipsis} label=${gettext("Options")} aria-haspopup="menu" onClick=${() => setHasMenu(true)} />`
+          }
+        </div>`
+      }
+    </figcaption>
+    <div class="block-body">
+      ${rows?.length === 0 ? html`<${Empty} icon=${Table2}>${gettext("No data")}<//>` : html`<${Body} ...${props} block=${block} />`}
+    </div>
+    ${block.truncated && html`<p class="block-note warning">${interpolate(cut, shown)}</p>`}
   </figure>`;
-}
-
-/** @param {BlockProps} props */
-function Table({ block }) {
-  /** @type {{columns?: string[], rows?: unknown[][]}} */
-  const { columns = [], rows = [] } = block;
-  return html`<div class="block-table" tabindex="0" role="group" aria-label=${block.title}>
-    <table>
-      <thead><tr>${columns.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
-      <tbody>
-        ${rows.map((row) => html`<tr>${row.map((cell) => html`<td>${String(cell ?? "")}</td>`)}</tr>`)}
-      </tbody>
-    </table>
-  </div>`;
-}
-
-/** @param {BlockProps} props */
-function Kpis({ block }) {
-  /** @type {{columns: string[], rows: unknown[][]}} */
-  const { columns, rows } = block;
-  return html`<dl class="block-kpis">
-    ${columns.map((name, at) => html`<div><dt>${name}</dt><dd>${String(rows[0]?.[at] ?? "–")}</dd></div>`)}
-  </dl>`;
 }

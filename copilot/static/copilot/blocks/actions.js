@@ -1,0 +1,109 @@
+// A data block's menu. It is loaded by its first click, and so opens at once.
+
+import { config } from "copilot/lib/config.js";
+import { useAction } from "copilot/lib/hooks.js";
+import { gettext } from "copilot/lib/i18n.js";
+import { Dialog } from "copilot/ui/dialog.js";
+import { Menu } from "copilot/ui/menu.js";
+import { Alert, Failure } from "copilot/ui/status.js";
+import { ChartColumn, Code, Download, History } from "copilot/vendor/icons.js";
+import { html, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
+import { runRequest, specOf } from "./requests.js";
+
+/** @typedef {import("./types.js").BlockProps} BlockProps @typedef {import("./types.js").Block} Block */
+
+/** @type {Record<string, string>} */
+const SWITCHES = {
+  bar: gettext("Show as bars"),
+  line: gettext("Show as a line"),
+  area: gettext("Show as an area"),
+  donut: gettext("Show as a donut"),
+  heatmap: gettext("Show as a heatmap"),
+  scatter: gettext("Show as points"),
+};
+
+// Saving is the dashboards app's, where that is installed and switched on.
+const saving = config.blockActions && (await import(config.blockActions).catch(() => null));
+/** @type {{label: string, icon?: any, Dialog: any}[]} */
+const savers = (typeof saving?.actions === "function" ? saving.actions() : saving?.actions) ?? [];
+
+/** @param {BlockProps & {original: Block, onSwitch: (look: object) => void}} props */
+export function Actions({ original, onSwitch, ...props }) {
+  const { block, api, actions } = props;
+  const [open, setOpen] = useState(/** @type {{Dialog: any} | null} */ (null));
+  const exporting = useAction();
+  const holder = useRef(/** @type {HTMLElement | null} */ (null));
+  useLayoutEffect(() => {
+    const button = holder.current?.querySelector("button");
+    button?.focus();
+    button?.click();
+  }, []);
+
+  /** @type {(title: string, content: any) => void} */
+  const tell = (title, content) =>
+    setOpen({
+      Dialog: () => html`<${Dialog} title=${title} onClose=${() => setOpen(null)}>${content}<//>`,
+    });
+
+  async function exportCsv() {
+    const title = gettext("Export as CSV");
+    const cut = gettext("The file holds only the first rows. Narrow the question to get the rest.");
+    try {
+      if (!(await download(props))) tell(title, html`<${Alert} tone="warning">${cut}<//>`);
+    } catch (error) {
+      tell(title, html`<${Failure} error=${error} />`);
+    }
+  }
+
+  const others = (original.alternatives ?? []).filter(({ type }) => type !== block.type);
+  const items = [
+    block.type !== original.type && {
+      label: gettext("Show as at first"),
+      icon: History,
+      onSelect: () => onSwitch({}),
+    },
+    ...others.map((look) => ({
+      label: SWITCHES[look.type],
+      icon: ChartColumn,
+      onSelect: () => onSwitch(look),
+    })),
+    { label: gettext("Show the query"), icon: Code, onSelect: () => setOpen({ Dialog: Query }) },
+    !exporting.busy && {
+      label: gettext("Export as CSV"),
+      icon: Download,
+      onSelect: () => exporting.run(exportCsv),
+    },
+    ...(actions ?? savers.map((saver) => ({ ...saver, onSelect: () => setOpen(saver) }))),
+  ];
+  return html`${exporting.busy && html`<span class="spinner" role="status" aria-label=${gettext("Exporting")} />`}
+    <div ref=${holder}><${Menu} label=${gettext("Options")} items=${items} /></div>
+    ${open && html`<${open.Dialog} block=${block} api=${api} onClose=${() => setOpen(null)} />`}`;
+}
+
+/** @param {{block: Block, onClose: () => void}} props */
+function Query({ block: { source }, onClose }) {
+  const { sql, ...rest } = source.args;
+  const isSql = source.tool === "query_db";
+  const args = isSql ? rest.params : source.args;
+  return html`<${Dialog} title=${gettext("The query behind it")} onClose=${onClose} wide>
+    <pre dir="ltr">${isSql ? sql : source.tool}</pre>
+    ${Object.keys(args ?? {}).length > 0 && html`<pre dir="ltr">${JSON.stringify(args, null, 2)}</pre>`}
+    <p class="muted small">${gettext("It reads only the records that you may see.")}</p>
+  <//>`;
+}
+
+/** Returns whether the file holds every row. @param {BlockProps} props */
+async function download({ block, api, filters, values }) {
+  const body = { block: specOf(block), ...runRequest(filters, values) };
+  const response = await api.fetch("embed/v1/blocks/export", { method: "POST", body });
+  const [, encoded, quoted] =
+    /filename\*=utf-8''(.+)|filename="(.+)"/.exec(
+      response.headers.get("Content-Disposition") ?? "",
+    ) ?? [];
+  const link = document.createElement("a");
+  link.download = encoded ? decodeURIComponent(encoded) : (quoted ?? "export.csv");
+  link.href = URL.createObjectURL(await response.blob());
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  return response.headers.get("X-Truncated") !== "true";
+}

@@ -1,0 +1,173 @@
+// Bars, lines and areas.
+
+import { gettext, interpolate } from "copilot/lib/i18n.js";
+import { html } from "copilot/vendor/preact.js";
+import { brief, Omitted, pivot } from "../layout.js";
+import { Canvas, COLORS, Legend, MARKS, numberAxis, shorten } from "./canvas.js";
+
+/** @typedef {import("../layout.js").Series} Series @typedef {import("./canvas.js").Theme} Theme */
+/** @typedef {ReturnType<typeof plan>} Plan */
+
+const MAX_BARS = 30;
+// A series this many times smaller than another would lie flat on their common axis.
+const DWARFED = 20;
+
+/** @param {{block: import("../types.js").Block}} props */
+export function Axes({ block }) {
+  const chart = plan(block);
+  const { series, labels, all, isSideways, isStacked } = chart;
+  const second = gettext("%(name)s (second axis)");
+  const names = series.map(({ name, isApart }) => (isApart ? interpolate(second, { name }) : name));
+  const band = isStacked ? 28 : 16 + 12 * series.length;
+  return html`<${Legend} names=${names} hasMarks=${!chart.isBar} />
+    <${Canvas} title=${block.title} height=${isSideways ? labels.length * band + 44 : undefined}
+      draw=${(/** @type {Theme} */ theme) => configure(chart, theme)} inputs=${[block.rows, block.type]} />
+    <${Omitted} shown=${labels.length} all=${all.labels.length} />
+    <${Omitted} shown=${series.length} all=${all.series.length} />`;
+}
+
+/** @param {import("../types.js").Block} block */
+function plan(block) {
+  const isBar = block.type === "bar";
+  const all = pivot(block, !isBar);
+  const { isPeriod } = all.label;
+  const isCrowded = all.labels.length > 8 || all.labels.join("").length > 36;
+  const isSideways = isBar && (block.style.horizontal ?? (isCrowded && !isPeriod));
+  const labels = isBar && (isSideways || !isPeriod) ? all.labels.slice(0, MAX_BARS) : all.labels;
+  const isStacked = block.type !== "line" && (block.style.stacked ?? false);
+
+  const peak = (/** @type {Series} */ { cells }) => Math.max(...cells.map(Math.abs));
+  const largest = all.series.toSorted((a, b) => peak(b) - peak(a)).slice(0, COLORS);
+  const mayPart = !isStacked && !block.map.series;
+  const series = all.series
+    .filter((each) => largest.includes(each))
+    .map((each) => ({
+      ...each,
+      cells: each.cells.slice(0, labels.length),
+      isApart: mayPart && peak(each) > 0 && peak(each) * DWARFED < peak(largest[0]),
+    }));
+  return { type: block.type, all, labels, series, isBar, isSideways, isStacked };
+}
+
+/** @param {Plan} chart @param {Theme} theme */
+function configure(chart, theme) {
+  const { labels, series, isBar, isSideways, isStacked } = chart;
+  const [along, across] = isSideways ? ["y", "x"] : ["x", "y"];
+  const isLabelled = isBar && series.length === 1;
+
+  /** @param {boolean} isApart */
+  function amounts(isApart) {
+    const own = series.filter((each) => each.isApart === isApart);
+    const isWhole = own.every(({ cells }) => cells.every((cell) => Number.isInteger(Number(cell))));
+    const axis = numberAxis(theme, brief(own[0].column, 4), isWhole);
+    return { ...axis, axis: across, stacked: isStacked, beginAtZero: true };
+  }
+
+  /** @type {Record<string, object>} */
+  const scales = { [along]: categoryAxis(chart), [across]: amounts(false) };
+  if (series.some(({ isApart }) => isApart))
+    scales.apart = {
+      ...amounts(true),
+      position: isSideways ? "top" : "right",
+      grid: { display: false },
+    };
+
+  const datasets = series.map(({ name, cells, isApart }, at) => ({
+    label: name,
+    data: cells.map((cell) => (cell == null ? null : Number(cell))),
+    [`${across}AxisID`]: isApart ? "apart" : across,
+    ...(isBar ? barLook(theme.colors[at], isStacked) : lineLook(chart, theme.colors[at], at)),
+  }));
+  return {
+    type: isBar ? "bar" : "line",
+    data: { labels, datasets },
+    plugins: isLabelled ? [endLabels(chart, theme)] : [],
+    options: {
+      indexAxis: along,
+      scales,
+      interaction: { mode: "index", axis: along, intersect: false },
+      layout: { padding: !isLabelled ? 4 : isSideways ? { right: 52 } : { top: 20 } },
+    },
+    tooltip: {
+      filter: (/** @type {any} */ { raw }) => raw !== null,
+      callbacks: {
+        title: (/** @type {any[]} */ [item]) => shorten(item?.label ?? "", 48),
+        label(/** @type {any} */ { datasetIndex, dataIndex }) {
+          const { name, column, cells } = series[datasetIndex];
+          return `${shorten(name, 28)}: ${column.write(cells[dataIndex])}`;
+        },
+      },
+    },
+  };
+}
+
+/** @param {Plan} chart */
+function categoryAxis({ labels, all, isBar, isSideways, isStacked }) {
+  // A reader can tell which month an unnamed bar is, but not which customer.
+  const namesEach = isSideways || (isBar && !all.label.isPeriod);
+  /** @this {any} @param {number} at */
+  function callback(at) {
+    const room = isSideways ? this.chart.width * 0.38 : 130;
+    return all.label.isPeriod ? labels[at] : shorten(labels[at], Math.floor(room / 6.6));
+  }
+  const maxRotation = namesEach && !isSideways ? 60 : 0;
+  return {
+    type: "category",
+    stacked: isStacked,
+    offset: isBar || labels.length === 1,
+    border: { display: false },
+    grid: { display: false },
+    ticks: { callback, maxRotation, autoSkip: !namesEach, autoSkipPadding: 16 },
+  };
+}
+
+/** @param {string} color @param {boolean} isStacked */
+function barLook(color, isStacked) {
+  const widths = { maxBarThickness: 56, categoryPercentage: 0.76, barPercentage: 0.94 };
+  return { ...widths, backgroundColor: color, borderRadius: isStacked ? 0 : 3 };
+}
+
+/** @param {Plan} chart @param {string} color @param {number} at */
+function lineLook({ type, labels, isStacked }, color, at) {
+  const tint = `color-mix(in srgb, ${color} ${isStacked ? 45 : 16}%, transparent)`;
+  const isGap = (/** @type {any} */ { p0, p1 }) => p0.skip || p1.skip;
+  return {
+    borderColor: color,
+    borderWidth: 2,
+    backgroundColor: color,
+    pointStyle: MARKS[at % MARKS.length],
+    pointRadius: labels.length > 40 ? 0 : 2.5,
+    pointHoverRadius: 5,
+    // Dashes bridge a period that has no value, which is not the same as zero.
+    spanGaps: true,
+    segment: { borderDash: (/** @type {any} */ piece) => (isGap(piece) ? [3, 4] : undefined) },
+    fill: type === "area" && { target: isStacked ? "stack" : "origin", above: tint, below: tint },
+  };
+}
+
+/** Writes each bar's value at its end, if all of them fit. @param {Plan} chart @param {Theme} theme */
+function endLabels({ series: [{ column, cells }], isSideways }, theme) {
+  const write = brief(column);
+  const texts = cells.map((cell) => (cell == null ? "" : write(cell)));
+  return {
+    id: "endLabels",
+    afterDatasetsDraw(/** @type {any} */ chart) {
+      const { ctx, chartArea } = chart;
+      ctx.save();
+      ctx.font = `11px ${theme.font}`;
+      ctx.fillStyle = theme.text;
+      ctx.textAlign = isSideways ? "left" : "center";
+      ctx.textBaseline = isSideways ? "middle" : "bottom";
+      const fits = (/** @type {string} */ text) =>
+        ctx.measureText(text).width + 4 < chartArea.width / texts.length;
+      if (isSideways || texts.every(fits)) {
+        // A bar below zero has its value on the free side of the zero line.
+        for (const [at, { x, y, base }] of chart.getDatasetMeta(0).data.entries()) {
+          if (isSideways) ctx.fillText(texts[at], Math.max(x, base) + 6, y);
+          else ctx.fillText(texts[at], x, Math.min(y, base) - 3);
+        }
+      }
+      ctx.restore();
+    },
+  };
+}

@@ -1,0 +1,48 @@
+// Several blocks in a grid. Changing a filter runs them again, with no model.
+
+import { useLoad } from "copilot/lib/hooks.js";
+import { gettext } from "copilot/lib/i18n.js";
+import { Failure } from "copilot/ui/status.js";
+import { html, useState } from "copilot/vendor/preact.js";
+import { FilterBar } from "./filter-bar.js";
+import { Block } from "./index.js";
+import { runRequest, specOf } from "./requests.js";
+
+/** @typedef {import("./types.js").Block} DataBlock */
+
+const FULL_WIDTH = ["kpis", "table", "heatmap"];
+
+/** @param {{block: {title: string, blocks: DataBlock[], filters: import("./types.js").Filter[]}, api: import("copilot/lib/api.js").Api}} props */
+export function Dashboard({ block: { title, blocks, filters }, api }) {
+  const [values, setValues] = useState(/** @type {Record<string, any>} */ ({}));
+  const { data, error, reload } = useLoad(async () => {
+    if (!Object.keys(values).length) return { values, results: null };
+    const body = { blocks: blocks.map(specOf), ...runRequest(filters, values) };
+    return { values, results: (await api.post("embed/v1/blocks/run-all", body)).results };
+  }, [values]);
+
+  /** @param {DataBlock} first @param {number} at */
+  function cell(first, at) {
+    const { block, message } = data?.results?.[at] ?? { block: first };
+    const isUnfiltered = block && filters.length > 0 && !block.filteredBy;
+    return html`<div key=${first.id} class=${FULL_WIDTH.includes(first.type) ? "wide" : null}>
+      ${
+        block
+          ? html`<${Block} block=${block} api=${api} filters=${filters} values=${data?.values} />`
+          : html`<figure class="block card">
+              <figcaption><h3>${first.title}</h3></figcaption>
+              <div class="block-padded"><${Failure} error=${{ message }} onRetry=${reload} /></div>
+            </figure>`
+      }
+      ${isUnfiltered && html`<p class="muted small">${gettext("The filters do not apply to this.")}</p>`}
+    </div>`;
+  }
+
+  // After a failure the old figures would stand under filters that they do not obey.
+  return html`<section class="block-dashboard" aria-label=${title || gettext("Dashboard")}>
+    ${title && html`<h3 dir="auto">${title}</h3>`}
+    <${FilterBar} filters=${filters} values=${values} onChange=${setValues} />
+    <${Failure} error=${error} onRetry=${reload} />
+    ${!error && html`<div class="block-grid" aria-busy=${Boolean(data && data.values !== values)}>${blocks.map(cell)}</div>`}
+  </section>`;
+}

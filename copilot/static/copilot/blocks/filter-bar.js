@@ -1,0 +1,115 @@
+// A dashboard's filters. One that `values` does not name has its default, and null means all.
+
+import { gettext } from "copilot/lib/i18n.js";
+import { Field } from "copilot/ui/field.js";
+import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
+import { humanize } from "./format.js";
+
+/** @typedef {import("./types.js").Filter} Filter */
+/** @typedef {{filter: Filter, label: string, value: any, onChange: (value: any) => void}} ControlProps */
+
+const TYPING_PAUSE_MS = 350;
+const CUSTOM = "custom";
+
+/** The server works them out, so that they mean the same as in a query. @type {Record<string, string>} */
+export const PERIODS = {
+  today: gettext("Today"),
+  last_7_days: gettext("Last 7 days"),
+  last_30_days: gettext("Last 30 days"),
+  last_90_days: gettext("Last 90 days"),
+  this_week: gettext("This week"),
+  this_month: gettext("This month"),
+  last_month: gettext("Last month"),
+  this_quarter: gettext("This quarter"),
+  last_quarter: gettext("Last quarter"),
+  this_year: gettext("This year"),
+  last_year: gettext("Last year"),
+  last_12_months: gettext("Last 12 months"),
+};
+
+const CONTROLS = { select: Select, search: Search, date_range: DateRange };
+
+/** @param {{filters: Filter[], values: Record<string, any>, onChange: (values: Record<string, any>) => void}} props */
+export function FilterBar({ filters, values, onChange }) {
+  // A change that waited for a pause in typing must not undo one made meanwhile.
+  const latest = useRef(values);
+  latest.current = values;
+  if (!filters.length) return null;
+  return html`<div class="block-filters" role="group" aria-label=${gettext("Filters")}>
+    ${filters.map(
+      (filter) => html`<${CONTROLS[filter.type]} key=${filter.name} filter=${filter}
+        label=${filter.label || humanize(filter.name)}
+        value=${(Object.hasOwn(values, filter.name) ? values[filter.name] : filter.default) ?? ""}
+        onChange=${(/** @type {any} */ value) => onChange({ ...latest.current, [filter.name]: value })} />`,
+    )}
+  </div>`;
+}
+
+/** @param {ControlProps} props */
+function Select({ filter, label, value, onChange }) {
+  const choices = [...(filter.choices ?? [])];
+  const isChosen = (/** @type {{value: any}} */ choice) => String(choice.value) === String(value);
+  if (value !== "" && !choices.some(isChosen)) choices.unshift({ value, label: String(value) });
+  const hint = filter.truncated ? gettext("Only the first choices are listed.") : undefined;
+  return html`<${Field} as="select" label=${label} hint=${hint} error=${filter.error} value=${String(value)}
+    onChange=${(/** @type {any} */ event) => onChange(choices[event.target.selectedIndex - 1]?.value ?? null)}>
+    <option value="">${gettext("All")}</option>
+    ${choices.map((choice) => html`<option value=${String(choice.value)}>${choice.label}</option>`)}
+  <//>`;
+}
+
+/** @param {ControlProps} props */
+function Search({ label, value, onChange }) {
+  const [text, setText] = useTyping(value, (typed) => onChange(typed || null));
+  return html`<${Field} type="search" label=${label} maxlength="500" value=${text}
+    onInput=${(/** @type {any} */ event) => setText(event.target.value)} />`;
+}
+
+/** @param {ControlProps} props */
+function DateRange({ label, value, onChange }) {
+  const isCustom = typeof value === "object";
+  const periods = { ...PERIODS };
+  if (value && !isCustom) periods[value] ??= humanize(value);
+  /** @param {any} event */
+  const choose = ({ target }) => onChange(target.value === CUSTOM ? {} : target.value || null);
+  return html`<${Field} as="select" label=${label} value=${isCustom ? CUSTOM : value} onChange=${choose}>
+      <option value="">${gettext("All time")}</option>
+      ${Object.entries(periods).map(([name, text]) => html`<option value=${name}>${text}</option>`)}
+      <option value=${CUSTOM}>${gettext("Choose dates…")}</option>
+    <//>
+    ${isCustom && html`<${Days} value=${value} onChange=${onChange} />`}`;
+}
+
+/** @param {{value: {start?: string, end?: string}, onChange: (value: any) => void}} props */
+function Days({ value, onChange }) {
+  // A year is typed digit by digit, through 0002, 0020 and 0202.
+  const isWhole = (day = "") => !day || /^[1-8]\d{3}-/.test(day);
+  const isBackwards = (/** @type {typeof value} */ { start, end }) => start && end && start > end;
+  const [days, setDays] = useTyping(value, (typed) => {
+    if (isWhole(typed.start) && isWhole(typed.end) && !isBackwards(typed)) onChange(typed);
+  });
+  /** @type {(edge: "start" | "end", label: string, error?: any) => any} */
+  const day = (
+    edge,
+    label,
+    error,
+  ) => html`<${Field} type="date" label=${label} error=${error} value=${days[edge] ?? ""}
+    onInput=${(/** @type {any} */ event) => setDays({ ...days, [edge]: event.target.value || undefined })} />`;
+  const backwards = isWhole(days.end) && isBackwards(days) && gettext("This is before the start.");
+  return [day("start", gettext("From")), day("end", gettext("To"), backwards)];
+}
+
+/**
+ * A draft of `value`, which is passed on after a pause.
+ * @template T @param {T} value @param {(draft: T) => void} commit @returns {[T, (draft: T) => void]}
+ */
+function useTyping(value, commit) {
+  const [draft, setDraft] = useState(value);
+  useEffect(() => setDraft(value), [value]);
+  useEffect(() => {
+    if (draft === value) return;
+    const timer = setTimeout(() => commit(draft), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [draft]);
+  return [draft, setDraft];
+}

@@ -1,0 +1,88 @@
+import { gettext, interpolate } from "copilot/lib/i18n.js";
+import { Icon, IconButton } from "copilot/ui/button.js";
+import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight } from "copilot/vendor/icons.js";
+import { html, useMemo, useState } from "copilot/vendor/preact.js";
+import { columnOf, count, locale } from "./format.js";
+
+/** @typedef {import("./format.js").Column} Column @typedef {import("./types.js").Row} Row */
+
+const PAGE_ROWS = 10;
+const collator = new Intl.Collator(locale, { numeric: true });
+
+/** @param {import("./types.js").BlockProps} props */
+export function Table({ block }) {
+  const [order, setOrder] = useState({ name: "", sign: 1 });
+  const [wanted, setPage] = useState(0);
+  const columns = useMemo(() => block.columns?.map((name) => columnOf(block, name)), [block]);
+  if (!columns) return null;
+  const by = columns.find(({ name }) => name === order.name);
+  const rows = by ? block.rows.toSorted(comparing(by, order.sign)) : block.rows;
+  const last = Math.ceil(rows.length / PAGE_ROWS) - 1;
+  const page = Math.min(wanted, last);
+  const shown = rows.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
+  const first = page * PAGE_ROWS + 1;
+  const range = {
+    first: count(first),
+    last: count(first + shown.length - 1),
+    all: count(rows.length),
+  };
+
+  /** @param {Column} column */
+  function heading(column) {
+    const sign = column === by ? order.sign : 0;
+    function sort() {
+      setOrder({ name: column.name, sign: -sign || (column.isAmount ? -1 : 1) });
+      setPage(0);
+    }
+    return html`<th scope="col" class=${column.isAmount ? "amount" : null}
+      aria-sort=${["descending", null, "ascending"][sign + 1]}>
+      <button type="button" onClick=${sort}>
+        ${column.heading}${sign !== 0 && html`<${Icon} icon=${sign > 0 ? ArrowUp : ArrowDown} />`}
+      </button>
+    </th>`;
+  }
+
+  /** @param {Row} row */
+  const cells = (row) =>
+    columns.map(
+      (
+        column,
+      ) => html`<td class=${column.isAmount ? "amount" : column.text(row).length > 32 ? "long" : null}>
+        ${linked(column, row)}
+      </td>`,
+    );
+
+  return html`<div class="block-table" tabindex="0" role="group" aria-label=${block.title || gettext("Table")}>
+      <table>
+        <thead><tr>${columns.map(heading)}</tr></thead>
+        <tbody>${shown.map((row) => html`<tr>${cells(row)}</tr>`)}</tbody>
+      </table>
+    </div>
+    ${
+      last > 0 &&
+      html`<div class="block-pager">
+        <span aria-live="polite">${interpolate(gettext("%(first)s–%(last)s of %(all)s"), range)}</span>
+        <${IconButton} icon=${ChevronLeft} label=${gettext("Previous page")} disabled=${!page} onClick=${() => setPage(page - 1)} />
+        <${IconButton} icon=${ChevronRight} label=${gettext("Next page")} disabled=${page === last} onClick=${() => setPage(page + 1)} />
+      </div>`
+    }`;
+}
+
+/** A cell's text, as a link to the record that `key` names.
+ * @param {Column} column @param {Row} row @param {Column} [key] */
+export function linked(column, row, key = column) {
+  const url = key.links?.[row[key.at]];
+  const text = column.text(row);
+  return typeof url === "string" ? html`<a href=${url} target="_top">${text}</a>` : text;
+}
+
+/** Empty cells come last either way. @param {Column} column @param {number} sign */
+function comparing(column, sign) {
+  const key = (/** @type {Row} */ row) => (column.isPeriod ? row[column.at] : column.text(row));
+  return (/** @type {Row} */ one, /** @type {Row} */ other) => {
+    const [a, b] = [one[column.at], other[column.at]];
+    if (a == null || b == null) return +(a == null) - +(b == null);
+    // Integers too long to subtract exactly are told apart by their digits.
+    return sign * ((column.isNumber && a - b) || collator.compare(key(one), key(other)));
+  };
+}
