@@ -36,6 +36,9 @@ function TurnBody(props) {
   const parts = isQuestion ? turn.parts : turn.parts.filter(({ type }) => type === "error");
   if (!isQuestion && !parts.length) return null;
 
+  // A dashboard gathers blocks that the turn has shown already.
+  const gathered = parts.flatMap(({ data }) => (data.type === "dashboard" ? data.blocks : []));
+  const isGathered = (/** @type {any} */ block) => gathered.some(({ id }) => id === block.id);
   const isWaiting = !turn.done && !["text", "steps"].includes(parts.at(-1)?.type ?? "");
   return html`<article class="turn ${isLast ? "last" : ""}" aria-busy=${!turn.done}>
     ${
@@ -47,7 +50,7 @@ function TurnBody(props) {
       </div>`
     }
     <div class="answer">
-      ${parts.map((part, index) => html`<${Part} ...${props} part=${part} isLive=${!turn.done && index === parts.length - 1} />`)}
+      ${parts.map((part, index) => !isGathered(part.data) && html`<${Part} ...${props} part=${part} isLive=${!turn.done && index === parts.length - 1} />`)}
       ${isLast && status === "rejoining" ? html`<p class="working">${gettext("Reconnecting…")}</p>` : isWaiting && html`<p class="working">${gettext("Thinking…")}</p>`}
       ${turn.done && turn.turnId && isQuestion && html`<${TurnActions} ...${props} />`}
       ${
