@@ -25,7 +25,8 @@ def run_query(call: Call, sql: str, params: dict[str, Any]) -> dict[str, Any]:
     engine = sqlite if context.is_sqlite else postgresql
     names = [output.name for output in relation.outputs]
     converters = [converter(output.type, context, connection) for output in relation.outputs]
-    size, rows, truncated = ResultSize(call), [], False
+    rows: list[list[Any]] = []
+    size, truncated = ResultSize(call), False
     with closing(engine.rows(call, context, relation, connection)) as fetched:
         for row in fetched:
             if truncated := len(rows) == call.max_rows:

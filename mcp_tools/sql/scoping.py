@@ -97,7 +97,8 @@ class Statement:
 
     def _sql_of(self, rows: QuerySet[Any], cells: dict[str, Any]) -> tuple[str, Any]:
         query = rows.order_by().annotate(**cells).values(*cells).query
-        return query.get_compiler(connection=self.connection).as_sql()
+        sql, params = query.get_compiler(connection=self.connection).as_sql()
+        return sql, params
 
     def _shown(self, output: Output, stored: str) -> str:
         """SQLite has no time zones and no decimals, so values are put right as they are read."""

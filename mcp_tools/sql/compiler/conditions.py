@@ -18,6 +18,7 @@ from mcp_tools.sql.types import BOOLEAN
 if TYPE_CHECKING:
     from mcp_tools.sql.compiler.expressions import Expressions
 
+MAX_SIMPLE_PATTERN = 100
 # Each operator, and the same with its sides exchanged.
 OPERATORS: dict[type[exp.Expr], tuple[str, str]] = {
     exp.EQ: ("=", "="),
@@ -85,6 +86,9 @@ def like(compiler: Expressions, node: exp.Expr) -> Sql:
     only(node, "this", "expression", "negate")
     text = compiler.compile(node.this)
     pattern = _operand(compiler, node.expression, as_text(compiler.context, text))
+    # PostgreSQL finds a misplaced escape only when a row gets that far in the pattern.
+    if escape or not _is_simple_pattern(pattern) or text.kind != "text":
+        compiler.scope.may_fail()
     return _negated(node, operators.like(compiler.context, text, pattern, escape))
 
 
@@ -97,6 +101,11 @@ def matches(compiler: Expressions, node: exp.Expr) -> Sql:
         as_text(compiler.context, compiler.compile(n)) for n in (node.this, node.expression)
     )
     return Sql(f"({text} {'~*' if isinstance(node, exp.RegexpILike) else '~'} {pattern})", BOOLEAN)
+
+
+def _is_simple_pattern(pattern: Sql) -> bool:
+    text = pattern.value
+    return isinstance(text, str) and len(text) <= MAX_SIMPLE_PATTERN and "\\" not in text
 
 
 def _negated(node: exp.Expr, test: Sql) -> Sql:
@@ -161,7 +170,8 @@ def _in_query(compiler: Expressions, first: exp.Expr, operator: str, query: exp.
 def _quantifier(node: exp.Expr) -> exp.Expr | None:
     """What is inside ANY(…) or ALL(…). The parser takes ALL before a list for a function."""
     if isinstance(node, exp.Anonymous) and node.name.lower() == "all" and node.expressions:
-        return node.expressions[0].unnest()
+        inner: exp.Expr = node.expressions[0].unnest()
+        return inner
     return node.this.unnest() if isinstance(node, exp.Any | exp.All) else None
 
 

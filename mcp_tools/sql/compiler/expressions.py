@@ -209,7 +209,7 @@ _CALLS = (exp.Anonymous, exp.Filter, exp.GroupConcat, exp.Window, exp.WithinGrou
 _COMPARISONS = (*conditions.OPERATORS, exp.NullSafeEQ, exp.NullSafeNEQ)
 # These cannot fail on any row, or say so themselves where they can.
 _HARMLESS = {
-    *(*_CALLS, *_COMPARISONS, exp.Between, exp.In, exp.Is),
+    *(*_CALLS, *_COMPARISONS, exp.Between, exp.In, exp.Is, exp.Like, exp.ILike),
     *(exp.And, exp.Or, exp.Not, exp.Column, exp.Exists, exp.Paren),
 }
 _RULES: dict[type[exp.Expr], Callable[..., Sql]] = {

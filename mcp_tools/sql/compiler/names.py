@@ -13,7 +13,7 @@ from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
 from mcp_tools.sql import hints
 from mcp_tools.sql.compiler.context import Context, Sql, only
-from mcp_tools.sql.types import Type
+from mcp_tools.sql.types import Type, type_of_column
 
 _ORDINARY_TEXT = (models.CharField, models.TextField, models.FileField)
 
@@ -26,16 +26,19 @@ class Output:
     sql_name: str  # quoted, and distinct within its table
     type: Type
     column: Column | None = None
+    is_stored: bool = False  # see `is_stored`
 
-    @property
-    def is_stored(self) -> bool:
-        """Whether it is a stored value of an ordinary type, which no comparison can fail on."""
-        if not (self.column and self.column.is_plain) or self.column.field.generated:
-            return False
-        stored = self.column.value_field
-        if self.type.kind == "text":
-            return isinstance(stored, _ORDINARY_TEXT) and not getattr(stored, "db_collation", None)
-        return self.type.kind != "json"
+
+def is_stored(column: Column, context: Context) -> bool:
+    """Whether it is a stored value of an ordinary type, which no comparison can fail on."""
+    if not column.is_plain or column.field.generated:
+        return False
+    stored, kind = column.value_field, type_of_column(column).kind
+    if kind != "text":
+        return kind != "json"
+    if context.is_sqlite and not (isinstance(stored, models.CharField) and stored.max_length):
+        return False  # merely reading a text past the length limit is an error
+    return isinstance(stored, _ORDINARY_TEXT) and not getattr(stored, "db_collation", None)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The FROM clause. A real table becomes a mark, for which its scope is put in later."""
 
+from dataclasses import replace
+
 from sqlglot import exp
 
 from mcp_tools.errors import ToolError
@@ -7,7 +9,7 @@ from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors, hints
 from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, quote, unique
 from mcp_tools.sql.compiler.expressions import Expressions
-from mcp_tools.sql.compiler.names import Output, Relation, Scope, Source
+from mcp_tools.sql.compiler.names import Output, Relation, Scope, Source, is_stored
 from mcp_tools.sql.compiler.operators import comparable
 from mcp_tools.sql.databases import database_of
 from mcp_tools.sql.types import type_of_column
@@ -113,7 +115,7 @@ def renamed(outputs: list[Output], node: exp.Expr) -> list[Output]:
     names = node.alias_column_names
     if len(names) > len(outputs):
         raise errors.invalid(f"“{node.alias[:100]}” has only {len(outputs)} column(s).")
-    given = [Output(n, o.sql_name, o.type, o.column) for n, o in zip(names, outputs, strict=False)]
+    given = [replace(o, name=n) for n, o in zip(names, outputs, strict=False)]
     return given + outputs[len(names) :]
 
 

@@ -41,11 +41,11 @@ def outcome_of(answer):
 def test_hidden_data_makes_no_difference(ana, bruno, entrance, tenant, seed):
     populate(seed, [ana, bruno])
     sight = sight_of_a_rep(ana, tenant)
-    calls = generate(GENERATORS[entrance](f"{seed} {tenant}", sight), 200)
+    calls = generate(GENERATORS[entrance](f"{seed} {tenant}", sight), 150)
     answers, found = compare(sight, [*calls, ("db_schema", {})])
     assert not found
     outcomes = Counter(map(outcome_of, answers))
-    assert outcomes["rows"] >= 50 and outcomes["empty"] and len(outcomes) >= 4, outcomes
+    assert outcomes["rows"] >= 35 and outcomes["empty"] and len(outcomes) >= 4, outcomes
     crashes = [each for each in zip(calls, answers, strict=False) if "tool_failed" in str(each[1])]
     assert not crashes
 

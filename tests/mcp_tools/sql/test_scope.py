@@ -7,7 +7,7 @@ from mcp_tools.sql import scoping
 from mcp_tools.sql.checks import check_databases
 from mcp_tools.testing import caller_for, temporary_registry, tool_names
 from tests.mcp_tools.sql.asking import column, refusal, result, rows
-from tests.shop.models import Invoice, Payroll
+from tests.shop.models import Invoice, Note, Payroll
 
 pytestmark = pytest.mark.usefixtures("shop")
 NAMES = "SELECT name FROM shop_customer ORDER BY 1"
@@ -110,6 +110,13 @@ def test_a_filter_never_fails_on_a_hidden_row(ana, shop):
         sql = f"SELECT id FROM shop_note WHERE id = :id AND {test}"
         assert rows(ana, sql, id=shop.brunos_note.pk) == []
     assert refusal(ana, sql, id=shop.anas_note.pk)["error"] == "query_failed"
+
+
+@pytest.mark.parametrize("test", ["text = 'x'", "text LIKE 'x%'", "text LIKE 'x\\'"])
+def test_neither_a_huge_hidden_text_nor_a_broken_pattern_raises_an_error(ana, shop, test):
+    Note.objects.filter(pk=shop.brunos_note.pk).update(text="x" * 2_000_000)
+    sql = f"SELECT id FROM shop_note WHERE id = :id AND {test}"
+    assert rows(ana, sql, id=shop.brunos_note.pk) == []
 
 
 def test_only_harmless_comparisons_are_copied_inside_the_fence(ana, statements):
