@@ -1,6 +1,6 @@
 """`query_db` against the same query scoped by hand, with a million invoice lines on PostgreSQL.
 
-    python -m benchmarks.sql_scale [--lines 1000000]
+    python -m benchmarks.sql_scale [--lines 1000000] [--workers 2]
 
 The data is generated into the tests' shop. The user owns a quarter of it. A call is timed whole:
 permission, compiling, running, converting and the audit row. Rounds alternate between the two
@@ -50,10 +50,14 @@ QUERIES = {
     "WHERE {mine} GROUP BY c.id ORDER BY 2 DESC LIMIT 10",
     "overdue": "SELECT i.number, i.total FROM shop_invoice i {join} WHERE {mine} "
     "AND i.status = 'sent' AND i.due_on < '2024-06-01' ORDER BY i.total DESC LIMIT 50",
-    "units in a year (fenced)": f"SELECT sum(l.quantity) FROM {LINES} {{join}} "
+    "units in a year": f"SELECT sum(l.quantity) FROM {LINES} {{join}} "
     "WHERE {mine} AND extract(year FROM i.due_on) = 2025",
-    "customers by LIKE (fenced)": f"SELECT sum(l.quantity) FROM {LINES} {CUSTOMERS} "
+    "customers by LIKE": f"SELECT sum(l.quantity) FROM {LINES} {CUSTOMERS} "
     "WHERE {mine} AND c.name ILIKE '%er 12%'",
+    "large invoices (fenced)": "SELECT count(*) FROM shop_invoice i {join} "
+    "WHERE {mine} AND i.total * 1.2 > 1000",
+    "large lines (fenced)": f"SELECT count(*) FROM {LINES} {PRODUCTS} {{join}} "
+    "WHERE {mine} AND l.quantity * p.price > 1000",
 }
 LOOKUPS = {
     "by key": "SELECT * FROM shop_invoiceline WHERE id = :id",
@@ -81,7 +85,7 @@ def scoped(caller, sql, **params):
     return outcome.result["rows"]
 
 
-def prepare(port, lines):
+def prepare(port, lines, workers):
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     from config.database import database_from
 
@@ -99,6 +103,7 @@ def prepare(port, lines):
         cursor.execute("SET session_replication_role = replica")  # the keys need no checking
         cursor.execute(FILL.format(lines=lines))
         cursor.execute("VACUUM ANALYZE")
+        cursor.execute(f"SET max_parallel_workers_per_gather = {workers}")
     return users[0]
 
 
@@ -141,11 +146,12 @@ def time_schema(user):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lines", type=int, default=1_000_000)
-    lines = parser.parse_args().lines
+    parser.add_argument("--workers", type=int, default=2, help="for the queries by hand")
+    options = parser.parse_args()
     server = Postgres()
     server.start()
     try:
-        user = prepare(server.port, lines)
+        user = prepare(server.port, options.lines, options.workers)
         from mcp_tools.testing import caller_for
 
         caller = caller_for(user)

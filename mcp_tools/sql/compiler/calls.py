@@ -10,7 +10,7 @@ from mcp_tools.errors import ToolError, suggest
 from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler.aggregates import ARITY, HARMLESS, Aggregate, SortKey
 from mcp_tools.sql.compiler.context import Sql, as_written, only
-from mcp_tools.sql.compiler.functions import FUNCTIONS
+from mcp_tools.sql.compiler.functions import FUNCTIONS, cannot_fail
 
 if TYPE_CHECKING:
     from mcp_tools.sql.compiler.expressions import Expressions
@@ -54,10 +54,15 @@ def call(compiler: Expressions, node: exp.Expr) -> Sql:
 def apply(compiler: Expressions, name: str, arguments: list[exp.Expr]) -> Sql:
     function = FUNCTIONS[name]
     _check_count(name, len(arguments), function.least, function.most)
-    result = function.build(compiler.context, *map(compiler.compile, arguments))
-    if not result.is_constant:
+    values = [compiler.compile(argument) for argument in arguments]
+    result = function.build(compiler.context, *values)
+    if not (result.is_constant or cannot_fail(name, values)):
         compiler.scope.may_fail()
     return result
+
+
+def extract(compiler: Expressions, node: exp.Extract) -> Sql:
+    return apply(compiler, "date_part", [exp.Literal.string(node.name), node.expression])
 
 
 def sort_key(node: exp.Expr, value: Sql, text: str = "") -> SortKey:

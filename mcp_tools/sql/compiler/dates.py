@@ -77,7 +77,7 @@ def extract(context: Context, part: str, value: Sql) -> Sql:
     if value.is_constant and value.kind in types.MOMENTS:
         moment = calendar.as_datetime(value.value)
         return constant(context, calendar.extract(moment, part, context.zone))
-    postgresql = f"date_part('{part}', {value})"
+    postgresql = f"NULLIF(NULLIF(date_part('{part}', {value}), 'Infinity'), '-Infinity')"
     if part == "epoch":
         return Sql(context.pick(sqlite, postgresql), types.FLOAT)
     return Sql(context.pick(sqlite, f"CAST(floor({postgresql}) AS integer)"), types.INTEGER)

@@ -9,7 +9,7 @@ from decimal import Decimal
 from sqlglot import exp
 
 from mcp_tools.sql import errors, types
-from mcp_tools.sql.compiler import calls, casts, conditions, dates, operators
+from mcp_tools.sql.compiler import calls, casts, conditions, operators
 from mcp_tools.sql.compiler.constants import adapt, constant, from_json, number, parameter
 from mcp_tools.sql.compiler.context import Context, Sql, as_written, only
 from mcp_tools.sql.compiler.functions import json_path
@@ -210,7 +210,7 @@ _COMPARISONS = (*conditions.OPERATORS, exp.NullSafeEQ, exp.NullSafeNEQ)
 # These cannot fail on any row, or say so themselves where they can.
 _HARMLESS = {
     *(*_CALLS, *_COMPARISONS, exp.Between, exp.In, exp.Is, exp.Like, exp.ILike),
-    *(exp.And, exp.Or, exp.Not, exp.Column, exp.Exists, exp.Paren),
+    *(exp.And, exp.Or, exp.Not, exp.Column, exp.Exists, exp.Extract, exp.Paren),
 }
 _RULES: dict[type[exp.Expr], Callable[..., Sql]] = {
     exp.Column: _column,
@@ -244,7 +244,7 @@ _RULES: dict[type[exp.Expr], Callable[..., Sql]] = {
     exp.CurrentDate: _as_call("today"),
     exp.CurrentTime: _as_call("time"),
     **dict.fromkeys([exp.CurrentTimestamp, exp.Localtimestamp], _as_call("now")),
-    exp.Extract: lambda c, node: dates.extract(c.context, node.name, c.compile(node.expression)),
+    exp.Extract: calls.extract,
     exp.Interval: _interval,
     exp.AtTimeZone: _at_time_zone,
     **dict.fromkeys([exp.JSONExtract, exp.JSONExtractScalar], _json),

@@ -250,3 +250,15 @@ _BY_NAMES = {
     ),
 }
 FUNCTIONS = {name: function for names, function in _BY_NAMES.items() for name in names.split()}
+
+# Those that take any date, by their number of arguments. A modifier could make a date overflow.
+_FOR_ANY_DATE = {
+    1: ("date", "year", "quarter", "month", "day", "hour", "minute"),
+    2: ("date_part", "date_trunc", "strftime", "to_char"),
+}
+
+
+def cannot_fail(name: str, arguments: list[Sql]) -> bool:
+    """Whether this call raises no error on any row, so that it needs no fence."""
+    varying = {argument.kind for argument in arguments if not argument.is_constant}
+    return name in _FOR_ANY_DATE.get(len(arguments), ()) and varying <= set(types.MOMENTS)

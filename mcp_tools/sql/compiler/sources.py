@@ -103,7 +103,11 @@ class FromClause:
         taken: set[str] = set()
         outputs = [
             Output(
-                column.db_name, quote(unique(column.db_name, taken)), type_of_column(column), column
+                column.db_name,
+                quote(unique(column.db_name, taken)),
+                type_of_column(column),
+                column,
+                is_stored(column, self.context),
             )
             for column in table.columns.values()
         ]
