@@ -10,6 +10,8 @@ from pydantic import BaseModel, ValidationError
 from copilot.agent.messages import Message
 from copilot.agent.model import ToolSpec
 from copilot.agent.tools import ToolReply
+from copilot.blocks.binding import Binding
+from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.encoding import is_storable, to_json
 from mcp_tools.errors import Refusal, describe_invalid
@@ -93,11 +95,16 @@ class Toolbox:
         return reply
 
     async def call_data_tool(self, name: str, args: Any) -> ToolReply:
-        outcome = await call_tool(self.caller, name, args, origin=self.origin)
-        tool = self.caller.access.named(outcome.tool)
-        if outcome.ok and tool and tool.risk == "read":
+        tool = self.caller.access.named(name)
+        if not (tool and tool.risk == "read" and isinstance(args, dict)):
+            return self.reply_to(await call_tool(self.caller, name, args, origin=self.origin))
+        # The result keeps its parameters unbound, so that a saved block follows the calendar.
+        bound = Binding(self.caller, Source(tool=tool.name, args=args)).args
+        outcome = await call_tool(self.caller, name, bound, origin=self.origin)
+        if outcome.ok:
+            self.results.pop(self.call_id, None)  # a reused id must still count as the latest
             self.results[self.call_id] = DataResult(tool.name, args, outcome.result)
-        return self.reply_to(outcome)
+        return ToolReply(outcome.ok, outcome.result, is_reusable=outcome.ok)
 
     def reply_to(self, outcome: Outcome) -> ToolReply:
         if outcome.card is None:

@@ -64,6 +64,8 @@ class ListTool(ModelTool):
         ordered = matches.order_by(*ordering(access, table, arguments.order_by or ()))
         offset = arguments.offset or 0
         limit = min(50 if arguments.limit is None else arguments.limit, call.max_rows)
+        if call.wants_every_row:
+            offset, limit = 0, call.max_rows
         fields = [name.strip() for name in arguments.fields or ()]
         rows = read(call, table, ordered[offset : offset + limit], fields)
         is_last_page = len(rows) < limit and (rows or not offset)

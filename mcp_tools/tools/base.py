@@ -35,6 +35,7 @@ class Call:
     origin: str = ""  # opaque here: the entrance's own name for where the call came from
     max_rows: int = field(default_factory=conf.MAX_ROWS.get)
     max_bytes: int = field(default_factory=conf.MAX_RESULT_BYTES.get)
+    wants_every_row: bool = False  # an export: max_rows alone limits a list
     time_limit: TimeLimit = field(default_factory=TimeLimit)
     started_at: float = field(default_factory=time.monotonic)
 

@@ -37,7 +37,7 @@ class Writes(Call):
 
     def steps(self) -> list["Step"]:
         calls = [
-            Call(self.caller, *write, self.origin, time_limit=self.time_limit)
+            Call(self.caller, *write, origin=self.origin, time_limit=self.time_limit)
             for write in self.writes
         ]
         steps = [Step.permitted(call) for call in calls]
