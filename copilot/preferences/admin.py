@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from django.conf import settings
 from django.contrib import admin, messages
@@ -25,12 +25,12 @@ from mcp_tools.adapter import get_adapter
 from mcp_tools.errors import Refusal
 
 _OUTCOMES = {
-    "tools": (messages.SUCCESS, _("%(model)s answered, and can use tools.")),
+    "tools": (messages.SUCCESS, _("The model %(model)s answered, and can use tools.")),
     "text only": (
         messages.WARNING,
-        _("%(model)s answered, but did not use the tool it was given."),
+        _("The model %(model)s answered, but did not use the tool it was given."),
     ),
-    "error": (messages.ERROR, _("%(model)s failed. %(detail)s")),
+    "error": (messages.ERROR, _("The model %(model)s failed. %(detail)s")),
 }
 
 
@@ -39,7 +39,7 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = PreferencesForm
     list_display = ["__str__", "provider", "maintenance_mode", "updated_at"]
     ordering = ["tenant"]
-    fieldsets: Any = [
+    fieldsets: ClassVar[Any] = [
         (None, {"fields": ["tenant", "provider", "max_steps", "max_tokens"]}),
         *((VENDORS[n].label, {"fields": [f"{n}_model", f"{n}_key"]}) for n in conf.VENDOR_KEYS),
         (

@@ -69,8 +69,8 @@ class Effective:
             if provider == "openai_compatible" and row.base_url:
                 return Sourced("")  # a key from further down was meant for another address
         vendors = conf.VENDOR_KEYS.get(provider)
-        keys = [_own(provider, conf.API_KEY), _configured(vendors) if vendors else None]
-        given = [key for key in keys if key]
+        found = [_own(provider, conf.API_KEY), _configured(vendors) if vendors else None]
+        given = [key for key in found if key]
         return min(given, key=lambda key: key.source != "setting", default=Sourced(""))
 
     @property

@@ -4,6 +4,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from copilot.preferences.models import Preferences, ProviderConfig
+from copilot.providers.selection import plan_for
+from mcp_tools import Caller
 from tests.copilot.providers.asking import CONFIG, chat, codes, ledger, refusal
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -211,3 +213,11 @@ def test_a_key_survives_a_new_secret_key_with_the_old_as_fallback(fake, api, ana
     put(api(ana), **OWN_OPENAI)
     settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "new" * 20, [settings.SECRET_KEY]
     assert went_to(fake, api(ana)) == ("openai", "anas-key")
+
+
+def test_the_local_model_needs_no_role_and_is_the_operators_to_name(api, olga, settings):
+    settings.COPILOT_PROVIDER, settings.COPILOT_MODEL = "local", "operators/model"
+    settings.COPILOT_SERVER_KEY_ROLES = ["Reps"]
+    put(api(olga), provider="local", model="users/model")
+    plan = plan_for(Caller(olga))
+    assert (plan.billing.model, plan.profile) == ("operators/model", "compact")

@@ -6,7 +6,8 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from copilot.providers.models import Cooldown, Failover
-from tests.copilot.providers.asking import CONFIG, chat, codes, ledger
+from copilot.testing import Answer
+from tests.copilot.providers.asking import CHAT, CONFIG, chat, codes, ledger
 from tests.support.fake_providers import (
     Call,
     Drop,
@@ -55,9 +56,8 @@ def test_a_passing_failure_is_retried_and_each_attempt_is_counted(fake_provider,
         (HttpError(401), 1, "provider_auth"),
         (HttpError(429, headers={"Retry-After": "120"}), 1, "provider_rate_limit"),
         (HttpError(429, headers={"Retry-After": "14"}), 1, "provider_rate_limit"),
-        (["Half an ans", Drop()], 1, "provider_interrupted"),
     ],
-    ids=["bounded", "hopeless", "a long wait", "past the deadline", "after some text"],
+    ids=["bounded", "hopeless", "a long wait", "past the deadline"],
 )
 def test_retrying_stops(fake_provider, api, ana, settings, reply, attempts, code):
     settings.COPILOT_PROVIDER_RETRIES = 1
@@ -70,7 +70,7 @@ def test_retrying_stops(fake_provider, api, ana, settings, reply, attempts, code
 def test_stopping_a_turn_hangs_up_on_the_provider(fake_provider, api, ana):
     client = api(ana)
     fake_provider.queue(["So far", gate := Gate(), "and more"])
-    response = client.post("/embed/v1/chat", {"message": "Hi", "conversationId": "one"})
+    response = client.post(CHAT, {"message": "Hi", "conversationId": "one"})
     gate.wait_until_reached()
     client.post("/embed/v1/conversations/one/stop")
     fake_provider.wait_for_hang_up()
@@ -121,10 +121,16 @@ def test_rotation_does_not_wait_for_a_model_that_hangs(fake, api, ana, settings,
     assert failovers()[0] == (A, B, "provider_timeout")
 
 
-def test_two_models_answers_are_never_joined(fake, api, ana):
-    fake.queue(["Half", Drop()], "Whole.")
-    answer = chat(api(ana))
-    assert (answer.text, codes(answer), asked(fake)) == ("Half", ["provider_interrupted"], [A])
+@pytest.mark.parametrize("model", ["free-rotate", PAID])
+def test_two_attempts_answers_are_never_joined(fake, api, ana, settings, model):
+    settings.COPILOT_MODEL, settings.COPILOT_PROVIDER_RETRIES = model, 2
+    fake.queue(["Half", gate := Gate(), Drop()], "Whole.")
+    response = api(ana).post(CHAT, {"message": "Hi"})
+    next(chunk for chunk in response.streaming_content if b"Half" in chunk)
+    gate.open()
+    rest = Answer.from_response(response)
+    assert (rest.text, codes(rest)) == ("", ["provider_interrupted"])
+    assert ledger("outcome") == ["error"]
 
 
 def test_rotation_ends_when_every_model_has_failed(fake, api, ana):

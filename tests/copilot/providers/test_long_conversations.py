@@ -1,12 +1,14 @@
 """Whole turns against servers that refuse what the real ones refuse."""
 
 import json
+import re
 from itertools import count
 
 import httpx2
 import pytest
 
-from tests.copilot.providers.asking import CONFIG, chat, codes
+from copilot.testing import Answer
+from tests.copilot.providers.asking import CHAT, CONFIG, chat, codes
 from tests.support.fake_providers import Call, Think
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -143,3 +145,21 @@ def test_half_a_character_does_not_end_a_conversation(fake, api, ana, settings, 
     fake.queue(["Hi \ud83d", *calls], "a\0b", "Fine.")
     assert codes(chat(client)) == []
     assert chat(client).text == "Fine."
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "google"])
+def test_a_signed_call_goes_back_unchanged_after_an_approval(
+    fake, api, ana, shop, settings, provider
+):
+    settings.COPILOT_PROVIDER = provider
+    client = api(ana)
+    change = Call("shop__update_customer", {"id": shop.acme.pk, "country": "Peru"})
+    fake.queue([Think(), change])
+    fake.answer = "Fine."
+    (card,) = chat(client).blocks
+    decision = client.post(CHAT, {"confirm": {"id": card["id"], "approved": True}})
+    assert Answer.from_response(decision).data("confirm_result")[0]["ok"]
+    assert (chat(client).text, fake.refused) == ("Fine.", [])
+    assert re.search(
+        r'(signature|encrypted_content)": "[0-9a-f]{64}"', json.dumps(fake.requests[-1].body)
+    )
