@@ -162,25 +162,32 @@ class Catalog:
 
     def _add(self, table: Table) -> None:
         meta = table.model._meta
-        name = identifier(str(meta.object_name))
+        plain = _readable(str(meta.object_name), table.db_name)
+        name = identifier(plain)
         if name in self.entities:
             name = identifier(f"{meta.app_label}_{name}")
-        phrases = _phrases(name, meta.verbose_name, meta.verbose_name_plural, meta.model_name)
+        phrases = _phrases(plain, meta.verbose_name, meta.verbose_name_plural, meta.model_name)
         entity = self.entities[name] = Entity(name, table, str(meta.verbose_name_plural), phrases)
         if connections[table.database].vendor == "postgresql":
             self.dialect = "postgres"
         for column in table.columns.values():
-            is_relation = column.field.is_relation and not column.name.endswith("id")
-            short = identifier(column.field.attname if is_relation else column.name)
-            label: Any = (not column.annotation and column.field.verbose_name) or short
-            entity.attributes[short] = Attribute(
-                entity,
-                short,
-                column,
-                str(label).replace("_", " "),
-                _phrases(snake_case(column.name), label),
-                {str(value): str(text) for value, text in column.choices},
+            plain = _readable(column.name, column.db_name)
+            is_bare_key = column.field.is_relation and column.db_name == f"{column.name}_id"
+            name = identifier(column.db_name if is_bare_key else plain)
+            label: Any = column.field.verbose_name
+            if column.annotation or (isinstance(label, str) and stems(label) == stems(column.name)):
+                label = plain.replace("_", " ")
+            choices = {str(value): str(text) for value, text in column.choices}
+            entity.attributes[name] = Attribute(
+                entity, name, column, str(label), _phrases(plain, label), choices
             )
+
+
+def _readable(python_name: str, db_name: str) -> str:
+    """`inspectdb` makes `firstname` of `FirstName`, so the database's name may show more."""
+    python_name, db_name = snake_case(python_name), snake_case(db_name)
+    is_derived = db_name.replace("_", "") in python_name.replace("_", "")
+    return db_name if db_name and is_derived else python_name
 
 
 def _phrases(*names: Any) -> set[Phrase]:

@@ -13,6 +13,7 @@ from copilot.compact.reading import Reading
 from copilot.compact.words import COMMON, split, stems
 
 MAX_LISTED_VALUES = 4
+MAX_NAME_WORDS = 6
 _PERIOD_CUES = {cues.BEFORE: exp.LT, cues.UNTIL: exp.LTE, cues.AFTER: exp.GT, cues.SINCE: exp.GTE}
 
 
@@ -20,7 +21,7 @@ def condition_for(group: list[Mention], reading: Reading) -> exp.Expr:
     """The filter for the likeliest meaning of some words."""
     attribute = group[0].attribute
     values = list(dict.fromkeys(m.value for m in group if m.attribute is attribute))
-    if len(values) > MAX_LISTED_VALUES or not (group[0].is_whole or _is_name(attribute)):
+    if len(values) > MAX_LISTED_VALUES or not (group[0].is_whole or _is_name(group[0])):
         typed = split(reading.question)
         return column(attribute).like(f"%{'%'.join(typed[i] for i in sorted(group[0].positions))}%")
     return column(attribute).isin(*values) if values[1:] else column(attribute).eq(values[0])
@@ -80,7 +81,7 @@ class _Mender:
                 continue
             best = group[0]
             is_sure = best.is_whole and best.attribute.entity in used
-            if is_sure or _is_name(best.attribute) or self._is_capitalised(best):
+            if is_sure or _is_name(best) or self._is_capitalised(best):
                 condition = condition_for(group, reading)
                 found.append(exp.not_(condition) if self._is_negated(best) else condition)
         has_period = any(name in literals for name in reading.periods)
@@ -187,9 +188,9 @@ class _Mender:
         return None
 
 
-def _is_name(attribute: Attribute) -> bool:
-    is_prose = attribute.column.field.get_internal_type() == "TextField"
-    return attribute in attribute.entity.titles and not is_prose
+def _is_name(mention: Mention) -> bool:
+    is_prose = len(split(mention.value)) > MAX_NAME_WORDS or mention.value.endswith(".")
+    return mention.attribute in mention.attribute.entity.titles and not is_prose
 
 
 def _carry_over(select: exp.Select, earlier: exp.Expr, catalog: Catalog) -> None:

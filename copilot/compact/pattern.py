@@ -1,4 +1,4 @@
-"""A regular expression for the replies that make sense: real names, compared with their own type."""
+"""A regular expression for the replies that make sense: real names, and values of their type."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Giving a draft the form that the question asks for: what is counted, grouped, ranked and shown."""
+"""Giving a draft the form that was asked for: what is counted, grouped, ranked and shown."""
 
 from sqlglot import exp
 

@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
+from mcp_tools.encoding import is_storable
 from mcp_tools.errors import describe_invalid
 
 DELIMITERS = ",;\t|"
@@ -70,6 +71,8 @@ def read_cases(path: Path, encoding: str = "utf-8-sig") -> list[Case]:
     for line, record in (_json_lines if text.lstrip().startswith("{") else _csv_rows)(text):
         fields = {_field_name(n): v for n, v in record.items() if v is not None and str(v).strip()}
         _refuse_misspelt(fields, line)
+        if not is_storable(fields):
+            raise BadFile(f"Line {line} holds a NUL or a broken character.")
         try:
             cases.append(Case.model_validate(fields | {"line": line}))
         except ValidationError as error:
@@ -137,4 +140,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
                 if twice := [name for name in names if name and names.count(name) > 1]:
                     raise BadFile(f"Line {number} has the heading “{twice[0]}” twice.")
                 return number, delimiter, names
-    raise BadFile("No row has the headings: “question”, and “sql”, “tool” or “expect”.")
+    raise BadFile(
+        "This is neither CSV with the headings “question” and “sql”, “tool” or “expect”, "
+        "nor JSON Lines, which has one object on each line and nothing else."
+    )

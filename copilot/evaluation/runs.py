@@ -15,6 +15,7 @@ from copilot.evaluation.scoring import Rows, Transcript, fault_of
 from copilot.transports.terminal import frames_of
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
+from mcp_tools.approvals.models import Proposal
 from mcp_tools.auth.bearer import localize
 from mcp_tools.errors import Refusal
 from mcp_tools.management.base import get_user
@@ -83,8 +84,7 @@ class Examiner:
             transcript = Transcript(list(frames_of(turn)))
             seconds = time.monotonic() - started_at
         finally:
-            # The user's history is for their own questions.
-            Conversation.objects.filter(key=conversation).delete()
+            _forget(conversation)
         fault = fault_of(case, transcript, reference)
         widths = {len(row) for rows in (reference, *transcript.tables) for row in rows}
         proposed = [(card["tool"], card["fields"]) for card in transcript.cards]
@@ -111,6 +111,13 @@ class Examiner:
                     raise
                 time.sleep(RATE_LIMIT_PAUSE_S)
         return ask(self.caller(case), question)
+
+
+def _forget(conversation: str) -> None:
+    """The user finds neither these questions in their history nor a card to approve."""
+    turns = Turn.objects.filter(conversation__key=conversation).values_list("id", flat=True)
+    Proposal.objects.filter(origin__in=[f"turn:{turn_id}" for turn_id in turns]).delete()
+    Conversation.objects.filter(key=conversation).delete()
 
 
 def _dates_for(sql: str, today: date) -> dict[str, str]:

@@ -41,12 +41,13 @@ class Command(BaseCommand):
             cases = read_cases(options["file"], options["encoding"])
             if options["list"]:
                 for case in cases:
-                    self.stdout.write(case.model_dump_json(exclude={"line"}, exclude_defaults=True))
+                    fields = case.model_dump(exclude={"line"}, exclude_defaults=True)
+                    self.stdout.write(json.dumps(fields))
                 return
             summary = summarise(self.ask_all(examiner, cases, options["repeat"]))
         except (BadFile, Refusal) as error:
             raise CommandError(str(error)) from None
-        as_json = json.dumps(summary, indent=2, ensure_ascii=False)
+        as_json = json.dumps(summary, indent=2)
         self.stdout.write(as_json if options["json"] else as_table(summary))
         if output:
             output.write_text(f"{as_json}\n", encoding="utf-8")
