@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any
 
 import sqlglot
-from django.db import connections
 from django.utils import translation
 from sqlglot import exp
 
@@ -114,7 +113,6 @@ class Catalog:
 
     def __init__(self, caller: Caller) -> None:
         self.entities: dict[str, Entity] = {}
-        self.dialect = "sqlite"
         for table in caller.access.tables.values():
             self._add(table)
         self._steps: dict[Entity, list[Step]] = {entity: [] for entity in self.entities.values()}
@@ -168,8 +166,6 @@ class Catalog:
             name = identifier(f"{meta.app_label}_{name}")
         phrases = _phrases(plain, meta.verbose_name, meta.verbose_name_plural, meta.model_name)
         entity = self.entities[name] = Entity(name, table, str(meta.verbose_name_plural), phrases)
-        if connections[table.database].vendor == "postgresql":
-            self.dialect = "postgres"
         for column in table.columns.values():
             plain = _readable(column.name, column.db_name)
             is_bare_key = column.field.is_relation and column.db_name == f"{column.name}_id"

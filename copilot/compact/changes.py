@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
+from copilot.blocks.dates import DAY
 from copilot.compact import periods
 from copilot.compact.catalog import Attribute, Entity
 from copilot.compact.conditions import condition_for, mend_conditions
@@ -98,8 +99,8 @@ def _value(attribute: Attribute, node: exp.Expr, reading: Reading) -> Any:
 
 
 def _day(text: str, reading: Reading) -> str:
-    span = periods.bounds(text, reading.today)
-    return span[0].isoformat() if span and span[0] == span[1] else text
+    span = periods.bounds(text, reading.calendar)
+    return span[0].isoformat() if span and span[1] - span[0] == DAY else text
 
 
 def _link(change: Change, entity: Entity, reading: Reading) -> None:

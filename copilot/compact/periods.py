@@ -1,15 +1,16 @@
 """Periods by name. The model writes 'last month', and the server does the calendar's arithmetic."""
 
-import calendar
 import re
-from datetime import date, timedelta
+from datetime import date
 
+from copilot.blocks.dates import DAY, Calendar
 from copilot.compact.words import NUMBER_WORDS, fold
 
 MONTHS = """january february march april may june july august september october november
     december""".split()  # noqa: SIM905
 _MESES = """janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro
     dezembro""".split()  # noqa: SIM905
+_DAYS = {"day": 1, "week": 7, "month": 30, "quarter": 91, "year": 365}
 _UNIT = "(day|week|month|quarter|year)"
 _MONTH = f"({'|'.join(MONTHS)})"
 _YEAR = r"((?:19|20)\d\d)"
@@ -50,57 +51,51 @@ _REWORDINGS = [
 ]
 
 
-def periods_in(text: str, today: date) -> list[str]:
+def periods_in(text: str) -> list[str]:
     text = fold(text)
     for pattern, replacement in _REWORDINGS:
         text = re.sub(pattern, replacement, text)
     names = (match[0] for match in re.finditer(rf"(?<![\w$.,-])(?:{PATTERN})(?![\w-])", text))
-    return [name for name in dict.fromkeys(names) if bounds(name, today)]
+    return [name for name in dict.fromkeys(names) if parameters_for(name) or _fixed(name, 2000)]
 
 
-def bounds(name: str, today: date) -> tuple[date, date] | None:
-    """A period's first and last day."""
-    try:
-        return _bounds(name.lower().strip(), today)
-    except (ValueError, OverflowError):  # the 30th of February
+def parameters_for(name: str) -> tuple[str, str] | None:
+    """The `Calendar`'s names for a relative period's first day, and for the day after its last."""
+    if re.fullmatch(f"today|yesterday|tomorrow|(this|last|next) (?!day){_UNIT}", name):
+        period = name.replace(" ", "_")
+    elif match := re.fullmatch(rf"(last|next) ([1-9]\d{{0,2}}) {_UNIT}s", name):
+        days = min(int(match[2]) * _DAYS[match[3]], 9000)
+        if match[1] == "next":
+            return "today", f"days_ahead_{days + 1}"
+        period = f"last_{match[2]}_months" if match[3] == "month" else f"last_{days}_days"
+    else:
         return None
+    return f"{period}_start", f"{period}_after"
 
 
-def _bounds(name: str, today: date) -> tuple[date, date] | None:
-    days = {"yesterday": "last day", "today": "this day", "tomorrow": "next day"}
-    if match := re.fullmatch(f"(this|last|next) {_UNIT}", days.get(name, name)):
-        offset = {"last": -1, "this": 0, "next": 1}[match[1]]
-        return _whole(shift(start_of(today, match[2]), offset, match[2]), match[2])
-    if match := re.fullmatch(rf"(last|next) (\d+) {_UNIT}s", name):
-        other = shift(today, int(match[2]) * (1 if match[1] == "next" else -1), match[3])
-        return min(today, other), max(today, other)
-    if match := re.fullmatch(f"{_MONTH}(?: {_YEAR})?", name):
-        return _whole(date(int(match[2] or today.year), MONTHS.index(match[1]) + 1, 1), "month")
-    if match := re.fullmatch(f"q([1-4])(?: {_YEAR})?", name):
-        return _whole(date(int(match[2] or today.year), int(match[1]) * 3 - 2, 1), "quarter")
-    if match := re.fullmatch(rf"{_YEAR}(?:-(\d\d)(?:-(\d\d))?)?", name):
-        unit = "day" if match[3] else "month" if match[2] else "year"
-        return _whole(date(int(match[1]), int(match[2] or 1), int(match[3] or 1)), unit)
+def bounds(name: str, calendar: Calendar) -> tuple[date, date] | None:
+    """A period's first day, and the day after its last."""
+    if names := parameters_for(name):
+        start, after = map(calendar.day, names)
+        return (start, after) if start and after else None
+    return _fixed(name.lower().strip(), calendar.today.year)
+
+
+def _fixed(name: str, this_year: int) -> tuple[date, date] | None:
+    try:
+        if match := re.fullmatch(f"{_MONTH}(?: {_YEAR})?", name):
+            return _months(int(match[2] or this_year), MONTHS.index(match[1]) + 1, 1)
+        if match := re.fullmatch(f"q([1-4])(?: {_YEAR})?", name):
+            return _months(int(match[2] or this_year), int(match[1]) * 3 - 2, 3)
+        if match := re.fullmatch(rf"{_YEAR}(?:-(\d\d))?", name):
+            return _months(int(match[1]), int(match[2] or 1), 1 if match[2] else 12)
+        if re.fullmatch(rf"{_YEAR}-\d\d-\d\d", name):
+            return (day := date.fromisoformat(name)), day + DAY
+    except ValueError:  # the 30th of February
+        pass
     return None
 
 
-def start_of(day: date, unit: str) -> date:
-    return {
-        "day": day,
-        "week": day - timedelta(days=day.weekday()),
-        "month": day.replace(day=1),
-        "quarter": date(day.year, day.month - (day.month - 1) % 3, 1),
-        "year": date(day.year, 1, 1),
-    }[unit]
-
-
-def shift(day: date, count: int, unit: str) -> date:
-    if unit in ("day", "week"):
-        return day + timedelta(days=count * (7 if unit == "week" else 1))
-    months = count * {"month": 1, "quarter": 3, "year": 12}[unit]
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    return date(year, month + 1, min(day.day, calendar.monthrange(year, month + 1)[1]))
-
-
-def _whole(start: date, unit: str) -> tuple[date, date]:
-    return start, shift(start, 1, unit) - timedelta(days=1)
+def _months(year: int, first: int, count: int) -> tuple[date, date]:
+    years, month = divmod(first - 1 + count, 12)
+    return date(year, first, 1), date(year + years, month + 1, 1)

@@ -1,7 +1,7 @@
 """From a draft to the SQL that `query_db` runs."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from typing import Any
 
 from django.utils.text import capfirst
 from sqlglot import exp
@@ -22,12 +22,17 @@ DATE_PARTS: dict[type[exp.Expr], int] = {exp.Year: 4, exp.Month: 7, exp.Day: 10}
 @dataclass(frozen=True)
 class Query:
     sql: str
+    params: dict[str, str]  # today's values of the relative dates
     draft: str  # as mended, for a follow-up to build on
     filters: list[str]  # in the user's words
     figures: list[bool]  # for each column, whether it is an amount or a count
     is_grouped: bool
     is_over_time: bool
     is_ranked: bool
+
+    @property
+    def args(self) -> dict[str, Any]:
+        return {"sql": self.sql, "params": self.params} if self.params else {"sql": self.sql}
 
 
 def build_query(tree: exp.Expr, reading: Reading) -> Query:
@@ -61,9 +66,9 @@ def finish(select: exp.Select, reading: Reading, keys: set[Attribute]) -> Query:
     add_joins(select, catalog, {*keys, *reading.attributes})
     _write_dates(select, reading)
     _write_names(select, catalog)
-    return Query(
-        select.sql(catalog.dialect), draft, filters, figures, is_grouped, is_over_time, is_ranked
-    )
+    names = [node.name for node in select.find_all(exp.Placeholder)]
+    params = {name: day.isoformat() for name in names if (day := reading.calendar.day(name))}
+    return Query(select.sql(), params, draft, filters, figures, is_grouped, is_over_time, is_ranked)
 
 
 def _is_figure(item: exp.Expr, catalog: Catalog) -> bool:
@@ -87,11 +92,14 @@ def _write_dates(select: exp.Select, reading: Reading) -> None:
 
 def _date_range(node: exp.Expr, names: list[str], reading: Reading) -> exp.Expr:
     """Bounded by days' starts, which is right for a time as well as for a date."""
-    spans = []
+    spans: list[list[exp.Expr]] = []
     for name in names:
-        if not (span := periods.bounds(name, reading.today)):
+        if not (days := periods.bounds(name, reading.calendar)):
             raise Unusable(f"'{name}' is no date. Write one like 'last month' or '2024-03-31'.")
-        spans.append((span[0].isoformat(), (span[1] + timedelta(days=1)).isoformat()))
+        if relative := periods.parameters_for(name):
+            spans.append([exp.Placeholder(this=parameter) for parameter in relative])
+        else:
+            spans.append([exp.Literal.string(day.isoformat()) for day in days])
     (start, end), date = spans[0], node.this
     match node:
         case exp.LT() | exp.LTE():
@@ -99,7 +107,7 @@ def _date_range(node: exp.Expr, names: list[str], reading: Reading) -> exp.Expr:
         case exp.GT() | exp.GTE():
             return date >= (end if isinstance(node, exp.GT) else start)
         case exp.Between():
-            spans = [(start, spans[-1][1])]
+            spans = [[start, spans[-1][1]]]
     within = exp.paren(exp.or_(*(exp.and_(date >= start, date < end) for start, end in spans)))
     return exp.not_(within) if isinstance(node, exp.NEQ) else within
 
@@ -108,7 +116,7 @@ def _write_names(select: exp.Select, catalog: Catalog) -> None:
     def name(text: str) -> exp.Identifier:
         return exp.to_identifier(text, quoted=identifier(text) != text)
 
-    for node in list(select.find_all(exp.Column, exp.Table, exp.Like, exp.Ordered)):
+    for node in list(select.find_all(exp.Column, exp.Table, exp.Ordered)):
         if attribute := attribute_of(node, catalog):
             node.set("this", name(attribute.column.db_name))
         elif isinstance(node, exp.Table):
@@ -116,5 +124,3 @@ def _write_names(select: exp.Select, catalog: Catalog) -> None:
             node.set("this", name(catalog.entities[node.name].table.db_name))
         elif isinstance(node, exp.Ordered):
             node.set("nulls_first", False)  # the cheapest is not one that has no price
-        elif isinstance(node, exp.Like) and catalog.dialect == "postgres":
-            node.replace(exp.ILike(**node.args))

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
+from copilot.blocks.dates import Calendar
 from copilot.compact import cues
 from copilot.compact.catalog import Attribute, Catalog, Entity
 from copilot.compact.mentions import Mention, mentions_of
@@ -39,10 +39,10 @@ class Reading:
     def __init__(self, caller: Caller, question: str, earlier: Exchange | None = None) -> None:
         self.catalog = Catalog(caller)
         self.question = question.strip()
-        self.today = datetime.now(caller.time_zone).date()
+        self.calendar = Calendar(caller)
         self.user_id = str(caller.user.pk)
         self.words = stems(question)
-        self.periods = periods_in(question, self.today)
+        self.periods = periods_in(question)
         self.numbers = numbers_in(question)
 
         entities = list(self.catalog.entities.values())

@@ -55,7 +55,7 @@ async def answer(
         if isinstance(plan, Change):
             script = _propose(plan, brief, offered)
         else:
-            outcome = yield Use("query_db", {"sql": plan.sql}, plan.draft)
+            outcome = yield Use("query_db", plan.args, plan.draft)
             if not outcome.ok and outcome.result.get("error") not in FINAL_ERRORS:
                 attempts.append((draft, outcome.error))
                 continue
@@ -100,7 +100,7 @@ async def _propose(change: Change, brief: Brief, offered: Collection[str]) -> Sc
         return
     args = dict(change.values)
     for name, (entity, query) in change.lookups.items():
-        found = yield Use("query_db", {"sql": query.sql})
+        found = yield Use("query_db", query.args)
         if not found.ok:
             yield wording.plain(found.error)
         if not found.rows:

@@ -41,7 +41,9 @@ def block_for(
         fitting[:0] = [tool for tool, cue in cues.CHARTS.items() if reading.says(cue)]
     tool = next((tool for tool in fitting if tool in offered), None)
     title = Truncator(capfirst(" ".join(reading.question.split()))).chars(100)
-    return Use(tool, {"title": title}) if tool else None
+    # Shown from its SQL alone, "this month" is still this month in a block that is saved.
+    source = {"sql": query.sql} if query.params else {}
+    return Use(tool, {"title": title, **source}) if tool else None
 
 
 def tell(query: Query, outcome: Outcome) -> str:

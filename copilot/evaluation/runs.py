@@ -1,14 +1,13 @@
 """Asking each question through the real loop, and keeping what came of it."""
 
-import re
 import time
 import uuid
 from dataclasses import dataclass
-from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
-from copilot.compact.periods import shift, start_of
+from copilot.blocks.binding import Binding
+from copilot.blocks.spec import Source
 from copilot.conversations.models import Conversation, Turn
 from copilot.evaluation.cases import BadFile, Case
 from copilot.evaluation.scoring import Rows, Transcript, fault_of
@@ -25,11 +24,6 @@ from usage.models import ModelCall
 
 RATE_LIMIT_PAUSE_S = 5
 RATE_LIMIT_PAUSES = 14
-
-_UNIT = "(day|week|month|quarter|year)"
-_DATE_PARAMETER = re.compile(
-    rf":(today|(this|last|next)_{_UNIT}|(in|before)_(\d{{1,3}})_{_UNIT}s)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -68,8 +62,8 @@ class Examiner:
         caller = self.caller(case)
         if not case.sql:
             return []
-        params = _dates_for(case.sql, datetime.now(caller.time_zone).date())
-        outcome = wait_for(call_tool(caller, "query_db", {"sql": case.sql, "params": params}))
+        args = Binding(caller, Source.of_sql(case.sql)).args  # with dates such as :today
+        outcome = wait_for(call_tool(caller, "query_db", args))
         if not outcome.ok:
             raise BadFile(f"Line {case.line}: its `sql` fails. {outcome.result['message']}")
         return outcome.result["rows"]  # type: ignore[no-any-return]
@@ -118,19 +112,6 @@ def _forget(conversation: str) -> None:
     turns = Turn.objects.filter(conversation__key=conversation).values_list("id", flat=True)
     Proposal.objects.filter(origin__in=[f"turn:{turn_id}" for turn_id in turns]).delete()
     Conversation.objects.filter(key=conversation).delete()
-
-
-def _dates_for(sql: str, today: date) -> dict[str, str]:
-    """`:last_month` is that month's first day, and `:in_7_days` counts from today."""
-    dates = {}
-    for name, which, unit, direction, count, counted in _DATE_PARAMETER.findall(sql):
-        day = today
-        if which:
-            day = shift(start_of(today, unit), {"last": -1, "this": 0, "next": 1}[which], unit)
-        elif direction:
-            day = shift(today, int(count) * (1 if direction == "in" else -1), counted)
-        dates[name] = day.isoformat()
-    return dates
 
 
 def _cost_of(turn: Turn) -> Decimal | None:

@@ -1,4 +1,4 @@
-"""`make demo` with no key: the real model answers a rep, under Daphne."""
+"""The demo with no key: the real model answers a rep, under Daphne."""
 
 import json
 from types import SimpleNamespace
@@ -12,8 +12,8 @@ pytestmark = pytest.mark.real_model
 
 
 def test_a_rep_gets_her_own_overdue_invoices(new_site):
-    site = new_site(COPILOT_REQUEST_DEADLINE_MS=900_000)
-    server = site.serve("serve_demo")
+    site = new_site(COPILOT_PROVIDER="local", COPILOT_REQUEST_DEADLINE_MS=900_000)
+    server = site.serve()
     request = Request(
         f"{server.url}/embed/v1/chat",
         json.dumps({"message": "Which of my invoices are overdue?"}).encode(),

@@ -27,7 +27,7 @@ def read(user, question):
 
 def rows_of(user, question, draft):
     query = build_query(parse(draft), read(user, question))
-    outcome = call_tool(user, "query_db", {"sql": query.sql})
+    outcome = call_tool(user, "query_db", query.args)
     assert outcome.ok, (query.sql, outcome.result)
     return outcome.result["rows"]
 
@@ -180,7 +180,7 @@ def test_whatever_the_pattern_allows_is_run_or_explained(transactional_db, shop,
     def run(reply):
         with suppress(Unusable):
             query = build_query(parse(json.loads(reply).get("sql", "")), reading)
-            outcomes.append(call_tool(ana, "query_db", {"sql": query.sql}))
+            outcomes.append(call_tool(ana, "query_db", query.args))
 
     run()
     assert sum(outcome.ok for outcome in outcomes) > 20

@@ -34,6 +34,13 @@ def test_the_server_picks_a_block_that_fits(drafted, question, draft, block):
     assert [shown["type"] for shown in drafted(question, draft).blocks] == [block]
 
 
+def test_a_relative_date_stays_relative_in_the_block(drafted):
+    answer = drafted("How many invoices were due before this month?", "SELECT * FROM invoice")
+    [block] = answer.blocks
+    assert ":this_month_start" in block["source"]["args"]["sql"]
+    assert "params" not in block["source"]["args"]
+
+
 def test_the_prompt_has_a_steady_start_and_only_what_bears_on_the_question(drafted, bruno):
     first = drafted("Overdue invoices of acme", "SELECT * FROM invoice").requests[0]
     second = drafted("List the products", "SELECT * FROM product", user=bruno).requests[0]
