@@ -2,6 +2,7 @@
 
 import copy
 import re
+from functools import partial
 from typing import Any
 
 from django.contrib.admin.options import InlineModelAdmin, ModelAdmin
@@ -11,7 +12,7 @@ from django.db.models import QuerySet
 from django.forms import Field, PasswordInput
 from django.http import HttpRequest
 
-from mcp_tools.derived.admins.probe import for_every_row, with_a_real_row_if_needed
+from mcp_tools.derived.admins.probe import for_every_row, with_fallback
 
 # An admin that overrides none of these lays out the same page for everyone.
 LAYOUT_HOOKS = [
@@ -77,13 +78,24 @@ def email_fields(model: type[models.Model]) -> list[str]:
 def _ask(shared: Any, request: HttpRequest, rows: QuerySet[Any]) -> set[Any]:
     # A copy, also because some admins set `self.exclude` for whoever is asking.
     admin = copy.copy(shared)
-    is_inline = isinstance(admin, InlineModelAdmin)
-    for hook in ("get_readonly_fields", "get_formset" if is_inline else "get_form"):
-        setattr(admin, hook, with_a_real_row_if_needed(rows, getattr(admin, hook)))
-
+    # Many admins read the row only to lock a field or to narrow its choices, which hides nothing.
+    if admin.fields or admin.fieldsets:
+        form_hook = "get_formset" if isinstance(admin, InlineModelAdmin) else "get_form"
+        for name in ("get_readonly_fields", form_hook):
+            hook = getattr(admin, name)
+            setattr(admin, name, with_fallback(hook, partial(_for_any_one, rows, hook)))
+    else:
+        # Here a read-only field is also added to the page, so only a declared one is certain.
+        admin.get_readonly_fields = with_fallback(
+            admin.get_readonly_fields, lambda request: admin.readonly_fields
+        )
     pages = for_every_row(rows, lambda row: on_page(admin, request, row))
     return set.intersection(*pages) if pages else set()
 
 
 def _shows_its_value(field: Field) -> bool:
     return not (field.widget.is_hidden or isinstance(field.widget, PasswordInput))
+
+
+def _for_any_one(rows: QuerySet[Any], hook: Any, request: HttpRequest, **kwargs: Any) -> Any:
+    return hook(request, next(iter(rows[:1]), None), **kwargs)

@@ -4,7 +4,9 @@ So the admin is asked about a stand-in that cannot be read. If it answers withou
 the answer holds for every row. Otherwise it is asked about each real one.
 """
 
+import logging
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 from django.db.models import Model, QuerySet
@@ -13,6 +15,7 @@ from django.db.models.base import ModelState
 from mcp_tools.derived import conf
 
 T = TypeVar("T")
+logger = logging.getLogger("mcp_tools")
 
 
 class RowWasRead(BaseException):
@@ -36,11 +39,14 @@ def for_every_row(rows: QuerySet[Any], ask: Callable[[Any], T]) -> list[T]:
     except (RowWasRead, Exception):  # a real fault is raised again below
         limit = conf.ADMIN_ROW_CHECKS.get()
     found = list(rows[: limit + 1])
-    return [] if len(found) > limit else [ask(row) for row in found or [None]]
+    if len(found) > limit:
+        _warn_once(rows.model._meta.label)
+        return []
+    return [ask(row) for row in found or [None]]
 
 
-def with_a_real_row_if_needed(rows: QuerySet[Any], hook: Callable[..., T]) -> Callable[..., T]:
-    """For a hook that commonly reads its row, to decide something other than what is shown."""
+def with_fallback(hook: Callable[..., T], fallback: Callable[..., T]) -> Callable[..., T]:
+    """The admin's hook, but where it reads the stand-in, `fallback(request, **kwargs)`."""
 
     def call(request: Any, obj: Any = None, *args: Any, **kwargs: Any) -> T:
         try:
@@ -48,9 +54,18 @@ def with_a_real_row_if_needed(rows: QuerySet[Any], hook: Callable[..., T]) -> Ca
         except (RowWasRead, Exception):
             if getattr(obj, "refresh_from_db", None) is not _refuse:
                 raise
-        return hook(request, next(iter(rows[:1]), None), *args, **kwargs)
+        return fallback(request, **kwargs)
 
     return call
+
+
+@cache
+def _warn_once(label: str) -> None:
+    logger.warning(
+        "The admin of %s decides row by row what it shows, for more rows than %s. "
+        "Its tools show only the columns of its list. A manifest can show more.",
+        *(label, conf.ADMIN_ROW_CHECKS.name),
+    )
 
 
 def _stand_in(model: type[Model]) -> Model:

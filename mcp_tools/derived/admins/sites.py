@@ -21,7 +21,8 @@ def mounted_sites(urlconf: Any = None) -> list[AdminSite]:
 
 @lru_cache(maxsize=8)
 def _sites_under(resolver: URLResolver) -> list[AdminSite]:
-    sites = (getattr(view, "admin_site", None) for view in _views(resolver.url_patterns))
+    owners = (getattr(view, "model_admin", view) for view in _views(resolver.url_patterns))
+    sites = (getattr(owner, "admin_site", None) for owner in owners)
     return list(dict.fromkeys(site for site in sites if isinstance(site, AdminSite)))
 
 
@@ -38,13 +39,20 @@ def admin_request(
 ) -> HttpRequest:
     """The caller's request at one of the admin's pages, since admins ask where they are."""
     request: Any = copy.copy(caller.request)
-    site = admin.admin_site.name
-    name = f"{admin.opts.app_label}_{admin.opts.model_name}_{view}"
-    kwargs = {} if pk is None else {"object_id": str(quote(pk))}
-    request.current_app = site
-    request.resolver_match = ResolverMatch(
-        getattr(admin, f"{view}_view"), (), kwargs, name, ["admin"], [site]
-    )
-    with suppress(NoReverseMatch):
-        request.path = request.path_info = reverse(f"{site}:{name}", kwargs=kwargs)
+    object_id = None if pk is None else str(quote(pk))
+    request.path, request.resolver_match = _page(admin, view, object_id, caller.language)
+    request.path_info, request.current_app = request.path, admin.admin_site.name
     return request  # type: ignore[no-any-return]
+
+
+@lru_cache(maxsize=4096)
+def _page(
+    admin: "ModelAdmin[Any]", view: str, object_id: str | None, language: str
+) -> tuple[str, ResolverMatch]:
+    """By language, which a URL may begin with."""
+    site, path = admin.admin_site.name, "/"
+    name = f"{admin.opts.app_label}_{admin.opts.model_name}_{view}"
+    kwargs = {} if object_id is None else {"object_id": object_id}
+    with suppress(NoReverseMatch):
+        path = reverse(f"{site}:{name}", kwargs=kwargs)
+    return path, ResolverMatch(getattr(admin, f"{view}_view"), (), kwargs, name, ["admin"], [site])

@@ -39,7 +39,7 @@ class ViewSetTool(Tool):
 
     def objection(self, caller: Caller) -> str | None:
         try:
-            self.endpoint.admitted_view(caller)
+            self.try_out(self.endpoint.admitted_view(caller))
         except Refusal:
             raise
         except (APIException, PermissionDenied, Http404):
@@ -48,6 +48,9 @@ class ViewSetTool(Tool):
             logger.warning("The tool %s is left out.", self.name, exc_info=True)
             return f"{self.owner} failed when it was asked: see the log"
         return None
+
+    def try_out(self, view: Any) -> None:
+        """Run the host's code that describing the tool needs, where a fault costs only this tool."""
 
 
 def model_of(viewset: Any) -> Any:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.derived.viewsets.base import ViewSetTool, model_of
 from mcp_tools.errors import ToolError
-from mcp_tools.manifest import ModelTools
+from mcp_tools.manifest import WholeModel
 from mcp_tools.tools.base import Call, ModelTool
 from mcp_tools.writes.history import add_to_admin_history
 from mcp_tools.writes.labels import MAX_LABEL_CHARS, NAMING_FIELDS
@@ -66,7 +66,6 @@ def add_to_history(
 ) -> None:
     model = model_of(tool.endpoint.viewset)
     if model and pk is not None:
-        stored = {field.name for field in (*model._meta.fields, *model._meta.many_to_many)}
-        fields = [name for name in changed if name in stored]
-        target = Target(call.caller, ModelTools(model))
+        target = Target(call.caller, WholeModel(model))
+        fields = [name for name in changed if name in target.stored | target.links]
         add_to_admin_history(target, tool.verb, pk, name_of(shown, pk), fields)

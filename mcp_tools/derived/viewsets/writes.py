@@ -42,6 +42,9 @@ class WriteTool(ViewSetTool):
             "additionalProperties": fields is None,
         }
 
+    def try_out(self, view: Any) -> None:
+        self.fields_of(view)
+
     def fields_of(self, view: Any, row: Any = None) -> dict[str, Any] | None:
         serializer = serializer_of(view, row)
         return None if serializer is None else writable_fields(serializer)

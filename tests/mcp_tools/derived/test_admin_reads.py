@@ -120,6 +120,23 @@ def test_a_field_that_is_hidden_on_some_rows_is_hidden_on_all(host, ana, bruno, 
     assert fields_seen(ana) == {"id", "name"}
 
 
+def test_a_field_that_only_some_rows_forms_have_is_hidden(host, ana):
+    class Admin(ModelAdmin):
+        exclude = ["phone"]
+
+        def get_form(self, request, obj=None, **kwargs):
+            form = super().get_form(request, obj, **kwargs)
+            if obj.country == "Canada":
+                del form.base_fields["risk_note"]
+            return form
+
+        def get_readonly_fields(self, request, obj=None):
+            return ["phone"] if obj.country == "Chile" else []
+
+    host.register(Customer, Admin)
+    assert {"country", "phone", "risk_note"} & fields_seen(ana) == {"country"}
+
+
 def test_a_row_whose_page_is_closed_shows_only_what_the_list_does(host, ana):
     def is_own(self, request, obj=None):
         return obj is None or obj.owner == request.user
@@ -140,6 +157,17 @@ def test_hooks_that_read_the_row_for_other_reasons_hide_nothing(host, ana, setti
     settings.MCP_TOOLS_ADMIN_ROW_CHECKS = 0
     host.register(Invoice, Admin)
     assert fields_seen(ana, "shop.list_invoice") == {"id", "number", "status", "total"}
+
+
+def test_a_declared_layout_holds_whatever_its_form_reads(host, ana, settings):
+    def get_form(self, request, obj=None, **kwargs):
+        form = ModelAdmin.get_form(self, request, obj, **kwargs)
+        form.base_fields["total"].help_text = f"For {obj.customer.name}"
+        return form
+
+    settings.MCP_TOOLS_ADMIN_ROW_CHECKS = 0
+    host.register(Invoice, fields=["total"], get_form=get_form)
+    assert fields_seen(ana, "shop.list_invoice") == {"id", "total"}
 
 
 def test_an_admin_that_changes_itself_for_one_user_changes_nothing_for_others(host, ana, root):

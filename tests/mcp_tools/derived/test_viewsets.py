@@ -201,6 +201,16 @@ def test_only_real_calls_count_against_a_throttle(ana):
     assert "throttled" in refusal(ana, "shop.list_customer")["message"]
 
 
+def test_a_serializer_that_fails_leaves_out_only_its_tools(ana, caplog):
+    def get_serializer_class(self):
+        return {"list": CustomerSerializer}[self.action]
+
+    broken = type("Broken", (Customers,), {"get_serializer_class": get_serializer_class})
+    mcp_tools.register_viewset(broken, verbs=["list", "create"])
+    assert tools_for(ana, "customer") == ["shop.list_customer"]
+    assert "shop.create_customer" in caplog.text
+
+
 def test_a_viewset_needs_no_model(ana):
     @mcp_tools.register_viewset(namespace="fx", low_risk=["create"])
     class ExchangeRateViewSet(viewsets.ViewSet):
