@@ -22,10 +22,10 @@ from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.errors import ToolError
 from mcp_tools.reads.tools import RowId
 from mcp_tools.tools.base import Arguments, Call, ModelTool
-from mcp_tools.tools.commit import atomic_write
 from mcp_tools.writes.history import add_to_admin_history, changes_between
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.target import Target
+from mcp_tools.writes.transactions import atomic_write
 
 
 class ActionArguments(Arguments):
@@ -44,7 +44,9 @@ def actions_of(manifest: AdminTools, caller: Caller) -> dict[str, tuple[Any, Any
     offered: Any = admin.get_actions(request) if admin.admin_site.has_permission(request) else {}
     return {
         # A tuple, until Django 6.1.
-        name: (action[0], action[2]) if type(action) is tuple else (action.func, action.description)
+        name: (action[0], action[2])
+        if isinstance(action, tuple)
+        else (action.func, action.description)
         for name, action in offered.items()
         if name != "delete_selected"  # `delete` does that, and shows all that goes
     }

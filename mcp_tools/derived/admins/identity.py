@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib.auth import get_user_model
 from django.contrib.auth.models import Group, Permission
 from django.contrib.contenttypes.models import ContentType
@@ -8,7 +10,7 @@ def is_identity(model: type[Model]) -> bool:
     """Whether its rows say who someone is or what they may do. The admin's tools change none."""
     user = get_user_model()
     links = [field.remote_field.through for m in (user, Group) for field in m._meta.many_to_many]
-    kinds = (
+    kinds: tuple[Any, ...] = (
         user._meta.concrete_model or user,
         Group,
         Permission,

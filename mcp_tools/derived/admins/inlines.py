@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib.admin.options import InlineModelAdmin
 from django.db.models import QuerySet
-from django.forms.models import _get_foreign_key  # type: ignore[attr-defined]
+from django.forms.models import _get_foreign_key
 from django.utils.functional import cached_property
 
 from mcp_tools.caller import Caller

@@ -32,10 +32,14 @@ class _AnyKey:
     __eq__ = __hash__ = __int__ = __str__ = _refuse
 
 
+class _AnyValue(_AnyKey):
+    __bool__ = _refuse
+
+
 def for_every_row(rows: QuerySet[Any], ask: Callable[[Any], T]) -> list[T]:
     """The answers that the rows get. There are none if the rows are too many to ask about."""
     try:
-        return [ask(_stand_in(rows.model))]
+        return [ask(_stand_in(rows))]
     except (RowWasRead, Exception):  # a real fault is raised again below
         limit = conf.ADMIN_ROW_CHECKS.get()
     found = list(rows[: limit + 1])
@@ -68,11 +72,13 @@ def _warn_once(label: str) -> None:
     )
 
 
-def _stand_in(model: type[Model]) -> Model:
+def _stand_in(rows: QuerySet[Any]) -> Model:
+    model = rows.model
     # With no `__init__` every field is deferred, and reading one calls `refresh_from_db`.
-    row: Any = model.__new__(model)
+    row: Any = object.__new__(model)
     row._state = ModelState()
     row._state.adding = False
     row.refresh_from_db = _refuse
     vars(row).update({field.attname: _AnyKey() for field in model._meta.pk_fields})
+    vars(row).update({name: _AnyValue() for name in rows.query.annotation_select})
     return row  # type: ignore[no-any-return]

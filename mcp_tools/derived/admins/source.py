@@ -26,6 +26,7 @@ def admin_tools(caller: Caller) -> Iterator[Tool]:
     declared = {model._meta.db_table for model in registry.manifests}
     sites = mounted_sites(getattr(caller.request, "urlconf", None))
     admins = [admin for site in sites for admin in site._registry.values() if _is_wanted(admin)]
+    admins = [admin for admin in admins if admin.opts.db_table not in declared]  # inlines and all
     tools = [tool for build in (_own_tools, _inline_tools) for one in admins for tool in build(one)]
     if mode == "write":
         tools += [tool for admin in admins for tool in _action_tools(admin, caller)]

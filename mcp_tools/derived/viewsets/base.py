@@ -50,7 +50,7 @@ class ViewSetTool(Tool):
         return None
 
     def try_out(self, view: Any) -> None:
-        """Run the host's code that describing the tool needs, where a fault costs only this tool."""
+        """Run the host's code that a description needs, here where a fault costs one tool."""
 
 
 def model_of(viewset: Any) -> Any:

@@ -68,12 +68,12 @@ class Endpoint:
         request: Any = copy.copy(caller.request)
         body = b"" if data is None else dumps(data).encode()
         request.method = self.method.upper()
+        # No page has this path, so a `cache_page` on the viewset finds nothing to serve.
+        request.path = request.path_info = f"/mcp-tools/{self.options['basename']}/"
         request.GET = QueryDict() if query is None else query
         request.META = request.META | {
             "CONTENT_TYPE": "application/json",
             "CONTENT_LENGTH": str(len(body)),
-            # A viewset's `cache_page` keys on it.
-            "QUERY_STRING": getattr(query, "text", ""),
         }
         request._stream, request._read_started = io.BytesIO(body), False
         request._force_auth_user = caller.user  # DRF then skips the host's authentication

@@ -16,14 +16,13 @@ from mcp_tools.errors import ToolError, suggest
 
 
 class WatchedQuery(QueryDict):
-    text = ""
     asked_for: set[str] | None = None  # none on a copy that the view makes
 
     @classmethod
     def of(cls, parameters: dict[str, Any]) -> "WatchedQuery":
         text = urlencode([pair for item in parameters.items() for pair in _pairs(*item)])
         query: Any = cls(text)
-        query.text, query.asked_for = text, set()
+        query.asked_for = set()
         return query  # type: ignore[no-any-return]
 
     def require_all_read(self) -> None:

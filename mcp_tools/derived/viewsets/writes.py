@@ -31,7 +31,7 @@ class Write:
 
 class WriteTool(ViewSetTool):
     def input_schema(self, caller: Caller) -> dict[str, Any]:
-        schema = schema_of(KeyArguments) if self.endpoint.is_detail else {"type": "object"}
+        schema = schema_of(KeyArguments) if self.endpoint.is_detail else {}
         fields = self.fields_of(self.endpoint.admitted_view(caller))
         described = {name: field_schema(field) for name, field in (fields or {}).items()}
         needed = [name for name, field in (fields or {}).items() if field.required]

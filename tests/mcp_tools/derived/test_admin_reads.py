@@ -7,11 +7,12 @@ from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Permission, User
 from django.contrib.sessions.models import Session
 from django.db.models import Count
+from django.test.utils import isolate_apps
 
 import mcp_tools
 from mcp_tools.auth.models import Token
 from mcp_tools.derived.checks import check_admins
-from mcp_tools.testing import caller_for
+from mcp_tools.testing import caller_for, tool_names
 from tests.mcp_tools.derived.hosts import OwnCustomers, error, result, tools_for
 from tests.shop.models import Customer, Invoice, InvoiceLine, Product, Tag
 
@@ -206,12 +207,18 @@ def test_an_admin_that_fails_is_left_out_with_one_warning(host, ana, caplog, hoo
 
 def test_a_manifest_wins_over_the_admin(host, root, settings):
     settings.MCP_TOOLS_ADMIN = "write"
-    host.register(Customer)
+    with isolate_apps("tests.shop"):
+        options = {"Meta": type("Meta", (), {"proxy": True}), "__module__": Customer.__module__}
+        host.register(type("KeyCustomer", (Customer,), options))
+    host.register(Customer, inlines=[type("Invoices", (TabularInline,), {"model": Invoice})])
+    others = {"shop.list_keycustomer", "shop.list_invoice"}
+    assert others <= set(tool_names(root))
     mcp_tools.register(Customer)(
         type("Tools", (mcp_tools.ModelTools,), {"fields": ["name"], "verbs": ["list"]})
     )
     assert tools_for(root, "customer") == ["shop.list_customer"]
     assert fields_seen(root) == {"name"}
+    assert others.isdisjoint(tool_names(root))
 
 
 def test_an_admin_can_opt_out_or_choose_its_masks(host, ana):

@@ -226,3 +226,12 @@ def test_an_actions_message_keeps_the_masks(host, ana, shop):
     host.register(Customer, actions=[greet])
     (message,) = applied(ana, "shop.greet_customer", ids=[shop.acme.pk])["messages"]
     assert message["text"] == "Greeted Acme <ana@***>."
+
+
+def test_an_admin_theme_that_overrides_every_hook_works(host, ana, shop, caplog):
+    themed = pytest.importorskip("unfold.admin", reason="needs django-unfold").ModelAdmin
+    host.register(Invoice, themed, actions=[mark_paid])
+    applied(ana, "shop.update_invoice", id=shop.draft.pk, total="7.50")
+    applied(ana, "shop.mark_paid_invoice", ids=[shop.draft.pk])
+    row = result(ana, "shop.get_invoice", id=shop.draft.pk)
+    assert (row["total"], row["status"], caplog.text) == ("7.50", "paid", "")

@@ -75,4 +75,4 @@ def test_hidden_data_makes_no_difference(sight, ana, bruno, seed):
 def test_it_notices_an_admin_that_shows_too_much(sight, ana, bruno, monkeypatch, admin, hook):
     populate(0, [ana, bruno])
     monkeypatch.delattr(admin, hook)
-    assert differences(sight, generate(Reads(0), 30))
+    assert differences(sight, [*generate(Reads(0), 30), ("shop.list_customer", {})])

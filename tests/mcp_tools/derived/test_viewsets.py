@@ -6,6 +6,8 @@ from django.contrib.auth.models import Permission
 from django.contrib.sessions.models import Session
 from django.core.cache import cache
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.decorators import method_decorator
+from django.views.decorators.cache import cache_page
 from rest_framework import filters, permissions, serializers, throttling, viewsets
 from rest_framework.decorators import action
 from rest_framework.pagination import PageNumberPagination
@@ -199,6 +201,12 @@ def test_only_real_calls_count_against_a_throttle(ana):
     mcp_tools.register_viewset(type("Slow", (Customers,), {"throttle_classes": [once]}))
     assert len(names(ana)) == 2
     assert "throttled" in refusal(ana, "shop.list_customer")["message"]
+
+
+def test_a_cached_viewset_never_serves_one_user_anothers_rows(ana, bruno):
+    cached = method_decorator(cache_page(60), name="list")(type("Cached", (Customers,), {}))
+    mcp_tools.register_viewset(cached)
+    assert (names(ana), names(bruno)) == (["Acme", "Birch & Son"], ["Cobalt"])
 
 
 def test_a_serializer_that_fails_leaves_out_only_its_tools(ana, caplog):
