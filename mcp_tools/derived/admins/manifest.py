@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 from django.contrib.admin.options import ModelAdmin
 from django.contrib.admin.utils import flatten_fieldsets
@@ -20,13 +20,14 @@ from mcp_tools.derived.admins.fields import (
     overrides,
 )
 from mcp_tools.derived.admins.identity import is_identity
-from mcp_tools.derived.admins.probe import for_every_row
+from mcp_tools.derived.admins.probe import for_every_row, for_some_row
 from mcp_tools.derived.admins.sites import admin_request
 from mcp_tools.manifest import VERBS
 
 
 class AdminTools(DerivedTools):
     admin: "ModelAdmin[Any]"
+    is_for_update = False
 
     def __init__(self, admin: "ModelAdmin[Any]") -> None:
         super().__init__(admin)
@@ -72,14 +73,19 @@ class AdminTools(DerivedTools):
         return bool(answers) and all(answers)
 
     def get_form(self, caller: Caller, obj: Any = None) -> "type[BaseModelForm[Any]]":
-        admin = copy.copy(self.admin)
-        is_plain = has_fixed_layout(admin)
-        if obj is None and not (is_plain or admin.has_add_permission(self.request(caller))):
-            # Only to describe `update`. An admin that adds nothing need not expect None.
-            obj = next(iter(self.get_queryset(caller)[:1]), None)
-        request = self.request(caller, "add" if obj is None else "change", obj)
-        fields = flatten_fieldsets(admin.get_fieldsets(request, obj))
-        return admin.get_form(request, obj, change=obj is not None, fields=fields)
+        if obj is not None or not self.is_for_update:
+            return self._form(self.request(caller, "add" if obj is None else "change", obj), obj)
+        # To describe `update`. Asked about None, the admin would give its form for adding.
+        return for_some_row(
+            self.get_queryset(caller),
+            lambda row: self._form(self.request(caller, "change"), row),
+            lambda row: self._form(self.request(caller, "change", row), row),
+        )
+
+    def for_update(self) -> Self:
+        twin = copy.copy(self)
+        twin.is_for_update = True
+        return twin
 
     def save(self, caller: Caller, form: Any, change: bool) -> None:
         request = self.request(caller, *(("change", form.instance) if change else ("add", None)))
@@ -92,6 +98,11 @@ class AdminTools(DerivedTools):
         request = self.request(caller, "delete", obj)
         request.method = "POST"
         self.admin.delete_model(request, obj)
+
+    def _form(self, request: HttpRequest, obj: Any) -> "type[BaseModelForm[Any]]":
+        admin = copy.copy(self.admin)
+        fields = flatten_fieldsets(admin.get_fieldsets(request, obj))
+        return admin.get_form(request, obj, change=obj is not None, fields=fields)
 
     def _may(self, caller: Caller, verb: str, obj: Any) -> bool:
         admin, request = self.admin, self.request(caller)

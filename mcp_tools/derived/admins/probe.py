@@ -49,6 +49,17 @@ def for_every_row(rows: QuerySet[Any], ask: Callable[[Any], T]) -> list[T]:
     return [ask(row) for row in found or [None]]
 
 
+def for_some_row(
+    rows: QuerySet[Any], ask_stand_in: Callable[[Any], T], ask_real: Callable[[Any], T]
+) -> T:
+    """An answer that is only an example, at no query where the admin allows."""
+    try:
+        return ask_stand_in(_stand_in(rows))
+    except (RowWasRead, Exception):
+        row = next(iter(rows[:1]), None)
+    return ask_real(row)
+
+
 def with_fallback(hook: Callable[..., T], fallback: Callable[..., T]) -> Callable[..., T]:
     """The admin's hook, but where it reads the stand-in, `fallback(request, **kwargs)`."""
 

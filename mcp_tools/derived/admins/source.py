@@ -59,7 +59,11 @@ def _manifest(admin: "ModelAdmin[Any]") -> AdminTools:
 
 @cache
 def _own_tools(admin: "ModelAdmin[Any]") -> list[ModelTool]:
-    return tools_of(_manifest(admin))
+    manifest = _manifest(admin)
+    return [
+        type(tool)(manifest.for_update()) if tool.verb == "update" else tool
+        for tool in tools_of(manifest)
+    ]
 
 
 @cache

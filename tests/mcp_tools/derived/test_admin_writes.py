@@ -84,6 +84,15 @@ def test_what_is_read_only_on_a_row_cannot_be_set_on_it(host, ana, shop):
     assert (invoice.total, invoice.created_at.minute) == (1, 30)
 
 
+def test_adding_and_changing_each_have_their_own_form(host, ana):
+    host.register(
+        Product,
+        get_fields=lambda self, request, obj=None: ["name", "price", *["weight"] * bool(obj)],
+    )
+    assert arguments_of(ana, "shop.create_product") == {"name", "price"}
+    assert arguments_of(ana, "shop.update_product") == {"id", "name", "price", "weight"}
+
+
 def test_the_admins_choice_of_related_rows_holds(host, ana, shop):
     class Admin(admin.ModelAdmin):
         autocomplete_fields = ["customer"]
