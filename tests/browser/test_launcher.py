@@ -45,9 +45,10 @@ def test_the_panel_docks_resizes_and_fills_a_phone(chat, visitor, page):
     grip.press("ArrowLeft")
     assert width() == 532
 
-    page.reload()
+    visitor.go("/admin/demo/deal/")
     expect(chat.box).to_be_visible()
     assert width() == 532
+    assert page.locator("#content").bounding_box()["width"] == 1280 - 532
     button = visitor.launcher.bounding_box()
     assert button["x"] + button["width"] < 1280 - 532
 

@@ -18,7 +18,7 @@ export function Steps({ steps, isLive, done }) {
     <summary>
       <span class="truncate ${isLive ? "working" : ""}">${shown.label}</span>
       ${count > 1 && html`<span>· ${interpolate(ngettext("%(count)s step", "%(count)s steps", count), { count })}</span>`}
-      ${!isLive && last.ok === false && html`<span>· ${gettext("failed")}</span>`}
+      ${done && last.ok === false && html`<span>· ${gettext("failed")}</span>`}
       <${Icon} icon=${ChevronRight} />
     </summary>
     ${open && html`<${StepDetails} steps=${steps} done=${done} />`}

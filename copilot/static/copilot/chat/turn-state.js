@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{id: string, tool: string, label: string, params: any, ok?: boolean, ms?: number, result?: any}} Step
- * @typedef {{type: string, data: any}} Part "text", "steps", "block", "warning" or "error"
+ * @typedef {{type: string, data: any}} Part "text", "steps", "pause", "block", "warning" or "error"
  * @typedef {{id: string, ok: boolean, status: string, message: string, errors?: Record<string, any>}} Outcome
  * @typedef {{label: string, prompt: string}} Chip
  * @typedef {object} Turn
@@ -31,7 +31,7 @@ export function applyEvent(turn, { type, data }) {
       if (last?.type === "text") return amend(last.data + data.text);
       return data.text.trim() ? put("text", data.text) : turn;
     case "tool_use_start":
-      return last?.type === "steps" ? amend([...last.data, data]) : put("steps", [data]);
+      return { ...turn, parts: startStep(parts, data) };
     case "tool_use_end":
       return { ...turn, parts: parts.map((part) => finishStep(part, data)) };
     case "block":
@@ -45,6 +45,15 @@ export function applyEvent(turn, { type, data }) {
     default:
       return turn;
   }
+}
+
+/** A turn's steps share one line, where the first of them began. @param {Part[]} parts @param {Step} step */
+function startStep(parts, step) {
+  const at = parts.findIndex((part) => part.type === "steps");
+  if (at < 0) return [...parts, { type: "steps", data: [step] }];
+  const added = parts.with(at, { type: "steps", data: [...parts[at].data, step] });
+  // What is written after the step is a new paragraph.
+  return parts.at(-1)?.type === "text" ? [...added, { type: "pause", data: {} }] : added;
 }
 
 /** @param {Part} part @param {Step} ended */

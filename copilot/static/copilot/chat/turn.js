@@ -69,6 +69,7 @@ function Part({ part: { type, data }, isLive, ...props }) {
   const [failure] = useErrorBoundary();
   const block = useMemo(() => html`<${Block} block=${data} api=${api} />`, [data]);
   if (failure) return html`<${Alert} tone="warning">${gettext("This could not be shown.")}<//>`;
+  if (type === "pause") return null;
   if (type === "text") return html`<${Markdown} text=${data} streaming=${isLive} />`;
   if (type === "steps")
     return html`<${Steps} steps=${data} isLive=${isLive} done=${props.turn.done} />`;

@@ -102,7 +102,7 @@
       }
       [data-copilot-docked] #container { min-width: 0 }
       [data-copilot-narrow] :is(#nav-sidebar, #toggle-nav-sidebar) { display: none }
-      [data-copilot-narrow] #main > .content { max-width: 100% }
+      [data-copilot-narrow] #main > #nav-sidebar + .content { max-width: 100% }
       [data-copilot-docked] .dashboard #content { width: auto; max-width: 600px }`);
     document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
     userTools.after(launcher);

@@ -1,0 +1,86 @@
+import json
+import re
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import Chat
+from tests.support.fake_providers import Call
+
+FORBID_STORAGE = """for (const name of ["localStorage", "sessionStorage"]) {
+    Object.defineProperty(window, name, { get() { throw new DOMException("Forbidden"); } });
+}"""
+
+
+class Files(SimpleHTTPRequestHandler):
+    def end_headers(self):
+        self.send_header("Access-Control-Allow-Origin", "*")
+        super().end_headers()
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture(scope="module")
+def elsewhere(tmp_path_factory):
+    """A folder served from another site than the demo's, which is at 127.0.0.1."""
+    folder = tmp_path_factory.mktemp("elsewhere")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield SimpleNamespace(folder=folder, url=f"http://localhost:{server.server_port}")
+        server.shutdown()
+
+
+def test_a_static_page_on_another_site_holds_a_conversation(visitor, site, elsewhere, model, page):
+    (elsewhere.folder / "index.html").write_text(
+        f"""<!doctype html><title>Intranet</title>
+        <script>window.supplyToken = async () => "{site.token("ana")}";</script>
+        <script src="{visitor.url}/embed/launcher.js" data-token-function="supplyToken"></script>"""
+    )
+    visitor.origins.append(elsewhere.url)
+    page.add_init_script(FORBID_STORAGE)
+    page.goto(elsewhere.url)
+    chat = visitor.open_chat()
+    model.queue("Hello, Ana.", "You said hello.")
+    chat.ask("Hello")
+    chat.ask("What did I say?")
+
+    expect(chat.answer).to_have_text("You said hello.")
+    assert [m["role"] for m in model.requests[1].messages[1:]] == ["user", "assistant", "user"]
+    assert not any("cookie" in request.all_headers() for request in visitor.requests)
+
+
+def test_under_unfold_with_a_prefix_and_hashed_files(visitor, site, elsewhere, model, page):
+    host = {
+        "DJANGO_SETTINGS_MODULE": "tests.browser.themed_host.settings",
+        "ASSETS_URL": f"{elsewhere.url}/assets/",
+        "ASSETS_ROOT": elsewhere.folder / "assets",
+    }
+    site.manage("collectstatic", "--no-input", "--ignore=rest_framework", **host)
+    visitor.url = site.serve(**host).url
+    visitor.origins = [visitor.url, elsewhere.url]
+    visitor.sign_in("ana")
+    visitor.go("/admin/")
+    expect(page.locator("copilot-launcher")).to_have_attribute("data-placement", "floating")
+
+    model.queue(
+        json.dumps({"questions": ["Who is slow to pay?"]}),
+        Call("show_kpis", {"title": "Answer", "sql": "SELECT 42 AS answer"}),
+        "There.",
+    )
+    visitor.launcher.click()
+    chat = Chat(page)
+    page.mouse.move(0, 0)
+    chat.button("Who is slow to pay?").click()
+    expect(chat.text("The host draws 42")).to_be_visible()
+    page.evaluate("document.documentElement.classList.add('dark')")
+    expect(chat.frame.locator("html")).to_have_attribute("data-theme", "dark")
+    chat.audit("unfold")
+
+    scripts = [r.url for r in visitor.requests if re.search(r"/assets/copilot/.*\.js", r.url)]
+    assert len(scripts) > 20
+    assert [url for url in scripts if not re.search(r"\.[0-9a-f]{12}\.js$", url)] == []
