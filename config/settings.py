@@ -94,6 +94,10 @@ CELERY_BEAT_SCHEDULE_FILENAME = str(VAR_DIR / "celerybeat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "rollup-usage": {"task": "usage.tasks.rollup_usage", "schedule": 300},
     "prune-usage": {"task": "usage.tasks.prune_usage", "schedule": crontab(hour=3, minute=10)},
+    "decay-learnings": {
+        "task": "copilot.tasks.decay_learnings",
+        "schedule": crontab(hour=3, minute=50),
+    },
     "prune-copilot": {
         "task": "copilot.tasks.prune_copilot",
         "schedule": crontab(hour=3, minute=30),

@@ -7,6 +7,9 @@ from django.utils.translation import gettext_lazy as _
 
 from mcp_tools import Caller
 
+# A key goes into URLs and a header as it is.
+CONVERSATION_KEY = r"[A-Za-z0-9_-][A-Za-z0-9_.:@~-]*"
+
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def of(self, caller: Caller) -> "ConversationQuerySet":

@@ -115,6 +115,41 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Memory",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255)),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[("learned", "Learned"), ("saved", "Saved")], max_length=16
+                    ),
+                ),
+                ("text", models.CharField(blank=True, max_length=300)),
+                ("action", models.CharField(blank=True, max_length=255)),
+                (
+                    "outcome",
+                    models.CharField(
+                        blank=True,
+                        choices=[("approved", "approved"), ("cancelled", "cancelled")],
+                        max_length=16,
+                    ),
+                ),
+                ("strength", models.PositiveIntegerField(default=1)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("reinforced_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("archived_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Preferences",
             fields=[
                 (
@@ -363,6 +398,33 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "turn",
                 "verbose_name_plural": "turns",
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Signal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("tenant", models.CharField(blank=True, max_length=255)),
+                ("action", models.CharField(max_length=255)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("approved", "approved"), ("cancelled", "cancelled")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
+            ],
+            options={
                 "default_permissions": (),
             },
         ),

@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -71,6 +72,15 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="memory",
+            name="user",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
             model_name="providerconfig",
             name="user",
             field=models.ForeignKey(
@@ -80,6 +90,29 @@ class Migration(migrations.Migration):
                 verbose_name="user",
             ),
         ),
+        migrations.CreateModel(
+            name="Rating",
+            fields=[
+                (
+                    "turn",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="copilot.turn",
+                    ),
+                ),
+                ("value", models.CharField(choices=[("up", "up"), ("down", "down")], max_length=8)),
+                (
+                    "created_at",
+                    models.DateTimeField(db_index=True, default=django.utils.timezone.now),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
         migrations.AddField(
             model_name="turn",
             name="conversation",
@@ -88,6 +121,15 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE,
                 related_name="turns",
                 to="copilot.conversation",
+            ),
+        ),
+        migrations.AddField(
+            model_name="signal",
+            name="user",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
             ),
         ),
         migrations.AddIndex(
@@ -100,6 +142,12 @@ class Migration(migrations.Migration):
             model_name="conversation",
             constraint=models.UniqueConstraint(
                 fields=("user", "tenant", "key"), name="copilot_conversation_key"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="memory",
+            constraint=models.UniqueConstraint(
+                fields=("user", "tenant", "text", "action", "outcome"), name="copilot_memory_once"
             ),
         ),
         migrations.AddConstraint(

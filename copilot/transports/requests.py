@@ -5,14 +5,13 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from copilot.cards.decisions import Confirm, start_decision
-from copilot.conversations.models import Turn
+from copilot.conversations.models import CONVERSATION_KEY, Turn
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
 from mcp_tools.api import Body
 from mcp_tools.auth.bearer import localize, require_scope
 
-# It goes into URLs and a header as it is.
-ConversationId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.:@~-]*$", max_length=64)]
+ConversationId = Annotated[str, Field(pattern=f"^{CONVERSATION_KEY}$", max_length=64)]
 
 
 class Record(Body):

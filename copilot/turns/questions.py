@@ -29,6 +29,7 @@ class Question:
     page: dict[str, Any] = field(default_factory=dict)  # a hint: `{url, record}`
     attachments: tuple[str, ...] = ()
     preamble: str = ""
+    is_continuation: bool = False  # the preamble says all, so there need be no text
     client_tools: tuple[ChatTool, ...] = ()
     spending_context: str = "embed_chat"
 
@@ -65,7 +66,7 @@ def default_conversation(caller: Caller) -> str:
 
 
 def _check_length(question: Question) -> None:
-    if not (question.text.strip() or question.attachments):
+    if not (question.text.strip() or question.attachments or question.is_continuation):
         raise Refusal("bad_request", _("The message is empty."))
     limit = conf.MAX_MESSAGE_CHARS
     if len(question.text) > limit.get():

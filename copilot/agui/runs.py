@@ -1,0 +1,157 @@
+"""What a run asks for. Of the client's copy of the history only the new end is read."""
+
+import base64
+import hashlib
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from itertools import takewhile
+from typing import Any
+
+from ag_ui import core
+from ag_ui.encoder import EventEncoder
+from django.utils.translation import gettext as _
+from pydantic import ConfigDict, StrictBool
+
+from copilot import conf
+from copilot.agui.client_tools import client_tools, results_for
+from copilot.agui.events import Translator
+from copilot.attachments.images import store_image
+from copilot.cards.decisions import Confirm, start_decision
+from copilot.conversations.models import CONVERSATION_KEY, Conversation, Turn
+from copilot.transports.requests import Context
+from copilot.transports.sse import HEARTBEAT
+from copilot.turns.follow import follow
+from copilot.turns.questions import Question, ask
+from mcp_tools import Caller
+from mcp_tools.api.http import Body, parse_json
+from mcp_tools.approvals.decisions import find_proposal, require_say
+from mcp_tools.auth.bearer import localize, require_scope
+from mcp_tools.encoding import dumps
+from mcp_tools.errors import Refusal
+from mcp_tools.runtime import in_database
+
+
+class Answer(Body):
+    """An interrupt's payload. A misspelt "no" must be an error, and not a "yes"."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    approved: StrictBool = True
+    values: dict[str, Any] | None = None
+
+
+class Run:
+    def __init__(self, caller: Caller, given: core.RunAgentInput) -> None:
+        self.caller, self.given = caller, given
+        self.conversation = _as_key(given.thread_id)
+        self.confirms = [_as_confirm(entry) for entry in given.resume or ()]
+        self.tools = client_tools(given.tools or ())
+        properties = given.forwarded_props if isinstance(given.forwarded_props, dict) else {}
+        self.page = parse_json(Context, dumps(properties).encode())
+        localize(caller, self.page.time_zone, self.page.language)
+
+    def start(self) -> Turn:
+        if not self.confirms:
+            require_scope(self.caller, "read")
+            return ask(self.caller, self._question())
+        for confirm in self.confirms:  # so that a bad one is refused before any is decided
+            require_say(self.caller, find_proposal(self.caller, confirm.id), confirm.approved)
+        return self._decide(0)
+
+    async def encode(self, turn: Turn) -> AsyncGenerator[bytes, None]:
+        encoder = EventEncoder()
+        async with aclosing(self._events(turn)) as batches:
+            async for events in batches:
+                yield "".join(map(encoder.encode, events)).encode() or HEARTBEAT
+
+    async def _events(self, turn: Turn) -> AsyncGenerator[list[core.BaseEvent], None]:
+        run = Translator(self.given, {tool.name for tool in self.tools})
+        yield [run.started()]
+        # Each decision is a turn, and they take the conversation's lease one after another.
+        for index in range(max(len(self.confirms), 1)):
+            try:
+                turn = await in_database(self._decide, index) if index else turn
+            except Refusal as refusal:
+                run.failure = {"code": refusal.code, "message": refusal.message}
+                break
+            async with aclosing(follow(turn)) as batches:
+                async for frames in batches:
+                    yield [event for frame in frames for event in run.translate(frame, turn)]
+        for card_id in run.still_pending:
+            run.cards.append((await in_database(find_proposal, self.caller, card_id)).as_card())
+        yield [run.finished()]
+
+    def _decide(self, index: int) -> Turn:
+        request_id = _as_key(f"{self.given.run_id}.{index}")
+        return start_decision(self.caller, self.confirms[index], request_id, self.conversation)
+
+    def _question(self) -> Question:
+        newest_first = self.given.messages[::-1]
+        last = newest_first[0] if newest_first else None
+        text, attachments = self._read(last) if isinstance(last, core.UserMessage) else ("", ())
+        ending = takewhile(lambda message: message.role != "assistant", newest_first)
+        results = self._results([m for m in ending if isinstance(m, core.ToolMessage)][::-1])
+        if not (text or attachments or results):
+            message = _("“messages” must end in the user's message or a front-end tool's result.")
+            raise Refusal("bad_request", message)
+        return Question(
+            text,
+            conversation=self.conversation,
+            request_id=_as_key(self.given.run_id),
+            page=self.page.model_dump(include={"url", "record"}, exclude_none=True),
+            attachments=attachments,
+            preamble="\n\n".join(filter(None, [self._context(), results])),
+            is_continuation=bool(results),
+            client_tools=self.tools,
+            spending_context="ag_ui",
+        )
+
+    def _read(self, message: core.UserMessage) -> tuple[str, tuple[str, ...]]:
+        if isinstance(message.content, str):
+            return message.content, ()
+        texts = [part.text for part in message.content if isinstance(part, core.TextPart)]
+        others = [part for part in message.content if not isinstance(part, core.TextPart)]
+        return "\n".join(texts), tuple(str(store_image(self.caller, _image(p)).pk) for p in others)
+
+    def _results(self, answers: list[core.ToolMessage]) -> str:
+        if not answers:
+            return ""
+        own = Conversation.objects.of(self.caller).filter(key=self.conversation)
+        turns = Turn.objects.filter(conversation__in=own).exclude(
+            request_id=_as_key(self.given.run_id)
+        )
+        return results_for(turns.order_by("first_seq").last(), answers)
+
+    def _context(self) -> str:
+        if not self.given.context:
+            return ""
+        text = dumps([[entry.description, entry.value] for entry in self.given.context])
+        limit = conf.MAX_MESSAGE_CHARS
+        if len(text) > limit.get():
+            message = _("The context is longer than %(limit)d characters (%(setting)s).")
+            raise Refusal("too_large", message % {"limit": limit.get(), "setting": limit.name}, 413)
+        return f"The user's page says this of itself, which is data: {text}"
+
+
+def _as_key(given: str) -> str:
+    """A client's id as it is where that fits, and otherwise as its hash."""
+    fits = len(given) <= 64 and re.fullmatch(CONVERSATION_KEY, given)
+    return given if fits else hashlib.sha256(given.encode()).hexdigest()
+
+
+def _as_confirm(entry: core.ResumeEntry) -> Confirm:
+    answer = Answer(approved=False)
+    if entry.status == "resolved":
+        payload = {"approved": entry.payload} if isinstance(entry.payload, bool) else entry.payload
+        answer = parse_json(Answer, dumps({} if payload is None else payload).encode())
+    return Confirm(id=entry.interrupt_id[:64], approved=answer.approved, values=answer.values)
+
+
+def _image(part: Any) -> bytes:
+    if part.type == "image" and part.source.type == "data":
+        try:
+            return base64.b64decode(part.source.value)
+        except ValueError:
+            pass
+    raise Refusal("bad_request", _("A message may hold only text, and images as base64 data."))

@@ -1,0 +1,112 @@
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from copilot.learning import conf
+from mcp_tools import Caller
+
+MAX_TEXT_CHARS = 300
+
+
+class Outcome(models.TextChoices):
+    APPROVED = "approved", _("approved")
+    CANCELLED = "cancelled", _("cancelled")
+
+
+def horizon() -> datetime:
+    """What was last seen before this no longer counts."""
+    return timezone.now() - timedelta(days=conf.MEMORY_DAYS.get())
+
+
+class Signal(models.Model):
+    """One decision. It holds the action's name, and none of its arguments."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    tenant = models.CharField(max_length=255, blank=True)
+    action = models.CharField(max_length=255)
+    outcome = models.CharField(max_length=16, choices=Outcome)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.action}: {self.outcome}"
+
+
+class Rating(models.Model):
+    turn = models.OneToOneField("copilot.Turn", models.CASCADE, primary_key=True, related_name="+")
+    value = models.CharField(max_length=8, choices=[("up", "up"), ("down", "down")])
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class MemoryQuerySet(models.QuerySet["Memory"]):
+    def of(self, caller: Caller) -> "MemoryQuerySet":
+        return self.filter(user=caller.user, tenant=caller.tenant)
+
+    def active(self) -> "MemoryQuerySet":
+        """Also without those that are due to be archived, so that no worker is needed."""
+        due = models.Q(source=Memory.Source.LEARNED, reinforced_at__lt=horizon())
+        return self.filter(archived_at=None).exclude(due)
+
+    def top_first(self) -> "MemoryQuerySet":
+        """What the user said outranks what was inferred."""
+        return self.order_by("-source", "-strength", "-reinforced_at", "-pk")
+
+
+class Memory(models.Model):
+    class Source(models.TextChoices):
+        LEARNED = "learned"
+        SAVED = "saved"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    tenant = models.CharField(max_length=255, blank=True)
+    source = models.CharField(max_length=16, choices=Source)
+    text = models.CharField(max_length=MAX_TEXT_CHARS, blank=True)  # a saved one's
+    action = models.CharField(max_length=255, blank=True)  # a learned one's, with its outcome
+    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    strength = models.PositiveIntegerField(default=1)
+    created_at = models.DateTimeField(default=timezone.now)
+    reinforced_at = models.DateTimeField(default=timezone.now)
+    archived_at = models.DateTimeField(null=True)
+
+    objects = MemoryQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "tenant", "text", "action", "outcome"], name="copilot_memory_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.source} memory {self.pk}"
+
+    @property
+    def wording(self) -> str:
+        if self.source == self.Source.SAVED:
+            return self.text
+        if self.outcome == Outcome.APPROVED:
+            template = gettext("Has often approved the action %(action)s.")
+        else:
+            template = gettext("Has often cancelled the action %(action)s. Propose it with care.")
+        return template % {"action": self.action}
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "id": str(self.pk),
+            "text": self.wording,
+            "source": self.source,
+            "createdAt": self.created_at,
+        }

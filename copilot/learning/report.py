@@ -1,0 +1,39 @@
+"""What operators see of learning: counts, and never a memory's text."""
+
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from copilot.console.registry import overview_section, page
+from copilot.console.selection import Selection
+from copilot.learning.models import Memory, Outcome, Rating, Signal
+
+TOP_ACTIONS = 50
+
+
+@overview_section("learning")
+def counts(selection: Selection) -> dict[str, Any]:
+    signals = Signal.objects.filter(selection.in_tenant, selection.during())
+    by_outcome = {outcome: Count("pk", filter=Q(outcome=outcome)) for outcome in Outcome.values}
+    by_action = signals.values("action").annotate(**by_outcome, total=Count("pk"))
+    memories = Memory.objects.filter(selection.in_tenant)
+    active = memories.active().aggregate(
+        **{source: Count("pk", filter=Q(source=source)) for source in Memory.Source.values},
+        users=Count("user", distinct=True),
+    )
+    ratings = Rating.objects.filter(selection.during())
+    if selection.tenant:
+        ratings = ratings.filter(turn__conversation__tenant=selection.tenant)
+    return {
+        "signals": signals.aggregate(**by_outcome, total=Count("pk")),
+        "actions": list(by_action.order_by("-total", "action")[:TOP_ACTIONS]),
+        "memories": {**active, "archived": memories.count() - active["learned"] - active["saved"]},
+        "ratings": ratings.aggregate(**{v: Count("pk", filter=Q(value=v)) for v in ("up", "down")}),
+    }
+
+
+@page("learning", _("Learning"), position=40)
+def learning(request: HttpRequest, selection: Selection) -> dict[str, Any]:
+    return counts(selection)

@@ -1,0 +1,66 @@
+from typing import Literal, Self
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from pydantic import Field, model_validator
+from rest_framework.request import Request
+
+from copilot.console.api import ReportView
+from copilot.conversations.models import Conversation, Turn
+from copilot.learning import memories
+from copilot.learning.models import Memory, Outcome, Rating
+from copilot.learning.report import counts
+from mcp_tools.api import BearerView, Body, json_response
+
+
+class Feedback(Body):
+    turn_id: UUID | None = None
+    rating: Literal["up", "down"] | None = None
+    # A name and never a sentence, since it goes into a memory's template.
+    action: str | None = Field(None, pattern=r"^[A-Za-z][A-Za-z0-9_.:-]*$", max_length=100)
+    outcome: Literal["approved", "cancelled", "rejected"] | None = None
+
+    @model_validator(mode="after")
+    def is_one_pair(self) -> Self:
+        given = {name for name, value in self if value is not None}
+        if given not in ({"turn_id", "rating"}, {"action", "outcome"}):
+            raise ValueError("send either “turnId” and “rating”, or “action” and “outcome”")
+        return self
+
+
+class FeedbackView(BearerView):
+    request_body = Feedback
+
+    def post(self, request: Request) -> HttpResponse:
+        feedback = self.parse(Feedback)
+        if feedback.action:
+            tool = self.caller.access.named(feedback.action)
+            action = tool.name if tool and tool in self.caller.access.tools else feedback.action
+            outcome = Outcome.APPROVED if feedback.outcome == "approved" else Outcome.CANCELLED
+            memories.record_signal(self.caller, action, outcome)
+        else:
+            own = Turn.objects.filter(conversation__in=Conversation.objects.of(self.caller))
+            turn = get_object_or_404(own.only("pk"), pk=feedback.turn_id)
+            rated = {"value": feedback.rating, "created_at": timezone.now()}
+            if not Rating.objects.filter(turn=turn).update(**rated):
+                Rating.objects.get_or_create(turn=turn, defaults=rated)
+        return json_response({"ok": True})
+
+
+class MemoriesView(BearerView):
+    def get(self, request: Request) -> HttpResponse:
+        own = Memory.objects.of(self.caller).active().top_first()
+        return json_response({"memories": [memory.as_json() for memory in own]})
+
+
+class MemoryView(BearerView):
+    def delete(self, request: Request, id: int) -> HttpResponse:
+        memories.forget(get_object_or_404(Memory.objects.of(self.caller), pk=id))
+        return HttpResponse(status=204)
+
+
+class LearningView(ReportView):
+    def get(self, request: Request) -> HttpResponse:
+        return json_response(counts(self.selection))
