@@ -16,7 +16,7 @@ CHARTS = ("bar", "line", "area", "donut")
 
 GUIDE = """\
 Showing data
-- A show_ tool takes `sql`, or `result`: an earlier result's `_id` or a block's id (default: the \
+- A show_ tool takes `sql`, or `result`: an earlier result's `_result` or a block's id (default: the \
 latest). `map` names columns and is inferred if left out. Give a short title and readable aliases.
 - style.unit is a currency code or a short suffix, only if you know it. The format `percent` \
 shows 0.25 as 25%.
