@@ -4,11 +4,14 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
+from django.utils import translation
+
 from copilot.blocks.data import Data
 from copilot.blocks.filters import Filter, Selection
 from copilot.blocks.run import read, run_spec
 from copilot.blocks.spec import Spec
 from mcp_tools import Caller
+from mcp_tools.api.http import as_refusal
 from mcp_tools.errors import Refusal
 
 MAX_BLOCKS = 12
@@ -22,8 +25,9 @@ async def run_each(
     async def attempt(spec: Spec) -> dict[str, Any]:
         try:
             return {"block": await run_spec(caller, spec, selections, origin=origin)}
-        except Refusal as refusal:
-            return refusal.as_json()
+        except Exception as exception:
+            with translation.override(caller.language):
+                return as_refusal(exception).as_json()
 
     return await asyncio.gather(*map(attempt, specs))
 

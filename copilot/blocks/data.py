@@ -47,13 +47,13 @@ class Data:
         return column.lower().rpartition("_")[2] in ("id", "pk")
 
 
-def tabulate(result: Any, offset: int = 0) -> Data:
+def tabulate(result: Any) -> Data:
     match result:
         case {"columns": list(columns), "types": list(types), "rows": list(rows)}:
             return Data(_distinct(columns), list(types), rows, bool(result.get("truncated")))
         case {"total": int(total), "rows": list(records)}:
             data = _from_records(records)
-            data.total, data.truncated = total, offset > 0 or total > len(records)
+            data.total, data.truncated = total, total > len(records)
             return data
         case {"rows": list(records)} | {"results": list(records)} | list(records):
             data = _from_records(records)

@@ -28,7 +28,7 @@ _MOMENT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})T([0-9:]{8})")
 async def read_all(caller: Caller, source: Source, selections: Sequence[Selection]) -> Data:
     limits = {"max_rows": conf.EXPORT_MAX_ROWS.get(), "max_bytes": conf.EXPORT_MAX_BYTES.get()}
     try:
-        return (await read(caller, source, selections, **limits)).data
+        return (await read(caller, source, selections, wants_every_row=True, **limits)).data
     except Refusal as refusal:
         # The tool names the limit that it usually runs under.
         message = refusal.message.replace(MAX_RESULT_BYTES.name, conf.EXPORT_MAX_BYTES.name)

@@ -36,8 +36,7 @@ def data_of(caller: Caller, source: Source, result: Any) -> Data:
     table = table_behind(caller, source)
     # A record may have fields named `rows` or `results`.
     is_record = table and "id" in source.args
-    offset = source.args.get("offset")
-    data = tabulate([result] if is_record else result, offset if isinstance(offset, int) else 0)
+    data = tabulate([result] if is_record else result)
     if table:
         if not data.rows:
             fields = source.args.get("fields") or table.columns
@@ -50,8 +49,8 @@ def data_of(caller: Caller, source: Source, result: Any) -> Data:
     elif source.sql:
         selected = _selected(caller, source.sql)
         if len(selected) == len(data.columns):
-            pairs = zip(data.columns, selected, strict=True)
-            data.origins = {name: column for name, column in pairs if column}
+            found = zip(data.columns, data.types, selected, strict=True)
+            data.origins = {name: c for name, kind, c in found if c and c.type == kind}
     return data
 
 

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from copilot.agent.messages import AssistantMessage, ToolCall, ToolResult
 from copilot.agent.tools import arguments_of
 from copilot.blocks.spec import Source
+from copilot.discovery.tools import UseArguments, UseTool
 from copilot.toolbox import DataResult, Toolbox
 from mcp_tools.errors import ToolError
 
@@ -63,8 +64,14 @@ def _source_of(
     if is_shown:
         if args.get("sql"):
             return Source.of_sql(args["sql"], args.get("params"))
+        if args.get("source"):
+            return Source(**args["source"])
         return earlier.get(args.get("result") or next(reversed(earlier), ""))
-    tool = toolbox.caller.access.named(call.name)
+    name = call.name
+    if name == UseTool.name:
+        used = UseArguments.model_validate(args)
+        name, args = used.name, used.args or {}
+    tool = toolbox.caller.access.named(name)
     is_data = tool and tool.risk == "read" and tool.name not in NOT_DATA
     return Source(tool=tool.name, args=args) if tool and is_data else None
 

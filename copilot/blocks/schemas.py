@@ -16,8 +16,8 @@ CHARTS = ("bar", "line", "area", "donut")
 
 GUIDE = """\
 Showing data
-- A show_ tool takes `sql`, or `result`: an earlier result's `_result` or a block's id (default: the \
-latest). `map` names columns and is inferred if left out. Give a short title and readable aliases.
+- A show_ tool takes `sql`, or `result`: an earlier result's `_result` or a block's id (default: \
+the latest). `map` names columns and is inferred if left out. Give a short title and clear aliases.
 - style.unit is a currency code or a short suffix, only if you know it. The format `percent` \
 shows 0.25 as 25%.
 - For a date relative to today use a ready-made parameter, so that a saved block stays right: \

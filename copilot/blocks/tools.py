@@ -59,6 +59,7 @@ class ShowData(ChatTool):
         spec = Spec(type=self.kind, source=source, **look)
         block = await in_database(fill, caller, spec, reading)
         # What was shown last is the latest result, here as in a later turn.
+        toolbox.results.pop(toolbox.call_id, None)
         toolbox.results[toolbox.call_id] = kept or DataResult(source.tool, source.args, None)
         return ToolReply(True, summary(block), blocks=(block,))
 

@@ -168,3 +168,12 @@ def test_the_render_tools_stay_under_ten_kilobytes(ana):
     tools = [vars(tool) for tool in model.requests[0].tools if tool.name.startswith(names)]
     assert len(tools) == 18
     assert len(json.dumps(tools)) < 10_000
+
+
+def test_the_model_is_told_a_results_id(ana, shop):
+    query = call("query_db", sql=BY_STATUS)
+    with scripted_model(query, "There.") as model:
+        ask(ana, "Show me")
+
+    assert json.loads(model.requests[1].messages[-1].content)["_result"] == query.id
+    assert "`_result`" in model.requests[1].system

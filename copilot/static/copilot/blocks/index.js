@@ -55,6 +55,10 @@ function Figure(props) {
   const block = { ...props.block, ...look };
   const { rows, title, total } = block;
   const Body = (!asTable && renderers.get(block.type)) || Table;
+  // A sum over no rows is one row of nulls.
+  const isEmpty = rows?.every((row) => row.every((cell) => cell === null));
+  // In a cell of fixed height it may scroll, which tables and shapes see to themselves.
+  const mayScroll = props.fill && Body !== Table && Body !== Shape;
   const shown = { shown: count(rows?.length), total: count(total) };
   const cut = total
     ? gettext("Showing %(shown)s of %(total)s rows.")
@@ -81,8 +85,8 @@ function Figure(props) {
         </div>`
       }
     </figcaption>
-    <div class="block-body">
-      ${rows?.length === 0 ? html`<${Empty} icon=${Table2}>${gettext("No data")}<//>` : html`<${Body} ...${props} block=${block} />`}
+    <div class="block-body" tabindex=${mayScroll ? 0 : null}>
+      ${isEmpty ? html`<${Empty} icon=${Table2}>${gettext("No data")}<//>` : html`<${Body} ...${props} block=${block} />`}
     </div>
     ${block.truncated && html`<p class="block-note warning">${interpolate(cut, shown)}</p>`}
   </figure>`;

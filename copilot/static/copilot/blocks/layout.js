@@ -88,7 +88,7 @@ export const percent = numbers({ style: "percent", maximumFractionDigits: 0 });
 
 /** Says so where a picture leaves some of the rows out. @param {{shown: number, all: number}} props */
 export function Omitted({ shown, all }) {
-  const note = gettext("Showing %(shown)s of %(all)s. The table has them all.");
+  const note = gettext("Showing %(shown)s of %(all)s. The table has more.");
   const counts = { shown: count(shown), all: count(all) };
   return shown < all && html`<p class="block-note">${interpolate(note, counts)}</p>`;
 }

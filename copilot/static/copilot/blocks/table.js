@@ -15,6 +15,9 @@ export function Table({ block }) {
   const [wanted, setPage] = useState(0);
   const columns = useMemo(() => block.columns?.map((name) => columnOf(block, name)), [block]);
   if (!columns) return null;
+  // An id is a small thing to click, so the row's name leads to the same page.
+  const ownKey = columns.find(({ isOwnKey }) => isOwnKey);
+  const title = columns.find(({ at, isKey }) => block.types[at] === "text" && !isKey);
   const by = columns.find(({ name }) => name === order.name);
   const rows = by ? block.rows.toSorted(comparing(by, order.sign)) : block.rows;
   const last = Math.ceil(rows.length / PAGE_ROWS) - 1;
@@ -48,7 +51,7 @@ export function Table({ block }) {
       (
         column,
       ) => html`<td class=${column.isAmount ? "amount" : column.text(row).length > 32 ? "long" : null}>
-        ${linked(column, row)}
+        ${linked(column, row, column === title ? ownKey : column)}
       </td>`,
     );
 

@@ -20,7 +20,7 @@ export function Axes({ block }) {
   const names = series.map(({ name, isApart }) => (isApart ? interpolate(second, { name }) : name));
   const band = isStacked ? 28 : 16 + 12 * series.length;
   return html`<${Legend} names=${names} hasMarks=${!chart.isBar} />
-    <${Canvas} title=${block.title} height=${isSideways ? labels.length * band + 44 : undefined}
+    <${Canvas} title=${block.title} height=${isSideways ? labels.length * band + (series.length > 1 ? 44 : 8) : undefined}
       draw=${(/** @type {Theme} */ theme) => configure(chart, theme)} inputs=${[block.rows, block.type]} />
     <${Omitted} shown=${labels.length} all=${all.labels.length} />
     <${Omitted} shown=${series.length} all=${all.series.length} />`;
@@ -60,7 +60,9 @@ function configure(chart, theme) {
     const own = series.filter((each) => each.isApart === isApart);
     const isWhole = own.every(({ cells }) => cells.every((cell) => Number.isInteger(Number(cell))));
     const axis = numberAxis(theme, brief(own[0].column, 4), isWhole);
-    return { ...axis, axis: across, stacked: isStacked, beginAtZero: true };
+    // Sideways bars always have their values beside them, and need the room more than a scale.
+    const bare = isLabelled && isSideways && { display: false, bounds: "data" };
+    return { ...axis, axis: across, stacked: isStacked, beginAtZero: true, ...bare };
   }
 
   /** @type {Record<string, object>} */
@@ -107,7 +109,7 @@ function categoryAxis({ labels, all, isBar, isSideways, isStacked }) {
   const namesEach = isSideways || (isBar && !all.label.isPeriod);
   /** @this {any} @param {number} at */
   function callback(at) {
-    const room = isSideways ? this.chart.width * 0.38 : 130;
+    const room = isSideways ? this.chart.width * 0.42 : 130;
     return all.label.isPeriod ? labels[at] : shorten(labels[at], Math.floor(room / 6.6));
   }
   const maxRotation = namesEach && !isSideways ? 60 : 0;
@@ -136,7 +138,7 @@ function lineLook({ type, labels, isStacked }, color, at) {
     borderWidth: 2,
     backgroundColor: color,
     pointStyle: MARKS[at % MARKS.length],
-    pointRadius: labels.length > 40 ? 0 : 2.5,
+    pointRadius: labels.length > 40 ? 0 : labels.length > 12 ? 2.5 : 4,
     pointHoverRadius: 5,
     // Dashes bridge a period that has no value, which is not the same as zero.
     spanGaps: true,

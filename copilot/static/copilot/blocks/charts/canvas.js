@@ -81,7 +81,7 @@ export function numberAxis(theme, write, isWhole) {
     },
     ticks: {
       callback: write,
-      maxTicksLimit: 6,
+      maxTicksLimit: 7,
       maxRotation: 0,
       padding: 8,
       precision: isWhole ? 0 : undefined,

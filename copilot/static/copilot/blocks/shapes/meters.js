@@ -1,6 +1,7 @@
 import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { html } from "copilot/vendor/preact.js";
 import { columnOf, valuesOf } from "../format.js";
+import { Kpis } from "../kpis.js";
 import { Omitted, percent } from "../layout.js";
 
 /** @typedef {import("../types.js").BlockProps} BlockProps @typedef {import("../types.js").Block} Block */
@@ -37,9 +38,10 @@ export function Gauge({ block }) {
   const { value, max, attained } = partsOf(block);
   const [row] = block.rows;
   const whole = wholeOf(block) ?? 100;
-  // Without a target, an amount past the usual scale has nothing to be measured against.
-  const hasScale = max || wholeOf(block) || row[value.at] <= whole;
-  const share = clamp(max ? (attained(row) ?? 0) : hasScale ? row[value.at] / whole : 0);
+  // No value, or one past the usual scale with no target, has nothing to be measured against.
+  if (row[value.at] == null || !(max || wholeOf(block) || row[value.at] <= whole))
+    return html`<${Kpis} block=${block} />`;
+  const share = clamp(max ? (attained(row) ?? 0) : row[value.at] / whole);
   const named = { share: percent(attained(row)), target: max ? max.text(row) : value.write(whole) };
   const caption =
     attained(row) === null ? gettext("of %(target)s") : gettext("%(share)s of %(target)s");
@@ -51,7 +53,7 @@ export function Gauge({ block }) {
       </svg>
       <p>
         <b style=${{ "--length": text.length }}>${text}</b>
-        ${hasScale && html`<span class="muted small">${interpolate(caption, named)}</span>`}
+        <span class="muted small">${interpolate(caption, named)}</span>
       </p>
     </div>
     <${Omitted} shown=${1} all=${block.rows.length} />`;

@@ -1,0 +1,76 @@
+import csv
+import io
+
+import pytest
+
+from mcp_tools.audit.models import AuditEntry
+from tests.shop.models import Customer, Invoice
+
+DIGITS = " UNION ALL ".join(f"SELECT {digit} AS n" for digit in range(10))
+A_MILLION = f"WITH d AS ({DIGITS}) SELECT a.n FROM d a, d b, d c, d e, d f, d g"
+
+
+@pytest.fixture
+def export(api, ana, shop):
+    def export(query="", language="en", **spec):
+        body = {"block": {"type": "table", "title": "My sales", **spec}}
+        headers = {"Accept-Language": language}
+        return api(ana).post(f"/embed/v1/blocks/export{query}", body, headers=headers)
+
+    return export
+
+
+def rows_of(response, delimiter=","):
+    return list(
+        csv.reader(
+            io.StringIO(response.content.decode("utf-8-sig"), newline=""), delimiter=delimiter
+        )
+    )
+
+
+def test_an_export_is_the_users_own_masked_rows_and_is_audited(export):
+    response = export(sql="SELECT name, email FROM shop_customer ORDER BY name")
+
+    assert response.content == "\ufeffname,email\r\nAcme,ana@***\r\nBirch & Son,\r\n".encode()
+    assert response["Content-Disposition"] == 'attachment; filename="my-sales.csv"'
+    entry = AuditEntry.objects.get()
+    assert (entry.entrance, entry.tool, entry.user.username) == ("export", "query_db", "ana")
+
+
+def test_formulas_become_text_and_negative_numbers_stay_numbers(export, ana):
+    names = ["=1+1", "+1", "-1+1", "@SUM(A1)", "  =1", "\t1", "\uff1d1"]
+    Customer.objects.bulk_create(Customer(owner=ana, name=name, country="X") for name in names)
+
+    sql = """SELECT name AS "=name", -2.5 AS n FROM shop_customer WHERE country = 'X' ORDER BY id"""
+
+    assert rows_of(export(sql=sql)) == [["'=name", "n"], *([f"'{name}", "-2.5"] for name in names)]
+
+
+def test_values_are_written_as_the_users_spreadsheet_reads_them(export, shop):
+    Invoice.objects.filter(number="A-2").update(total="-50.50", number='Nº "2",\nSão')
+    sql = "SELECT number, total, created_at FROM shop_invoice WHERE total < 0"
+
+    response = export("?timeZone=America/Sao_Paulo", "pt-BR", sql=sql)
+
+    assert rows_of(response, ";")[1] == ['Nº "2",\nSão', "-50,50", "2026-01-31 22:00:00"]
+
+
+def test_a_list_is_exported_past_its_page(export, ana):
+    Customer.objects.bulk_create(Customer(owner=ana, name=str(n)) for n in range(1200))
+
+    response = export(source={"tool": "shop.list_customer", "args": {"limit": 5, "offset": 5}})
+
+    assert (len(rows_of(response)), response["X-Truncated"]) == (1 + 1202, "false")
+
+
+def test_an_export_is_cut_at_a_hundred_thousand_rows_and_says_so(export):
+    response = export(sql=A_MILLION)
+
+    assert (len(rows_of(response)), response["X-Truncated"]) == (1 + 100_000, "true")
+    assert "my-sales-first-100000-rows.csv" in response["Content-Disposition"]
+
+
+def test_too_large_an_export_names_its_setting(export, settings):
+    settings.COPILOT_EXPORT_MAX_BYTES = 1000
+
+    assert "COPILOT_EXPORT_MAX_BYTES" in export(sql=A_MILLION).json()["message"]
