@@ -2,7 +2,7 @@
 
 import { api } from "copilot/lib/api.js";
 import { useAction } from "copilot/lib/hooks.js";
-import { gettext, interpolate, language } from "copilot/lib/i18n.js";
+import { gettext } from "copilot/lib/i18n.js";
 import { Button, IconButton } from "copilot/ui/button.js";
 import { Alert, Failure } from "copilot/ui/status.js";
 import { Check, Copy, RefreshCw, ThumbsDown, ThumbsUp } from "copilot/vendor/icons.js";
@@ -47,9 +47,9 @@ export function TurnActions({ turn, chat, isLast }) {
     <${Failure} error=${error} />`;
 }
 
-/** @param {TurnProps & {tone: "warning" | "error", problem: {code: string, message: string, resetAt?: string}}} props */
+/** @param {TurnProps & {tone: "warning" | "error", problem: {code: string, message: string}}} props */
 export function Problem({ tone, problem, turn, chat, isLast }) {
-  const { code, message, resetAt } = problem;
+  const { code, message } = problem;
   if (code === "stopped") return html`<p class="muted small">${message}</p>`;
 
   function edit() {
@@ -57,12 +57,9 @@ export function Problem({ tone, problem, turn, chat, isLast }) {
     chat.edit(turn.message, turn.attachments);
   }
 
-  const time =
-    resetAt &&
-    new Date(resetAt).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
   const canAct = tone === "error" && isLast && turn.done;
   return html`<${Alert} tone=${tone}>
-    <p>${message} ${time && interpolate(gettext("You can ask again on %(time)s."), { time })}</p>
+    <p>${message}</p>
     ${
       canAct &&
       html`<div class="remedies">

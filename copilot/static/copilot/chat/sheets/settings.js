@@ -77,7 +77,7 @@ function Meter({ label, text, percent, resetAt }) {
   return html`<div class="meter ${tone}">
     <div><span>${label}</span><span class="muted">${Math.round(percent)}%</span></div>
     <progress max="100" value=${Math.min(percent, 100)} aria-label=${label} />
-    <p class="muted small">${text}${time && ` · ${interpolate(gettext("Resets %(time)s"), { time })}`}</p>
+    <p class="muted small">${text}<br />${time && interpolate(gettext("Resets %(time)s"), { time })}</p>
   </div>`;
 }
 
