@@ -5,6 +5,7 @@ from typing import Any
 from mcp_tools.encoding import dumps_plain
 
 MAX_CHARS = 6000
+_TOLD = ("map", "columns", "truncated", "total")
 
 EMPTY = "There are no rows, and the user sees an empty state. That is the answer: do not retry."
 CUT = "The result was cut at a limit. Give no total, count or extreme of it as the whole's."
@@ -22,7 +23,7 @@ def summary(block: dict[str, Any]) -> dict[str, Any]:
         CUT: block["truncated"],
         PARTLY_TOLD: len(rows) < len(block["rows"]),
     }
-    told = {name: block[name] for name in ("map", "columns", "truncated", "total") if name in block}
+    told = {name: value for name, value in block.items() if name in _TOLD}
     if note := " ".join(text for text, applies in notes.items() if applies):
         told["note"] = note
     return {"block": block["id"], **told, "rows_shown": len(block["rows"]), "rows": rows}

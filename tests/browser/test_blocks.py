@@ -132,12 +132,14 @@ def test_a_dashboards_filters_run_its_blocks_again_with_no_model(shown, chat, mo
         {"name": "q", "type": "search", "label": "Find"},
         {"name": "when", "type": "date_range"},
     ]
-    answer = shown(show("kpis", "Sales", total), Call("show_dashboard", {"filters": filters}))
+    blocks = show("kpis", "Sales", total), show("table", "Invoices", NUMBERS)
+    answer = shown(*blocks, Call("show_dashboard", {"filters": filters}))
     figure = answer.locator("dd")
     expect(figure).to_have_text(["321"])
 
     chat.field("Area").select_option("South")
     expect(figure).to_have_text("20")
+    expect(answer.get_by_text("Not filtered by")).to_have_text(["Not filtered by: Area"])
     chat.field("Area").select_option(label="All")
     chat.field("Find").fill("south")
     expect(figure).to_have_text("320")

@@ -4,7 +4,7 @@ import { useLoad } from "copilot/lib/hooks.js";
 import { gettext } from "copilot/lib/i18n.js";
 import { Failure } from "copilot/ui/status.js";
 import { html, useState } from "copilot/vendor/preact.js";
-import { FilterBar } from "./filter-bar.js";
+import { FilterBar, Unfiltered } from "./filter-bar.js";
 import { Block } from "./index.js";
 import { runRequest, specOf } from "./requests.js";
 
@@ -24,7 +24,6 @@ export function Dashboard({ block: { title, blocks, filters }, api }) {
   /** @param {DataBlock} first @param {number} at */
   function cell(first, at) {
     const { block, message } = data?.results?.[at] ?? { block: first };
-    const isUnfiltered = block && filters.length > 0 && !block.filteredBy;
     return html`<div key=${first.id} class=${FULL_WIDTH.includes(first.type) ? "wide" : null}>
       ${
         block
@@ -34,7 +33,7 @@ export function Dashboard({ block: { title, blocks, filters }, api }) {
               <div class="block-padded"><${Failure} error=${{ message }} onRetry=${reload} /></div>
             </figure>`
       }
-      ${isUnfiltered && html`<p class="muted small">${gettext("The filters do not apply to this.")}</p>`}
+      ${block && html`<${Unfiltered} block=${block} filters=${filters} values=${data?.values ?? {}} />`}
     </div>`;
   }
 

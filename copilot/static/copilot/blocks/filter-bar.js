@@ -1,6 +1,6 @@
 // A dashboard's filters. One that `values` does not name has its default, and null means all.
 
-import { gettext } from "copilot/lib/i18n.js";
+import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { Field } from "copilot/ui/field.js";
 import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
 import { humanize } from "./format.js";
@@ -38,12 +38,33 @@ export function FilterBar({ filters, values, onChange }) {
   return html`<div class="block-filters" role="group" aria-label=${gettext("Filters")}>
     ${filters.map(
       (filter) => html`<${CONTROLS[filter.type]} key=${filter.name} filter=${filter}
-        label=${filter.label || humanize(filter.name)}
-        value=${(Object.hasOwn(values, filter.name) ? values[filter.name] : filter.default) ?? ""}
+        label=${labelOf(filter)}
+        value=${settingOf(filter, values)}
         onChange=${(/** @type {any} */ value) => onChange({ ...latest.current, [filter.name]: value })} />`,
     )}
   </div>`;
 }
+
+/**
+ * Names the filters that are set but do not reach a block, whose figures would otherwise mislead.
+ * @param {{block: import("./types.js").Block, filters: Filter[], values: Record<string, any>}} props
+ */
+export function Unfiltered({ block, filters, values }) {
+  const missed = filters.filter(
+    (filter) => settingOf(filter, values) !== "" && !block.filteredBy?.includes(filter.name),
+  );
+  const note = interpolate(gettext("Not filtered by: %(names)s"), {
+    names: missed.map(labelOf).join(", "),
+  });
+  return missed.length > 0 && html`<p class="muted small">${note}</p>`;
+}
+
+/** @param {Filter} filter */
+const labelOf = (filter) => filter.label || humanize(filter.name);
+
+/** @param {Filter} filter @param {Record<string, any>} values */
+const settingOf = (filter, values) =>
+  (Object.hasOwn(values, filter.name) ? values[filter.name] : filter.default) ?? "";
 
 /** @param {ControlProps} props */
 function Select({ filter, label, value, onChange }) {
