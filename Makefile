@@ -15,10 +15,10 @@ VENV := .venv
 BIN := $(VENV)/bin
 MANAGE := $(BIN)/python manage.py
 
-.PHONY: help demo worker test test-model lint format
+.PHONY: help demo worker test test-model test-release bench lint format
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s%s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s%s\n", $$1, $$2}' Makefile
 
 demo: $(VENV)/with-postgres ## Serve the sample CRM and its copilot (PORT=8000)
 	@echo "Preparing the database ..."
@@ -36,7 +36,7 @@ worker: $(VENV)/with-postgres ## Run Celery's worker and beat (needs REDIS_URL)
 test: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Run the tests (DATABASE=sqlite or postgresql)
 	@status=0; for database in $(DATABASE); do \
 		echo "Testing on $$database"; \
-		$(BIN)/pytest --database=$$database -m "not real_model" \
+		$(BIN)/pytest --database=$$database -m "not real_model and not release" \
 			--numprocesses $(WORKERS) --dist loadfile $(ARGS) || status=1; \
 	done; \
 	$(if $(HAS_POSTGRESQL),,echo "Skipped the run on PostgreSQL: it is not installed.";) \
@@ -44,6 +44,12 @@ test: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Run the tests (D
 
 test-model: $(VENV)/with-postgres $(VENV)/with-dev $(VENV)/with-local ## Test with the real local model
 	$(BIN)/pytest -m real_model --timeout 1800 $(ARGS)
+
+test-release: $(VENV)/with-postgres $(VENV)/with-dev ## Install the wheel, and from git, into empty environments
+	$(BIN)/pytest -m release --timeout 1800 $(ARGS)
+
+bench: $(VENV)/with-postgres $(VENV)/with-dev ## Measure a turn beside its baselines (needs PostgreSQL)
+	$(BIN)/python -m benchmarks.turns $(ARGS)
 
 lint: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Check style, types, imports and migrations
 	$(BIN)/ruff check .

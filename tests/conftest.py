@@ -21,6 +21,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "real_model: runs the real local model (make test-model)")
+    config.addinivalue_line("markers", "release: installs from the registry (make test-release)")
 
 
 @pytest.fixture(scope="session")

@@ -53,7 +53,7 @@ def forget(memory: Memory) -> None:
 def for_the_prompt(caller: Caller) -> str:
     room = conf.MEMORY_CHARS.get()
     lines = []
-    for memory in Memory.objects.of(caller).active().top_first()[:room]:
+    for memory in Memory.objects.active_for(caller):
         line = f"- {dumps(memory.wording)}"  # quoted, so that it cannot pass for our own text
         if len(line) <= room:
             lines.append((memory.pk, line))

@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from django.conf import settings
 from django.db import models
@@ -59,9 +60,13 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
         due = models.Q(source=Memory.Source.LEARNED, reinforced_at__lt=horizon())
         return self.filter(archived_at=None).exclude(due)
 
-    def top_first(self) -> "MemoryQuerySet":
-        """What the user said outranks what was inferred."""
-        return self.order_by("-source", "-strength", "-reinforced_at", "-pk")
+    def active_for(self, caller: Caller) -> list["Memory"]:
+        """The top one first: what the user said outranks what was inferred."""
+        # Sifted in Python: this runs at every turn, for few rows, and mostly for none.
+        since = horizon()
+        found = self.filter(user=caller.user, tenant=caller.tenant, archived_at=None)
+        active = [m for m in found if m.source == m.Source.SAVED or m.reinforced_at >= since]
+        return sorted(active, key=attrgetter("source", "strength", "reinforced_at"), reverse=True)
 
 
 class Memory(models.Model):

@@ -44,6 +44,5 @@ class ListMemories(ChatTool):
         return conf.MEMORY_CHARS.get() > 0
 
     async def run(self, toolbox: Toolbox, arguments: Arguments) -> ToolReply:
-        own = Memory.objects.of(toolbox.caller).active().top_first()
-        found = await in_database(lambda: [memory.as_json() for memory in own])
-        return ToolReply(True, {"memories": to_json(found)})
+        own = await in_database(Memory.objects.active_for, toolbox.caller)
+        return ToolReply(True, {"memories": [to_json(memory.as_json()) for memory in own]})

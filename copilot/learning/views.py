@@ -51,7 +51,7 @@ class FeedbackView(BearerView):
 
 class MemoriesView(BearerView):
     def get(self, request: Request) -> HttpResponse:
-        own = Memory.objects.of(self.caller).active().top_first()
+        own = Memory.objects.active_for(self.caller)
         return json_response({"memories": [memory.as_json() for memory in own]})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
-from django.db import router, transaction
+from django.db import IntegrityError, router, transaction
 from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -41,8 +41,10 @@ def begin(
     """Store a new turn, or find the one with the same `request_id`. Also returns which it was."""
     now = timezone.now()
     with transaction.atomic(router.db_for_write(Turn)):
-        conversation = _lock(caller, key, fields.get("message", ""))
+        conversation, is_new = _lock(caller, key, fields.get("message", ""))
         turns = conversation.turns.defer("events", "messages", "answer")
+        if is_new:
+            turns = turns.none()
         if fields.get("request_id") and (
             repeated := turns.filter(request_id=fields["request_id"]).first()
         ):
@@ -67,16 +69,21 @@ def begin(
     return turn, True
 
 
-def _lock(caller: Caller, key: str, message: str) -> Conversation:
+def _lock(caller: Caller, key: str, message: str) -> tuple[Conversation, bool]:
+    """The conversation, locked until the transaction ends, and whether it is new."""
     # The update is the lock, on every database, and on SQLite a transaction must write first.
     own = Conversation.objects.of(caller).filter(key=key)
     if own.update(updated_at=timezone.now(), is_archived=False):
-        return own.get()
+        return own.get(), False
     title = Truncator(" ".join(message[: TITLE_CHARS * 4].split())).chars(TITLE_CHARS)
-    conversation, is_new = Conversation.objects.get_or_create(
-        user=caller.user, tenant=caller.tenant, key=key, defaults={"title": title}
-    )
-    return conversation if is_new else _lock(caller, key, message)
+    conversation = Conversation(user=caller.user, tenant=caller.tenant, key=key, title=title)
+    try:
+        with transaction.atomic(router.db_for_write(Conversation)):
+            conversation.save()
+    except IntegrityError:  # another request has just made it
+        own.update(updated_at=timezone.now())
+        return own.get(), False
+    return conversation, True
 
 
 def save(turn: Turn, frames: Sequence[Frame], messages: Sequence[Message], **fields: Any) -> bool:
