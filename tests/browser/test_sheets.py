@@ -1,0 +1,129 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.fake_providers import Call, Tokens
+
+BOTH = ("dark", "light")
+
+MANY_CONVERSATIONS = """
+from django.contrib.auth.models import User
+bruno = User.objects.get(username="bruno")
+Conversation.objects.bulk_create(
+    Conversation(user=bruno, key=f"old-{n}", title=f"Pipeline review, week {n}") for n in range(32)
+)
+"""
+
+SMALL_QUOTA = """
+from django.contrib.auth.models import User
+QuotaRule.objects.create(scope="user", user=User.objects.get(username="manager"), max_tokens=50_000)
+"""
+
+
+def test_what_can_i_ask_lists_the_users_tools_with_starters(chat, model):
+    chat.button("What can I ask?").click()
+    expect(chat.frame.get_by_role("heading", name="What can I ask?")).to_be_focused()
+    for family in ("Invoices", "Deals", "Charts"):
+        expect(chat.frame.get_by_role("heading", name=family, exact=True)).to_be_visible()
+    chat.audit("capabilities")
+    model.queue("These five.")
+    chat.frame.locator(".sheet").get_by_text("What are my five largest open deals?").click()
+    expect(chat.answer).to_have_text("These five.")
+
+
+def test_conversations_are_searched_resumed_renamed_archived_and_deleted(visitor, site, model):
+    site.python(MANY_CONVERSATIONS)
+    visitor.sign_in("bruno")
+    visitor.go("/admin/")
+    chat = visitor.open_chat()
+    model.queue("A pangolin.")
+    chat.ask("Name an animal")
+    chat.button("New chat").click()
+    expect(chat.text("How can I help")).to_be_visible()
+
+    rows = chat.frame.locator(".conversation-row")
+    chat.button("Conversations").click()
+    expect(rows).to_have_count(30)
+    chat.button("Actions for Name an animal").click()
+    chat.audit("conversations")
+    visitor.page.keyboard.press("Escape")
+    chat.button("Show more").click()
+    expect(rows).to_have_count(33)
+    chat.field("Search conversations").fill("pangolin")
+    expect(rows).to_have_count(1)
+    rows.get_by_text("Name an animal").click()
+    expect(chat.answer).to_have_text("A pangolin.")
+
+    def choose(title, action):
+        chat.button(f"Actions for {title}").click()
+        chat.frame.get_by_role("menuitem", name=action).click()
+
+    chat.button("Conversations").click()
+    chat.button("Actions for Name an animal").press("Enter")
+    visitor.page.keyboard.press("Enter")
+    expect(chat.field("Title")).to_be_focused()
+    chat.field("Title").fill("Zoo")
+    chat.field("Title").press("Enter")
+    choose("Zoo", "Archive")
+    expect(rows).to_have_count(29)
+    chat.button("Archived").click()
+    expect(rows).to_have_count(1)
+    choose("Zoo", "Delete")
+    chat.audit("delete")
+    chat.button("Delete").click()
+    expect(chat.text("Nothing is archived.")).to_be_visible()
+    chat.button("Back").click()
+    expect(chat.text("How can I help")).to_be_visible()
+
+
+def test_settings_take_a_model_a_key_and_consent(visitor, page):
+    visitor.sign_in("admin")
+    visitor.go("/admin/")
+    chat = visitor.open_chat()
+    chat.button("Settings").click()
+    chat.field("Provider").select_option("anthropic")
+    chat.field("Your own API key").fill("sk-ant-not-a-real-key")
+    chat.field("Model").select_option("")
+    chat.field("Model name").fill("claude-of-my-choice")
+    chat.frame.get_by_label(re.compile("I agree that .* are sent to Anthropic")).check()
+    chat.audit("provider", BOTH)
+    chat.button("Save").click()
+    expect(chat.text("Saved.")).to_be_visible()
+
+    page.reload()
+    chat.button("Settings").click()
+    expect(chat.field("Model name")).to_have_value("claude-of-my-choice")
+    expect(chat.field("Your own API key")).to_have_value("")
+    expect(chat.frame.get_by_role("checkbox")).to_be_checked()
+    chat.button("Remove my key").click()
+    expect(chat.button("Remove my key")).to_be_hidden()
+    chat.button("Back").click()
+    expect(chat.button("Open settings")).to_be_visible()
+    chat.audit("no-key")
+
+    chat.button("Open settings").click()
+    chat.field("Provider").select_option("")
+    chat.button("Save").click()
+    expect(chat.text("Saved.")).to_be_visible()
+
+
+def test_a_spent_quota_says_when_it_ends_and_settings_show_meter_and_memories(visitor, site, model):
+    site.python(SMALL_QUOTA)
+    try:
+        visitor.sign_in("manager")
+        visitor.go("/admin/")
+        chat = visitor.open_chat()
+        memory = Call("save_memory", {"text": "Prefers amounts in euros"})
+        model.queue(memory, ["Noted.", Tokens(prompt=60_000)])
+        chat.ask("Remember that I prefer euros")
+        chat.ask("And now?")
+        expect(chat.answer).to_contain_text("It resets on")
+        chat.audit("quota")
+        chat.button("Open settings").click()
+        expect(chat.frame.get_by_role("progressbar")).to_have_js_property("value", 100)
+        expect(chat.text("Prefers amounts in euros")).to_be_visible()
+        chat.audit("settings", BOTH)
+        chat.button("Forget: Prefers amounts in euros").click()
+        expect(chat.text("Nothing yet.")).to_be_visible()
+    finally:
+        site.python("QuotaRule.objects.all().delete()")
