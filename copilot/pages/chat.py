@@ -1,3 +1,7 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy
 
 from copilot.pages.frame import FramePage
@@ -6,10 +10,23 @@ from copilot.pages.frame import FramePage
 class ChatPage(FramePage):
     title = gettext_lazy("Copilot")
     module = "copilot/chat/main.js"
-    stylesheets = (
+    stylesheets: tuple[str, ...] = (
         "copilot/css/chat.css",
         "copilot/css/transcript.css",
         "copilot/css/sheets.css",
         "copilot/css/approval.css",
         "copilot/blocks/blocks.css",
     )
+
+    def setup(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
+        super().setup(request, *args, **kwargs)
+        self.extra_config: dict[str, Any] = {}
+        for extend in extenders:
+            extend(self)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | self.extra_config
+
+
+# For an optional app, which may add to a page's `packages`, `stylesheets` and `extra_config`.
+extenders: list[Callable[[ChatPage], None]] = []

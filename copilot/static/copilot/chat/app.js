@@ -1,13 +1,22 @@
 // The chat: a header, over either the conversation or one of the sheets.
 
 import { api } from "copilot/lib/api.js";
+import { config } from "copilot/lib/config.js";
 import { useLoad } from "copilot/lib/hooks.js";
 import { isFramed, tellHost } from "copilot/lib/host.js";
 import { gettext } from "copilot/lib/i18n.js";
 import { lazy } from "copilot/lib/lazy.js";
 import { IconButton } from "copilot/ui/button.js";
 import { Failure, Loading } from "copilot/ui/status.js";
-import { ArrowLeft, History, LayoutGrid, Settings2, SquarePen, X } from "copilot/vendor/icons.js";
+import {
+  ArrowLeft,
+  History,
+  LayoutGrid,
+  Settings2,
+  SquarePen,
+  Star,
+  X,
+} from "copilot/vendor/icons.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
@@ -26,6 +35,12 @@ const SHEETS = {
     title: gettext("Conversations"),
     icon: History,
     Body: lazy(async () => (await import("./sheets/conversations.js")).Conversations),
+  },
+  // It is the dashboards app's, where that is installed and switched on.
+  saved: {
+    title: gettext("Favourites and dashboards"),
+    icon: Star,
+    Body: lazy(async () => (await import(config.savedSheet)).Sheet),
   },
   settings: {
     title: gettext("Settings"),
@@ -132,6 +147,7 @@ function Header({ chat, sheetName }) {
     ${toggle("capabilities")}
     <${IconButton} icon=${SquarePen} label=${gettext("New chat")} onClick=${startAfresh} />
     ${toggle("conversations")}
+    ${config.savedSheet && toggle("saved")}
     ${toggle("settings")}
     ${isFramed && html`<${IconButton} icon=${X} label=${gettext("Close")} onClick=${() => tellHost("close")} />`}
   </header>`;

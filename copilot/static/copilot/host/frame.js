@@ -83,6 +83,7 @@
       const { copilot: type, ...detail } = data;
       this.dataset.connected = "true";
       if (type === "state") this.sendState();
+      if (type === "resize") this.style.height = `${Number(detail.height)}px`;
       if (type === "token")
         this.send("token", await this.#grant().catch(() => ({ error: "offline" })));
       this.dispatchEvent(
