@@ -117,6 +117,7 @@ def measure(timings, rng):
     from django.contrib.auth.models import User
     from django.test import Client
 
+    from usage.ledger import Bill
     from usage.quotas import gate
     from usage.spender import Spender
 
@@ -125,7 +126,7 @@ def measure(timings, rng):
         for user in rng.sample(range(1, USERS + 1), 60):
             spender = Spender(user, str(user), "", "unit1", context, (user % GROUPS + 1,))
             expires_at = timezone.now() + timedelta(minutes=2)
-            claim = gate.Claim(spender, "turn", *MODELS[0], 8192, expires_at)
+            claim = gate.Claim(Bill(spender, "turn"), *MODELS[0], 8192, expires_at)
             started = time.perf_counter()
             gate.reserve(claim)
             timings[f"quota check: {name}"].append(time.perf_counter() - started)

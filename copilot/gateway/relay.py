@@ -85,7 +85,7 @@ class Relay:
         last = b""
         try:
             async with asyncio.timeout(allowed.total_seconds()):
-                claim = (self._caller, self._plan, turn_id, timezone.now() + allowed, CONTEXT)
+                claim = (self._caller, self._plan, self._meter.bill, timezone.now() + allowed)
                 for notice in await in_database(admission.admit, *claim):
                     send(wire.encode(notice))
                 model = self._plan.connect(self._meter)

@@ -19,6 +19,7 @@ from mcp_tools.api import BearerView, json_response
 from mcp_tools.api.http import parse_json, read_body
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import wait_for
+from usage.ledger import Bill
 
 
 class ProjectView(BearerView):
@@ -81,7 +82,8 @@ class EmbedPassView(BearerView):
         # The client's calls go past this site, so this is the one moment to look at its quotas.
         claim = str(uuid4())
         try:
-            admission.admit(self.caller, plan, claim, timezone.now(), "embed_chat")
+            bill = Bill(admission.spender_for(self.caller, "embed_chat"), claim)
+            admission.admit(self.caller, plan, bill, timezone.now())
             return json_response(wait_for(fetch_pass()).model_dump())
         except ModelError as error:
             raise Refusal(error.code, error.message, 502) from None

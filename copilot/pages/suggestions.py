@@ -105,8 +105,8 @@ def _write(caller: Caller, plan: ModelPlan, brief: str) -> list[str]:
     turn_id = str(uuid.uuid4())
     expires_at = timezone.now() + timedelta(seconds=DEADLINE_SECONDS)
     try:
-        admission.admit(caller, plan, turn_id, expires_at, SPENDING_CONTEXT)
         meter = LedgerMeter(caller, SPENDING_CONTEXT, turn_id)
+        admission.admit(caller, plan, meter.bill, expires_at)
         text = wait_for(_complete(plan, meter, request))
         # Some models put a code fence around it, whatever they are told.
         written = Written.model_validate_json(text[text.find("{") : text.rfind("}") + 1])

@@ -14,8 +14,9 @@ from copilot.providers.plan import ModelPlan
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.setting import Setting
-from usage.ledger import Spender
+from usage.ledger import Bill
 from usage.quotas import gate, rate, wording
+from usage.spender import Spender
 
 logger = logging.getLogger("copilot")
 
@@ -62,20 +63,15 @@ def _too_frequent(text: str, limit: Setting[int], wait: int) -> Refusal:
     return Refusal("rate_limited", message, 429, {"retryAfter": wait})
 
 
-def admit(
-    caller: Caller, plan: ModelPlan, turn_id: str, expires_at: datetime, context: str
-) -> list[Notice]:
+def admit(caller: Caller, plan: ModelPlan, bill: Bill, expires_at: datetime) -> list[Notice]:
     """Runs before a turn's first model call, outside any transaction."""
     billing = plan.billing
     try:
         claim = gate.Claim(
-            spender=spender_for(caller, context),
-            turn=turn_id,
-            provider=billing.provider,
-            model=billing.model,
+            bill,
+            **vars(billing),
             max_tokens=plan.max_tokens,
             expires_at=expires_at,
-            is_free=billing.is_free,
             free_daily_limit=free_daily_limit(caller.tenant) if billing.is_free else 0,
         )
         with timezone.override(caller.time_zone):
@@ -84,7 +80,7 @@ def admit(
         details = {"resetAt": refused.reset_at} if refused.code == "quota_exceeded" else {}
         raise Refusal(refused.code, refused.message, 429, details) from None
     except Exception:
-        logger.exception("The quota check failed.", extra={"turn_id": turn_id})
+        logger.exception("The quota check failed.", extra={"turn_id": bill.turn})
         if QUOTA_FAIL_OPEN.get():
             return []
         raise Refusal("quota_unavailable", wording.unavailable(), 503) from None

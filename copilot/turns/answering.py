@@ -65,7 +65,8 @@ async def answer(
 def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
     """All the database work that comes before the first model call."""
     caller, turn, context = task.caller, task.turn, question.spending_context
-    notices = admission.admit(caller, plan, str(turn.id), turn.lease_expires_at, context)
+    meter = LedgerMeter(caller, context, str(turn.id))
+    notices = admission.admit(caller, plan, meter.bill, turn.lease_expires_at)
     history = history_before(turn)
     with caller.activated():
         own = {name: tool for name, tool in chat_tools.items() if tool.is_available(caller)}
@@ -78,7 +79,7 @@ def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
     is_compact = plan.profile == "compact"
     return _Briefing(
         notices,
-        LedgerMeter(caller, context, str(turn.id)),
+        meter,
         system,
         Toolbox(caller, str(turn.id), tuple(specs), own, history),
         load_images(caller, [*history, *task.messages], sees_images=plan.sees_images),

@@ -13,7 +13,8 @@ from copilot.providers.plan import Billing
 from copilot.turns import admission
 from mcp_tools import Caller
 from mcp_tools.runtime import in_database
-from usage import ledger
+from usage.ledger import Bill
+from usage.models import ModelCall
 
 CHARS_PER_TOKEN = 4
 CHARS_PER_TOOL_SCHEMA = 400  # typical; measuring each would cost more than the estimate is worth
@@ -23,7 +24,7 @@ class LedgerMeter:
     """Make it off the event loop, since it asks the host for the caller's unit and groups."""
 
     def __init__(self, caller: Caller, context: str, turn_id: str = "") -> None:
-        self.spender = admission.spender_for(caller, context)
+        self.bill = Bill(admission.spender_for(caller, context), turn_id)
         self.turn_id = turn_id
         self.calls: list[Usage] = []
 
@@ -67,13 +68,8 @@ class _Metered:
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
         estimate = estimate_prompt(request)
-        call_id = await in_database(
-            ledger.open_call,
-            self.meter.spender,
-            turn=self.meter.turn_id,
-            prompt_estimate=estimate,
-            **vars(self.billing),
-        )
+        bill = self.meter.bill
+        call = await in_database(bill.open_call, prompt_estimate=estimate, **vars(self.billing))
         attempt = _Attempt(estimate)
         try:
             async with aclosing(self.model.stream(request)) as events:
@@ -90,13 +86,13 @@ class _Metered:
             raise
         finally:
             self.meter.calls.append(attempt.usage())
-            await asyncio.shield(in_database(_close, call_id, attempt, time.monotonic()))
+            await asyncio.shield(in_database(_close, bill, call, attempt, time.monotonic()))
 
 
-def _close(call_id: int, attempt: _Attempt, ended_at: float) -> None:
+def _close(bill: Bill, call: ModelCall, attempt: _Attempt, ended_at: float) -> None:
     usage = attempt.usage()
-    ledger.close_call(
-        call_id,
+    bill.close_call(
+        call,
         outcome=attempt.outcome,
         latency_ms=round((ended_at - attempt.started_at) * 1000),
         prompt=usage.prompt,

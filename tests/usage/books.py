@@ -5,36 +5,42 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from usage import ledger
-from usage.ledger import Spender
+from usage.ledger import Bill
 from usage.quotas import gate
+from usage.spender import Spender
+
+HOUSE_MODEL = {"provider": "openai_compatible", "model": "house-model"}
 
 
 def spender(user, **facts):
     return Spender(user.pk, **{"context": "embed_chat", **facts})
 
 
-def begin(who, prompt_estimate=0, **facts):
-    defaults = {"provider": "openai_compatible", "model": "house-model", "key_owner": "server"}
-    defaults |= {"turn": uuid.uuid4().hex, "is_free": False}
-    return ledger.open_call(who, prompt_estimate=prompt_estimate, **defaults | facts)
+def bill_of(who, turn=""):
+    return who if isinstance(who, Bill) else Bill(who, turn or uuid.uuid4().hex)
 
 
-def end(call_id, prompt=0, **facts):
+def begin(who, prompt_estimate=0, turn="", **facts):
+    """`who` is a spender, or the bill of a turn that is under way."""
+    defaults = {**HOUSE_MODEL, "key_owner": "server", "is_free": False}
+    return bill_of(who, turn).open_call(prompt_estimate=prompt_estimate, **defaults | facts)
+
+
+def end(call, prompt=0, bill=None, **facts):
     defaults = dict.fromkeys(("completion", "cache_read", "cache_write", "reasoning"), 0)
     defaults |= {"outcome": "ok", "latency_ms": 100, "cost": None, "is_estimate": False}
-    ledger.close_call(call_id, prompt=prompt, **defaults | facts)
-    return call_id
+    (bill or Bill(call.spender)).close_call(call, prompt=prompt, **defaults | facts)
+    return call
 
 
-def spend(who, tokens, cost=None, **facts):
-    return end(begin(who, **facts), tokens, cost=cost)
+def spend(who, tokens, cost=None, turn="", **facts):
+    bill = bill_of(who, turn)
+    return end(begin(bill, **facts), tokens, bill, cost=cost)
 
 
 def claim(who, **facts):
-    defaults = {"turn": uuid.uuid4().hex, "provider": "openai_compatible", "model": "house-model"}
-    defaults |= {"max_tokens": 1000, "expires_at": timezone.now() + timedelta(minutes=2)}
-    return gate.Claim(who, **defaults | facts)
+    defaults = {"max_tokens": 1000, "expires_at": timezone.now() + timedelta(minutes=2)}
+    return gate.Claim(bill_of(who), **HOUSE_MODEL | defaults | facts)
 
 
 def refusal(who, **facts):
@@ -44,5 +50,5 @@ def refusal(who, **facts):
         gate.reserve(asked)
     except gate.QuotaRefusal as refused:
         return refused
-    gate.release(asked.turn)
+    gate.release(asked.bill.turn)
     return None

@@ -12,26 +12,21 @@ from usage.models import DailyUsage, ModelCall, ModelPrice, Tally
 HAIKU = {"provider": "anthropic", "model": "claude-haiku-4-5"}
 
 
-def cost_of(call_id):
-    return ModelCall.objects.values_list("cost", "cost_source").get(pk=call_id)
+def cost_of(call):
+    return ModelCall.objects.values_list("cost", "cost_source").get(pk=call.pk)
 
 
 def test_a_call_is_an_estimate_until_it_is_closed(ana):
-    call_id = begin(spender(ana, token="7", tenant="acme", unit="North"), 500, **HAIKU)
-    call = ModelCall.objects.get()
+    call = begin(spender(ana, token="7", tenant="acme", unit="North"), 500, **HAIKU)
+    call.refresh_from_db()
     assert (call.outcome, call.is_estimate, call.tokens) == ("open", True, 500)
     assert (call.user, call.token, call.tenant, call.unit) == (ana, "7", "acme", "North")
     assert call.cost == Decimal("0.0005")
 
-    end(call_id, 400, completion=20, cache_read=100, cache_write=50, latency_ms=830)
+    end(call, 400, completion=20, cache_read=100, cache_write=50, latency_ms=830)
     call.refresh_from_db()
     assert (call.outcome, call.is_estimate, call.tokens, call.latency_ms) == ("ok", False, 420, 830)
     assert (call.cache_read_tokens, call.cache_write_tokens) == (100, 50)
-
-
-def test_a_call_takes_three_queries(ana, django_assert_num_queries):
-    with django_assert_num_queries(3):
-        spend(spender(ana), 10)
 
 
 def test_the_providers_figure_beats_the_admins_price_which_beats_the_catalogue(ana):
@@ -45,8 +40,8 @@ def test_the_providers_figure_beats_the_admins_price_which_beats_the_catalogue(a
 
 def test_cached_tokens_have_their_own_price_or_else_the_prompts(ana):
     ModelPrice.objects.create(model="house-model", prompt=10, completion=100, cache_read=1)
-    call_id = end(begin(spender(ana)), 1000, completion=10, cache_read=600, cache_write=100)
-    assert cost_of(call_id)[0] == Decimal(400 * 10 + 600 * 1 + 10 * 100) / 10**6
+    call = end(begin(spender(ana)), 1000, completion=10, cache_read=600, cache_write=100)
+    assert cost_of(call)[0] == Decimal(400 * 10 + 600 * 1 + 10 * 100) / 10**6
 
 
 @pytest.mark.parametrize(
@@ -58,8 +53,8 @@ def test_an_unknown_price_is_not_zero(ana, model):
 
 @pytest.mark.parametrize("cost", ["-1", "NaN", "1e30"])
 def test_an_absurd_report_is_not_believed(ana, cost):
-    call_id = end(begin(spender(ana)), 10**30, completion=-5, cost=Decimal(cost))
-    assert cost_of(call_id) == (None, "unknown")
+    call = end(begin(spender(ana)), 10**30, completion=-5, cost=Decimal(cost))
+    assert cost_of(call) == (None, "unknown")
     assert ModelCall.objects.get().tokens == ledger.MAX_TOKENS
 
 

@@ -29,6 +29,19 @@ def test_no_rule_is_no_limit_and_one_query(ana, django_assert_num_queries):
         assert gate.reserve(claim(spender(ana))) == []
 
 
+def test_a_turn_reads_its_rules_its_price_and_its_sums_once(ana, django_assert_num_queries):
+    ModelPrice.objects.create(model="house-model", prompt=1, completion=10)
+    rule(period="day", max_tokens=10**6)
+    rule(period="month", pooled=True, max_cost=100)
+    asked = claim(spender(ana))
+    with django_assert_num_queries(7):  # also the lock, the reservation, and a savepoint's two
+        gate.reserve(asked)
+    with django_assert_num_queries(2):
+        spend(asked.bill, 10)
+    with django_assert_num_queries(1):
+        gate.release(asked.bill.turn)
+
+
 def test_the_most_specific_scope_wins_whether_higher_or_lower(ana):
     sales = Group.objects.create(name="Sales")
     who = spender(ana, token="7", unit="North", group_ids=(sales.pk,))
@@ -155,10 +168,18 @@ def test_a_users_own_key_counts_for_their_ceiling_and_not_for_a_pooled_budget(an
         rollups.roll_up()
 
 
+def test_a_turn_on_a_users_own_key_holds_nothing_of_a_pooled_budget(ana, bob):
+    rule(pooled=True, max_tokens=100)
+    gate.reserve(claim(spender(ana), key_owner="user"))
+    assert refusal(spender(bob)) is None
+
+
 def test_a_turn_that_is_stopped_while_it_is_checked_keeps_no_reservation(ana, monkeypatch):
     rule(max_tokens=100)
     asked = claim(spender(ana))
-    monkeypatch.setattr(gate, "limits_for", lambda who: gate.release(asked.turn) or limits_for(who))
+    monkeypatch.setattr(
+        gate, "limits_for", lambda who: gate.release(asked.bill.turn) or limits_for(who)
+    )
     gate.reserve(asked)
     assert not Reservation.objects.exists()
 
@@ -170,7 +191,7 @@ def test_a_turn_in_flight_holds_its_share_until_it_ends_or_expires(ana):
     assert "answers in progress" in refusal(spender(ana)).message
     with time_machine.travel(running.expires_at + timedelta(seconds=1)):
         assert refusal(spender(ana)) is None
-    gate.release(running.turn)
+    gate.release(running.bill.turn)
     assert refusal(spender(ana)) is None
 
 
@@ -215,8 +236,8 @@ def test_each_threshold_is_signalled_once_a_period_even_to_a_failing_receiver(an
     def take_turn(tokens):
         asked = claim(spender(ana))
         gate.reserve(asked)
-        spend(spender(ana), tokens)
-        gate.release(asked.turn)
+        spend(asked.bill, tokens)
+        gate.release(asked.bill.turn)
 
     quota_threshold_reached.connect(receiver)
     rule(action="warn", max_tokens=100)
@@ -227,6 +248,23 @@ def test_each_threshold_is_signalled_once_a_period_even_to_a_failing_receiver(an
         take_turn(90)
     assert heard[2:] == [(80, 90)]
     quota_threshold_reached.disconnect(receiver)
+
+
+def test_turns_that_reach_a_threshold_only_together_signal_it(ana, bob):
+    def receiver(percent, used, **kwargs):
+        heard.append((percent, used))
+
+    heard = []
+    quota_threshold_reached.connect(receiver)
+    rule(pooled=True, max_tokens=100)
+    turns = [claim(spender(user), max_tokens=50) for user in (ana, bob)]
+    for asked in turns:
+        gate.reserve(asked)
+    for asked in turns:
+        spend(asked.bill, 45)
+        gate.release(asked.bill.turn)
+    quota_threshold_reached.disconnect(receiver)
+    assert heard == [(80, 90)]
 
 
 def test_turns_roll_up_a_backlog_when_no_worker_does(ana, monkeypatch):

@@ -13,10 +13,9 @@ from hypothesis import strategies as st
 
 from tests.usage.books import begin, end
 from usage import ledger, reports, retention, rollups
-from usage.ledger import Spender
 from usage.models import ModelCall
-from usage.quotas.sums import sums_of
-from usage.spender import Account
+from usage.quotas.sums import Spending, sums_of
+from usage.spender import Account, Spender
 
 ZONE = ZoneInfo("America/New_York")
 START = datetime(2026, 10, 31, 23, 0, tzinfo=ZONE)  # a month ends, and then the clocks go back
@@ -36,7 +35,7 @@ steps = st.one_of(
 
 @dataclass
 class Entry:
-    id: int
+    call: ModelCall
     spender: Spender
     day: date
     tokens: int
@@ -66,8 +65,8 @@ class World:
     def close(self, tokens, cost, position=0):
         if self.open_entries:
             entry = self.open_entries.pop(position)
-            still_kept = ModelCall.objects.filter(pk=entry.id).exists()
-            end(entry.id, tokens // 2, completion=tokens - tokens // 2, cost=cost)
+            still_kept = ModelCall.objects.filter(pk=entry.call.pk).exists()
+            end(entry.call, tokens // 2, completion=tokens - tokens // 2, cost=cost)
             if still_kept:  # once retention has taken an abandoned call, its estimate stands
                 entry.tokens, entry.cost = tokens, cost
 
@@ -86,7 +85,7 @@ class World:
     def check_ledger_and_reports(self):
         kept = {pk: rest for pk, *rest in ModelCall.objects.values_list("pk", "day", "cost")}
         assert len(kept) == len(self.entries) - self.pruned
-        assert all(kept.get(e.id, [e.day, e.cost]) == [e.day, e.cost] for e in self.entries)
+        assert all(kept.get(e.call.pk, [e.day, e.cost]) == [e.day, e.cost] for e in self.entries)
 
         report = reports.report(START.date(), self.today, ["day", "user_id"])
         assert set(report) == {(e.day, e.spender.user_id) for e in self.entries}
@@ -106,13 +105,15 @@ class World:
             Account("token", "a"): [who],
         }
         starts = {"day": self.today, "month": self.today.replace(day=1), "total": date.min}
+        expected = {}
         for account, spenders in members.items():
             for period, start in starts.items():
                 for tenant, context in [("", ""), ("acme", "embed_chat")]:
                     among = [s for s in spenders if not tenant or s == who]
                     entries = [e for e in self.entries if e.spender in among and e.day >= start]
-                    sums = sums_of(account, period, tenant, context, day=self.today)
-                    assert (sums.tokens, sums.cost) == added(entries)
+                    expected[Spending(account, period, tenant, context)] = added(entries)
+        found = sums_of(expected, self.today)
+        assert {key: (sums.tokens, sums.cost) for key, sums in found.items()} == expected
 
 
 def added(entries):

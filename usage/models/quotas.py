@@ -132,7 +132,8 @@ class QuotaRule(models.Model):
 class Reservation(Charged):
     """What a turn in flight may yet spend. It counts until it is deleted or expires."""
 
-    turn = models.CharField(max_length=64, db_index=True)
+    turn = models.CharField(max_length=64)
+    key_owner = models.CharField(max_length=16, default="server")
     is_free = models.BooleanField(default=False)
     tokens = models.PositiveBigIntegerField()
     cost = models.DecimalField(**MONEY)

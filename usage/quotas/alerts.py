@@ -4,6 +4,7 @@ import logging
 from django.db import DatabaseError
 
 from usage import periods
+from usage.ledger import Bill
 from usage.models import QuotaAlert, QuotaRule
 from usage.quotas.sums import Standing
 from usage.signals import quota_threshold_reached
@@ -28,6 +29,12 @@ def announce(spender: Spender, found: list[Standing]) -> None:
                     used=standing.used,
                     limit=standing.limit.amount,
                 )
+
+
+def may_be_due(before: Standing, bill: Bill) -> bool:
+    """Whether a turn that has ended can have reached a threshold, with those that ran beside it."""
+    spent = bill.tokens if before.limit.metric == "tokens" else bill.cost
+    return 100 * (before.used + before.reserved + spent) >= min(THRESHOLDS) * before.limit.amount
 
 
 def _is_news(standing: Standing, percent: int) -> bool:

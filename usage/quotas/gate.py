@@ -1,7 +1,7 @@
 """Let a turn start or refuse it, and hold its share of the quota while it runs."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
@@ -9,20 +9,17 @@ from django.db.utils import OperationalError
 from django.utils import timezone
 
 from usage import locks, periods, rollups
-from usage.models import QuotaRule, Reservation
-from usage.prices import tariff_for
+from usage.ledger import Bill
+from usage.models import ModelCall, QuotaRule, Reservation
 from usage.quotas import alerts, wording
 from usage.quotas.limits import Limit, limits_for
 from usage.quotas.sums import Standing, free_turns_today, standings
-from usage.spender import Spender
 
 RETRY_PAUSE_S = 0.05
 # With no worker, a turn that had to sum this many rows rolls some up when it ends.
 BACKLOG = 1000
 
 _PERIODS = QuotaRule.Period.values
-# This process's turns that hold a reservation or are getting one. Ending any other costs no query.
-_holders: set[str] = set()
 
 
 class QuotaRefusal(Exception):
@@ -37,12 +34,12 @@ class QuotaRefusal(Exception):
 class Claim:
     """A turn that asks to start."""
 
-    spender: Spender
-    turn: str
+    bill: Bill
     provider: str
     model: str
     max_tokens: int
     expires_at: datetime
+    key_owner: str = ModelCall.KeyOwner.SERVER
     is_free: bool = False
     free_daily_limit: int = 0  # 0 is unlimited
 
@@ -51,72 +48,89 @@ class Claim:
         return self.is_free and self.free_daily_limit > 0
 
 
+@dataclass
+class _Hold:
+    """What the check found and reserved for a turn."""
+
+    claim: Claim
+    found: list[Standing] = field(default_factory=list)
+    reservation_id: int | None = None
+
+
+# This process's turns, from the start of their check to their end.
+_holds: dict[str, _Hold] = {}
+
+
 def reserve(claim: Claim) -> list[str]:
     """Raise `QuotaRefusal`, or reserve for the turn and return the warnings for its user."""
-    _holders.add(claim.turn)
+    turn = claim.bill.turn
+    hold = _holds[turn] = _Hold(claim)
     try:
-        return _reserve_patiently(claim)
+        warnings = _reserve_patiently(hold)
     except Exception:
-        _holders.discard(claim.turn)
+        release(turn)
         raise
+    if turn not in _holds:  # it was stopped while it waited
+        _settle(hold)
+    return warnings
 
 
 def release(turn: str) -> None:
     """Give back what this process reserved. What a dead process reserved runs out by itself."""
-    if turn in _holders:
-        _holders.discard(turn)
-        _settle(turn)
+    if hold := _holds.pop(turn, None):
+        _settle(hold)
 
 
-def _reserve_patiently(claim: Claim) -> list[str]:
+def _reserve_patiently(hold: _Hold) -> list[str]:
     while True:
         try:
-            return _reserve(claim)
+            return _reserve(hold)
         except OperationalError as error:
             if not locks.gave_up_waiting(error):
                 raise
             # Callers may excuse a fault. If a queue were one, a crowd would be a way in.
-            if timezone.now() >= claim.expires_at:
+            if timezone.now() >= hold.claim.expires_at:
                 raise QuotaRefusal("quota_unavailable", wording.unavailable()) from error
             time.sleep(RETRY_PAUSE_S)
 
 
-def _settle(turn: str) -> None:
-    reservation = Reservation.objects.using(locks.database()).filter(turn=turn).first()
-    if reservation is None:
-        return
-    reservation.delete()
-    found = standings(limits_for(reservation.spender))
-    alerts.announce(reservation.spender, found)
-    if any(standing.sums.pending_calls > BACKLOG for standing in found):
-        rollups.roll_up_batch()
-
-
-def _reserve(claim: Claim) -> list[str]:
-    limits = limits_for(claim.spender)
+def _reserve(hold: _Hold) -> list[str]:
+    claim, spender = hold.claim, hold.claim.bill.spender
+    limits = limits_for(spender)
     if not limits and not claim.is_capped:
-        _holders.discard(claim.turn)
         return []
     cost, warnings = _price(claim, limits)
+    reservation = Reservation(
+        **spender.columns(),
+        turn=claim.bill.turn,
+        key_owner=claim.key_owner,
+        is_free=claim.is_free,
+        tokens=claim.max_tokens,
+        cost=cost,
+        expires_at=claim.expires_at,
+    )
     accounts = {str(limit.account) for limit in limits if limit.blocks}
-    with locks.holding(f"user:{claim.spender.user_id}", *accounts):
+    with locks.holding(f"user:{spender.user_id}", *accounts):
         found = standings(limits)
         refusal = _over_limit(found) or _over_free_cap(claim)
         if refusal is None:
-            Reservation.objects.create(
-                **claim.spender.columns(),
-                turn=claim.turn,
-                is_free=claim.is_free,
-                tokens=claim.max_tokens,
-                cost=cost,
-                expires_at=claim.expires_at,
-            )
-    if claim.turn not in _holders:
-        _settle(claim.turn)  # it was stopped while it waited
-    alerts.announce(claim.spender, found)
+            reservation.save()
+    hold.found, hold.reservation_id = found, reservation.pk
+    alerts.announce(spender, found)
     if refusal:
         raise refusal
     return warnings + [wording.reached(standing) for standing in found if standing.percent >= 100]
+
+
+def _settle(hold: _Hold) -> None:
+    if hold.reservation_id is None:
+        return
+    Reservation(hold.reservation_id).delete()
+    bill = hold.claim.bill
+    if near := [standing.limit for standing in hold.found if alerts.may_be_due(standing, bill)]:
+        alerts.announce(bill.spender, standings(near))
+    if any(standing.sums.pending_calls > BACKLOG for standing in hold.found):
+        rollups.roll_up_batch()
 
 
 def _price(claim: Claim, limits: list[Limit]) -> tuple[Decimal, list[str]]:
@@ -124,7 +138,7 @@ def _price(claim: Claim, limits: list[Limit]) -> tuple[Decimal, list[str]]:
     on_cost = [limit for limit in limits if limit.metric == "cost"]
     if not on_cost:
         return Decimal(0), []
-    tariff = tariff_for(claim.provider, claim.model, is_free=claim.is_free)
+    tariff = claim.bill.tariff(claim.provider, claim.model, claim.is_free)
     cost, _ = tariff.cost(completion=claim.max_tokens)
     if cost is not None:
         return cost, []
@@ -145,7 +159,7 @@ def _over_limit(found: list[Standing]) -> QuotaRefusal | None:
 def _over_free_cap(claim: Claim) -> QuotaRefusal | None:
     if not claim.is_capped:
         return None
-    used = free_turns_today(claim.spender.user_id)
+    used = free_turns_today(claim.bill.spender.user_id)
     if used < claim.free_daily_limit:
         return None
     reset_at = periods.reset_at("day", periods.today())

@@ -1,9 +1,10 @@
 """How much of a limit is used."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connections
 from django.utils import timezone
@@ -17,15 +18,24 @@ from usage.spender import OWN_KEY, Account
 # One statement sees one snapshot, so a rollup running beside it moves nothing out of sight.
 # It is SQL because every turn runs it, and the ORM takes longer to build it than it takes to run.
 _SUMS = """
-    SELECT 'tally', SUM(tokens), SUM(cost), COUNT(*) FROM {tally}
+    SELECT {number}, 'tally', SUM(tokens), SUM(cost), COUNT(*) FROM {tally}
     WHERE account = %s AND period = %s AND first_day = %s {narrowed}
     UNION ALL
-    SELECT 'pending', SUM(prompt_tokens + completion_tokens), SUM(cost), COUNT(*) FROM {ledger}
-    WHERE NOT rolled_up AND day >= %s {charged} {narrowed} {on_keys}
+    SELECT {number}, 'pending', SUM(prompt_tokens + completion_tokens), SUM(cost), COUNT(*)
+    FROM {ledger} WHERE NOT rolled_up AND day >= %s {charged} {narrowed}
     UNION ALL
-    SELECT 'reserved', SUM(tokens), SUM(cost), COUNT(*) FROM {reservations}
+    SELECT {number}, 'reserved', SUM(tokens), SUM(cost), COUNT(*) FROM {reservations}
     WHERE expires_at > %s {charged} {narrowed}
 """
+
+
+class Spending(NamedTuple):
+    """Which spend is summed. An empty tenant or context is any."""
+
+    account: Account
+    period: str
+    tenant: str = ""
+    context: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,42 +73,54 @@ class Standing:
 
 def standings(limits: list[Limit]) -> list[Standing]:
     day = periods.today()
-    found: dict[tuple[Account, str, str, str], Sums] = {}
-    result = []
-    for limit in limits:
-        key = (limit.account, limit.rule.period, limit.rule.tenant, limit.rule.context)
-        if key not in found:
-            found[key] = sums_of(*key, day=day)
-        result.append(Standing(limit, found[key], day))
-    return result
+    wanted = [Spending(x.account, x.rule.period, x.rule.tenant, x.rule.context) for x in limits]
+    sums = sums_of(wanted, day)
+    return [Standing(limit, sums[key], day) for limit, key in zip(limits, wanted, strict=True)]
 
 
-def sums_of(
-    account: Account, period: str, tenant: str = "", context: str = "", *, day: date
-) -> Sums:
-    """An account's spend in the period that holds `day`. An empty tenant or context is any."""
+def sums_of(wanted: Iterable[Spending], day: date) -> dict[Spending, Sums]:
+    """Each in the period that holds `day`, and all in one query."""
+    spendings = list(dict.fromkeys(wanted))
+    if not spendings:
+        return {}
     connection = connections[locks.database()]
+    selects = [_select(n, spending, day, connection) for n, spending in enumerate(spendings)]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UNION ALL".join(sql for sql, _values in selects),
+            [value for _sql, values in selects for value in values],
+        )
+        parts = {
+            (number, part): (int(tokens or 0), dollars(cost), rows)
+            for number, part, tokens, cost, rows in cursor
+        }
+    sums = {}
+    for number, spending in enumerate(spendings):
+        tally, pending, reserved = (parts[number, p] for p in ("tally", "pending", "reserved"))
+        sums[spending] = Sums(
+            tally[0] + pending[0], tally[1] + pending[1], *reserved[:2], pending[2]
+        )
+    return sums
+
+
+def _select(number: int, spending: Spending, day: date, connection: Any) -> tuple[str, list[Any]]:
+    account, period, tenant, context = spending
     quote = connection.ops.quote_name
     narrowing = {name: value for name, value in (("tenant", tenant), ("context", context)) if value}
     narrowed = list(narrowing.values())
     condition, charged = _charged_to(account, connection)
     sql = _SUMS.format(
+        number=number,
         tally=quote(Tally._meta.db_table),
         ledger=quote(ModelCall._meta.db_table),
         reservations=quote(Reservation._meta.db_table),
-        charged=condition,
-        on_keys="" if account.is_personal else f"AND key_owner <> '{OWN_KEY}'",
+        charged=condition if account.is_personal else f"{condition} AND key_owner <> '{OWN_KEY}'",
         narrowed=" ".join(f"AND {quote(name)} = %s" for name in narrowing),
     )
     first_day = connection.ops.adapt_datefield_value(periods.first_day(period, day))
     now = connection.ops.adapt_datetimefield_value(timezone.now())
-    values = [str(account), period, first_day, *narrowed]
-    values += [first_day, *charged, *narrowed, now, *charged, *narrowed]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        parts = {part: (int(tokens or 0), dollars(cost), n) for part, tokens, cost, n in cursor}
-    tally, pending, reserved = parts["tally"], parts["pending"], parts["reserved"]
-    return Sums(tally[0] + pending[0], tally[1] + pending[1], *reserved[:2], pending[2])
+    of_tally = [str(account), period, first_day, *narrowed]
+    return sql, [*of_tally, first_day, *charged, *narrowed, now, *charged, *narrowed]
 
 
 def _charged_to(account: Account, connection: Any) -> tuple[str, list[Any]]:

@@ -16,7 +16,7 @@ from tests.copilot.privacy.belongings import belongings
 from tests.usage.books import spend, spender
 from usage import periods, reports, rollups
 from usage.models import DailyUsage, ModelCall, RateWindow
-from usage.quotas.sums import sums_of
+from usage.quotas.sums import Spending, sums_of
 from usage.spender import Account
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -78,7 +78,8 @@ def test_erasing_a_tenant_keeps_the_sites_spend_and_drops_its_names(ana):
     run("erase_copilot_data", "--tenant", "east", "--noinput")
 
     today = periods.today()
-    assert sums_of(Account("global"), "total", day=today).cost == 3
+    everyones = Spending(Account("global"), "total")
+    assert sums_of([everyones], today)[everyones].cost == 3
     assert reports.report(today, today, ["user_id", "tenant"])[None, ""].tokens == 110
     assert set(ModelCall.objects.values_list("unit", "token", "turn")) == {("", "", "")}
 
