@@ -28,6 +28,7 @@ PUBLIC = {
 }
 FOR_ALL_STAFF = {
     "/admin/",
+    "/admin/copilot_dashboards/mydashboards/",
     "/admin/jsi18n/",
     "/admin/password_change/",
     "/admin/password_change/done/",

@@ -50,48 +50,48 @@ DASHBOARD_DESCRIPTION = (
     "lists its choices (value, label)."
 )
 
-_TEXT: Schema = {"type": "string"}
+TEXT: Schema = {"type": "string"}
 
 
-def _object(*required: str, **properties: Schema) -> Schema:
+def object_of(*required: str, **properties: Schema) -> Schema:
     schema = {"type": "object", "properties": properties}
     return {**schema, "required": list(required)} if required else schema
 
 
-def _array(items: Schema, **bounds: int) -> Schema:
+def array_of(items: Schema, **bounds: int) -> Schema:
     return {"type": "array", "items": items, **bounds}
 
 
-def _one_of(*values: str) -> Schema:
-    return {**_TEXT, "enum": list(values)}
+def one_of(*values: str) -> Schema:
+    return {**TEXT, "enum": list(values)}
 
 
 def for_type(kind: DataType) -> Schema:
     parts = PARTS[kind]
-    mapping = dict.fromkeys(parts.all, _TEXT)
+    mapping = dict.fromkeys(parts.all, TEXT)
     if "value" in mapping and parts.values > 1:
-        mapping["value"] = _array(_TEXT)
-    properties = {"title": _TEXT, "sql": _TEXT, "result": _TEXT, "map": _object(**mapping)}
-    style = {"unit": _TEXT, "format": _one_of("integer", "percent", "compact")}
+        mapping["value"] = array_of(TEXT)
+    properties = {"title": TEXT, "sql": TEXT, "result": TEXT, "map": object_of(**mapping)}
+    style = {"unit": TEXT, "format": one_of("integer", "percent", "compact")}
     if kind in ("bar", "area"):
         style["stacked"] = {"type": "boolean"}
     if kind == "bar":
         style["horizontal"] = {"type": "boolean"}
     if "value" in mapping:
-        properties["style"] = _object(**style)
-    return _object(**properties)
+        properties["style"] = object_of(**style)
+    return object_of(**properties)
 
 
-_FILTER = _object(
+FILTER = object_of(
     "name",
     "type",
-    name=_TEXT,
-    type=_one_of("select", "search", "date_range"),
-    label=_TEXT,
-    sql=_TEXT,
-    default=_TEXT,
+    name=TEXT,
+    type=one_of("select", "search", "date_range"),
+    label=TEXT,
+    sql=TEXT,
+    default=TEXT,
 )
-DASHBOARD = _object(title=_TEXT, blocks=_array(_TEXT), filters=_array(_FILTER))
-CALLOUT = _object("text", text=_TEXT, title=_TEXT, tone=_one_of(*get_args(Tone)))
-ASK = _object("question", question=_TEXT, options=_array(_TEXT, maxItems=4))
-SUGGEST = _object("options", options=_array(_TEXT, minItems=2, maxItems=4))
+DASHBOARD = object_of(title=TEXT, blocks=array_of(TEXT), filters=array_of(FILTER))
+CALLOUT = object_of("text", text=TEXT, title=TEXT, tone=one_of(*get_args(Tone)))
+ASK = object_of("question", question=TEXT, options=array_of(TEXT, maxItems=4))
+SUGGEST = object_of("options", options=array_of(TEXT, minItems=2, maxItems=4))

@@ -10,7 +10,7 @@ from copilot.agent.events import Chip
 from copilot.agent.model import ToolSpec
 from copilot.agent.tools import ToolReply
 from copilot.blocks import schemas
-from copilot.blocks.boards import MAX_BLOCKS, offer_filters, run_each
+from copilot.blocks.boards import MAX_BLOCKS, run_each, working_filters
 from copilot.blocks.filters import Filters, select
 from copilot.blocks.results import find_result
 from copilot.blocks.run import Block, fill, new_id, read, reading_of
@@ -88,10 +88,7 @@ class ShowDashboard(ChatTool):
         blocks = self._members(toolbox, arguments.blocks)
         if filters:
             blocks = await self._filtered(caller, blocks, filters, toolbox.origin)
-        offered = await offer_filters(caller, filters, origin=toolbox.origin)
-        for each in offered:
-            if "error" in each:
-                raise ToolError(f"{each['name']}: {each['error']}", "invalid_filter")
+        offered = await working_filters(caller, filters, origin=toolbox.origin)
         dashboard = {
             "id": new_id(),
             "type": "dashboard",

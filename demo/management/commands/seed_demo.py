@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.apps import apps
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 from django.utils import timezone
@@ -42,6 +43,10 @@ class Command(BaseCommand):
             else:
                 outcome = "Created the sample data"
                 store.fill(scale, seed, today)
+            if apps.is_installed("dashboards"):
+                from demo.dashboards import create_sales_dashboard
+
+                create_sales_dashboard()
         if verbosity:
             self.stdout.write(
                 f"{outcome}: {Customer.objects.count():,} customers, "

@@ -1,0 +1,89 @@
+"""Changing dashboards, for the routes and for the chat. Each change is all or nothing."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+from django.db import router, transaction
+from django.http import Http404
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from pydantic import Field
+
+from copilot.blocks.filters import Filter, select
+from copilot.blocks.spec import Spec, Title
+from dashboards.layout import Cell, arrange, cells_of
+from dashboards.models import Dashboard, Home, Widget
+from dashboards.widgets import save_widget
+from mcp_tools import Caller
+
+Name = Annotated[Title, Field(min_length=1)]
+
+
+@contextmanager
+def changing(dashboard: Dashboard) -> Iterator[None]:
+    """A transaction that begins by writing the dashboard, so that two changes take turns."""
+    with transaction.atomic(router.db_for_write(Dashboard)):
+        dashboard.updated_at = timezone.now()
+        if dashboard.pk is None:
+            dashboard.save()
+        elif not Dashboard.objects.filter(pk=dashboard.pk).update(updated_at=dashboard.updated_at):
+            raise Http404
+        yield
+
+
+def save_dashboard(
+    caller: Caller,
+    dashboard: Dashboard | None = None,
+    *,
+    title: str | None = None,
+    layout: Sequence[Cell] | None = None,
+    filters: Sequence[Filter] | None = None,
+) -> Dashboard:
+    """Create one, or change the parts that are given."""
+    dashboard = dashboard or _new(caller)
+    select(caller, filters or (), {})  # refuses a default that its filter cannot take
+    with changing(dashboard):
+        if title is not None:
+            dashboard.title = title
+            dashboard.save(update_fields=["title"])
+        if filters is not None:
+            dashboard.filters = [each.as_json() for each in filters]
+            dashboard.save(update_fields=["filters"])
+        if layout is not None:
+            arrange(caller, dashboard, layout)
+    return dashboard
+
+
+def pin(caller: Caller, dashboard: Dashboard, spec: Spec) -> Widget:
+    """Make a widget of the spec, in the dashboard's first free place."""
+    with changing(dashboard):
+        widget = save_widget(caller, spec)
+        arrange(caller, dashboard, [*cells_of(dashboard), Cell.of(widget.pk)])
+    return widget
+
+
+def duplicate(caller: Caller, original: Dashboard, title: str | None = None) -> Dashboard:
+    """The copy has widgets of its own, and is shared with nobody."""
+    placements = list(original.placements.select_related("widget"))
+    Widget.objects.require_room(caller, len(placements))
+    copy = _new(caller)
+    copy.title = title or (_("Copy of %(title)s") % {"title": original.title})[:200]
+    copy.filters = original.filters
+    with changing(copy):
+        for placement in placements:
+            placement.widget = Widget.objects.create_for(caller, spec=placement.widget.spec)
+            placement.pk, placement.dashboard = None, copy
+            placement.save()
+    return copy
+
+
+def make_home(caller: Caller, dashboard: Dashboard) -> None:
+    chosen = {"dashboard": dashboard}
+    if not Home.objects.of(caller).update(**chosen):
+        Home.objects.get_or_create(user=caller.user, tenant=caller.tenant, defaults=chosen)
+
+
+def _new(caller: Caller) -> Dashboard:
+    Dashboard.objects.require_room(caller)
+    return Dashboard(user=caller.user, tenant=caller.tenant)

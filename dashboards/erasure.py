@@ -1,0 +1,29 @@
+"""When a user's data is erased, what others still look at stays, with no owner."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.db.models.signals import post_delete
+from django.dispatch import receiver
+
+from copilot.privacy.holdings import Subject, Treatment, treatments
+from dashboards.models import Dashboard, Share, Widget
+
+
+def _keeping_shared(path_to_dashboard: str) -> Treatment:
+    def erase(rows: QuerySet[Any], subject: Subject) -> None:
+        if subject.user is not None:
+            shared = Share.objects.exclude(user=subject.user.pk).values("dashboard")
+            rows.filter(**{f"{path_to_dashboard}__in": shared}).update(user=None)
+        rows.delete()
+
+    return Treatment(erase=erase)
+
+
+treatments[Dashboard] = _keeping_shared("pk")
+treatments[Widget] = _keeping_shared("placements__dashboard")
+
+
+@receiver(post_delete, sender=Dashboard)
+def delete_abandoned_widgets(instance: Dashboard, using: str, **kwargs: Any) -> None:
+    Widget.objects.using(using).filter(tenant=instance.tenant, user=None, placements=None).delete()

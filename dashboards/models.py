@@ -1,0 +1,209 @@
+from typing import Any, Self, TypeVar
+
+from django.conf import settings
+from django.contrib.auth.models import Group
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from pydantic import TypeAdapter, ValidationError
+
+from copilot.blocks.filters import Filter, Filters
+from copilot.blocks.spec import Spec
+from dashboards import conf
+from mcp_tools import Caller
+from mcp_tools.errors import Refusal, describe_invalid
+
+Row = TypeVar("Row", bound=models.Model)
+_FILTERS: TypeAdapter[list[Filter]] = TypeAdapter(Filters)
+
+
+class OwnedQuerySet(models.QuerySet[Row]):
+    def of(self, caller: Caller) -> Self:
+        return self.filter(user=caller.user, tenant=caller.tenant)
+
+    def require_room(self, caller: Caller, more: int = 1) -> None:
+        limit = conf.MAX_SAVED
+        if self.of(caller).count() + more > limit.get():
+            message = gettext("You can keep %(limit)d %(things)s (%(setting)s). Delete some first.")
+            things = self.model._meta.verbose_name_plural
+            values = {"limit": limit.get(), "things": things, "setting": limit.name}
+            raise Refusal("too_many", message % values)
+
+    def create_for(self, caller: Caller, **fields: Any) -> Row:
+        return self.create(user=caller.user, tenant=caller.tenant, **fields)
+
+
+class DashboardQuerySet(OwnedQuerySet["Dashboard"]):
+    def visible_to(self, caller: Caller) -> Self:
+        groups = [group.pk for group in caller.groups]
+        shares = Share.objects.filter(Q(user=caller.user) | Q(group__in=groups))
+        is_shared = Q(pk__in=shares.values("dashboard"))
+        return self.filter(Q(user=caller.user) | is_shared, tenant=caller.tenant)
+
+    def home_of(self, caller: Caller) -> "Dashboard | None":
+        chosen = Home.objects.of(caller).values("dashboard")
+        return self.visible_to(caller).filter(pk__in=chosen).first()
+
+
+class WidgetQuerySet(OwnedQuerySet["Widget"]):
+    def visible_to(self, caller: Caller) -> Self:
+        placements = Placement.objects.filter(dashboard__in=Dashboard.objects.visible_to(caller))
+        is_shown = Q(pk__in=placements.values("widget"))
+        return self.filter(Q(user=caller.user) | is_shown, tenant=caller.tenant)
+
+
+class InTenant(models.Model):
+    tenant = models.CharField(max_length=255, blank=True)
+
+    class Meta:
+        abstract = True
+        default_permissions = ()
+
+
+class SavedSpec(InTenant):
+    """What a block is made from, and never its rows."""
+
+    spec = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta(InTenant.Meta):
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def title(self) -> str:
+        return str(self.spec.get("title", ""))
+
+    def load(self) -> Spec:
+        try:
+            return Spec.model_validate(self.spec)
+        except ValidationError as error:
+            message = gettext("This was saved in a form that cannot be read: %(problem)s")
+            raise Refusal("invalid_spec", message % {"problem": describe_invalid(error)}) from None
+
+    def as_json(self) -> dict[str, Any]:
+        return {"id": self.pk, "title": self.title, "type": self.spec.get("type")}
+
+
+class Favorite(SavedSpec):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    note = models.TextField(blank=True)
+
+    objects = OwnedQuerySet["Favorite"].as_manager()
+
+    class Meta(SavedSpec.Meta):
+        verbose_name = _("favourite")
+        verbose_name_plural = _("favourites")
+
+    def as_json(self) -> dict[str, Any]:
+        return {**super().as_json(), "note": self.note, "block": self.spec}
+
+
+class Widget(SavedSpec):
+    # Null on a shared dashboard whose owner's account has gone.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    objects = WidgetQuerySet.as_manager()
+
+    class Meta(SavedSpec.Meta):
+        verbose_name = _("widget")
+        verbose_name_plural = _("widgets")
+
+
+class Dashboard(InTenant):
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        verbose_name=_("owner"),
+    )
+    title = models.CharField(_("title"), max_length=200)
+    filters = models.JSONField(_("filters"), default=list)
+    updated_at = models.DateTimeField(_("changed at"), default=timezone.now)
+
+    objects = DashboardQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("dashboard")
+        verbose_name_plural = _("dashboards")
+        default_permissions = ("view", "delete")
+
+    def __str__(self) -> str:
+        return self.title
+
+    def load_filters(self) -> list[Filter]:
+        return _FILTERS.validate_python(self.filters)
+
+    def widgets(self) -> list[Widget]:
+        return [placement.widget for placement in self.placements.select_related("widget")]
+
+    def is_owned_by(self, caller: Caller) -> bool:
+        return bool(self.user_id == caller.user.pk)
+
+
+class Placement(InTenant):
+    dashboard = models.ForeignKey(Dashboard, models.CASCADE, related_name="placements")
+    widget = models.ForeignKey(Widget, models.CASCADE, related_name="placements")
+    x = models.PositiveSmallIntegerField()
+    y = models.PositiveSmallIntegerField()
+    w = models.PositiveSmallIntegerField()
+    h = models.PositiveSmallIntegerField()
+
+    class Meta(InTenant.Meta):
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["dashboard", "widget"], name="copilot_placed_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.w}x{self.h} at {self.x}, {self.y}"
+
+    def as_json(self) -> dict[str, int]:
+        return {"widgetId": self.widget_id, "x": self.x, "y": self.y, "w": self.w, "h": self.h}
+
+
+class Share(InTenant):
+    """Lets a user, or a group's members, view a dashboard."""
+
+    dashboard = models.ForeignKey(Dashboard, models.CASCADE, related_name="shares")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    group = models.ForeignKey(Group, models.CASCADE, null=True, related_name="+")
+
+    class Meta(InTenant.Meta):
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(user=None) ^ Q(group=None), name="copilot_share_has_one_target"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return str(self.user or self.group)
+
+
+class Home(InTenant):
+    """The dashboard that a user has chosen for their start page."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    dashboard = models.ForeignKey(Dashboard, models.CASCADE, related_name="+")
+
+    objects = OwnedQuerySet["Home"].as_manager()
+
+    class Meta(InTenant.Meta):
+        constraints = [models.UniqueConstraint(fields=["user", "tenant"], name="copilot_one_home")]
+
+    def __str__(self) -> str:
+        return str(self.dashboard)
+
+
+class MyDashboards(Dashboard):
+    """Gives the page its place in the admin."""
+
+    class Meta:
+        proxy = True
+        verbose_name = verbose_name_plural = _("My Dashboards")
+        default_permissions = ()

@@ -1,0 +1,59 @@
+"""Running a dashboard as whoever looks at it, with no model."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Mapping
+from typing import Any
+
+from copilot.blocks.boards import Board
+from copilot.blocks.filters import Filter, select
+from copilot.blocks.spec import Spec
+from dashboards.models import Dashboard, Widget
+from mcp_tools import Caller
+from mcp_tools.errors import Refusal
+
+Part = tuple[str, dict[str, Any]]  # "widget" or "filter", and its JSON
+
+
+class Rendering:
+    """Made where the database may be used, and run on the event loop."""
+
+    def __init__(self, caller: Caller, dashboard: Dashboard, values: Mapping[str, Any]) -> None:
+        self.filters = dashboard.load_filters()
+        self.widgets = [(widget, _spec_of(widget)) for widget in dashboard.widgets()]
+        selections = select(caller, self.filters, values)
+        self.board = Board(caller, selections, origin=f"dashboard:{dashboard.pk}")
+
+    async def whole(self) -> dict[str, Any]:
+        parts = await asyncio.gather(*self._start())
+        return {
+            "widgets": [part for kind, part in parts if kind == "widget"],
+            "filters": [part for kind, part in parts if kind == "filter"],
+        }
+
+    async def part_by_part(self) -> AsyncGenerator[Part, None]:
+        """Each as soon as it is ready. Leaving early stops the rest."""
+        tasks = self._start()
+        try:
+            for next_ready in asyncio.as_completed(tasks):
+                yield await next_ready
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    def _start(self) -> list[asyncio.Task[Part]]:
+        work = [*map(self._filter, self.filters), *(self._widget(*each) for each in self.widgets)]
+        return [asyncio.create_task(each) for each in work]
+
+    async def _filter(self, filter: Filter) -> Part:
+        return "filter", await self.board.offer(filter)
+
+    async def _widget(self, widget: Widget, spec: Spec | Refusal) -> Part:
+        result = spec.as_json() if isinstance(spec, Refusal) else await self.board.run(spec)
+        return "widget", {"id": widget.pk, "title": widget.title, **result}
+
+
+def _spec_of(widget: Widget) -> Spec | Refusal:
+    try:
+        return widget.load()
+    except Refusal as refusal:
+        return refusal

@@ -1,0 +1,87 @@
+"""Who may view a dashboard. A share passes on its titles and queries, and no right to any row."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from django.contrib.auth.models import Group
+from django.core.exceptions import ValidationError
+from django.db.models import Model, Q, QuerySet
+from django.utils.translation import gettext as _
+
+from dashboards.editing import changing
+from dashboards.models import Dashboard, Share
+from mcp_tools import Caller
+from mcp_tools.adapter import get_adapter
+from mcp_tools.errors import Refusal
+
+MAX_LISTED = 200
+
+
+def name_of(target: Any) -> str:
+    return target.name if isinstance(target, Group) else Caller(target).name
+
+
+def find_targets(caller: Caller, search: str = "") -> dict[str, Any]:
+    with caller.activated():
+        users, groups = get_adapter().get_share_targets(caller)
+        fields = {field.name for field in users.model._meta.fields}
+        if "is_active" in fields:
+            users = users.filter(is_active=True)
+        names = [users.model.USERNAME_FIELD, *sorted(fields & {"first_name", "last_name", "name"})]
+        found = {
+            "users": _search(users, names, search),
+            "groups": _search(groups, ["name"], search),
+        }
+        listed = {kind: _describe(rows[:MAX_LISTED]) for kind, rows in found.items()}
+    return {**listed, "truncated": any(rows[MAX_LISTED:] for rows in found.values())}
+
+
+def audience_of(dashboard: Dashboard) -> dict[str, Any]:
+    shares = dashboard.shares.order_by("pk").prefetch_related("user", "group")
+    named = {
+        "users": _describe([share.user for share in shares if share.user]),
+        "groups": _describe([share.group for share in shares if share.group]),
+    }
+    ids = {kind: [target["id"] for target in targets] for kind, targets in named.items()}
+    return {**ids, "named": named}
+
+
+def share(
+    caller: Caller, dashboard: Dashboard, users: Sequence[Any], groups: Sequence[Any]
+) -> None:
+    """Replace the audience. Whoever is in it may stay, even if they are no longer a target."""
+    present = audience_of(dashboard)
+    with caller.activated():
+        user_targets, group_targets = get_adapter().get_share_targets(caller)
+        keys = [
+            *({"user_id": key} for key in _permitted(users, user_targets, present["users"])),
+            *({"group_id": key} for key in _permitted(groups, group_targets, present["groups"])),
+        ]
+    with changing(dashboard):
+        dashboard.shares.all().delete()
+        Share.objects.bulk_create(
+            Share(tenant=dashboard.tenant, dashboard=dashboard, **key) for key in keys
+        )
+
+
+def _permitted(ids: Sequence[Any], targets: QuerySet[Any], present: list[Any]) -> list[Any]:
+    field = targets.model._meta.pk
+    with suppress(ValidationError):
+        keys = list(dict.fromkeys(map(field.to_python, ids)))
+        for key in keys:
+            field.run_validators(key)
+        if set(keys) <= {*present, *targets.filter(pk__in=keys).values_list("pk", flat=True)}:
+            return keys
+    message = _("One of these %(things)s is not among those that you can share with.")
+    raise Refusal("bad_request", message % {"things": targets.model._meta.verbose_name_plural})
+
+
+def _search(rows: QuerySet[Any], fields: list[str], search: str) -> list[Model]:
+    for word in search.split():
+        rows = rows.filter(Q(*((f"{name}__icontains", word) for name in fields), _connector=Q.OR))
+    return list(rows.order_by(fields[0])[: MAX_LISTED + 1])
+
+
+def _describe(targets: Sequence[Model]) -> list[dict[str, Any]]:
+    return [{"id": target.pk, "name": name_of(target)} for target in targets]

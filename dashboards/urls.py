@@ -1,0 +1,28 @@
+from django.urls import include, path
+
+from dashboards.pages import DashboardsPage
+from dashboards.views import dashboards, favorites, sharing, widgets
+
+of_a_dashboard = [
+    path("render", dashboards.RenderView.as_view(), name="dashboard-render"),
+    path("widgets", dashboards.PinView.as_view(), name="dashboard-widgets"),
+    path("duplicate", dashboards.DuplicateView.as_view(), name="dashboard-duplicate"),
+    path("home", dashboards.HomeView.as_view(), name="dashboard-home"),
+    path("share", sharing.ShareView.as_view(), name="dashboard-share"),
+]
+api = [
+    path("favorites", favorites.FavoritesView.as_view(), name="favorites"),
+    path("favorites/<int:id>", favorites.FavoriteView.as_view(), name="favorite"),
+    path("favorites/<int:id>/run", favorites.FavoriteRunView.as_view(), name="favorite-run"),
+    path("widgets", widgets.WidgetsView.as_view(), name="widgets"),
+    path("widgets/<int:id>", widgets.WidgetView.as_view(), name="widget"),
+    path("widgets/<int:id>/render", widgets.WidgetRenderView.as_view(), name="widget-render"),
+    path("dashboards", dashboards.DashboardsView.as_view(), name="dashboards"),
+    path("dashboards/<int:id>", dashboards.DashboardView.as_view(), name="dashboard"),
+    path("dashboards/<int:id>/", include(of_a_dashboard)),
+    path("share-targets", sharing.ShareTargetsView.as_view(), name="share-targets"),
+]
+urlpatterns = [
+    path("embed/dashboards/", DashboardsPage.as_view(), name="dashboards-page"),
+    path("embed/v1/", include(api)),
+]

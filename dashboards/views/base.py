@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.http import Http404
+from rest_framework.request import Request
+
+from copilot.blocks.run import Block, run_spec
+from copilot.blocks.spec import Spec
+from copilot.turns.frames import Frame
+from dashboards import conf
+from mcp_tools.api import BearerView
+from mcp_tools.auth.bearer import require_scope
+from mcp_tools.encoding import dumps_plain
+from mcp_tools.runtime import wait_for
+
+
+class SavedView(BearerView):
+    entrance = "widget"
+    reading_methods: tuple[str, ...] = ("GET", "HEAD", "OPTIONS")
+
+    def check_permissions(self, request: Request) -> None:
+        if not conf.is_enabled():
+            raise Http404
+        super().check_permissions(request)
+        if request.method not in self.reading_methods:
+            require_scope(self.caller, "write")
+
+    def run(self, spec: Spec, origin: str = "") -> Block:
+        """Also the check before saving: a client's spec must run, as a model's must."""
+        return wait_for(run_spec(self.caller, spec, origin=origin))
+
+
+def as_event(seq: int, type: str, data: dict[str, Any]) -> bytes:
+    return f"data: {dumps_plain(Frame(seq, type, data).as_json())}\n\n".encode()

@@ -1,0 +1,163 @@
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+
+from django.db.models.functions import Lower
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from pydantic import Field, Json
+from rest_framework.request import Request
+
+from copilot.blocks.boards import working_filters
+from copilot.blocks.filters import Filters, FilterValues
+from copilot.blocks.spec import Spec
+from copilot.transports.sse import DONE
+from copilot.transports.streaming import stream
+from dashboards import editing
+from dashboards.layout import Cell
+from dashboards.models import Dashboard, Home
+from dashboards.rendering import Rendering
+from dashboards.sharing import name_of
+from dashboards.views.base import SavedView, as_event
+from mcp_tools.api import Body, json_response
+from mcp_tools.errors import Refusal
+from mcp_tools.runtime import wait_for
+
+
+class Renaming(Body):
+    title: editing.Name | None = None
+
+
+class Changes(Renaming):
+    layout: list[Cell] | None = None
+    filters: Filters | None = None
+
+
+class NewDashboard(Changes):
+    title: editing.Name
+
+
+class RenderQuery(Body):
+    values: Json[FilterValues] | None = Field(None, description="JSON: each filter's value by name")
+    stream: bool = Field(False, description="Send each widget and filter as an event, when ready")
+
+
+class BaseDashboardView(SavedView):
+    def visible(self, id: int) -> Dashboard:
+        return get_object_or_404(Dashboard.objects.visible_to(self.caller), pk=id)
+
+    def owned(self, id: int) -> Dashboard:
+        dashboard = self.visible(id)
+        if not dashboard.is_owned_by(self.caller):
+            message = _("Only its owner can change a dashboard. Duplicate it to have your own.")
+            raise Refusal("not_permitted", message, 403)
+        return dashboard
+
+    def save(self, dashboard: Dashboard | None, changes: Changes) -> HttpResponse:
+        # One that has broken since it was saved must not keep the others from changing.
+        old = dashboard.load_filters() if dashboard else []
+        if new := [each for each in changes.filters or () if each not in old]:
+            wait_for(working_filters(self.caller, new))
+        return self.respond(editing.save_dashboard(self.caller, dashboard, **dict(changes)))
+
+    def respond(self, dashboard: Dashboard) -> HttpResponse:
+        return json_response(self.describe(dashboard, Dashboard.objects.home_of(self.caller)))
+
+    def describe(self, dashboard: Dashboard, home: Dashboard | None) -> dict[str, Any]:
+        is_own = dashboard.is_owned_by(self.caller)
+        return {
+            "id": dashboard.pk,
+            "title": dashboard.title,
+            "layout": [placement.as_json() for placement in dashboard.placements.all()],
+            "filters": dashboard.filters,
+            "isHome": dashboard == home,
+            "canEdit": is_own,
+            "owner": dashboard.user and name_of(dashboard.user),
+            "isShared": not is_own or dashboard.shares.exists(),
+        }
+
+
+class DashboardsView(BaseDashboardView):
+    request_body = NewDashboard
+
+    def get(self, request: Request) -> HttpResponse:
+        """The user's dashboards and those shared with them, by title."""
+        visible = Dashboard.objects.visible_to(self.caller).order_by(Lower("title"), "pk")
+        dashboards = visible.prefetch_related("placements", "shares", "user")
+        home = Dashboard.objects.home_of(self.caller)
+        return json_response({"dashboards": [self.describe(each, home) for each in dashboards]})
+
+    def post(self, request: Request) -> HttpResponse:
+        """Create a dashboard."""
+        return self.save(None, self.parse(NewDashboard))
+
+
+class DashboardView(BaseDashboardView):
+    request_body = {"patch": Changes}
+
+    def get(self, request: Request, id: int) -> HttpResponse:
+        """A dashboard's layout and filters."""
+        return self.respond(self.visible(id))
+
+    def patch(self, request: Request, id: int) -> HttpResponse:
+        """Replace the title, the layout or the filters."""
+        return self.save(self.owned(id), self.parse(Changes))
+
+    def delete(self, request: Request, id: int) -> HttpResponse:
+        """Delete a dashboard. Its widgets stay among the user's."""
+        self.owned(id).delete()
+        return HttpResponse(status=204)
+
+
+class PinView(BaseDashboardView):
+    request_body = Spec
+
+    def post(self, request: Request, id: int) -> HttpResponse:
+        """Save a spec as a widget, and put it in the dashboard's first free place."""
+        dashboard, spec = self.owned(id), self.parse(Spec)
+        self.run(spec)
+        return json_response(editing.pin(self.caller, dashboard, spec).as_json())
+
+
+class DuplicateView(BaseDashboardView):
+    request_body = Renaming
+
+    def post(self, request: Request, id: int) -> HttpResponse:
+        """Copy a dashboard and its widgets, also one that is shared with the user."""
+        original = self.visible(id)
+        return self.respond(editing.duplicate(self.caller, original, self.parse(Renaming).title))
+
+
+class HomeView(BaseDashboardView):
+    def post(self, request: Request, id: int) -> HttpResponse:
+        """Make it the user's home dashboard."""
+        dashboard = self.visible(id)
+        editing.make_home(self.caller, dashboard)
+        return self.respond(dashboard)
+
+    def delete(self, request: Request, id: int) -> HttpResponse:
+        """Stop it being the user's home dashboard."""
+        Home.objects.of(self.caller).filter(dashboard=self.visible(id)).delete()
+        return HttpResponse(status=204)
+
+
+class RenderView(BaseDashboardView):
+    request_query = RenderQuery
+
+    def get(self, request: Request, id: int) -> HttpResponseBase:
+        """Run every widget as this user. Each gives a block or an error of its own."""
+        dashboard, query = self.visible(id), self.parse_query(RenderQuery)
+        rendering = Rendering(self.caller, dashboard, query.values or {})
+        if query.stream:
+            return stream(request._request, lambda: _events(rendering))
+        return json_response(wait_for(rendering.whole()))
+
+
+async def _events(rendering: Rendering) -> AsyncGenerator[bytes, None]:
+    seq = 0
+    async with aclosing(rendering.part_by_part()) as parts:
+        async for kind, part in parts:
+            yield as_event(seq := seq + 1, kind, part)
+    yield DONE

@@ -1,0 +1,63 @@
+import uuid
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from pydantic import Field
+from rest_framework.request import Request
+
+from copilot.agent.events import BlockShown, Event, Failure, TurnEnded
+from copilot.blocks.spec import Spec
+from copilot.transports.sse import DONE
+from copilot.transports.streaming import HEADERS
+from dashboards.editing import Name
+from dashboards.models import Favorite
+from dashboards.views.base import SavedView, as_event
+from mcp_tools.api import Body, json_response
+from mcp_tools.errors import Refusal
+
+
+class NewFavorite(Body):
+    title: Name
+    note: str | None = Field(None, max_length=2000)
+    block: Spec
+
+
+class FavoritesView(SavedView):
+    request_body = NewFavorite
+
+    def get(self, request: Request) -> HttpResponse:
+        """The user's favourites, newest first."""
+        own = Favorite.objects.of(self.caller).order_by("-pk")
+        return json_response({"favorites": [favorite.as_json() for favorite in own]})
+
+    def post(self, request: Request) -> HttpResponse:
+        """Keep a block's spec. Its rows are dropped."""
+        body = self.parse(NewFavorite)
+        spec = body.block.model_copy(update={"title": body.title})
+        Favorite.objects.require_room(self.caller)
+        self.run(spec)
+        saved = Favorite.objects.create_for(self.caller, spec=spec.as_json(), note=body.note or "")
+        return json_response(saved.as_json())
+
+
+class FavoriteView(SavedView):
+    def delete(self, request: Request, id: int) -> HttpResponse:
+        """Delete a favourite."""
+        get_object_or_404(Favorite.objects.of(self.caller), pk=id).delete()
+        return HttpResponse(status=204)
+
+
+class FavoriteRunView(SavedView):
+    reading_methods = ("POST",)
+
+    def post(self, request: Request, id: int) -> HttpResponse:
+        """Run a favourite afresh, with no model. It answers in events, as a turn does."""
+        favorite = get_object_or_404(Favorite.objects.of(self.caller), pk=id)
+        outcome: Event
+        try:
+            outcome = BlockShown(self.run(favorite.load(), f"favorite:{id}"))
+        except Refusal as refusal:
+            outcome = Failure(refusal.code, refusal.message)
+        events = enumerate([outcome, TurnEnded(str(uuid.uuid4()))], start=1)
+        frames = [as_event(seq, event.type, event.data()) for seq, event in events]
+        return HttpResponse([*frames, DONE], headers=HEADERS)

@@ -1,0 +1,39 @@
+from django.http import HttpResponse
+from pydantic import Field, StrictInt
+from rest_framework.request import Request
+
+from dashboards import sharing
+from dashboards.views.base import SavedView
+from dashboards.views.dashboards import BaseDashboardView
+from mcp_tools.api import Body, json_response
+
+
+class Audience(Body):
+    users: list[StrictInt | str] = Field([], max_length=500)
+    groups: list[StrictInt | str] = Field([], max_length=500)
+
+
+class Search(Body):
+    q: str = Field("", max_length=100)
+
+
+class ShareView(BaseDashboardView):
+    request_body = {"put": Audience}
+
+    def get(self, request: Request, id: int) -> HttpResponse:
+        """Who may view a dashboard of the user's."""
+        return json_response(sharing.audience_of(self.owned(id)))
+
+    def put(self, request: Request, id: int) -> HttpResponse:
+        """Replace who may view it. They see its titles and queries, and their own figures."""
+        dashboard, audience = self.owned(id), self.parse(Audience)
+        sharing.share(self.caller, dashboard, audience.users, audience.groups)
+        return json_response(sharing.audience_of(dashboard))
+
+
+class ShareTargetsView(SavedView):
+    request_query = Search
+
+    def get(self, request: Request) -> HttpResponse:
+        """The users and groups that the user may share with."""
+        return json_response(sharing.find_targets(self.caller, self.parse_query(Search).q))

@@ -1,0 +1,49 @@
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from rest_framework.request import Request
+
+from copilot.blocks.spec import Spec
+from dashboards.models import Widget
+from dashboards.views.base import SavedView
+from dashboards.widgets import Revision, save_widget
+from mcp_tools.api import json_response
+
+
+class WidgetsView(SavedView):
+    request_body = Spec
+
+    def get(self, request: Request) -> HttpResponse:
+        """The user's widgets, newest first."""
+        own = Widget.objects.of(self.caller).order_by("-pk")
+        return json_response({"widgets": [widget.as_json() for widget in own]})
+
+    def post(self, request: Request) -> HttpResponse:
+        """Save a spec as a widget."""
+        spec = self.parse(Spec)
+        self.run(spec)
+        return json_response(save_widget(self.caller, spec).as_json())
+
+
+class WidgetView(SavedView):
+    request_body = {"patch": Revision}
+
+    def patch(self, request: Request, id: int) -> HttpResponse:
+        """Change some parts of a widget's spec, on every dashboard that shows it."""
+        widget = get_object_or_404(Widget.objects.of(self.caller), pk=id)
+        revision = self.parse(Revision)
+        spec = revision.applied_to(widget.spec)
+        if revision.model_fields_set - {"title"}:  # a broken widget can still be renamed
+            self.run(spec)
+        return json_response(save_widget(self.caller, spec, widget).as_json())
+
+    def delete(self, request: Request, id: int) -> HttpResponse:
+        """Delete a widget, which also takes it off its dashboards."""
+        get_object_or_404(Widget.objects.of(self.caller), pk=id).delete()
+        return HttpResponse(status=204)
+
+
+class WidgetRenderView(SavedView):
+    def get(self, request: Request, id: int) -> HttpResponse:
+        """Run one of the user's widgets, or one on a dashboard that is shared with them."""
+        widget = get_object_or_404(Widget.objects.visible_to(self.caller), pk=id)
+        return json_response({"id": id, "block": self.run(widget.load(), f"widget:{id}")})
