@@ -15,6 +15,7 @@ from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.encoding import is_storable, to_json
 from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Arguments
 from mcp_tools.tools.run import Outcome, call_tool
 from mcp_tools.tools.schemas import schema_of
@@ -38,6 +39,10 @@ class ChatTool:
 
     def spec(self) -> ToolSpec:
         return ToolSpec(self.name, self.description, schema_of(self.arguments))
+
+    def stands_for(self, args: Any) -> tuple[str, Any] | None:
+        """The data tool that this call only passes on to, and its arguments."""
+        return None
 
     async def run(self, toolbox: "Toolbox", arguments: Any) -> ToolReply:
         """May raise `Refusal`, which becomes an error result."""
@@ -76,14 +81,19 @@ class Toolbox:
     def origin(self) -> str:
         return f"turn:{self.turn_id}"
 
-    def identify(self, name: str) -> tuple[str, str]:
-        if name in self.chat_tools:
-            return name, str(self.chat_tools[name].label or name)
-        tool = self.caller.access.named(name)
+    async def identify(self, name: str, args: Any) -> tuple[str, str, Any]:
+        if own := self.chat_tools.get(name):
+            if (meant := own.stands_for(args)) is None:
+                return name, str(own.label or name), args
+            name, args = meant
+        access = self.caller.access
+        tool = access.named(name)
+        if tool and not access.has_judged(tool):
+            await in_database(access.permits, tool)
         # A forbidden tool's name and label would tell that it exists.
-        if tool and tool in self.caller.access.tools:
-            return tool.name, str(tool.label or tool.name)
-        return name, _("Trying a tool")
+        if tool and access.permits(tool):
+            return tool.name, str(tool.label or tool.name), args
+        return name, _("Trying a tool"), args
 
     async def call(self, call_id: str, name: str, args: Any) -> ToolReply:
         self.call_id = call_id

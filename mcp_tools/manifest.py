@@ -69,6 +69,10 @@ class ModelTools:
         """The form of a write; `obj` is None for a new row. None: one made from the model."""
         return self.form
 
+    def get_form_to_describe(self, caller: Caller, is_new: bool) -> type[BaseModelForm[Any]] | None:
+        """The form whose fields the model is told of, before there is a row. It is never bound."""
+        return self.get_form(caller)
+
     def get_readonly_fields(self, caller: Caller, obj: Any = None) -> Sequence[str]:
         return self.readonly_fields
 

@@ -108,8 +108,8 @@ class Agent:
 
     async def _call(self, call: ToolCall, index: int) -> AsyncGenerator[Progress, None]:
         args = arguments_of(call)
-        name, label = self.tools.identify(call.name)
-        yield ToolStarted(call.id, name, label, args)
+        name, label, shown = await self.tools.identify(call.name, args)
+        yield ToolStarted(call.id, name, label, shown)
         started_at = time.monotonic()
         if index < self.limits.calls_per_step:
             reply = await self.tools.call(call.id, call.name, args)
@@ -121,7 +121,7 @@ class Agent:
             self.failures[name, repr(args)] += 1
         self.is_done |= reply.ends_turn
 
-        yield ToolFinished(call.id, name, args, ms, reply.result, reply.ok)
+        yield ToolFinished(call.id, name, shown, ms, reply.result, reply.ok)
         for block in reply.blocks:
             yield BlockShown(block)
         if reply.follow:

@@ -31,8 +31,8 @@ class ToolReply:
 class Tools(Protocol):
     specs: tuple[ToolSpec, ...]
 
-    def identify(self, name: str) -> tuple[str, str]:
-        """The tool's canonical name, and its label for people."""
+    async def identify(self, name: str, args: Any) -> tuple[str, str, Any]:
+        """What people are shown of a call: its tool's canonical name, its label and arguments."""
         ...
 
     async def call(self, call_id: str, name: str, args: Any) -> ToolReply:

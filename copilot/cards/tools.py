@@ -38,7 +38,8 @@ class ConfirmAction(ChatTool):
     arguments = Proposed
 
     def is_available(self, caller: Caller) -> bool:
-        return any(tool.risk != "read" for tool in caller.access.tools)
+        access = caller.access
+        return any(tool.risk != "read" and access.permits(tool) for tool in access.known.values())
 
     async def run(self, toolbox: Toolbox, arguments: Proposed) -> ToolReply:
         writes = arguments.writes()

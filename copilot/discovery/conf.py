@@ -1,5 +1,3 @@
 from mcp_tools.setting import Setting
 
-# With the chat's own tools, this stays under the 128 that providers accept.
-SMALL_SITE_TOOLS = Setting("COPILOT_SMALL_SITE_TOOLS", 80)
-OFFERED_TOOL_BYTES = Setting("COPILOT_OFFERED_TOOL_BYTES", 4000)
+FIRST_REQUEST_BYTES = Setting("COPILOT_FIRST_REQUEST_BYTES", 24_000)

@@ -1,22 +1,34 @@
-"""The offer depends on the caller's rights alone, so it is the same from turn to turn."""
+"""The offer depends on the caller's rights alone, so it is the same from turn to turn.
 
-from collections.abc import Iterable
+It asks about no more tools than it has room for, so that a large site's turn costs little more.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from weakref import WeakKeyDictionary
 
 from copilot.agent.model import ToolSpec
+from copilot.blocks.schemas import GUIDE
 from copilot.discovery import conf
+from copilot.discovery.search import index_for
+from copilot.prompt import RULES
+from copilot.toolbox import ChatTool, chat_tools
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
-from mcp_tools.tools.base import ModelTool, Tool
+from mcp_tools.tools.base import Tool
 
-ENVELOPE_BYTES = 40  # what a provider's format puts around each tool
+ENVELOPE_BYTES = 32  # what a provider's format puts around each tool
+RESERVED_BYTES = 1000  # who the user is, a question, and the request's own options
+MAX_TOOLS = 80  # with the chat's own, this stays under the 128 that providers accept
+
+READS, WRITES = ("list", "get"), ("update", "create", "delete")
 
 
 @dataclass(frozen=True)
 class Offer:
     specs: list[ToolSpec]
-    left_out: list[Tool]
+    index: str = ""  # of what the caller's tools are about, if some are left out
 
 
 _offers: WeakKeyDictionary[Caller, Offer] = WeakKeyDictionary()
@@ -29,10 +41,7 @@ def offered_tools(caller: Caller) -> list[ToolSpec]:
 
 def offer_for(caller: Caller) -> Offer:
     if caller not in _offers:
-        specs = _choose(caller)
-        offered = {spec.name for spec in specs}
-        left_out = [tool for tool in caller.access.tools if tool.wire_name not in offered]
-        _offers[caller] = Offer(specs, left_out)
+        _offers[caller] = _choose(caller)
     return _offers[caller]
 
 
@@ -40,24 +49,38 @@ def spec_of(tool: Tool, caller: Caller) -> ToolSpec:
     return ToolSpec(tool.wire_name, tool.describe(caller), tool.input_schema(caller))
 
 
-def _choose(caller: Caller) -> list[ToolSpec]:
-    tools = caller.access.tools
-    if len(caller.access.known) <= conf.SMALL_SITE_TOOLS.get():
-        return [spec_of(tool, caller) for tool in tools]
+def _choose(caller: Caller) -> Offer:
+    index = index_for(caller)
+    taken = _fixed_bytes(*chat_tools.values()) + len(dumps(index).encode())
+    room = conf.FIRST_REQUEST_BYTES.get() - taken
+    specs: list[ToolSpec] = []
+    for group in _groups(caller):
+        before = len(specs)
+        for tool in filter(caller.access.permits, group):
+            specs.append(spec_of(tool, caller))
+            room -= _size(specs[-1])
+            if room < 0 or len(specs) > MAX_TOOLS:
+                return Offer(specs[:before], index)
+    return Offer(specs)
+
+
+def _groups(caller: Caller) -> Iterator[list[Tool]]:
+    """Most useful first. A verb comes for all models or none, or it would favour some."""
+    by_verb: dict[str, list[Tool]] = {}
+    for tool in caller.access.known.values():
+        by_verb.setdefault(getattr(tool, "verb", ""), []).append(tool)
     # SQL serves every table, and a host's own functions are what a model would not guess at.
-    general = [tool for tool in tools if not tool.namespace]
-    own = [tool for tool in tools if tool.namespace and not isinstance(tool, ModelTool)]
-    by_model = [tool for tool in tools if isinstance(tool, ModelTool)]
-    fitting = _while_they_fit(spec_of(tool, caller) for tool in (*general, *own, *by_model))
-    # Some models' tools without the others' would draw the model to the wrong ones.
-    return fitting if len(fitting) == len(tools) else fitting[: len(general) + len(own)]
+    yield from ([tool] for tool in sorted(by_verb.pop("", []), key=lambda t: bool(t.namespace)))
+    sql = caller.access.named("query_db")
+    for verb in (*WRITES, *READS) if sql and caller.access.permits(sql) else (*READS, *WRITES):
+        yield by_verb.pop(verb, [])
+    yield from by_verb.values()  # the actions of admins and viewsets
 
 
-def _while_they_fit(specs: Iterable[ToolSpec]) -> list[ToolSpec]:
-    room, fitting = conf.OFFERED_TOOL_BYTES.get(), []
-    for spec in specs:
-        room -= len(dumps(spec).encode()) + ENVELOPE_BYTES
-        if room < 0:
-            break
-        fitting.append(spec)
-    return fitting
+@cache
+def _fixed_bytes(*own: ChatTool) -> int:
+    return RESERVED_BYTES + len(dumps(RULES + GUIDE).encode()) + sum(_size(t.spec()) for t in own)
+
+
+def _size(spec: ToolSpec) -> int:
+    return len(dumps(vars(spec)).encode()) + ENVELOPE_BYTES

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 
 from mcp_tools import Caller
 from mcp_tools.tools.base import ModelTool, Tool
@@ -41,12 +40,15 @@ class Catalogue:
         return sorted(scores, key=lambda tool: (-scores[tool], len(_subject(tool))))
 
 
-def index_of(tools: Sequence[Tool]) -> str:
-    """What these tools are about, by namespace: as many names of each as there is room for."""
+def index_for(caller: Caller) -> str:
+    """What the caller's tools are about, by namespace: as many names as there is room for."""
     subjects: dict[str, dict[str, None]] = {}
-    for tool in tools:
-        subjects.setdefault(tool.namespace or "general", {})[_subject(tool)] = None
-    shown = max(map(len, subjects.values()))
+    for tool in caller.access.known.values():
+        namespace, subject = tool.namespace or "general", _subject(tool)
+        # One permitted tool is enough to name a model, and the others are not asked about.
+        if subject not in subjects.get(namespace, ()) and caller.access.permits(tool):
+            subjects.setdefault(namespace, {})[subject] = None
+    shown = max(map(len, subjects.values()), default=0)
     while True:
         index = "\n".join(_line(name, list(names), shown) for name, names in subjects.items())
         if len(index.encode()) <= MAX_INDEX_BYTES or not shown:
@@ -62,7 +64,7 @@ def _line(namespace: str, names: list[str], shown: int) -> str:
 def _subject(tool: Tool) -> str:
     if isinstance(tool, ModelTool):
         return str(tool.manifest.model._meta.model_name)
-    return tool.name.rpartition(".")[2]
+    return getattr(tool, "subject", "") or tool.name.rpartition(".")[2]
 
 
 def _stems(text: str) -> set[str]:

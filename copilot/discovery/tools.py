@@ -4,12 +4,12 @@ import json
 from typing import Annotated, Any
 
 from django.utils.translation import gettext_lazy as _
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationError
 
 from copilot import prompt
 from copilot.agent.tools import ToolReply
 from copilot.discovery.offer import offer_for, spec_of
-from copilot.discovery.search import Catalogue, index_of
+from copilot.discovery.search import Catalogue
 from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
@@ -36,7 +36,7 @@ class UseArguments(Arguments):
 
 class _ForLargeSites(ChatTool):
     def is_available(self, caller: Caller) -> bool:
-        return bool(offer_for(caller).left_out)
+        return bool(offer_for(caller).index)
 
 
 @chat_tool
@@ -58,6 +58,13 @@ class UseTool(_ForLargeSites):
     label = _("Using a tool")
     arguments = UseArguments
 
+    def stands_for(self, args: Any) -> tuple[str, Any] | None:
+        try:
+            used = UseArguments.model_validate(args)
+        except ValidationError:
+            return None
+        return used.name, used.args or {}
+
     async def run(self, toolbox: Toolbox, arguments: UseArguments) -> ToolReply:
         return await toolbox.call_data_tool(arguments.name, arguments.args or {})
 
@@ -72,13 +79,13 @@ def _find(caller: Caller, arguments: FindArguments) -> Any:
 
 
 def tool_index(caller: Caller) -> str:
-    left_out = offer_for(caller).left_out
-    if not left_out:
+    index = offer_for(caller).index
+    if not index:
         return ""
     return (
         "The user has more tools than you were given, to read and maybe change what is listed "
         "below. Search with find_tools before you say that something cannot be done, and call "
-        f"what you find with use_tool.\n{index_of(left_out)}"
+        f"what you find with use_tool.\n{index}"
     )
 
 

@@ -14,6 +14,7 @@ from copilot.agent.loop import Progress
 from copilot.agent.messages import AssistantMessage, Message, ToolResult, load_messages
 from copilot.agent.model import ModelError
 from copilot.conversations.models import Turn
+from copilot.discovery.tools import UseTool
 from copilot.signals import turn_finished, turn_started
 from copilot.turns import lease, relay, stopping
 from copilot.turns.feed import Feed
@@ -111,7 +112,9 @@ class TurnTask:
             return False
         self._calls_open = len(message.calls)
         tools = (self.caller.access.named(call.name) for call in message.calls)
-        return any(tool and tool.risk != "read" for tool in tools)
+        return any(tool and tool.risk != "read" for tool in tools) or any(
+            call.name == UseTool.name for call in message.calls
+        )
 
     def _publish(self, event: Event) -> None:
         if isinstance(event, TextDelta):

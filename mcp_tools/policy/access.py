@@ -63,6 +63,13 @@ class Access:
             raise self._unavailable(name, reason)
         return tool
 
+    def permits(self, tool: Tool) -> bool:
+        return self.objection(tool) is None
+
+    def has_judged(self, tool: Tool) -> bool:
+        """Whether `permits` and `objection` can answer without a query."""
+        return tool.name in self._objections
+
     def objection(self, tool: Tool) -> str | None:
         """Why the caller may not use this tool, in words for an operator."""
         if tool.name not in self._objections:

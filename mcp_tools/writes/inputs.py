@@ -1,6 +1,7 @@
 """Which fields a write may set, and reading their values."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from django import forms
@@ -30,9 +31,25 @@ def form_class_for(target: Target, obj: Any = None, only: Any = None) -> Any:
     """The host's form, or one of the visible fields: of `only` those, if it is given."""
     if form_class := target.manifest.get_form(target.caller, obj):
         return form_class
-    fields = (target.stored | target.links).items()
-    names = [name for name, field in fields if field.editable and (only is None or name in only)]
+    names = [name for name in _editable(target) if only is None or name in only]
     return forms.modelform_factory(target.model, fields=names)
+
+
+def described_fields(target: Target, is_new: bool) -> dict[str, Any]:
+    """The fields that arguments may set, as far as that can be said without a row."""
+    form_class = target.manifest.get_form_to_describe(target.caller, is_new)
+    form_class = form_class or _form_to_describe(target.model, *_editable(target))
+    return writable(target, form_class.base_fields, None, is_new)
+
+
+@lru_cache(maxsize=1024)
+def _form_to_describe(model: Any, *names: str) -> Any:
+    """Not for validating: its relations keep the queryset of the tenant who was first."""
+    return forms.modelform_factory(model, fields=names)
+
+
+def _editable(target: Target) -> list[str]:
+    return [name for name, field in (target.stored | target.links).items() if field.editable]
 
 
 def writable(target: Target, fields: dict[str, Any], obj: Any, is_new: bool) -> dict[str, Any]:
@@ -98,7 +115,7 @@ def read_values(
             except ToolError as error:
                 errors[name] = [error.message]
     if not set(given) <= set(fields):
-        valid = list(writable(target, form_class_for(target).base_fields, None, obj._state.adding))
+        valid = described_fields(target, obj._state.adding)
         errors[NOT_A_FIELD] = [_("The fields are: %(names)s.") % {"names": ", ".join(valid)}]
     if errors:
         raise invalid(errors)

@@ -21,7 +21,7 @@ _TYPES: dict[str, dict[str, Any]] = {
 
 
 def fields_schema(target: Target, is_new: bool) -> dict[str, Any]:
-    fields = inputs.writable(target, inputs.form_class_for(target).base_fields, None, is_new)
+    fields = inputs.described_fields(target, is_new)
     properties = {name: _property(target, name) for name in fields}
     if not is_new:
         return {"type": "object", "properties": properties, "required": []}

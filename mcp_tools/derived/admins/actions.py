@@ -18,6 +18,7 @@ from mcp_tools.approvals import conf as approvals_conf
 from mcp_tools.approvals.preview import Applied, CardField, Preview, fingerprint_of
 from mcp_tools.audit.redaction import masked
 from mcp_tools.caller import Caller
+from mcp_tools.derived.admins.fields import overrides
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.errors import ToolError
 from mcp_tools.reads.tools import RowId
@@ -26,6 +27,8 @@ from mcp_tools.writes.history import add_to_admin_history, changes_between
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.target import Target
 from mcp_tools.writes.transactions import atomic_write
+
+DELETE_SELECTED = "delete_selected"  # left out: `delete` does that, and shows all that goes
 
 
 class ActionArguments(Arguments):
@@ -38,6 +41,12 @@ class Selection:
     rows: list[Any]
 
 
+def may_have_actions(admin: Any) -> bool:
+    """Most admins have only Django's own, which can be seen without asking for each caller."""
+    of_the_site = dict(admin.admin_site.actions).keys() - {DELETE_SELECTED}
+    return bool(admin.actions or of_the_site or overrides(admin, "get_actions"))
+
+
 def actions_of(manifest: AdminTools, caller: Caller) -> dict[str, tuple[Any, Any]]:
     """The function and the description of each action that the admin offers this caller."""
     admin, request = manifest.admin, manifest.request(caller)
@@ -48,7 +57,7 @@ def actions_of(manifest: AdminTools, caller: Caller) -> dict[str, tuple[Any, Any
         if isinstance(action, tuple)
         else (action.func, action.description)
         for name, action in offered.items()
-        if name != "delete_selected"  # `delete` does that, and shows all that goes
+        if name != DELETE_SELECTED
     }
 
 

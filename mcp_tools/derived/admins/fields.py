@@ -2,7 +2,7 @@
 
 import copy
 import re
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from django.contrib.admin.options import InlineModelAdmin, ModelAdmin
@@ -31,8 +31,14 @@ def overrides(admin: Any, hook: str) -> bool:
     return hook in vars(admin) or getattr(type(admin), hook, None) is not getattr(base, hook, None)
 
 
+@cache
 def has_fixed_layout(admin: Any) -> bool:
     return not any(overrides(admin, hook) for hook in LAYOUT_HOOKS)
+
+
+def layout_of(admin: Any) -> str:
+    """All that decides a fixed layout. Some admins set these options while they serve a page."""
+    return repr([getattr(admin, option) for option in LAYOUT_OPTIONS])
 
 
 def on_the_list(admin: "ModelAdmin[Any]", request: HttpRequest) -> set[Any]:
@@ -49,7 +55,7 @@ def on_every_page(admin: Any, request: HttpRequest, rows: QuerySet[Any]) -> set[
     """What the admin, or an inline, shows on the page of each one of these rows."""
     if not has_fixed_layout(admin):
         return _ask(admin, request, rows)
-    key = (admin, repr([getattr(admin, option) for option in LAYOUT_OPTIONS]))
+    key = (admin, layout_of(admin))
     if key not in _fixed_layouts:
         _fixed_layouts[key] = _ask(admin, request, rows)
     return _fixed_layouts[key]

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 from django.contrib.admin.options import ModelAdmin
 from django.contrib.admin.utils import flatten_fieldsets
@@ -14,6 +14,7 @@ from mcp_tools.caller import Caller
 from mcp_tools.derived.admins.base import DerivedTools
 from mcp_tools.derived.admins.fields import (
     has_fixed_layout,
+    layout_of,
     on_every_page,
     on_page,
     on_the_list,
@@ -24,13 +25,15 @@ from mcp_tools.derived.admins.probe import for_every_row, for_some_row
 from mcp_tools.derived.admins.sites import admin_request
 from mcp_tools.manifest import VERBS
 
+OPENING_HOOKS = ["has_view_permission", "has_change_permission", "has_view_or_change_permission"]
+
 
 class AdminTools(DerivedTools):
     admin: "ModelAdmin[Any]"
-    is_for_update = False
 
     def __init__(self, admin: "ModelAdmin[Any]") -> None:
         super().__init__(admin)
+        self._forms_to_describe: dict[tuple[str, bool], type[BaseModelForm[Any]]] = {}
         self.is_writable = not is_identity(self.model)
         if self.is_writable:
             self.verbs = list(VERBS)
@@ -68,24 +71,22 @@ class AdminTools(DerivedTools):
 
     def opens_every_row(self, request: HttpRequest, rows: QuerySet[Any]) -> bool:
         """A row may be on the list although its own page is closed to the user."""
+        if not any(overrides(self.admin, hook) for hook in OPENING_HOOKS):
+            return True  # Django's own pay no heed to the row
         opens = self.admin.has_view_or_change_permission
         answers = for_every_row(rows, lambda row: opens(request, row))
         return bool(answers) and all(answers)
 
     def get_form(self, caller: Caller, obj: Any = None) -> "type[BaseModelForm[Any]]":
-        if obj is not None or not self.is_for_update:
-            return self._form(self.request(caller, "add" if obj is None else "change", obj), obj)
-        # To describe `update`. Asked about None, the admin would give its form for adding.
-        return for_some_row(
-            self.get_queryset(caller),
-            lambda row: self._form(self.request(caller, "change"), row),
-            lambda row: self._form(self.request(caller, "change", row), row),
-        )
+        return self._form(self.request(caller, "add" if obj is None else "change", obj), obj)
 
-    def for_update(self) -> Self:
-        twin = copy.copy(self)
-        twin.is_for_update = True
-        return twin
+    def get_form_to_describe(self, caller: Caller, is_new: bool) -> "type[BaseModelForm[Any]]":
+        if not has_fixed_layout(self.admin):
+            return self._example_form(caller, is_new)
+        key = (layout_of(self.admin), is_new)
+        if key not in self._forms_to_describe:
+            self._forms_to_describe[key] = self._example_form(caller, is_new)
+        return self._forms_to_describe[key]
 
     def save(self, caller: Caller, form: Any, change: bool) -> None:
         request = self.request(caller, *(("change", form.instance) if change else ("add", None)))
@@ -99,8 +100,21 @@ class AdminTools(DerivedTools):
         request.method = "POST"
         self.admin.delete_model(request, obj)
 
+    def _example_form(self, caller: Caller, is_new: bool) -> "type[BaseModelForm[Any]]":
+        if is_new:
+            return self.get_form(caller)
+        # Asked about None, the admin would give its form for adding.
+        return for_some_row(
+            self.get_queryset(caller),
+            lambda row: self._form(self.request(caller, "change"), row),
+            lambda row: self._form(self.request(caller, "change", row), row),
+        )
+
     def _form(self, request: HttpRequest, obj: Any) -> "type[BaseModelForm[Any]]":
-        admin = copy.copy(self.admin)
+        admin: Any = copy.copy(self.admin)
+        if obj is not None:
+            # A write has asked already, and an example that is locked would give an empty form.
+            admin.has_change_permission = lambda request, obj=None: True
         fields = flatten_fieldsets(admin.get_fieldsets(request, obj))
         return admin.get_form(request, obj, change=obj is not None, fields=fields)
 
@@ -116,7 +130,8 @@ class AdminTools(DerivedTools):
             ask = admin.has_change_permission if verb == "update" else admin.has_delete_permission
             allowed = self._may(caller, "list", None) and ask(request, self._annotated(caller, obj))
         if allowed and verb != "delete" and obj is None and not has_fixed_layout(admin):
-            self.get_form(caller)  # so that one which fails leaves the tool out
+            # So that a form which fails leaves the tool out.
+            self.get_form_to_describe(caller, is_new=verb == "create")
         return allowed
 
     def _annotated(self, caller: Caller, obj: Any) -> Any:

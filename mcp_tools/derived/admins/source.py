@@ -9,7 +9,7 @@ from django.db.models import Model
 
 from mcp_tools import conf
 from mcp_tools.caller import Caller
-from mcp_tools.derived.admins.actions import ActionTool, actions_of
+from mcp_tools.derived.admins.actions import ActionTool, actions_of, may_have_actions
 from mcp_tools.derived.admins.inlines import InlineTools
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.sites import mounted_sites
@@ -59,11 +59,7 @@ def _manifest(admin: "ModelAdmin[Any]") -> AdminTools:
 
 @cache
 def _own_tools(admin: "ModelAdmin[Any]") -> list[ModelTool]:
-    manifest = _manifest(admin)
-    return [
-        type(tool)(manifest.for_update()) if tool.verb == "update" else tool
-        for tool in tools_of(manifest)
-    ]
+    return tools_of(_manifest(admin))
 
 
 @cache
@@ -82,6 +78,8 @@ def _inline_tools(admin: "ModelAdmin[Any]") -> list[ModelTool]:
 
 def _action_tools(admin: "ModelAdmin[Any]", caller: Caller) -> list[ModelTool]:
     manifest = _manifest(admin)
+    if not (may_have_actions(admin) and manifest.is_writable and _own_tools(admin)):
+        return []
 
     def build() -> list[ModelTool]:
         actions = actions_of(manifest, caller).items()
@@ -89,4 +87,4 @@ def _action_tools(admin: "ModelAdmin[Any]", caller: Caller) -> list[ModelTool]:
             ActionTool(manifest, name, *action) for name, action in actions if name not in VERBS
         ]
 
-    return (manifest.attempt(build) or []) if manifest.is_writable and _own_tools(admin) else []
+    return manifest.attempt(build) or []

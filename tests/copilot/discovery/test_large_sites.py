@@ -1,16 +1,19 @@
 import json
+from collections import Counter
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import Permission
 
-from copilot.discovery.offer import spec_of
-from copilot.discovery.search import MAX_INDEX_BYTES, Catalogue, index_of
+import mcp_tools
+from copilot.discovery.offer import offered_tools, spec_of
+from copilot.discovery.search import MAX_INDEX_BYTES, Catalogue, index_for
 from copilot.testing import ask, call, scripted_model
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.testing import caller_for, temporary_registry
 from mcp_tools.tools.base import ModelTool
-from mcp_tools.tools.functions import FunctionTool
-from tests.shop.models import Customer, Invoice, InvoiceLine, Note, Product, Tag
+from tests.mcp_tools.derived.hosts import Host
+from tests.shop.models import Customer
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -21,12 +24,45 @@ def offered_to(user):
     return {tool.name for tool in model.requests[0].tools}
 
 
-def test_a_small_site_offers_every_tool_directly(root):
-    # The sample CRM alone: the test project holds the shop too.
-    with temporary_registry(replacing=[Customer, Invoice, InvoiceLine, Note, Product, Tag]):
-        offered = offered_to(root)
-        assert {tool.wire_name for tool in caller_for(root).access.tools} <= offered
-    assert "find_tools" not in offered
+@pytest.mark.parametrize(
+    ("count", "verbs"),
+    [
+        (2, {"list", "get", "create", "update", "delete"}),
+        (7, {"create", "update"}),
+        (30, set()),
+    ],
+)
+def test_a_site_of_any_size_is_offered_whole_verbs_within_the_bound(
+    settings, hundred_models, root, fake_provider, count, verbs
+):
+    settings.MCP_TOOLS_ADMIN = "write"
+    Host(settings).register(hundred_models[:count])
+    fake_provider.queue("Hello.")
+    with temporary_registry(replacing=apps.get_models()):
+        ask(root, "Hi")
+    [request] = fake_provider.requests
+    assert int(request.headers["content-length"]) < 24_000
+    offered = Counter(
+        name.removeprefix("shop__").partition("_")[0]
+        for name in request.tool_names
+        if name.startswith("shop__") and name != "shop__refund_invoice"
+    )
+    assert verbs <= offered.keys() and set(offered.values()) <= {count}
+    assert ("find_tools" in request.tool_names) == (count > 2)
+
+
+def test_a_higher_bound_offers_every_tool_up_to_the_providers_count(settings, root, request):
+    settings.COPILOT_FIRST_REQUEST_BYTES = 1_000_000
+    assert {tool.wire_name for tool in caller_for(root).access.tools} <= offered_to(root)
+    request.getfixturevalue("large_site")
+    assert len(offered_to(root)) <= 128
+
+
+def test_a_turn_asks_about_few_more_tools_than_there_are_models(large_site, root):
+    caller = caller_for(root)
+    offered_tools(caller)
+    known = caller.access.known.values()
+    assert sum(map(caller.access.has_judged, known)) < 150 < 500 < len(known)
 
 
 def test_the_first_request_is_small_and_starts_the_same_each_turn(large_site, root, fake_provider):
@@ -68,7 +104,13 @@ def test_the_model_finds_a_tool_and_calls_it_under_the_policy(large_site, ana, s
         call("use_tool", name="shop__list_taxentry"),
     ]
     with scripted_model(*steps, "Two.") as model:
-        found, listed, got, refused = ask(ana, "Who are my customers?").results
+        answer = ask(ana, "Who are my customers?")
+    found, listed, got, refused = answer.results
+    shown = [
+        (step["tool"], step["label"], step["params"]) for step in answer.data("tool_use_start")
+    ]
+    assert shown[1] == ("shop.list_customer", "Looking up customers", {"fields": ["name"]})
+    assert shown[3] == ("shop__list_taxentry", "Trying a tool", {})
     assert "shop__list_customer" not in [tool.name for tool in model.requests[0].tools]
     caller = caller_for(ana)
     assert vars(spec_of(caller.access.find("shop.list_customer"), caller)) in found["tools"]
@@ -97,8 +139,10 @@ def test_a_user_with_few_tools_gets_them_directly_on_a_large_site(large_site, ol
     assert "shop__list_tag" in offered and "find_tools" not in offered
 
 
-def test_the_index_is_bounded_and_keeps_every_namespace():
-    names = [f"app{number % 20}.function_{number}" for number in range(2000)]
-    index = index_of([FunctionTool(lambda caller: None, name=name) for name in names])
+def test_the_index_is_bounded_and_keeps_every_namespace(registry, olga):
+    for number in range(400):
+        name = f"function_{number}"
+        mcp_tools.tool(name=name, namespace=f"app{number % 20}")(lambda caller: None)
+    index = index_for(caller_for(olga))
     assert len(index) <= MAX_INDEX_BYTES
     assert [line.endswith(" more") for line in index.splitlines()] == [True] * 20

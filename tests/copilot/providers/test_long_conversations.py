@@ -61,7 +61,7 @@ def test_thinking_goes_back_until_something_before_it_changes(fake, api, ana, re
         chat(client)
     assert [thoughts(request) for request in fake.requests] == [0, 1, 2, 3, 4, 5]
 
-    reps.permissions.remove(*reps.permissions.filter(codename__endswith="_product"))
+    reps.permissions.remove(*reps.permissions.filter(codename__endswith="_invoice"))
     a_turn_with_tools(fake)
     assert codes(chat(client)) == []
     assert fake.requests[-1].tool_names != fake.requests[0].tool_names

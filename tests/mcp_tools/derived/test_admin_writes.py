@@ -84,6 +84,27 @@ def test_what_is_read_only_on_a_row_cannot_be_set_on_it(host, ana, shop):
     assert (invoice.total, invoice.created_at.minute) == (1, 30)
 
 
+def test_a_locked_row_does_not_empty_the_description_of_update(host, ana):
+    host.register(
+        Invoice, has_change_permission=lambda self, request, obj=None: not (obj and obj.total)
+    )
+    assert {"id", "number", "total"} <= arguments_of(ana, "shop.update_invoice")
+
+
+def test_a_form_that_is_the_same_for_everyone_is_built_once_to_describe_it(host, ana, bruno):
+    built = []
+
+    class Counting(forms.ModelForm):
+        def __init_subclass__(cls):
+            built.append(cls)
+
+    host.register(Product, form=Counting)
+    assert "price" in arguments_of(ana, "shop.update_product")
+    built.clear()
+    assert "price" in arguments_of(bruno, "shop.update_product")
+    assert not built
+
+
 def test_adding_and_changing_each_have_their_own_form(host, ana):
     host.register(
         Product,
