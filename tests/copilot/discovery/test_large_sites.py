@@ -18,6 +18,12 @@ from tests.shop.models import Customer
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
+@pytest.fixture
+def little_room(large_site, settings):
+    """So that even a rep, who may use few of the site's tools, has to look for them."""
+    settings.COPILOT_FIRST_REQUEST_BYTES = 16_000
+
+
 def offered_to(user):
     with scripted_model("Hello.") as model:
         ask(user, "Hi")
@@ -96,7 +102,7 @@ def test_paging_names_every_tool(large_site, root):
     assert [n for r in results for n in (*(t["name"] for t in r["tools"]), *r["others"])] == names
 
 
-def test_the_model_finds_a_tool_and_calls_it_under_the_policy(large_site, ana, shop):
+def test_the_model_finds_a_tool_and_calls_it_under_the_policy(little_room, ana, shop):
     steps = [
         call("find_tools", query="shop customers"),
         call("use_tool", name="shop__list_customer", args='{"fields": ["name"]}'),
@@ -119,7 +125,7 @@ def test_the_model_finds_a_tool_and_calls_it_under_the_policy(large_site, ana, s
     assert AuditEntry.objects.filter(tool="shop.list_customer", outcome="ok").count() == 1
 
 
-def test_a_write_through_use_tool_gets_its_card(large_site, ana, shop):
+def test_a_write_through_use_tool_gets_its_card(little_room, ana, shop):
     write = call("use_tool", name="shop__update_customer", args={"id": shop.acme.pk, "name": "X"})
     with scripted_model(write, "Please approve."):
         answer = ask(ana, "Rename Acme")
@@ -127,7 +133,7 @@ def test_a_write_through_use_tool_gets_its_card(large_site, ana, shop):
     assert Customer.objects.filter(name="Acme").exists()
 
 
-def test_a_forbidden_tool_is_neither_indexed_nor_found(large_site, ana):
+def test_a_forbidden_tool_is_neither_indexed_nor_found(little_room, ana):
     with scripted_model(call("find_tools", query="shop__list_taxentry"), "No.") as model:
         answer = ask(ana, "Taxes?")
     assert "taxentry" not in json.dumps(answer.results) + model.requests[0].system
