@@ -67,11 +67,16 @@ def check_url(text: str) -> list[str]:
     return [str(address) for address in addresses]
 
 
+def no_cookies() -> CookieJar:
+    """For a client that users share, which would send one's cookies with another's request."""
+    return CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+
+
 def public_client(*, max_response_bytes: int = 32 * 2**20, **options: Any) -> httpx2.AsyncClient:
     """A client that reaches public addresses only. It keeps no cookies and uses no proxy."""
     return httpx2.AsyncClient(
         transport=PublicTransport(max_response_bytes),
-        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        cookies=no_cookies(),
         trust_env=False,
         **options,
     )

@@ -8,6 +8,7 @@ from django.urls import NoReverseMatch
 from django.utils.deprecation import MiddlewareMixin
 
 from copilot.console import conf, maintenance
+from copilot.preferences.effective import preferences_for
 from mcp_tools.adapter import get_adapter
 from mcp_tools.api.http import refusal_response
 
@@ -24,7 +25,7 @@ class MaintenanceMiddleware(MiddlewareMixin):
             return None
         user = request.user
         tenant = get_adapter().get_tenant(request) if user.is_authenticated else ""
-        if (refusal := maintenance.refusal_for(user, tenant)) is None:
+        if (refusal := maintenance.refusal_for(user, lambda: preferences_for(tenant))) is None:
             return None
         response = refusal_response(refusal)
         if request.get_preferred_type(["application/json", "text/html"]) == "text/html":

@@ -13,7 +13,6 @@ from copilot.console.models import CHANGE, VIEW
 from copilot.console.selection import Query, Selection, select
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.models import Preferences
-from copilot.turns.admission import free_daily_limit
 from mcp_tools.api import BearerView, Body, json_response
 from usage import periods, reports
 from usage.reports import Totals
@@ -47,7 +46,7 @@ class OverviewView(ReportView):
                 "usage": _headline(found),
                 "today": _headline(spend.report(today, "user_id")),
                 "rotation": operations.rotation(selection),
-                "copilotFreeDailyLimit": free_daily_limit(selection.tenant),
+                "copilotFreeDailyLimit": preferences_for(selection.tenant).free_daily_limit,
                 **{key: section(selection) for key, section in registry.overview_sections.items()},
             }
         )
@@ -126,7 +125,7 @@ class CopilotSettingsView(OperatorView):
         return self.get(request)
 
     def current(self) -> dict[str, Any]:
-        return {"copilotFreeDailyLimit": free_daily_limit(self.caller.tenant)}
+        return {"copilotFreeDailyLimit": preferences_for(self.caller.tenant).free_daily_limit}
 
 
 class SystemSettingsView(CopilotSettingsView):

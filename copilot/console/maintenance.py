@@ -1,12 +1,13 @@
 """While maintenance mode is on, only operators get in. If it can't be read, everyone does."""
 
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from copilot.console.models import CHANGE, VIEW
-from copilot.preferences.effective import preferences_for
+from copilot.preferences.effective import Effective, preferences_of
 from mcp_tools.caller import Caller
 from mcp_tools.errors import Refusal
 
@@ -16,9 +17,9 @@ ENTRANCE = "console"
 RETRY_AFTER_S = 60
 
 
-def refusal_for(user: Any, tenant: str) -> Refusal | None:
+def refusal_for(user: Any, read_preferences: Callable[[], Effective]) -> Refusal | None:
     try:
-        if not preferences_for(tenant).maintenance_mode or _is_operator(user):
+        if not read_preferences().maintenance_mode or _is_operator(user):
             return None
     except Exception:
         logger.exception("Could not read the maintenance mode, so it is taken to be off.")
@@ -32,5 +33,7 @@ def _is_operator(user: Any) -> bool:
 
 
 def check_entry(caller: Caller) -> None:
-    if caller.entrance != ENTRANCE and (refusal := refusal_for(caller.user, caller.tenant)):
+    if caller.entrance == ENTRANCE:
+        return
+    if refusal := refusal_for(caller.user, lambda: preferences_of(caller)):
         raise refusal

@@ -7,7 +7,8 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
-from copilot.turns.admission import free_daily_limit, spender_for
+from copilot.preferences.effective import preferences_for
+from copilot.turns.admission import spender_for
 from mcp_tools.api import BearerView, json_response
 from usage import periods, reports
 from usage.quotas import wording
@@ -62,7 +63,7 @@ def describe(standing: Standing) -> dict[str, Any]:
 
 
 def free_allowance(spender: Spender) -> dict[str, Any] | None:
-    if not (limit := free_daily_limit(spender.tenant)):
+    if not (limit := preferences_for(spender.tenant).free_daily_limit):
         return None
     reset_at = periods.reset_at("day", periods.today())
     return {"used": free_turns_today(spender.user_id), "limit": limit, "resetAt": reset_at}

@@ -14,7 +14,6 @@ from copilot.console.selection import Selection
 from copilot.console.spreadsheet import usage_csv
 from copilot.preferences.effective import preferences_for
 from copilot.providers.selection import is_configured
-from copilot.turns.admission import free_daily_limit
 from usage.quotas.wording import money
 from usage.reports import Report, Totals, regroup
 
@@ -34,7 +33,7 @@ def overview(request: HttpRequest, selection: Selection) -> dict[str, Any]:
         "top_users": _top(by_user, "user"),
         "top_models": _top(regroup(fine, 1, 2), "model"),
         "rotation": operations.rotation(selection),
-        "free_daily_limit": free_daily_limit(selection.tenant),
+        "free_daily_limit": preferences_for(selection.tenant).free_daily_limit,
         "in_maintenance": preferences_for(selection.tenant).maintenance_mode,
         "is_configured": is_configured(selection.tenant),
     }

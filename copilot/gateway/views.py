@@ -10,7 +10,7 @@ from copilot.agent.model import ModelError
 from copilot.gateway import conf, passes, wire
 from copilot.gateway.client import fetch_pass
 from copilot.gateway.relay import Relay
-from copilot.preferences.effective import preferences_for
+from copilot.preferences.effective import preferences_of
 from copilot.preferences.routes import require_server_key_role
 from copilot.providers.selection import gateway_plan
 from copilot.transports.streaming import stream
@@ -78,7 +78,7 @@ class EmbedPassView(BearerView):
         if conf.mode() != "coding_plan":
             raise Http404
         require_server_key_role(self.caller)
-        plan = gateway_plan(preferences_for(self.caller.tenant))
+        plan = gateway_plan(preferences_of(self.caller))
         # The client's calls go past this site, so this is the one moment to look at its quotas.
         claim = str(uuid4())
         try:

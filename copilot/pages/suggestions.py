@@ -19,6 +19,7 @@ from copilot.agent.messages import UserMessage
 from copilot.agent.model import Completion, ModelError, ModelRequest
 from copilot.pages import conf
 from copilot.pages.context import Page
+from copilot.preferences.effective import preferences_of
 from copilot.providers.plan import ModelPlan
 from copilot.providers.selection import plan_for
 from copilot.turns import admission
@@ -51,9 +52,15 @@ class Written(BaseModel):
     questions: list[str]
 
 
+class _Meter(LedgerMeter):
+    def admit_to_free_models(self) -> None:
+        if preferences_of(self.caller).free_daily_limit:
+            raise Refusal("quota_exceeded", "The day's free turns are for the user's questions.")
+
+
 def can_suggest(caller: Caller, plan: ModelPlan) -> bool:
     """Not where it would hold up a small model's first answer, or use up a day's free questions."""
-    is_rationed = plan.billing.is_free and admission.free_daily_limit(caller.tenant)
+    is_rationed = plan.billing.is_free and preferences_of(caller).free_daily_limit
     is_affordable = plan.profile == "full" and not is_rationed
     return conf.SUGGESTIONS_ENABLED.get() and is_affordable and bool(caller.access.tables)
 
@@ -105,7 +112,7 @@ def _write(caller: Caller, plan: ModelPlan, brief: str) -> list[str]:
     turn_id = str(uuid.uuid4())
     expires_at = timezone.now() + timedelta(seconds=DEADLINE_SECONDS)
     try:
-        meter = LedgerMeter(caller, SPENDING_CONTEXT, turn_id)
+        meter = _Meter(caller, SPENDING_CONTEXT, turn_id)
         admission.admit(caller, plan, meter.bill, expires_at)
         text = wait_for(_complete(plan, meter, request))
         # Some models put a code fence around it, whatever they are told.

@@ -1,11 +1,12 @@
 """The values in force: a tenant's preferences, the site's, the settings, then the environment.
 
-Rows are read for each turn and never cached, so a change reaches every worker at once.
+Rows are read once for each request, so a change reaches every worker with its next one.
 """
 
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 from django.utils.translation import gettext as _
 
@@ -14,9 +15,12 @@ from copilot.preferences.models import Preferences
 from copilot.providers import conf
 from copilot.providers.vendors import VENDORS
 from copilot.secrets import UnreadableSecret
+from mcp_tools import Caller
 from mcp_tools.setting import Setting
 
 T = TypeVar("T")
+
+_remembered: "WeakKeyDictionary[Caller, Effective]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,13 @@ class Sourced(Generic[T]):
 def preferences_for(tenant: str = "") -> "Effective":
     rows = Preferences.objects.filter(tenant__in={"", tenant})
     return Effective(sorted(rows, key=lambda row: not row.tenant))
+
+
+def preferences_of(caller: Caller) -> "Effective":
+    """Remembered for as long as the caller is, like their rights."""
+    if caller not in _remembered:
+        _remembered[caller] = preferences_for(caller.tenant)
+    return _remembered[caller]
 
 
 class Effective:
@@ -82,10 +93,9 @@ class Effective:
         return self._stored("max_tokens") or _configured(MAX_TOKENS) or Sourced(MAX_TOKENS.default)
 
     @property
-    def free_daily_limit(self) -> int | None:
-        """None where the admin has set none."""
+    def free_daily_limit(self) -> int:
         stored = self._stored("free_daily_limit")
-        return stored.value if stored else None
+        return int(stored.value) if stored else conf.FREE_DAILY_LIMIT.get()
 
     @property
     def maintenance_mode(self) -> bool:

@@ -3,7 +3,7 @@ from django.views.decorators.debug import sensitive_variables
 from rest_framework.request import Request
 
 from copilot.preferences.choices import Choice, choose, describe
-from copilot.preferences.effective import preferences_for
+from copilot.preferences.effective import preferences_of
 from copilot.preferences.routes import configs_of
 from mcp_tools.api import BearerView, Body, json_response
 from mcp_tools.auth.bearer import require_scope
@@ -17,13 +17,13 @@ class ProviderConfigView(BearerView):
     request_body = {"put": Choice}
 
     def get(self, request: Request) -> HttpResponse:
-        return json_response(describe(self.caller, preferences_for(self.caller.tenant)))
+        return json_response(describe(self.caller, preferences_of(self.caller)))
 
     @sensitive_variables()
     def put(self, request: Request) -> HttpResponse:
         # This decides where the user's data goes, which a read-only token must not.
         require_scope(self.caller, "write")
-        choose(self.caller, self.parse(Choice), preferences_for(self.caller.tenant))
+        choose(self.caller, self.parse(Choice), preferences_of(self.caller))
         return self.get(request)
 
     def delete(self, request: Request) -> HttpResponse:

@@ -24,6 +24,10 @@ class Meter(Protocol):
         """Wrap a model that makes one attempt a call, so that each attempt is in the ledger."""
         ...
 
+    def admit_to_free_models(self) -> None:
+        """Raise `Refusal` if the day's free turns are used up. Call it off the event loop."""
+        ...
+
 
 @dataclass(frozen=True)
 class ModelPlan:

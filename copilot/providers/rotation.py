@@ -15,6 +15,7 @@ from copilot.providers.catalogue import free_pool
 from copilot.providers.endpoint import Endpoint, Patience
 from copilot.providers.errors import ProviderError
 from copilot.providers.models import Cooldown, Failover
+from copilot.providers.plan import Meter
 from mcp_tools import Caller
 from mcp_tools.runtime import in_database
 
@@ -43,13 +44,14 @@ class FreeRotation:
         endpoint: Endpoint,
         connect: Callable[[Endpoint], Model],
         caller: Caller,
-        turn_id: str,
+        meter: Meter,
         paid: Model | None = None,
     ) -> None:
         patience = Patience(conf.FREE_FIRST_TOKEN_MS.get() / 1000, conf.FREE_STALL_MS.get() / 1000)
         self._endpoint = replace(endpoint, patience=patience)
         self._connect = connect
-        self._owner = {"user": caller.user, "tenant": caller.tenant, "turn_id": turn_id}
+        self._owner = {"user": caller.user, "tenant": caller.tenant, "turn_id": meter.turn_id}
+        self._meter = meter
         self._paid = paid
         self._pool: list[str] = []  # read when first needed; whichever answered last is first
 
@@ -87,6 +89,7 @@ class FreeRotation:
                 yield Notice("model_failover", message % {"model": failed})
 
     async def _leave_paid(self, error: ProviderError) -> Notice:
+        await in_database(self._meter.admit_to_free_models)
         self._paid = None
         self._pool = await in_database(self._read_pool)
         await in_database(self._record, self._endpoint.model, self._pool[0], error)

@@ -8,7 +8,7 @@ from copilot.agent.model import Model
 from copilot.conf import PROFILE
 from copilot.gateway import conf as gateway_conf
 from copilot.gateway.client import GatewayModel
-from copilot.preferences.effective import Effective, preferences_for
+from copilot.preferences.effective import Effective, preferences_for, preferences_of
 from copilot.preferences.routes import Route, chosen_route, default_route, require_server_key_role
 from copilot.providers import conf
 from copilot.providers.codex import CodexModel
@@ -32,7 +32,7 @@ def is_configured(tenant: str = "") -> bool:
 
 def plan_for(caller: Caller, *, may_forward: bool = True) -> ModelPlan:
     """Raises `Refusal`: 503 with no model, 403 without the consent or the role that it needs."""
-    preferences = preferences_for(caller.tenant)
+    preferences = preferences_of(caller)
     route = chosen_route(caller, preferences)
     if route is None and may_forward and gateway_conf.mode():
         require_server_key_role(caller)
@@ -76,11 +76,11 @@ def _resilient(route: Route, caller: Caller, meter: Meter) -> Model:
 
     endpoint = route.endpoint
     if endpoint.provider == "openrouter" and endpoint.model == FREE_ROTATE:
-        return FreeRotation(endpoint, attempt, caller, meter.turn_id)
+        return FreeRotation(endpoint, attempt, caller, meter)
     model = Retrying(attempt(endpoint))
     spends_our_credit = route.key_owner == "server" and not is_free("openrouter", endpoint.model)
     if endpoint.provider == "openrouter" and spends_our_credit and conf.FREE_FALLBACK.get():
-        return FreeRotation(endpoint, attempt, caller, meter.turn_id, paid=model)
+        return FreeRotation(endpoint, attempt, caller, meter, paid=model)
     return model
 
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from copilot.agent.events import Notice
 from copilot.conversations.models import Turn
-from copilot.preferences.effective import preferences_for
+from copilot.preferences.effective import preferences_of
 from copilot.providers.plan import ModelPlan
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
@@ -22,7 +22,6 @@ logger = logging.getLogger("copilot")
 
 TURNS_PER_MINUTE = Setting("COPILOT_TURNS_PER_MINUTE", 60)
 CONCURRENT_TURNS = Setting("COPILOT_CONCURRENT_TURNS", 4)
-FREE_DAILY_LIMIT = Setting("COPILOT_FREE_DAILY_LIMIT", 0)
 QUOTA_FAIL_OPEN = Setting("COPILOT_QUOTA_FAIL_OPEN", True)
 
 
@@ -35,11 +34,6 @@ def spender_for(caller: Caller, context: str) -> Spender:
         context=context,
         group_ids=tuple(group.pk for group in caller.groups),
     )
-
-
-def free_daily_limit(tenant: str) -> int:
-    chosen = preferences_for(tenant).free_daily_limit
-    return FREE_DAILY_LIMIT.get() if chosen is None else chosen
 
 
 def check_rate(caller: Caller) -> None:
@@ -72,18 +66,31 @@ def admit(caller: Caller, plan: ModelPlan, bill: Bill, expires_at: datetime) -> 
             **vars(billing),
             max_tokens=plan.max_tokens,
             expires_at=expires_at,
-            free_daily_limit=free_daily_limit(caller.tenant) if billing.is_free else 0,
+            free_daily_limit=preferences_of(caller).free_daily_limit if billing.is_free else 0,
         )
         with timezone.override(caller.time_zone):
             return [Notice("quota_warning", message) for message in gate.reserve(claim)]
     except gate.QuotaRefusal as refused:
-        details = {"resetAt": refused.reset_at} if refused.code == "quota_exceeded" else {}
-        raise Refusal(refused.code, refused.message, 429, details) from None
+        raise _as_refusal(refused) from None
     except Exception:
         logger.exception("The quota check failed.", extra={"turn_id": bill.turn})
         if QUOTA_FAIL_OPEN.get():
             return []
         raise Refusal("quota_unavailable", wording.unavailable(), 503) from None
+
+
+def admit_to_free_models(caller: Caller, turn_id: str) -> None:
+    """For a turn that was admitted on a paid model, and is about to go on with a free one."""
+    try:
+        with timezone.override(caller.time_zone):
+            gate.switch_to_free(turn_id, preferences_of(caller).free_daily_limit)
+    except gate.QuotaRefusal as refused:
+        raise _as_refusal(refused) from None
+
+
+def _as_refusal(refused: gate.QuotaRefusal) -> Refusal:
+    details = {"resetAt": refused.reset_at} if refused.code == "quota_exceeded" else {}
+    return Refusal(refused.code, refused.message, 429, details)
 
 
 def release(turn_id: str) -> None:

@@ -24,12 +24,16 @@ class LedgerMeter:
     """Make it off the event loop, since it asks the host for the caller's unit and groups."""
 
     def __init__(self, caller: Caller, context: str, turn_id: str = "") -> None:
+        self.caller = caller
         self.bill = Bill(admission.spender_for(caller, context), turn_id)
         self.turn_id = turn_id
         self.calls: list[Usage] = []
 
     def count(self, model: Model, billing: Billing) -> Model:
         return _Metered(self, model, billing)
+
+    def admit_to_free_models(self) -> None:
+        admission.admit_to_free_models(self.caller, self.turn_id)
 
     def total(self) -> TokensUsed:
         prompt = sum(usage.prompt for usage in self.calls)

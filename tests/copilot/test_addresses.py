@@ -1,11 +1,17 @@
 """Names are resolved from a table here, and requests go only to the test's own server."""
 
+import ssl
+from datetime import UTC, datetime, timedelta
+
 import httpx2
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from copilot.addresses import AddressRefused, check_url, public_client
 from mcp_tools.runtime import wait_for
-from tests.support.fake_providers import HttpError, json_reply
+from tests.support.fake_providers import FakeProvider, HttpError, json_reply
 
 PUBLIC = "93.184.216.34"
 answers = []
@@ -87,3 +93,50 @@ def test_a_response_has_a_size_limit(fake_vendors):
     fake_vendors.queue(json_reply(["x" * 2000]))
     with pytest.raises(httpx2.ReadError, match="larger than 1000"):
         get(f"http://own.test:{fake_vendors.port}/x", max_response_bytes=1000)
+
+
+@pytest.fixture
+def tls_server(tmp_path):
+    """It has a certificate for own.test, signed by itself."""
+    key, now = Ed25519PrivateKey.generate(), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=own.test")
+    day = timedelta(days=1)
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+        .add_extension(x509.SubjectAlternativeName([x509.DNSName("own.test")]), critical=False)
+        .sign(key, None)
+    )
+    (path := tmp_path / "own.pem").write_bytes(
+        certificate.public_bytes(Encoding.PEM)
+        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    )
+    context, greeted = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
+    context.load_cert_chain(path)
+    context.sni_callback = lambda connection, host, context: greeted.append(host)
+    with FakeProvider(tls=context) as server:
+        server.answer, server.certificate, server.greeted = json_reply({"ok": True}), path, greeted
+        yield server
+
+
+def test_a_certificate_is_checked_against_each_name_and_not_the_address(
+    tls_server, settings, monkeypatch
+):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tls_server.certificate))
+    settings.COPILOT_ALLOWED_PRIVATE_HOSTS = ["own.test", "other.test"]
+    answers.extend([["127.0.0.1"]] * 2)
+
+    async def fetch_both():
+        async with public_client() as client:  # one client, which could reuse its connection
+            assert (await client.get(f"https://own.test:{tls_server.port}/")).json() == {"ok": True}
+            await client.get(f"https://other.test:{tls_server.port}/")
+
+    with pytest.raises(httpx2.ConnectError, match="Hostname mismatch"):
+        wait_for(fetch_both())
+    assert (tls_server.greeted, len(tls_server.requests)) == (["own.test", "other.test"], 1)
+
+
+def test_a_certificate_that_nobody_vouches_for_is_refused(tls_server):
+    answers.append(["127.0.0.1"])
+    with pytest.raises(httpx2.ConnectError, match="CERTIFICATE_VERIFY_FAILED"):
+        get(f"https://own.test:{tls_server.port}/")
+    assert tls_server.requests == []

@@ -12,12 +12,14 @@ their logs are added to the report of a test that fails.
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import urllib.request
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 
+import psycopg
 import pytest
 from django.conf import settings
 
@@ -116,6 +118,13 @@ class Site:
     def python(self, code):
         """Run code with the models imported, and return what it printed."""
         return self.manage("shell", "--verbosity=0", "--command", code).stdout.strip()
+
+    def rows(self, sql):
+        """Ask the database directly, which saves starting a process."""
+        is_sqlite = self.database_url.startswith("sqlite")
+        connect = sqlite3.connect if is_sqlite else psycopg.connect
+        with closing(connect(self.database_url.removeprefix("sqlite:///"))) as connection:
+            return connection.execute(sql).fetchall()
 
     def token(self, username, *options):
         return self.manage("issue_mcp_token", username, *options).stdout.strip()

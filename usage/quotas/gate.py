@@ -1,7 +1,7 @@
 """Let a turn start or refuse it, and hold its share of the quota while it runs."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 
@@ -75,6 +75,22 @@ def reserve(claim: Claim) -> list[str]:
     return warnings
 
 
+def switch_to_free(turn: str, free_daily_limit: int) -> None:
+    """Count a turn that is under way among the day's free ones, or raise `QuotaRefusal`."""
+    if not (free_daily_limit and (hold := _holds.get(turn))):
+        return
+    claim = replace(hold.claim, is_free=True, free_daily_limit=free_daily_limit)
+    reservation = _reservation(claim, Decimal(0))
+    reservation.pk = hold.reservation_id
+    with locks.holding(f"user:{claim.bill.spender.user_id}"):
+        if refusal := _over_free_cap(claim):
+            raise refusal
+        reservation.save()
+    hold.reservation_id = reservation.pk
+    if turn not in _holds:  # it was stopped while it waited
+        _settle(hold)
+
+
 def release(turn: str) -> None:
     """Give back what this process reserved. What a dead process reserved runs out by itself."""
     if hold := _holds.pop(turn, None):
@@ -100,15 +116,7 @@ def _reserve(hold: _Hold) -> list[str]:
     if not limits and not claim.is_capped:
         return []
     cost, warnings = _price(claim, limits)
-    reservation = Reservation(
-        **spender.columns(),
-        turn=claim.bill.turn,
-        key_owner=claim.key_owner,
-        is_free=claim.is_free,
-        tokens=claim.max_tokens,
-        cost=cost,
-        expires_at=claim.expires_at,
-    )
+    reservation = _reservation(claim, cost)
     accounts = {str(limit.account) for limit in limits if limit.blocks}
     with locks.holding(f"user:{spender.user_id}", *accounts):
         found = standings(limits)
@@ -120,6 +128,18 @@ def _reserve(hold: _Hold) -> list[str]:
     if refusal:
         raise refusal
     return warnings + [wording.reached(standing) for standing in found if standing.percent >= 100]
+
+
+def _reservation(claim: Claim, cost: Decimal) -> Reservation:
+    return Reservation(
+        **claim.bill.spender.columns(),
+        turn=claim.bill.turn,
+        key_owner=claim.key_owner,
+        is_free=claim.is_free,
+        tokens=claim.max_tokens,
+        cost=cost,
+        expires_at=claim.expires_at,
+    )
 
 
 def _settle(hold: _Hold) -> None:

@@ -11,13 +11,17 @@ from copilot.agent.events import Notice
 from copilot.agent.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from copilot.agent.model import ModelRequest
 from copilot.providers.endpoint import Endpoint
-from copilot.providers.errors import classify
+from copilot.providers.errors import ProviderError, classify
 from copilot.providers.schemas import adapt
+from copilot.providers.wire.coded_calls import CodedCalls
 from copilot.providers.wire.exchange import Exchange, Json
 from copilot.providers.wire.history import Prefix, data_url, wire_arguments, wire_name
 from copilot.providers.wire.written_calls import WrittenCalls
 
 _STOPS: dict[str, Literal["length", "refusal"]] = {"length": "length", "content_filter": "refusal"}
+# A user's own server may ignore the token limit, and its reply is read on everyone's event loop.
+_MOST_CHARS_PER_TOKEN = 16
+_MOST_CALLS = 256
 
 
 @dataclass
@@ -39,7 +43,11 @@ class ChatExchange(Exchange):
         self._details: list[Json] = []
         self._reasoning = ""
         self._refused = False
-        self._written = None if request.output_schema else WrittenCalls()
+        self._chars = 0
+        # Text passes through each in turn.
+        self._sieves: list[WrittenCalls | CodedCalls] = []
+        if not request.output_schema:
+            self._sieves = [WrittenCalls(), CodedCalls([tool.name for tool in self.tools])]
 
     def body(self) -> Json:
         request, vendor = self.request, self.endpoint.vendor
@@ -137,7 +145,10 @@ class ChatExchange(Exchange):
         if content := delta.get("content"):
             if not isinstance(content, str):  # Mistral sends parts, with its thinking among them
                 content = "".join(part["text"] for part in content if part["type"] == "text")
-            self.say(self._written.feed(content) if self._written else content)
+            self._take_room(content)
+            for sieve in self._sieves:
+                content = sieve.feed(content)
+            self.say(content)
         if refusal := delta.get("refusal"):
             self._refused = True
             self.say(str(refusal))
@@ -162,6 +173,8 @@ class ChatExchange(Exchange):
         index, call_id = piece.get("index"), piece.get("id") or ""
         function = piece.get("function") or {}
         name, arguments = function.get("name") or "", function.get("arguments") or ""
+        arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        self._take_room(f"{name}{arguments}")
         earlier = (
             call
             for call in reversed(self._calls)
@@ -173,12 +186,17 @@ class ChatExchange(Exchange):
             self._calls.append(call := _Call(index))
         call.id = call.id or str(call_id)
         call.name = call.name or str(name)
-        call.arguments += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        call.arguments += arguments
         call.extra = piece.get("extra_content") or call.extra
 
+    def _take_room(self, output: str) -> None:
+        self._chars += len(output)
+        is_too_long = self._chars > self.request.max_tokens * _MOST_CHARS_PER_TOKEN
+        if self.endpoint.public_only and (is_too_long or len(self._calls) > _MOST_CALLS):
+            raise ProviderError("provider_garbled")
+
     def finish(self) -> tuple[list[ToolCall], Json]:
-        if self._written:
-            self._take_written_calls(*self._written.finish())
+        self._take_written_calls()
         taken = {""}
         for call in self._calls:
             call.id = f"call_{uuid4().hex[:24]}" if call.id in taken else call.id
@@ -194,7 +212,12 @@ class ChatExchange(Exchange):
             keep["extras"] = extras
         return [ToolCall(c.id, c.name, c.arguments.strip() or "{}") for c in self._calls], keep
 
-    def _take_written_calls(self, text: str, calls: list[tuple[str, str]]) -> None:
+    def _take_written_calls(self) -> None:
+        text, calls = "", []
+        for sieve in self._sieves:
+            passed = sieve.feed(text)
+            held, found = sieve.finish()
+            text, calls = passed + held, found + calls
         self.say(text)
         if not calls or self._calls:
             return

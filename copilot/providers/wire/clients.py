@@ -4,18 +4,18 @@ import asyncio
 import atexit
 import os
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib import import_module
+from ssl import SSLContext
 from typing import Any
 
 import httpx2
 
-from copilot.addresses import public_client
+from copilot.addresses import no_cookies, public_client
 from copilot.providers import conf
 from copilot.providers.endpoint import Endpoint
 
-# Turns are limited where they are admitted. A lower limit here would queue them unseen.
-_LIMITS = httpx2.Limits(max_connections=20_000, keepalive_expiry=4)
+_KEEP_ALIVE_S = 4
 _SILENCE_S = 300
 
 
@@ -42,13 +42,24 @@ def sdk_client(sdk: str, endpoint: Endpoint) -> Any:
 
 @cache
 def _http_client(loop: asyncio.AbstractEventLoop, public_only: bool) -> httpx2.AsyncClient:
-    client: httpx2.AsyncClient
-    if public_only:
-        client = public_client()
-    else:
-        client = load_sdk("openai").DefaultAioHttpClient(limits=_LIMITS, follow_redirects=False)
+    client = public_client() if public_only else _operators_client()
     atexit.register(_close, client, loop, os.getpid())
     return client
+
+
+def _operators_client() -> httpx2.AsyncClient:
+    client = load_sdk("openai").DefaultAioHttpClient(follow_redirects=False, cookies=no_cookies())
+    # Under it aiohttp has a cookie jar of its own, for direct requests and for each proxy.
+    for transport in filter(None, [client._transport, *client._mounts.values()]):
+        transport.client = partial(_session, transport.ssl_context)
+    return client  # type: ignore[no-any-return]
+
+
+def _session(context: SSLContext) -> Any:
+    aiohttp = load_sdk("aiohttp")
+    # Turns are limited where they are admitted. A limit here would queue them unseen.
+    connector = aiohttp.TCPConnector(ssl=context, limit=0, keepalive_timeout=_KEEP_ALIVE_S)
+    return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
 
 
 @lru_cache(maxsize=256)

@@ -124,5 +124,7 @@ def _function_call(call: ToolCall) -> Json:
 
 def _question(message: UserMessage) -> Json:
     text = [{"type": "input_text", "text": message.content}] if message.content else []
-    images = [{"type": "input_image", "image_url": data_url(i)} for i in message.images]
+    images = [
+        {"type": "input_image", "image_url": data_url(i), "detail": "auto"} for i in message.images
+    ]
     return {"role": "user", "content": [*text, *images]}

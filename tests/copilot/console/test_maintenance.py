@@ -31,10 +31,10 @@ def test_a_tenants_maintenance_is_its_own(api, ana, closed):
 
 
 def test_it_fails_open(api, ana, monkeypatch, caplog):
-    def broken(tenant):
+    def broken(caller):
         raise OperationalError
 
-    monkeypatch.setattr(maintenance, "preferences_for", broken)
+    monkeypatch.setattr(maintenance, "preferences_of", broken)
     assert api(ana).get(TOOLS).status_code == 200
     assert "maintenance mode" in caplog.text
 

@@ -12,10 +12,8 @@ from tests.support.fake_providers import Call, Think
 
 LOOK_UP = Call("demo__list_customer", {"search": "Acme", "fields": ["name"]})
 LEDGER = """
-import json
-calls = ModelCall.objects.order_by("-pk")[:2]
-print(json.dumps([[c.user.username, c.context, c.key_owner, c.prompt_tokens] for c in calls]))
-ModelCall.objects.all().delete()
+SELECT username, context, key_owner, prompt_tokens
+FROM copilot_usage_modelcall JOIN auth_user ON auth_user.id = user_id
 """
 
 
@@ -45,7 +43,8 @@ def fake(fake_provider_server):
     return fake_provider_server
 
 
-def script(fake):
+def script(fake, gateway):
+    gateway.calls_before = len(gateway.rows(LEDGER))
     fake.queue([Think(), LOOK_UP], ["Acme is ", "yours."])
 
 
@@ -54,7 +53,9 @@ def assert_the_tool_ran_in_the_app_and_the_gateway_paid(fake, gateway):
     # Acme is Ana's. The gateway's Bruno could not have seen it.
     assert {"name": "Acme"} in json.loads(result["content"])["rows"]
     assert (thought["type"], fake.refused) == ("thinking", [])
-    assert json.loads(gateway.python(LEDGER)) == [["bruno", "gateway", "server", 100]] * 2
+    assert gateway.rows(LEDGER) == [("bruno", "gateway", "server", 100)] * (
+        gateway.calls_before + 2
+    )
 
 
 def ask(server, token):
@@ -67,20 +68,20 @@ def ask(server, token):
 
 
 def test_proxy_mode(app, gateway, fake):
-    script(fake)
+    script(fake, gateway)
     assert ask(app.serve(COPILOT_PROXY=True), app.anas_token) == "Acme is yours."
     assert_the_tool_ran_in_the_app_and_the_gateway_paid(fake, gateway)
-    assert json.loads(app.python(LEDGER)) == [["ana", "embed_chat", "gateway", 100]] * 2
+    assert app.rows(LEDGER)[-2:] == [("ana", "embed_chat", "gateway", 100)] * 2
 
 
 def test_coding_plan_with_the_bundled_chat_and_with_the_example_client(app, gateway, fake):
     server = app.serve("gunicorn", COPILOT_CODING_PLAN=True, COPILOT_PROXY=True)
-    script(fake)
+    script(fake, gateway)
     assert ask(server, app.anas_token) == "Acme is yours."
     assert_the_tool_ran_in_the_app_and_the_gateway_paid(fake, gateway)
     assert "POST /api/app/ai/token" in gateway.server.log()
 
-    script(fake)
+    script(fake, gateway)
     client = subprocess.run(
         [sys.executable, "examples/coding_plan_client.py", server.url, "Is Acme mine?"],
         cwd=settings.BASE_DIR,

@@ -2,9 +2,11 @@ from datetime import timedelta
 from io import StringIO
 
 import pytest
+from django.core.cache import cache
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from copilot.providers import retry
 from copilot.providers.models import Cooldown, Failover
 from copilot.testing import Answer
 from tests.copilot.providers.asking import CHAT, CONFIG, chat, codes, ledger
@@ -20,6 +22,7 @@ from tests.support.fake_providers import (
     Think,
     json_reply,
 )
+from usage.models import Reservation
 
 pytestmark = pytest.mark.django_db(transaction=True)
 A, B, C = POOL = ["x/a:free", "x/b:free", "x/c:free"]
@@ -32,6 +35,11 @@ def fake(fake_vendors, settings):
     settings.COPILOT_MODEL = "free-rotate"
     settings.COPILOT_FREE_MODELS = POOL
     return fake_vendors
+
+
+@pytest.fixture(autouse=True)
+def _short_pauses(monkeypatch):
+    monkeypatch.setattr(retry, "_FIRST_PAUSE_S", 0.01)
 
 
 def asked(fake):
@@ -161,6 +169,30 @@ def test_a_paid_model_with_no_credit_falls_back(fake, api, ana, settings, spent)
     assert (answer.text, codes(answer, "warning")) == ("For free.", ["free_fallback"])
     assert ledger("model", "is_free") == [(PAID, False), (A, True), (A, True)]
     assert failovers() == [(PAID, A, "provider_credit")]
+
+
+def test_falling_back_takes_one_of_the_days_free_turns(fake, api, ana, shop, settings):
+    settings.COPILOT_MODEL, settings.COPILOT_FREE_FALLBACK = PAID, True
+    settings.COPILOT_FREE_DAILY_LIMIT = 1
+    client, gate = api(ana), Gate()
+    fake.answer = lambda request: [gate, HttpError(402)] if request.body["model"] == PAID else "Hi."
+    turns = [client.post(CHAT, {"message": "Hi", "conversationId": name}) for name in "ab"]
+    gate.wait_until_reached(times=2)
+    gate.open()
+    assert sorted(codes(Answer.from_response(turn)) for turn in turns) == [[], ["quota_exceeded"]]
+    assert (asked(fake), Reservation.objects.count()) == ([PAID, PAID, A], 0)
+
+    fake.queue("There is credit again.")
+    assert codes(chat(client)) == []
+
+
+def test_suggestions_take_none_of_them(fake, api, ana, settings):
+    settings.COPILOT_MODEL, settings.COPILOT_FREE_FALLBACK = PAID, True
+    settings.COPILOT_FREE_DAILY_LIMIT = 1
+    cache.clear()
+    fake.answer = HttpError(402)
+    assert api(ana).post("/embed/v1/suggestions", {}).status_code == 200
+    assert asked(fake) == [PAID]
 
 
 MODERATED = {"error": {"metadata": {"reasons": ["x"], "flagged_input": "Key limit exceeded"}}}

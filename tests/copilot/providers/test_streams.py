@@ -6,6 +6,8 @@ import pytest
 
 from copilot.agent.messages import Image, ToolResult, UserMessage
 from copilot.agent.model import ToolSpec
+from copilot.providers.endpoint import Endpoint
+from copilot.providers.wire.remote import RemoteModel
 from tests.copilot.providers.asking import LOOK_UP, ask, model_at
 from tests.support.fake_providers import (
     Call,
@@ -122,6 +124,10 @@ def test_a_server_cannot_report_negative_usage(fake_provider):
         'One moment. ```json\n{\n  "name": "look_up",\n  "arguments": "{\\"q\\": \\"x\\"}"\n}\n```',
         '[TOOL_CALLS][{"name": "look_up", "arguments": {"q": "x"}}]',
         '<function=look_up>{"q": "x"}</function>',
+        'look_up(q="x")',
+        "<think>So:</think>[look_up(q='x')]",
+        'One moment.\n```tool_code\nprint(default_api.look_up(q="x"))\n```',
+        '<|tool_call_start|>[look_up({"q": "x"})]<|tool_call_end|>',
         '<think>I {need} it.</think>{"type": "function", '
         '"function": {"name": "look_up", "arguments": {"q": "x"}}}',
     ],
@@ -131,7 +137,7 @@ def test_a_call_written_as_text_becomes_a_call(fake_provider, written, size):
     fake_provider.queue([written[at : at + size] for at in range(0, len(written), size)])
     outcome = ask(model_at(fake_provider))
     assert read(outcome.message) == [("look_up", {"q": "x"})]
-    assert outcome.text in ("", "One moment. ")
+    assert outcome.text.strip() in ("", "One moment.")
 
 
 @pytest.mark.parametrize(
@@ -140,12 +146,31 @@ def test_a_call_written_as_text_becomes_a_call(fake_provider, written, size):
         'She is {"name": "Ana", "city": "Rio"}.',
         "a < b, [see](#1), `x` and {y}",
         "```sql\nSELECT 1\n```",
+        'I ran look_up(q="x").\nlook_up is a tool,\n\nlook_up (a tool) too, and so is\nlook',
+        "```python\nprint(total(1))\n```\n",
     ],
 )
 def test_text_that_only_resembles_a_call_is_shown_whole(fake_provider, text):
     fake_provider.queue(list(text))
     outcome = ask(model_at(fake_provider))
     assert (outcome.text, outcome.message.calls) == (text, ())
+
+
+def test_calls_written_as_python_are_read_and_never_evaluated(fake_provider):
+    fake_provider.queue(
+        """[look_up(q="a) 'b'", only={"paid": true, "to": None}, n=-1), look_up()]""",
+        "look_up(q=len('x'))",
+        "look_up('x')",
+        'look_up(q="cu',
+    )
+    model = model_at(fake_provider)
+    assert read(ask(model).message) == [
+        ("look_up", {"q": "a) 'b'", "only": {"paid": True, "to": None}, "n": -1}),
+        ("look_up", {}),
+    ]
+    # Not JSON, so each gets a tool's error.
+    assert [ask(model).message.calls[0].arguments for _ in "12"] == ["(q=len('x'))", "('x')"]
+    assert ask(model).error.code == "provider_garbled"
 
 
 def test_the_user_is_told_of_a_written_call_that_cannot_run(fake_provider):
@@ -207,7 +232,10 @@ def test_a_union_at_the_root_becomes_one_object(fake_provider):
             "openai_compatible",
             {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA"}},
         ),
-        ("openai", {"type": "input_image", "image_url": "data:image/png;base64,AA"}),
+        (
+            "openai",
+            {"type": "input_image", "image_url": "data:image/png;base64,AA", "detail": "auto"},
+        ),
         (
             "anthropic",
             {
@@ -274,3 +302,23 @@ def test_a_redirect_is_not_followed(fake_provider, provider):
     fake_provider.queue(HttpError(307, headers={"Location": f"{fake_provider.origin}/elsewhere"}))
     assert ask(model_at(fake_provider, provider)).error.code == "provider_redirect"
     assert len(fake_provider.requests) == 1
+
+
+def test_a_cookie_set_for_one_key_does_not_go_with_another(fake_provider):
+    url = f"http://localhost:{fake_provider.port}/v1"  # aiohttp keeps none for a bare address
+    fake_provider.answer = HttpError(401, headers={"Set-Cookie": "session=anas; Path=/"})
+    for key in ("anas", "brunos"):
+        ask(RemoteModel(Endpoint("openai", "gpt", url, key)))
+    assert [request.headers.get("cookie") for request in fake_provider.requests] == [None, None]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["<" * 10**6, calls_in(*(piece("a", "{}", id=str(n)) for n in range(1000)))],
+    ids=["text", "calls"],
+)
+def test_a_users_server_that_ignores_the_token_limit_is_cut_off(fake_vendors, reply):
+    fake_vendors.queue(reply)
+    url = f"http://own.test:{fake_vendors.port}/v1"
+    model = RemoteModel(Endpoint("openai_compatible", "own", url, public_only=True))
+    assert ask(model).error.code == "provider_garbled"

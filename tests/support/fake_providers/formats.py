@@ -134,9 +134,13 @@ class Responses:
         return self._event("output_item.done", item={"id": f"item_{uuid4().hex[:12]}", **item})
 
     def _close_text(self):
-        content, self.said = [{"type": "output_text", "text": self.said}], ""
+        content, self.said = [{"type": "output_text", "text": self.said, "annotations": []}], ""
         message = {"type": "message", "role": "assistant", "phase": "final_answer"}
-        return self._item(**message, content=content) if content[0]["text"] else b""
+        return (
+            self._item(**message, status="completed", content=content)
+            if content[0]["text"]
+            else b""
+        )
 
     def start(self):
         return self._event("created", response={})

@@ -52,7 +52,8 @@ class FakeProvider:
     It refuses what the real APIs refuse, and lists those requests' faults in `refused`.
     """
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        self._tls = tls
         self.reset()
 
     def reset(self):
@@ -108,9 +109,9 @@ class FakeProvider:
             app, handler_cancellation=True, access_log=None, shutdown_timeout=0.1
         )
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=4096).start()
+        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=4096, ssl_context=self._tls).start()
         self.port = self._runner.addresses[0][1]
-        self.origin = f"http://127.0.0.1:{self.port}"
+        self.origin = f"{'https' if self._tls else 'http'}://127.0.0.1:{self.port}"
 
     async def _handle(self, http):
         headers = {name.lower(): value for name, value in http.headers.items()}
