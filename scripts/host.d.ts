@@ -37,5 +37,5 @@ interface CopilotPanelSetup {
 
 interface CopilotPanel {
   frame: CopilotFrameElement;
-  show(open: boolean, focus: boolean): void;
+  show(open: boolean, focus: boolean, sheet?: string): void;
 }

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from copilot.console import charts, figures, operations, spend
-from copilot.console.registry import page
+from copilot.console.registry import overview_sections, page
 from copilot.console.selection import Selection
 from copilot.console.spreadsheet import usage_csv
 from copilot.preferences.effective import preferences_for
@@ -36,6 +36,7 @@ def overview(request: HttpRequest, selection: Selection) -> dict[str, Any]:
         "free_daily_limit": preferences_for(selection.tenant).free_daily_limit,
         "in_maintenance": preferences_for(selection.tenant).maintenance_mode,
         "is_configured": is_configured(selection.tenant),
+        "learning": overview_sections["learning"](selection),
     }
 
 

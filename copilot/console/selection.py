@@ -32,6 +32,7 @@ class Selection:
     page: int = 1
     limit: int = DEFAULT_LIMIT
     by: str = "user"  # what usage is grouped by
+    free: bool = False  # usage of free models alone
 
     @property
     def in_tenant(self) -> Q:
@@ -87,6 +88,7 @@ class Query(Body):
     page: int = Field(1, ge=1, le=1_000_000)
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT)
     by: Literal["user", "model", "context", "day"] = "user"
+    free: bool = False
 
 
 def select(parameters: Mapping[str, Any], tenant: str) -> Selection:
@@ -96,4 +98,6 @@ def select(parameters: Mapping[str, Any], tenant: str) -> Selection:
     first = query.first or last - timedelta(days=DEFAULT_DAYS - 1)
     if first > last:
         raise Refusal("bad_request", _("The first day (from) is after the last (to)."))
-    return Selection(first, last, tenant, query.search, query.page, query.limit, query.by)
+    return Selection(
+        first, last, tenant, query.search, query.page, query.limit, query.by, query.free
+    )

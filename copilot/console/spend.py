@@ -30,6 +30,8 @@ class Line:
 
 def report(selection: Selection, *by: str, where: Q | None = None) -> Report:
     wanted = selection.in_tenant & selection.matching("model", "provider", "context")
+    if selection.free:
+        wanted &= Q(is_free=True)
     return reports.report(selection.first, selection.last, by, wanted & (where or Q()))
 
 

@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.driver import Chat
 from tests.support.fake_providers import Call, Tokens
 
 BOTH = ("dark", "light")
@@ -29,6 +30,16 @@ def test_what_can_i_ask_lists_the_users_tools_with_starters(chat, model):
     model.queue("These five.")
     chat.frame.locator(".sheet").get_by_text("What are my five largest open deals?").click()
     expect(chat.answer).to_have_text("These five.")
+
+
+def test_a_host_page_opens_a_sheet(visitor, page):
+    visitor.sign_in("ana")
+    visitor.go("/admin/")
+    chat = Chat(page)
+    # The first finds no panel yet, and the second an open one.
+    for sheet, title in [("settings", "Settings"), ("conversations", "Conversations")]:
+        page.evaluate("(sheet) => Copilot.open(sheet)", sheet)
+        expect(chat.frame.get_by_role("heading", name=title, level=1)).to_be_focused()
 
 
 def test_conversations_are_searched_resumed_renamed_archived_and_deleted(visitor, site, model):

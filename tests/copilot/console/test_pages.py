@@ -69,6 +69,17 @@ def test_the_csv_has_every_row_and_keeps_a_formula_as_text(get, spending):
     assert rows == [("ana", "1100", "3.0"), ("bruno", "230", "0.5"), ("'@sum", "5", "")]
 
 
+def test_usage_can_be_narrowed_to_free_models(get, spending):
+    rows = get("usage", free="true").context["rows"]
+    assert [(row["label"], row["tokens"]) for row in rows] == [("bruno", "20")]
+
+
+def test_the_overview_counts_what_was_learned(get, api, ana):
+    for _ in range(3):
+        api(ana).post("/api/copilot/feedback", {"action": "crm.close", "outcome": "approved"})
+    assert "<dt>Learned memories</dt><dd>1</dd><dd>Decisions: 3</dd>" in get("overview").text
+
+
 def test_a_bad_date_is_explained(get):
     response = get("usage", to="31/02/2026")
     assert response.status_code == 400

@@ -49,6 +49,9 @@ const SHEETS = {
   },
 };
 
+/** @param {string} name */
+const hasSheet = (name) => Object.hasOwn(SHEETS, name) && (name !== "saved" || config.savedSheet);
+
 /**
  * What any part of the page may ask of the whole.
  * @typedef {object} Chat
@@ -65,7 +68,7 @@ export function App({ initial }) {
   const composer = useRef(/** @type {import("./composer.js").ComposerHandle | null} */ (null));
   const [sheetName, setSheetName] = useState("");
   const page = useHost(initial, {
-    onFocus: () => composer.current?.focus(),
+    onFocus: (sheet = "") => (hasSheet(sheet) ? chat.show(sheet) : composer.current?.focus()),
     onEscape: () => (sheetName ? chat.show("") : tellHost("close")),
   });
   const [conversation, setConversation] = useState(
@@ -147,7 +150,7 @@ function Header({ chat, sheetName }) {
     ${toggle("capabilities")}
     <${IconButton} icon=${SquarePen} label=${gettext("New chat")} onClick=${startAfresh} />
     ${toggle("conversations")}
-    ${config.savedSheet && toggle("saved")}
+    ${hasSheet("saved") && toggle("saved")}
     ${toggle("settings")}
     ${isFramed && html`<${IconButton} icon=${X} label=${gettext("Close")} onClick=${() => tellHost("close")} />`}
   </header>`;

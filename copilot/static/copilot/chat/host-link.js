@@ -7,7 +7,7 @@ import { useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
 /**
  * Returns a ref to the page that the user is on.
  * @param {import("copilot/lib/host.js").HostState} initial
- * @param {{onFocus: () => void, onEscape: () => void}} handlers
+ * @param {{onFocus: (sheet?: string) => void, onEscape: () => void}} handlers
  */
 export function useHost(initial, handlers) {
   const [context, setContext] = useState(initial.context ?? {});
@@ -18,7 +18,7 @@ export function useHost(initial, handlers) {
 
   useLayoutEffect(() => {
     onHost("state", (state) => setContext(state.context ?? {}));
-    onHost("focus", () => latest.current.onFocus());
+    onHost("focus", ({ sheet }) => latest.current.onFocus(sheet));
     document.addEventListener("keydown", (event) => {
       if (event.isComposing || document.querySelector("dialog[open], :popover-open")) return;
       if (event.key === "Escape") latest.current.onEscape();

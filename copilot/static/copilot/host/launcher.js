@@ -1,7 +1,7 @@
 // The "Copilot" button and its shortcut. The panel and the chat are fetched when first opened.
 // It all lives in shadow roots, out of reach of the host's styles.
 //
-// `window.Copilot` has open(), close(), toggle() and setRecord({model, id}).
+// `window.Copilot` has open(sheet?), close(), toggle() and setRecord({model, id}).
 
 (() => {
   const script = /** @type {HTMLScriptElement} */ (document.currentScript);
@@ -60,8 +60,12 @@
   /** @type {Promise<CopilotPanel> | null} */
   let panel = null;
 
-  /** @param {boolean} open @param {boolean} [focus] false when a new page restores the panel */
-  async function setOpen(open, focus = true) {
+  /**
+   * @param {boolean} open
+   * @param {boolean} [focus] false when a new page restores the panel
+   * @param {string} [sheet]
+   */
+  async function setOpen(open, focus = true, sheet = "") {
     memory.save({ open });
     button.ariaExpanded = String(open);
     if (open) {
@@ -74,12 +78,13 @@
         },
       );
     }
-    (await panel)?.show(memory.values.open, focus);
+    (await panel)?.show(memory.values.open, focus, sheet);
     if (!open && focus) button.focus();
   }
 
   host.Copilot = {
-    open: () => setOpen(true),
+    /** @param {unknown} [sheet] a name; as a listener it gets an event, which means none */
+    open: (sheet) => setOpen(true, true, typeof sheet === "string" ? sheet : ""),
     close: () => setOpen(false),
     toggle: () => setOpen(!memory.values.open),
     dispose: async () => (await panel)?.show(false, false),

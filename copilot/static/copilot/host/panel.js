@@ -18,6 +18,7 @@
   class Panel {
     isOpen = false;
     wantsFocus = false;
+    wantedSheet = "";
     /** @type {Element[]} */
     covered = [];
 
@@ -76,7 +77,8 @@
     }
 
     /** @param {boolean} open @param {boolean} focus */
-    show(open, focus) {
+    show(open, focus, sheet = "") {
+      this.wantedSheet = sheet;
       this.isOpen = open;
       this.wantsFocus = open && focus;
       this.aside.hidden = !open;
@@ -90,7 +92,7 @@
       if (!this.wantsFocus) return;
       this.wantsFocus = false;
       this.frame.iframe.focus();
-      this.frame.send("focus");
+      this.frame.send("focus", { sheet: this.wantedSheet });
     }
 
     /** The page makes room for the panel while that leaves it a usable width. @param {number} [wanted] */
