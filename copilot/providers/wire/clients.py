@@ -37,7 +37,10 @@ def http_client(*, public_only: bool = False) -> httpx2.AsyncClient:
 
 def sdk_client(sdk: str, endpoint: Endpoint) -> Any:
     http = http_client(public_only=endpoint.public_only)
-    return _sdk_client(sdk, http, endpoint.base_url, endpoint.key)
+    url = endpoint.base_url.rstrip("/")
+    if sdk == "anthropic":
+        url = url.removesuffix("/v1")  # its SDK adds that, unlike OpenAI's
+    return _sdk_client(sdk, http, url, endpoint.key)
 
 
 @cache

@@ -6,7 +6,9 @@ from dataclasses import astuple
 from decimal import Decimal
 from typing import Any, ClassVar, Literal
 
-from copilot.agent.events import TextDelta
+from django.utils.translation import gettext as _
+
+from copilot.agent.events import Notice, TextDelta
 from copilot.agent.messages import AssistantMessage, Replay, ToolCall
 from copilot.agent.model import Completion, ModelEvent, ModelRequest, Usage
 from copilot.providers.endpoint import Endpoint
@@ -62,6 +64,11 @@ class Exchange(ABC):
             raise ProviderError("provider_interrupted")
         calls, keep = self.finish()
         text = "".join(self._text)
+        if self.stop == "refusal":
+            if not text:
+                raise ProviderError("provider_moderation")
+            calls, keep = [], {}
+            self.events.append(Notice("answer_refused", _("The model declined to go on.")))
         # A model that has just shown a chart may rightly have nothing to add.
         if self.stop == "end" and not (calls or text or self.events or self._follows_a_tool()):
             raise ProviderError("provider_empty")

@@ -322,3 +322,25 @@ def test_a_users_server_that_ignores_the_token_limit_is_cut_off(fake_vendors, re
     url = f"http://own.test:{fake_vendors.port}/v1"
     model = RemoteModel(Endpoint("openai_compatible", "own", url, public_only=True))
     assert ask(model).error.code == "provider_garbled"
+
+
+@pytest.mark.parametrize(
+    ("provider", "reason"),
+    [
+        ("openai_compatible", "content_filter"),
+        ("openai", "content_filter"),
+        ("anthropic", "refusal"),
+    ],
+)
+def test_a_reply_that_a_filter_cut_off_says_so_and_runs_no_call(fake_provider, provider, reason):
+    fake_provider.queue(["So far", Call("look_up"), End(reason)], [End(reason)])
+    cut, silent = (ask(model_at(fake_provider, provider)) for _ in "12")
+    assert (cut.message.text, cut.message.calls, cut.warnings) == ("So far", (), ["answer_refused"])
+    assert silent.error.code == "provider_moderation"
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/"])
+def test_anthropics_address_may_be_given_with_its_version(fake_provider, ending):
+    fake_provider.queue("Hi.")
+    ask(RemoteModel(Endpoint("anthropic", "claude", fake_provider.origin + ending, "key")))
+    assert fake_provider.requests[0].path == "/v1/messages"
