@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from django.apps import apps
@@ -11,6 +12,7 @@ from mcp_tools import conf
 from mcp_tools.caller import Caller
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.manifest import ModelTools, WholeModel
+from mcp_tools.policy.columns import Column
 from mcp_tools.policy.matrix import Matrix
 from mcp_tools.policy.secrets import is_secret_model
 from mcp_tools.policy.tables import Table, link_ends, link_table
@@ -87,13 +89,12 @@ class Access:
     def view(self, manifest: ModelTools) -> Table:
         """The model as this manifest shows it. The caller's permission is not checked here."""
         if manifest not in self._views:
-            with self.caller.activated():
-                self._views[manifest] = Table(
-                    manifest.model,
-                    manifest.columns(frozenset(self._masked(manifest)), self.caller),
-                    lambda: manifest.get_queryset(self.caller),
-                    manifest,
-                )
+            self._views[manifest] = Table(
+                manifest.model,
+                get_columns=lambda: self._columns(manifest),
+                get_scope=lambda: manifest.get_queryset(self.caller),
+                manifest=manifest,
+            )
         return self._views[manifest]
 
     def link(self, field: models.ManyToManyField[Any, Any]) -> Table | None:
@@ -110,11 +111,19 @@ class Access:
     def tables(self) -> dict[str, Table]:
         """What SQL may read, by database name."""
         with self.caller.activated():
-            listed = [self.table(tools[0].manifest.model) for tools in self._list_tools.values()]
-            tables = [table for table in listed if table]
+            tables = list(self._listed())
             links = [self.link(field) for table in tables for field in _many_to_many(table)]
             everything = [*self._unregistered(), *filter(None, links), *tables]
         return {table.db_name: table for table in sorted(everything, key=lambda t: t.db_name)}
+
+    def any_table(self, test: Callable[[Table], bool]) -> bool:
+        """As with `tables`, but it stops at the first that passes."""
+        return any(map(test, self._listed())) or any(map(test, self._unregistered()))
+
+    def _listed(self) -> Iterator[Table]:
+        for tools in self._list_tools.values():
+            if table := self.table(tools[0].manifest.model):
+                yield table
 
     def _judge(self, tool: Tool) -> str | None:
         scope = "read" if tool.risk == "read" else "write"
@@ -128,6 +137,10 @@ class Access:
 
     def _unavailable(self, name: str, reason: str) -> ToolUnavailable:
         return ToolUnavailable(name, reason, suggest(name, (t.wire_name for t in self.tools)))
+
+    def _columns(self, manifest: ModelTools) -> dict[str, Column]:
+        with self.caller.activated():
+            return manifest.columns(frozenset(self._masked(manifest)), self.caller)
 
     def _masked(self, manifest: ModelTools) -> set[str]:
         """The manifest's masks, and its keys to a masked column, which hold the same values."""

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from django.db import models
-from django.db.models import QuerySet
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models import Expression, F, QuerySet
 from django.utils.functional import cached_property
 
 from mcp_tools.policy.columns import Column, field_column
@@ -23,9 +23,13 @@ class Table:
     """
 
     model: type[models.Model]
-    columns: dict[str, Column]
+    get_columns: Callable[[], dict[str, Column]]
     get_scope: Callable[[], QuerySet[Any]]
     manifest: ModelTools | None = None  # a many-to-many table has none
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return self.get_columns()
 
     @property
     def db_name(self) -> str:
@@ -37,13 +41,24 @@ class Table:
 
     @property
     def database(self) -> str:
-        return self._scope.db
+        # Finding out runs the host's `get_queryset`, which most sites can be spared.
+        return self._scope.db if len(connections.settings) > 1 else DEFAULT_DB_ALIAS
 
     @property
     def key(self) -> list[Column]:
         """The columns of the primary key, or none if the caller does not see all of them."""
         columns = [self.plain_column(field) for field in key_fields(self.model)]
         return [column for column in columns if column] if all(columns) else []
+
+    @property
+    def neutral_order(self) -> list[F | Expression]:
+        """A total order of the rows that tells nothing of a key that is hidden or masked."""
+        fields = key_fields(self.model)
+        by_key = [F(field.attname) for field in fields]
+        if self.key or isinstance(fields[0], models.AutoField):
+            return [*by_key]
+        stored = [column for column in self.columns.values() if column.annotation is None]
+        return [*(column.expression for column in stored if column.type != "json"), *by_key]
 
     def plain_column(self, field: models.Field[Any, Any]) -> Column | None:
         """The column that shows this field as it is stored."""
@@ -90,10 +105,11 @@ def link_table(field: models.ManyToManyField[Any, Any], source: Table, target: T
         pairs: QuerySet[Any] = through._default_manager.using(source.database)
         return pairs.filter(**visible)
 
-    columns = {
-        end.name: field_column(end, is_masked=table.masks(end.target_field))
-        for end, table in zip(ends, (source, target), strict=True)
-    }
-    if through._meta.auto_created:
-        columns = {"id": field_column(through._meta.pk), **columns}
-    return Table(through, columns, get_scope)
+    def get_columns() -> dict[str, Column]:
+        own = {"id": field_column(through._meta.pk)} if through._meta.auto_created else {}
+        return own | {
+            end.name: field_column(end, is_masked=table.masks(end.target_field))
+            for end, table in zip(ends, (source, target), strict=True)
+        }
+
+    return Table(through, get_columns, get_scope)

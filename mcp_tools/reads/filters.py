@@ -13,10 +13,9 @@ from mcp_tools.errors import ToolError
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.columns import Column, ColumnType
 from mcp_tools.policy.tables import Table
-from mcp_tools.reads.paths import Path, resolve, unknown_lookup
+from mcp_tools.reads.paths import COMPARISONS, Path, resolve, unknown_lookup
 from mcp_tools.reads.values import is_bare_date, parse_as, parse_for
 
-COMPARISONS = ["exact", "ne", "in", "isnull", "gt", "gte", "lt", "lte", "range"]
 TEXT_LOOKUPS = ["iexact", "contains", "icontains"]
 TEXT_LOOKUPS += ["startswith", "istartswith", "endswith", "iendswith"]
 DATE_PARTS = ["year", "quarter", "month", "week", "day", "iso_week_day", "week_day"]

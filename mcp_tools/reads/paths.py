@@ -13,6 +13,7 @@ from mcp_tools.policy.relations import Relation, relations_of
 from mcp_tools.policy.tables import Table
 
 MAX_HOPS = 5
+COMPARISONS = ["exact", "ne", "in", "isnull", "gt", "gte", "lt", "lte", "range"]
 
 
 @dataclass(frozen=True)
@@ -52,17 +53,14 @@ def resolve(access: Access, table: Table, name: str) -> Path:
         if not goes_on:
             if not (column or relation):
                 raise _unknown_field(access, table, head)
-            if relation and parts and parts[0] not in KEY_LOOKUPS:
+            if relation and parts and parts[0] not in COMPARISONS:
                 raise _unknown_field(access, relation.target, parts[0])
             return Path(name, tuple(hops), column, tuple(parts))
     message = _("“%(name)s” crosses more than %(limit)d relations.")
     raise ToolError(message % {"name": name[:200], "limit": MAX_HOPS}, "invalid_arguments")
 
 
-KEY_LOOKUPS = {"exact", "ne", "in", "isnull", "gt", "gte", "lt", "lte", "range"}
-
-
-def unknown_lookup(path: Path, valid: Any) -> ToolError:
+def unknown_lookup(path: Path, valid: list[str]) -> ToolError:
     message = _("“%(name)s” ends in “%(rest)s”, which is neither a readable field nor a look-up.")
     message %= {"name": path.name[:200], "rest": "__".join(path.rest)[:100]}
     if valid:

@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import F, OrderBy, QuerySet
+from django.db.models import F, OrderBy, QuerySet, TextField
+from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.relations import Relation, relations_of
-from mcp_tools.policy.tables import Table, key_fields
-from mcp_tools.reads.paths import resolve
+from mcp_tools.policy.tables import Table
+from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.reads.values import parse_for
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
@@ -43,7 +44,7 @@ def ordering(access: Access, table: Table, names: Sequence[str]) -> list[OrderBy
     for name in names:
         value = resolve(access, table, name.strip().removeprefix("-")).value()
         order.append(OrderBy(value, descending=name.strip().startswith("-"), nulls_last=True))
-    return order + [F(field.attname).asc() for field in key_fields(table.model)]
+    return order + [value.asc() for value in table.neutral_order]
 
 
 def read(
@@ -55,11 +56,11 @@ def read(
     names = list(dict.fromkeys(names or [*table.columns, *lists]))
     single = [name for name in names if name not in lists]
     paths = [resolve(access, table, name) for name in single]
-    values = [path.value() for path in paths]
+    size = ResultSize(call)
+    values = [_within(size.max_cell + 1, path) for path in paths]
     lists = {name: relation for name, relation in lists.items() if name in names}
     values += [F(relation.local) for relation in lists.values()]
 
-    size = ResultSize(call)
     found = []
     for cells in _fetch(rows, values):
         found.append(dict(zip([*single, *lists], cells, strict=True)))
@@ -72,6 +73,13 @@ def read(
         for row in found:
             row[name] = related.get(row[name], [])
     return [{name: row[name] for name in names} for row in found]
+
+
+def _within(length: int, path: Path) -> Any:
+    """The database cuts a long text just past the limit, so that no larger one is ever loaded."""
+    if path.column and type(path.column.value_field) is TextField:
+        return Left(path.value(), length)
+    return path.value()
 
 
 def _fetch(rows: QuerySet[Any], values: list[Any]) -> Iterable[tuple[Any, ...]]:

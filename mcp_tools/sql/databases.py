@@ -3,15 +3,9 @@
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql import conf
 
 VENDORS = ("sqlite", "postgresql")
-
-
-def database_of(table: Table) -> str:
-    # Finding out runs the host's `get_queryset`, which most sites can be spared.
-    return table.database if len(connections.settings) > 1 else DEFAULT_DB_ALIAS
 
 
 def connection_for(database: str) -> BaseDatabaseWrapper:

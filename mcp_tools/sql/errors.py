@@ -25,13 +25,21 @@ def too_deep() -> ToolError:
     return _past(conf.MAX_DEPTH, message, "sql_too_deep")
 
 
+def too_intricate() -> ToolError:
+    message = _("The query is nested too deeply for the database. Split it up with WITH.")
+    return ToolError(message, "sql_too_deep")
+
+
 def too_complex() -> ToolError:
     message = _("The query is too large once its aliases and parameters are written out.")
     return ToolError(message, "sql_too_long")
 
 
 def value_too_large() -> ToolError:
-    message = _("The query works on too large a value. The limit is %(limit)d bytes (%(setting)s).")
+    message = _(
+        "The query works on too large a value. The limit is %(limit)d bytes (%(setting)s), "
+        "and less in a very long query."
+    )
     return _past(conf.MAX_VALUE_BYTES, message, "result_too_large")
 
 

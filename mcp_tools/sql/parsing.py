@@ -12,6 +12,8 @@ from sqlglot.tokenizer_core import Token, TokenType
 from mcp_tools.sql import conf, errors
 
 FRAMES_PER_LEVEL = 40
+MAX_CACHED_CHARS = 2000  # a tree takes some hundred times the memory of its text
+MAX_REREAD_TOKENS = 20_000
 _OPENING = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.CASE}
 _CLOSING = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.END}
 _STARTS = {TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.VALUES}
@@ -30,16 +32,24 @@ class ScopedSql(Postgres):
             name: PostgresParser.FUNCTION_PARSERS[name.replace("GROUP_CONCAT", "STRING_AGG")]
             for name in _OWN_SYNTAX
         }
+        reread = 0
+
+        def _retreat(self, index: int) -> None:
+            # `date(…)` is first tried as a type, so each level of nesting doubles the work.
+            self.reread += max(self._index - index, 0)
+            if self.reread > MAX_REREAD_TOKENS:
+                raise errors.too_intricate()
+            super()._retreat(index)
 
 
 def parse(sql: str) -> exp.Expr:
     """The tree of a single query. It is shared between calls, so nothing may change it."""
     if len(sql) > conf.MAX_CHARS.get():
         raise errors.too_long()
-    return _parse(sql, conf.MAX_DEPTH.get())
+    parser = _parse_cached if len(sql) <= MAX_CACHED_CHARS else _parse
+    return parser(sql, conf.MAX_DEPTH.get())
 
 
-@lru_cache(maxsize=256)
 def _parse(sql: str, max_depth: int) -> exp.Expr:
     dialect = ScopedSql()
     try:
@@ -57,6 +67,9 @@ def _parse(sql: str, max_depth: int) -> exp.Expr:
         raise errors.invalid("The query has a syntax error.") from None
     assert tree
     return tree
+
+
+_parse_cached = lru_cache(maxsize=256)(_parse)
 
 
 def _one_query(tokens: list[Token]) -> list[Token]:

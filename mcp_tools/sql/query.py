@@ -11,7 +11,7 @@ from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.names import Relation
 from mcp_tools.sql.compiler.queries import compile_statement
 from mcp_tools.sql.compiler.sources import find_table
-from mcp_tools.sql.databases import connection_for, database_of, is_supported
+from mcp_tools.sql.databases import connection_for, is_supported
 from mcp_tools.sql.engines import postgresql, sqlite
 from mcp_tools.sql.parsing import parse
 from mcp_tools.sql.results import converter
@@ -60,7 +60,7 @@ def _database_for(tree: exp.Expr, tables: dict[str, Table]) -> str:
         (node.name for node in tree.find_all(exp.Table)), key=lambda n: n.lower() in ctes
     )
     for table in filter(None, (find_table(tables, name) for name in names)):
-        if not is_supported(database_of(table)):
+        if not is_supported(table.database):
             raise errors.not_allowed(f"SQL on {table.db_name}", "Use its list tool.")
-        return database_of(table)
-    return next(filter(is_supported, map(database_of, tables.values())))
+        return table.database
+    return next(filter(is_supported, (table.database for table in tables.values())))

@@ -14,7 +14,7 @@ from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
 from mcp_tools.sql import hints
 from mcp_tools.sql.compiler.sources import find_table
-from mcp_tools.sql.databases import connection_for, database_of, is_supported
+from mcp_tools.sql.databases import connection_for, is_supported
 from mcp_tools.sql.keys import target_of
 from mcp_tools.sql.query import compile_sql
 
@@ -29,21 +29,21 @@ def describe_schema(caller: Caller, names: Sequence[str] = ()) -> dict[str, Any]
     with caller.activated():
         tables = readable_tables(caller)
         chosen = [find_table(tables, name.strip()) or name for name in names] or tables.values()
-        databases = list(dict.fromkeys(map(database_of, tables.values())))
+        databases = list(dict.fromkeys(table.database for table in tables.values()))
         described = []
         for table in dict.fromkeys(chosen):
             if isinstance(table, str):
                 raise hints.unknown_table(table, tables)
             described.append(_table(table, tables))
             if len(databases) > 1:
-                described[-1]["database"] = database_of(table)
+                described[-1]["database"] = table.database
         dialect = connection_for(databases[0]).vendor if databases else ""
         return {"dialect": dialect, "tables": described}
 
 
 def readable_tables(caller: Caller) -> dict[str, Table]:
     tables = caller.access.tables
-    return {name: table for name, table in tables.items() if is_supported(database_of(table))}
+    return {name: table for name, table in tables.items() if is_supported(table.database)}
 
 
 def _table(table: Table, tables: dict[str, Table]) -> dict[str, Any]:

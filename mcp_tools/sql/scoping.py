@@ -3,6 +3,7 @@
 Django's SQL is never parsed: it is spliced in as it was compiled, with its own parameters.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
@@ -12,17 +13,33 @@ from django.db.models import IntegerField, QuerySet, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
+from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors
-from mcp_tools.sql.compiler.context import MARK, Context
+from mcp_tools.sql.compiler.casts import capped
+from mcp_tools.sql.compiler.context import MARK, MAX_STATEMENT_CHARS, Context
 from mcp_tools.sql.compiler.names import Output, Source
+from mcp_tools.sql.indexes import may_sort_by_hidden
 
 # A planner neither merges a sub-query that ends like this into its query, nor pushes filters in.
 FENCES = {"sqlite": " LIMIT -1 OFFSET 0", "postgresql": " OFFSET 0"}
 # From here on PostgreSQL may work out an aggregate before a join, so that nothing is late.
 EAGER_POSTGRESQL = 190000
 ANNOTATION_PLACES = 8
-MAX_STATEMENT_CHARS = 10_000_000
 _ROWS = '"scoped rows"'  # no alias of a query has a space
+
+
+@dataclass(frozen=True)
+class ScopedRows:
+    """Django's SQL for a table's rows. The columns are `mcp_0`, `mcp_1` and so on."""
+
+    sql: str
+    params: Any
+    order: str = ""  # the columns to sort by, if the database's own order could tell something
+
+    @property
+    def hides_rows(self) -> bool:
+        # By the text and not the queryset, since soft deletion adds its filter while compiling.
+        return " WHERE " in self.sql or " JOIN " in self.sql
 
 
 class Statement:
@@ -32,7 +49,7 @@ class Statement:
         self.context, self.connection = context, connection
         self.params: list[Any] = []
         self._pieces: list[str] = []
-        self._compiled: dict[Any, tuple[str, Any, bool]] = {}
+        self._scopes: dict[Any, ScopedRows] = {}
         self._length = 0
         self._write(text)
         self.sql = "".join(self._pieces)
@@ -44,8 +61,13 @@ class Statement:
             elif isinstance(slot := self.context.slots[int(piece)], Source):
                 self._write_table(slot)
             else:
-                self._append("%s", [slot])
-                self._length += len(str(slot))
+                self._bind(slot() if callable(slot) else slot)
+
+    def _bind(self, value: Any) -> None:
+        if len(str(value)) > self.context.longest_text():
+            raise errors.value_too_large()
+        self._length += len(str(value))
+        self._append("%s", [value])
 
     def _append(self, sql: str, params: Any = ()) -> None:
         self._pieces.append(sql)
@@ -55,19 +77,22 @@ class Statement:
             raise errors.too_complex()
 
     def _write_table(self, source: Source) -> None:
-        used = list(source.used.values())
+        assert source.table
+        used = tuple(source.used.values())
+        key = (source.table, used, source.order_shows)
+        if key not in self._scopes:
+            self._scopes[key] = self._scope(*key)
+        rows = self._scopes[key]
         stored = {output: f"{_ROWS}.mcp_{index}" for index, output in enumerate(used)}
         shown = [f"{self._shown(o, name)} AS {o.sql_name}" for o, name in stored.items()]
-        key = (source.table, tuple(used))
-        if key not in self._compiled:
-            self._compiled[key] = self._compile(source, used)
-        sql, params, hides_rows = self._compiled[key]
         self._write(f"(SELECT {', '.join(shown) or '1 AS present'} FROM (")
-        self._append(sql, params)
+        self._append(rows.sql, rows.params)
         self._write(f") AS {_ROWS}")
-        if hides_rows and self._needs_fence():
+        if rows.order or (rows.hides_rows and self._needs_fence()):
             if tests := [f"{stored[output]} {test}" for output, test in source.narrowings]:
                 self._write(f" WHERE {' AND '.join(tests)}")
+            if rows.order:
+                self._write(f" ORDER BY {rows.order}")
             self._write(FENCES[self.context.vendor])
         self._write(")")
 
@@ -78,36 +103,42 @@ class Statement:
         """
         return (
             self.context.needs_fence
+            or self.context.has_many_texts
             or getattr(self.connection, "pg_version", 0) >= EAGER_POSTGRESQL
         )
 
-    def _compile(self, source: Source, used: list[Output]) -> tuple[str, Any, bool]:
-        assert source.table
-        cells = {f"mcp_{i}": o.column.expression for i, o in enumerate(used) if o.column}
-        cells = cells or {"mcp_0": Value(1)}
-        rows = source.table.rows()
+    def _scope(self, table: Table, used: tuple[Output, ...], order_shows: bool) -> ScopedRows:
+        columns = [output.column for output in used if output.column]
+        cells = [column.expression for column in columns] or [Value(1)]
         try:
-            return (
-                *self._sql_of(rows, cells),
-                bool(rows.query.where) or len(rows.query.alias_map) > 1,
-            )
+            sql, params = self._sql_of(table.rows(), cells)
         except EmptyResultSet:
             never = Exact(RawSQL("0", (), IntegerField()), 1)
-            return (*self._sql_of(source.table.model._base_manager.filter(never), cells), True)
+            return ScopedRows(*self._sql_of(table.model._base_manager.filter(never), cells))
+        only_the_key = set(columns) <= set(table.key)
+        if not (order_shows and columns and may_sort_by_hidden(table, sql, only_the_key)):
+            return ScopedRows(sql, params)
+        with_order = [*cells, *table.neutral_order]
+        order = ", ".join(f"{_ROWS}.mcp_{i}" for i in range(len(cells), len(with_order)))
+        return ScopedRows(*self._sql_of(table.rows(), with_order), order)
 
-    def _sql_of(self, rows: QuerySet[Any], cells: dict[str, Any]) -> tuple[str, Any]:
-        query = rows.order_by().annotate(**cells).values(*cells).query
+    def _sql_of(self, rows: QuerySet[Any], cells: list[Any]) -> tuple[str, Any]:
+        named = {f"mcp_{index}": cell for index, cell in enumerate(cells)}
+        query = rows.values(**named).query
+        query.clear_ordering(force=True)
         sql, params = query.get_compiler(connection=self.connection).as_sql()
         return sql, params
 
     def _shown(self, output: Output, stored: str) -> str:
         """SQLite has no time zones and no decimals, so values are put right as they are read."""
-        if not self.context.is_sqlite:
-            return stored
-        if output.type.kind == "datetime" and settings.USE_TZ:
+        context, kind = self.context, output.type
+        if not context.is_sqlite:
+            is_capped = context.has_many_texts and kind.kind == "text"
+            return capped(context, stored) if is_capped else stored
+        if kind.kind == "datetime" and settings.USE_TZ:
             zone = self.connection.timezone_name
-            if zone != str(self.context.zone):
-                return f"copilot_local({stored}, {self.context.mark(zone)})"
-        if output.type.kind == "decimal" and not output.type.is_exact:
-            return f"round({stored}, {max(output.type.places, ANNOTATION_PLACES)})"
+            if zone != str(context.zone):
+                return f"copilot_local({stored}, {context.mark(zone)})"
+        if kind.kind == "decimal" and not kind.is_exact:
+            return f"round({stored}, {max(kind.places, ANNOTATION_PLACES)})"
         return stored

@@ -6,7 +6,7 @@ from pydantic import Field
 from mcp_tools.caller import Caller
 from mcp_tools.reads.tools import Names
 from mcp_tools.registry import registry
-from mcp_tools.sql.databases import database_of, is_supported
+from mcp_tools.sql.databases import is_supported
 from mcp_tools.sql.query import run_query
 from mcp_tools.sql.schema import describe_schema
 from mcp_tools.tools.base import Arguments, Call, Tool
@@ -25,12 +25,11 @@ class SqlTool(Tool):
     risk = "read"
 
     def objection(self, caller: Caller) -> str | None:
-        tables = caller.access.tables.values()
-        if not tables:
-            return "the user may list no model"
-        if not any(is_supported(database_of(table)) for table in tables):
+        if caller.access.any_table(lambda table: is_supported(table.database)):
+            return None
+        if caller.access.tables:
             return "SQL needs SQLite or PostgreSQL"
-        return None
+        return "the user may list no model"
 
 
 class SchemaTool(SqlTool):

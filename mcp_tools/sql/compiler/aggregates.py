@@ -1,15 +1,16 @@
 """Every function over many rows: aggregates and window functions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from mcp_tools.sql import errors, types
+from mcp_tools.sql import conf, errors, types
 from mcp_tools.sql.compiler.casts import alike, as_number, as_text, capped, cast
 from mcp_tools.sql.compiler.constants import constant
 from mcp_tools.sql.compiler.context import Context, Sql
 from mcp_tools.sql.types import BOOLEAN, FLOAT, INTEGER, TEXT, Type
 
 MAX_SCALED_PLACES = 6
+JOINED_BYTES = "copilot.joined_bytes"  # a variable on PostgreSQL; see `_counted`
 _RANKS = {"row_number": INTEGER, "rank": INTEGER, "dense_rank": INTEGER, "ntile": INTEGER}
 _RANKS |= {"percent_rank": FLOAT, "cume_dist": FLOAT}
 _SPREADS = {name: name for name in ("stddev_samp", "stddev_pop", "var_samp", "var_pop")}
@@ -25,6 +26,7 @@ ARITY = {
     **dict.fromkeys(["lag", "lead"], (1, 3)),
     **dict.fromkeys(["group_concat", "string_agg"], (1, 2)),
 }
+JOINS_TEXT = {"group_concat", "string_agg"}
 # These raise no error, whatever the rows hold.
 HARMLESS = {"count", "min", "max", "row_number", "rank", "dense_rank"}
 
@@ -49,7 +51,12 @@ class Aggregate:
     arguments: list[Sql]
     is_distinct: bool = False
     order: Sequence[SortKey] = ()
-    suffix: str = ""  # its FILTER and OVER
+    condition: str = ""  # its FILTER
+    window: str = ""  # its OVER clause
+
+    @property
+    def suffix(self) -> str:
+        return (f" FILTER (WHERE {self.condition})" if self.condition else "") + self.window
 
     def compile(self) -> Sql:
         context, name = self.context, self.name
@@ -113,7 +120,8 @@ class Aggregate:
         separator = as_text(self.context, separator or constant(self.context, ","))
         if not self.context.is_sqlite:
             order = f" ORDER BY {', '.join(map(str, self.order))}" if self.order else ""
-            call = self._call("string_agg", value, f"{separator}{order}")
+            counted = replace(self, condition=self._counted(value, separator))
+            call = counted._call("string_agg", value, f"{separator}{order}")
             return Sql(capped(self.context, call), TEXT)
         if not (self.order or self.is_distinct):
             return Sql(self._call("group_concat", value, separator), TEXT)
@@ -121,6 +129,17 @@ class Aggregate:
         keys = [f"{key.value}, {key.is_descending:d}, {key.nulls_first:d}" for key in self.order]
         arguments = ", ".join([value.text, separator.text, f"{self.is_distinct:d}", *keys])
         return Sql(f"copilot_join({arguments}){self.suffix}", TEXT)
+
+    def _counted(self, value: Sql, separator: Sql) -> str:
+        """The FILTER, which also fails once the query has joined about a hundred full texts.
+
+        PostgreSQL would build a gigabyte in memory before the result's length could be checked.
+        """
+        size = f"coalesce(octet_length({value}) + octet_length(concat({separator})), 0)"
+        total = f"CAST(CAST(current_setting('{JOINED_BYTES}') AS bigint) + {size} AS text)"
+        digits = len(str(conf.MAX_VALUE_BYTES.get() * 10))
+        count = capped(self.context, f"set_config('{JOINED_BYTES}', {total}, true)", digits)
+        return f"CASE WHEN {self.condition or 'TRUE'} THEN {count} IS NOT NULL END"
 
     def _percentile(self, name: str, fraction: Sql, value: Sql) -> Sql:
         if not (

@@ -114,15 +114,15 @@ def _aggregate(
     scope.is_late = was_late or scope.is_outermost
     values = [Sql("*", types.UNKNOWN)] if counts_rows else list(map(compiler.compile, arguments))
     order = [sort_key(key, compiler.compile(key.this)) for key in keys]
-    suffix = f" FILTER (WHERE {compiler.compile(condition)})" if condition else ""
+    kept = compiler.compile(condition).text if condition else ""
     if name not in HARMLESS and not (name in ("sum", "avg") and values[0].kind == "decimal"):
         scope.may_fail()
     scope.is_late = was_late
-    if window:
-        suffix += f" OVER ({_window(compiler, window)})"
-    else:
+    over = f" OVER ({_window(compiler, window)})" if window else ""
+    if not window:
         del scope.bare[bare:]
-    return Aggregate(compiler.context, name, values, is_distinct, order, suffix).compile()
+        scope.aggregates.add(name)
+    return Aggregate(compiler.context, name, values, is_distinct, order, kept, over).compile()
 
 
 def _window(compiler: Expressions, window: exp.Expr) -> str:

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlglot import exp
 
 from mcp_tools.errors import ToolError
-from mcp_tools.sql import conf, errors, types
+from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler.constants import adapt, constant
 from mcp_tools.sql.compiler.context import Context, Sql, as_written
 from mcp_tools.sql.types import MOMENTS, NUMBERS, Type, common_type
@@ -135,5 +135,5 @@ def capped(context: Context, text: str, limit: int | None = None) -> str:
         return text
     # The function behind varchar(n). Unlike a CAST it raises an error instead of cutting.
     header = 4
-    length = (limit or conf.MAX_VALUE_BYTES.get()) + header
+    length = f"{limit or context.mark(context.longest_text)} + {header}"
     return f'CAST(pg_catalog."varchar"(CAST({text} AS varchar), {length}, false) AS text)'

@@ -12,7 +12,7 @@ from django.utils.functional import cached_property
 from sqlglot import ErrorLevel, exp
 
 from mcp_tools.policy.tables import Table
-from mcp_tools.sql import errors
+from mcp_tools.sql import conf, errors
 from mcp_tools.sql.parsing import ScopedSql
 from mcp_tools.sql.types import Type
 
@@ -25,6 +25,9 @@ MARK = "\0"
 # Aliases and lists are written out at each use, so a short query can compile to a huge one.
 MAX_COMPILED_CHARS = 500_000
 MAX_COMPILED_NODES = 50_000
+MAX_STATEMENT_CHARS = 10_000_000  # with its scopes and values
+# The database holds all the texts of one row at once. Past this many, they share the room.
+FULL_SIZE_TEXTS = 128
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,14 @@ class Context:
     params: dict[str, Any]
     database: str
     vendor: str
-    # What the marks in the text stand for: a value to bind, or a table to scope.
+    # What the marks in the text stand for: a table to scope, or a value to bind, or a function
+    # that gives the value once the whole query is known.
     slots: list[Any] = field(default_factory=list)
     # Whether something that can raise an error might be tried on a row before its scope is.
     needs_fence: bool = False
+    texts: int = 0  # how many the query builds or selects
     _nodes: int = 0
+    _bound_chars: int = 0
     _marks: dict[tuple[type, Any], str] = field(default_factory=dict)
     _aliases: set[str] = field(default_factory=set)
 
@@ -83,6 +89,17 @@ class Context:
     def now(self) -> datetime:
         return datetime.now(self.zone).replace(tzinfo=None)
 
+    @cached_property
+    def _max_value_bytes(self) -> int:
+        return conf.MAX_VALUE_BYTES.get()
+
+    @property
+    def has_many_texts(self) -> bool:
+        return self.texts > FULL_SIZE_TEXTS
+
+    def longest_text(self) -> int:
+        return self._max_value_bytes * FULL_SIZE_TEXTS // max(self.texts, FULL_SIZE_TEXTS)
+
     def count_node(self) -> None:
         self._nodes += 1
         if self._nodes > MAX_COMPILED_NODES:
@@ -97,6 +114,9 @@ class Context:
         if key not in self._marks:
             self._marks[key] = f"{MARK}{len(self.slots)}{MARK}"
             self.slots.append(slot)
+            self._bound_chars += len(slot) if isinstance(slot, str) else 0
+            if self._bound_chars > MAX_STATEMENT_CHARS:
+                raise errors.too_complex()
         return self._marks[key]
 
     def alias(self, wanted: str) -> str:

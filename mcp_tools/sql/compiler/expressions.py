@@ -37,6 +37,9 @@ class Expressions:
         result = rule(self, node)
         if not (result.is_constant or type(node) in _HARMLESS):
             self.scope.may_fail()
+        self.context.texts += result.kind in ("text", "json") and not (
+            result.is_constant or result.source
+        )
         return result
 
     def filter(self, node: exp.Expr, sources: Sequence[Source]) -> str:

@@ -58,6 +58,7 @@ class Source:
     outputs: list[Output]
     table: Table | None = None
     is_optional: bool = False  # an outer join may fill it with nulls
+    order_shows: bool = True  # the result may depend on the order in which its rows are read
     used: dict[str, Output] = field(default_factory=dict)
     # Comparisons that are safe to repeat inside the fence: a column, and the rest of the text.
     narrowings: list[tuple[Output, str]] = field(default_factory=list)
@@ -87,6 +88,7 @@ class Scope:
     is_late: bool = False
     # Columns read outside an aggregate, which a GROUP BY has to account for.
     bare: list[Sql] = field(default_factory=list)
+    aggregates: set[str] = field(default_factory=set)  # those in use, by name
 
     def outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -140,6 +142,8 @@ class Scope:
     def read(self, source: Source, output: Output) -> Sql:
         if source.table and not output.is_stored:
             self.may_fail()
+            # To join, SQLite may copy the column for every row, and fail on one that is too long.
+            self.context.needs_fence |= self.context.is_sqlite
         if output.column and output.column.annotation is not None:
             self.context.needs_fence = True  # below an outer join it is worked out early
         column = source.read(output)

@@ -11,6 +11,7 @@ from mcp_tools.sql.compiler.names import Scope
 from mcp_tools.sql.types import MOMENTS, NUMBERS, Type, common_type
 
 MAX_FLOAT_PLACES = 10
+MAX_CHAIN = 8
 
 
 def comparable(scope: Scope, left: Sql, others: list[Sql]) -> tuple[Sql, list[Sql]]:
@@ -54,7 +55,17 @@ def concatenate(context: Context, parts: list[Sql]) -> Sql:
         if sum(len(text.value) for text in texts) > conf.MAX_VALUE_BYTES.get():
             raise errors.value_too_large()
         return constant(context, "".join(text.value for text in texts))
-    return Sql(capped(context, f"({' || '.join(map(str, texts))})"), types.TEXT)
+    context.texts += len(texts) - 2
+    return Sql(_chained(context, texts), types.TEXT)
+
+
+def _chained(context: Context, texts: list[Sql]) -> str:
+    """In halves, since PostgreSQL keeps each partial result of `a || b || c` until the end."""
+    middle = len(texts) // 2
+    parts = [text.text for text in texts]
+    if len(texts) > MAX_CHAIN:
+        parts = [_chained(context, half) for half in (texts[:middle], texts[middle:])]
+    return capped(context, f"({' || '.join(parts)})")
 
 
 def arithmetic(context: Context, operator: str, left: Sql, right: Sql) -> Sql:

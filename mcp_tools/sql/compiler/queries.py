@@ -67,6 +67,9 @@ def _define(cte: exp.CTE, scope: Scope, is_recursive: bool) -> str:
 
     # As on SQLite, RECURSIVE may be left out where the name can mean nothing else.
     is_recursive |= not (find_table(scope.context.tables, name) or scope.cte(name))
+    is_recursive &= any(table.name.lower() == name for table in cte.this.find_all(exp.Table))
+    # One that never ends for a certain row would tell of that row by its timeout.
+    scope.context.needs_fence |= is_recursive
     body = _query(cte.this, Scope(scope.context, outer), on_anchor if is_recursive else None)
     scope.ctes[name] = Relation(sql_name, renamed(body.outputs, cte))
     return f"{sql_name} AS ({body.text})"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from mcp_tools.sql import errors
+from mcp_tools.sql.compiler.aggregates import JOINS_TEXT
 from mcp_tools.sql.compiler.calls import sort_key
 from mcp_tools.sql.compiler.context import Sql, as_written, only, quote, unique
 from mcp_tools.sql.compiler.expressions import Expressions
@@ -55,6 +56,10 @@ class Select:
             required = [source for source in scope.sources if not source.is_optional]
             where = self.compiler.filter(args["where"].this, required)
 
+        if (groups or scope.aggregates) and not self._picks_rows():
+            for source in scope.sources:
+                source.order_shows = False
+        scope.context.texts += sum(s.value.kind in ("text", "json") for s in self.selected)
         taken: set[str] = set()
         outputs = [
             Output(s.name, quote(unique(s.name, taken)), s.value.type) for s in self.selected
@@ -72,6 +77,10 @@ class Select:
         }
         text = " ".join(f"{keyword} {body}" for keyword, body in clauses.items() if body)
         return Relation(text + paging(self.compiler, self.node), outputs)
+
+    def _picks_rows(self) -> bool:
+        """Whether a group's result may depend on its rows' order, as an ungrouped column does."""
+        return self.scope.context.is_sqlite or not JOINS_TEXT.isdisjoint(self.scope.aggregates)
 
     def _select(self, item: exp.Expr, clause: FromClause | None) -> list[Selected]:
         if isinstance(item, exp.Star):

@@ -11,7 +11,6 @@ from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, quote
 from mcp_tools.sql.compiler.expressions import Expressions
 from mcp_tools.sql.compiler.names import Output, Relation, Scope, Source, is_stored
 from mcp_tools.sql.compiler.operators import comparable
-from mcp_tools.sql.databases import database_of
 from mcp_tools.sql.types import type_of_column
 
 DEFAULT_SCHEMAS = ("public", "main")
@@ -124,7 +123,7 @@ def renamed(outputs: list[Output], node: exp.Expr) -> list[Output]:
 
 
 def _check_database(context: Context, table: Table) -> None:
-    if database_of(table) != context.database:
+    if table.database != context.database:
         message = (
             f"{table.db_name} is in another database than the query's other tables, "
             "so they cannot be read together. Query each database by itself."

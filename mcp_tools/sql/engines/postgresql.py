@@ -9,6 +9,7 @@ from django.db import DatabaseError, DataError
 from mcp_tools.conf import MAX_CELL_BYTES
 from mcp_tools.errors import ToolError
 from mcp_tools.sql import errors
+from mcp_tools.sql.compiler.aggregates import JOINED_BYTES
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.names import Output, Relation
 from mcp_tools.sql.scoping import Statement
@@ -38,6 +39,8 @@ def rows(
     with _rolled_back(connection) as cursor:
         try:
             cursor.execute(_settings(call, context, connection))
+            # A cursor's plan is never parallel. A parallel one may sort a table before it is
+            # joined to its scope, and so work out an ORDER BY for hidden rows.
             cursor.execute(f"DECLARE copilot_rows NO SCROLL CURSOR FOR {query}")
             while True:
                 cursor.execute(f"FETCH {piece} FROM copilot_rows")
@@ -72,6 +75,7 @@ def _settings(call: Call, context: Context, connection: Any) -> str:
         "statement_timeout": _milliseconds(call),
         "cursor_tuple_fraction": 1,  # every row will be fetched
         "jit": "off",  # compiling cannot be interrupted, and a scope inflates the cost estimates
+        JOINED_BYTES: 0,
     }
     if settings.USE_TZ:
         local["timezone"] = str(context.zone)
@@ -106,7 +110,7 @@ def _explain(call: Call, error: DatabaseError) -> ToolError | None:
     if state in ("22001", "54000"):
         return errors.value_too_large()
     if state == "54001":
-        return errors.too_deep()
+        return errors.too_intricate()
     # Never the detail, the context or the position, which quote the scopes' SQL.
     message = details.message_primary
     if state.startswith("22"):

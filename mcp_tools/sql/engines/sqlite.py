@@ -36,7 +36,7 @@ def rows(
     # The plus keeps the driver from converting values by their declared types.
     columns = ", ".join(f"+{output.sql_name}" for output in relation.outputs)
     statement = Statement(f"SELECT {columns} FROM ({relation.text})", context, connection)
-    longest = min(conf.MAX_VALUE_BYTES.get(), MAX_ROW_BYTES // len(relation.outputs))
+    longest = min(context.longest_text(), MAX_ROW_BYTES // len(relation.outputs))
     with _reader(connection) as reader:
         seconds, cursor = call.time_limit.remaining, reader.create_cursor()
         if blocks_writers(reader):
@@ -98,7 +98,7 @@ def _explain(call: Call, error: sqlite3.Error) -> ToolError | None:
     if code == sqlite3.SQLITE_TOOBIG:
         return errors.value_too_large()
     if message.startswith(("parser stack overflow", "Expression tree is too large")):
-        return errors.too_deep()
+        return errors.too_intricate()
     if message.startswith("user-defined"):
         return errors.failed("a value does not suit its function or its CAST.")
     if message.startswith('near "ALL"'):

@@ -1,3 +1,5 @@
+import tracemalloc
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -5,7 +7,7 @@ from django.db.models import Count
 
 import mcp_tools
 from mcp_tools.testing import call_tool, caller_for, temporary_registry
-from tests.shop.models import Customer, Invoice
+from tests.shop.models import Customer, Invoice, Note, Product
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -199,3 +201,27 @@ def test_a_scope_yields_each_row_once_whatever_its_queryset(ana, scope, numbers)
         assert listed(ana, "customer", filters={"invoices__number": "B-1"}) == (
             ["Birch & Son"] if "B-1" in numbers else []
         )
+
+
+def test_a_huge_text_is_refused_without_being_loaded(ana, shop):
+    Note.objects.update(text="x" * 5_000_000)
+    call_tool(ana, "shop.list_note", {"fields": ["id"]})  # so that imports are not counted
+    tracemalloc.start()
+    outcome = call_tool(ana, "shop.list_note")
+    _now, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert outcome.result["error"] == "result_too_large"
+    assert peak < 2_000_000
+
+
+def test_rows_are_not_sorted_by_a_masked_key(ana, shop):
+    Product.objects.create(id=UUID(int=0), name="Washer", price=1)
+    with temporary_registry(replacing=[Product]):
+
+        @mcp_tools.register(Product)
+        class Tools(mcp_tools.ModelTools):
+            fields = ["id", "name"]
+            masked = ["id"]
+
+        rows = call_tool(ana, "shop.list_product").result["rows"]
+    assert [row["name"] for row in rows] == ["Bolt", "Gear", "Washer"]

@@ -1,6 +1,7 @@
 import pytest
 
 from mcp_tools.runtime.time_limit import TimeLimit
+from mcp_tools.sql.compiler import context
 from mcp_tools.testing import caller_for
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.run import run_tool
@@ -24,8 +25,8 @@ def run(user, sql, **limits):
         ("SELECT 1" + " " * 20_000, "sql_too_long", "MCP_TOOLS_SQL_MAX_CHARS"),
         ("SELECT " + "(" * 51 + "1" + ")" * 51, "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
         ("SELECT " + "(" * 9000, "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
-        ("SELECT " + "NOT " * 4000 + "true", "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
-        ("SELECT 1" + "+1" * 9000, "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
+        ("SELECT " + "NOT " * 2000 + "true", "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
+        ("SELECT 1" + "+1" * 2000, "sql_too_deep", "MCP_TOOLS_SQL_MAX_DEPTH"),
         (DOUBLING.format(17) + "SELECT t FROM s", "result_too_large", "MCP_TOOLS_MAX_CELL_BYTES"),
         (
             DOUBLING.format(40) + "SELECT max(length(t)) FROM s",
@@ -41,6 +42,17 @@ def run(user, sql, **limits):
             FOR_EVER + f"SELECT '{'x' * 9000}' FROM n",
             "result_too_large",
             "MCP_TOOLS_MAX_RESULT_BYTES",
+        ),
+        (
+            FOR_EVER
+            + f"SELECT string_agg('{'x' * 9000}', '') FROM (SELECT i FROM n LIMIT 200000) t",
+            "result_too_large",
+            "MCP_TOOLS_SQL_MAX_VALUE_BYTES",
+        ),
+        (
+            DOUBLING.format(19) + f"SELECT length(t{' || i' * 600}) FROM s",
+            "result_too_large",
+            "MCP_TOOLS_SQL_MAX_VALUE_BYTES",
         ),
     ],
     ids=lambda value: value[:30],
@@ -58,13 +70,30 @@ def test_what_is_within_the_limits_runs(ana):
     assert column(ana, "SELECT 0" + " + 1" * 100) == [100]
 
 
-def test_a_short_query_cannot_grow_without_bound_as_it_is_compiled(ana):
+def test_a_short_query_cannot_grow_without_bound_as_it_is_compiled(ana, monkeypatch):
     assert (
-        refusal(ana, "SELECT " + "||".join([":p"] * 4000), p="x" * 500_000)["error"]
+        refusal(ana, "SELECT " + "||".join([":p"] * 40), p="x" * 500_000)["error"]
         == "result_too_large"
     )
-    aliased = f"SELECT coalesce({'id, ' * 90} 1) AS a FROM shop_note ORDER BY {'-a, ' * 3000} 1"
+    copies = ", ".join(f":p || {number}" for number in range(30))
+    assert refusal(ana, f"SELECT {copies}", p="x" * 500_000)["error"] == "sql_too_long"
+    monkeypatch.setattr(context, "MAX_COMPILED_NODES", 2000)
+    aliased = f"SELECT coalesce({'id, ' * 90} 1) AS a FROM shop_note ORDER BY {'-a, ' * 30} 1"
     assert refusal(ana, aliased)["error"] == "sql_too_long"
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("date(", ")"), ("ARRAY[", "]")])
+def test_nesting_that_the_parser_would_take_years_over_is_refused(ana, opening, closing):
+    sql = f"SELECT {opening * 45}'2026-01-01'{closing * 45}"
+    assert refusal(ana, sql)["error"] == "sql_too_deep"
+
+
+def test_many_copies_of_a_stored_text_share_the_room(ana):
+    Note.objects.update(text="x" * 500_000)
+    lengths = "SELECT 1 FROM shop_note WHERE {}".format
+    assert column(ana, lengths(" AND ".join(["lower(text) > ''"] * 3))) == [1]
+    many = refusal(ana, lengths(" AND ".join(["lower(text) > ''"] * 400)))
+    assert many["error"] == "result_too_large"
 
 
 def test_limits_follow_their_settings(ana, settings):

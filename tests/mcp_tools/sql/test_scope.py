@@ -1,13 +1,17 @@
+from contextlib import contextmanager
+
 import pytest
+from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import Count, F
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.db.models.sql import Query
 
 import mcp_tools
 from mcp_tools.sql import scoping
 from mcp_tools.sql.checks import check_databases
 from mcp_tools.testing import caller_for, temporary_registry, tool_names
 from tests.mcp_tools.sql.asking import column, refusal, result, rows
-from tests.shop.models import Invoice, Note, Payroll
+from tests.shop.models import Customer, Invoice, Note, Payroll
 
 pytestmark = pytest.mark.usefixtures("shop")
 NAMES = "SELECT name FROM shop_customer ORDER BY 1"
@@ -24,6 +28,14 @@ def statements(monkeypatch):
 
     monkeypatch.setattr(scoping.Statement, "__init__", record)
     return sent
+
+
+@contextmanager
+def scoped_by(model, scope, **options):
+    with temporary_registry(replacing=[model]):
+        options = {"fields": "__all__", "get_queryset": lambda *_: scope(), **options}
+        mcp_tools.register(model)(type("Tools", (mcp_tools.ModelTools,), options))
+        yield
 
 
 def test_each_user_and_tenant_has_its_own_rows(ana, bruno):
@@ -119,6 +131,58 @@ def test_neither_a_huge_hidden_text_nor_a_broken_pattern_raises_an_error(ana, sh
     assert rows(ana, sql, id=shop.brunos_note.pk) == []
 
 
+def test_a_huge_hidden_text_does_not_fail_a_join(ana, shop):
+    Customer.objects.filter(pk=shop.cobalt.pk).update(risk_note="x" * 2_000_000)
+    with scoped_by(
+        Customer,
+        lambda: Customer.objects.filter(
+            ~Exists(User.objects.filter(pk=OuterRef("owner"), last_name=""))
+        ),
+    ):
+        sql = "SELECT c.risk_note FROM shop_product p LEFT JOIN shop_customer c ON c.name = p.name"
+        assert column(ana, sql) == [None, None]
+
+
+def test_an_endless_sub_query_never_starts_on_a_hidden_row(ana, shop, settings):
+    settings.MCP_TOOLS_TIMEOUT_MS = 3000
+    sql = """SELECT 1 FROM shop_note n WHERE id = :id AND EXISTS
+             (WITH RECURSIVE r(k) AS (SELECT n.id UNION ALL SELECT k FROM r)
+              SELECT 1 FROM r WHERE k < 0)"""
+    assert rows(ana, sql, id=shop.brunos_note.pk) == []
+
+
+def test_a_filter_that_is_added_while_compiling_is_fenced_too(ana, statements):
+    class SoftDeleting(Query):
+        def get_compiler(self, *arguments, **options):
+            self.add_q(Q(author=ana))
+            return super().get_compiler(*arguments, **options)
+
+    with scoped_by(Note, lambda: QuerySet(Note, SoftDeleting(Note))):
+        assert column(ana, "SELECT count(*) FROM shop_note WHERE abs(id) > 0") == [1]
+    assert "OFFSET 0" in statements[0]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id FROM shop_invoice",
+        "SELECT id, number FROM shop_invoice LIMIT 2",
+        "SELECT id, row_number() OVER () FROM shop_invoice WHERE number = '***' ORDER BY 1",
+        "SELECT string_agg(id || number, ',') FROM shop_invoice",
+    ],
+)
+def test_rows_do_not_come_in_the_order_of_a_hidden_index(ana, shop, sql):
+    with scoped_by(Invoice, lambda: Invoice.objects.filter(number__gt=""), masked=["number"]):
+        before = rows(ana, sql)
+        Invoice.objects.filter(pk=shop.paid.pk).update(number="Z")
+        assert rows(ana, sql) == before
+
+
+def test_an_index_on_the_hidden_owner_costs_no_sorting(ana, statements):
+    assert len(rows(ana, "SELECT id FROM shop_note")) == 1
+    assert "ORDER BY" not in statements[0]
+
+
 def test_only_harmless_comparisons_are_copied_inside_the_fence(ana, statements):
     rows(
         ana,
@@ -152,17 +216,7 @@ def test_a_query_in_which_nothing_can_fail_has_no_fence_and_no_spare_columns(ana
     ],
 )
 def test_any_queryset_can_be_a_scope(ana, scope, expected):
-    with temporary_registry(replacing=[Invoice]):
-
-        @mcp_tools.register(Invoice)
-        class Tools(mcp_tools.ModelTools):
-            fields = ["id", "total", "number"]
-            masked = ["number"]
-            annotations = {"double": F("total") * 2}
-
-            def get_queryset(self, caller):
-                return scope()
-
+    with scoped_by(Invoice, scope, masked=["number"], annotations={"double": F("total") * 2}):
         sql = "SELECT sum(total), sum(double) = 2 * sum(total), max(number) FROM shop_invoice"
         assert rows(ana, sql) == [[expected, expected and True, expected and "***"]]
 
