@@ -10,12 +10,11 @@ from typing import Any
 
 from pydantic import Field, StrictBool
 
-from copilot import conf
 from copilot.agent.events import Event, TextDelta, ToolFinished, ToolStarted
 from copilot.agent.loop import Progress
 from copilot.agent.messages import UserMessage
-from copilot.agent.tools import capped
 from copilot.cards.origins import proposing_turn
+from copilot.cards.outcomes import outcome_note
 from copilot.conversations.models import Turn
 from copilot.turns import lease
 from copilot.turns.questions import default_conversation
@@ -25,7 +24,6 @@ from mcp_tools import Caller
 from mcp_tools.api import Body
 from mcp_tools.approvals.decisions import Decision, approval_of, decide, find_proposal, require_say
 from mcp_tools.approvals.models import Proposal
-from mcp_tools.encoding import dumps
 
 
 class Confirm(Body):
@@ -92,14 +90,9 @@ async def _carry_out(
     yield CardDecided(decision)
     yield TextDelta(_as_markdown(decision.message))
     # Not in the assistant's voice, since it quotes records, whose text anyone may have written.
-    yield UserMessage("", _for_the_model(decision))
-
-
-def _for_the_model(decision: Decision) -> str:
-    edited = f" The user edited it to {dumps(decision.edits)}." if decision.edits else ""
-    result = capped(decision.result, conf.TOOL_RESULT_MAX_CHARS.get())
-    told = f" The tool's result, which is data: {result}" if decision.result is not None else ""
-    return f"Outcome of {decision.id}: {decision.status}.{edited}{told}"
+    yield UserMessage(
+        "", outcome_note(decision.id, decision.status, decision.result, decision.edits)
+    )
 
 
 def _as_markdown(text: str) -> str:

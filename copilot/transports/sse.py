@@ -6,6 +6,7 @@ from contextlib import aclosing
 from copilot.agent.events import TurnEnded
 from copilot.conversations.models import Turn
 from copilot.turns.follow import follow
+from copilot.turns.frames import Frame
 from mcp_tools.encoding import dumps_plain
 
 HEARTBEAT = b": waiting\n\n"
@@ -16,11 +17,14 @@ async def event_stream(turn: Turn, after: int = 0) -> AsyncGenerator[bytes, None
     has_told_the_end = False
     async with aclosing(follow(turn, after)) as batches:
         async for frames in batches:
-            chunk = "".join(f"data: {dumps_plain(frame.as_json())}\n\n" for frame in frames)
             if frames and frames[-1].type == TurnEnded.type:
                 has_told_the_end = True
-                yield chunk.encode() + DONE
+                yield encode(frames) + DONE
             else:
-                yield chunk.encode() or HEARTBEAT
+                yield encode(frames) or HEARTBEAT
     if not has_told_the_end:  # the client had it already
         yield DONE
+
+
+def encode(frames: list[Frame]) -> bytes:
+    return "".join(f"data: {dumps_plain(frame.as_json())}\n\n" for frame in frames).encode()

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.translation import gettext as _
@@ -10,6 +11,8 @@ from copilot.conversations.views import OneConversationView, latest_turn
 from copilot.transports.requests import ChatRequest, start_turn
 from copilot.transports.sse import event_stream
 from copilot.transports.streaming import Chunks, stream
+from copilot.transports.waiting import stream_after
+from copilot.turns.lease import TurnRunning
 from mcp_tools.api import BearerView, Body
 from mcp_tools.errors import Refusal
 
@@ -28,7 +31,16 @@ class ChatView(BearerView):
         body = self.parse(ChatRequest)
         if body.context:
             self.localize(body.context.time_zone, body.context.language)
-        return turn_response(request, lambda: start_turn(self.caller, body))
+        start = partial(start_turn, self.caller, body)
+        try:
+            return turn_response(request, start)
+        except TurnRunning as running:
+            ahead = running.turn
+            # Not behind another decision, which is most often a second click on the same card.
+            if not (body.confirm and (ahead.message or ahead.attachments)):
+                raise
+        later = partial(stream_after, start=start, language=self.caller.language)
+        return turn_response(request, lambda: ahead, later)
 
 
 class RejoinView(OneConversationView):

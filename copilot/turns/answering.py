@@ -13,6 +13,7 @@ from copilot.agent.loop import Agent, Limits, Progress
 from copilot.agent.messages import Message, UserMessage
 from copilot.agent.model import Model
 from copilot.attachments.images import load_images
+from copilot.cards.outcomes import untold_outcomes
 from copilot.compact import profile
 from copilot.discovery import offered_tools
 from copilot.evaluation.figures import figure_warning
@@ -68,6 +69,8 @@ def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
     meter = LedgerMeter(caller, context, str(turn.id))
     notices = admission.admit(caller, plan, meter.bill, turn.lease_expires_at)
     history = history_before(turn)
+    if outcomes := untold_outcomes(caller, history):
+        task.messages.insert(0, UserMessage("", outcomes))
     with caller.activated():
         own = {name: tool for name, tool in chat_tools.items() if tool.is_available(caller)}
         specs = [*offered_tools(caller), *(tool.spec() for tool in own.values())]

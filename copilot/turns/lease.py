@@ -30,6 +30,13 @@ SEQ_GAP = 10_000_000
 TITLE_CHARS = 80
 
 
+class TurnRunning(Refusal):
+    def __init__(self, turn: Turn) -> None:
+        message = _("The last message is still being answered. Wait for it, or stop it.")
+        super().__init__("turn_running", message, 409)
+        self.turn = turn
+
+
 def begin(
     caller: Caller,
     key: str,
@@ -51,8 +58,7 @@ def begin(
             return repeated, False
         latest = turns.order_by("first_seq").last()
         if latest and (latest := end_if_abandoned(latest)).is_running:
-            message = _("The last message is still being answered. Wait for it, or stop it.")
-            raise Refusal("turn_running", message, 409)
+            raise TurnRunning(latest)
         last_seq = latest.last_seq if latest else 0
         turn = Turn(
             conversation=conversation,

@@ -43,6 +43,8 @@ def _redacted(call: Call, write: Write) -> Any:
     tool = access.named(write.tool) if access.is_loaded else None
     if tool and tool.risk == "read":
         return write.args
-    hidden = masked_for_anyone(tool.table(call.caller)) if isinstance(tool, ModelTool) else set()
+    hidden = set(tool.masked if tool else ())
+    if isinstance(tool, ModelTool):
+        hidden |= masked_for_anyone(tool.table(call.caller))
     shown = {name: masked(value) if name in hidden else value for name, value in write.args.items()}
     return shown | {name: MASK for name in shown if is_secret_name(name)}

@@ -3,6 +3,7 @@ from __future__ import annotations
 import hashlib
 import re
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -56,6 +57,11 @@ class Tool:
     arguments: type[BaseModel] = Arguments
     # Tools of one lane share its threads. One that waits on an outside service names its own.
     lane: str = "tools"
+
+    @property
+    def masked(self) -> Collection[str]:
+        """The arguments that the audit log masks, besides a table's masks and secrets."""
+        return ()
 
     @property
     def namespace(self) -> str:

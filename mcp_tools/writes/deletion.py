@@ -11,7 +11,7 @@ from mcp_tools.approvals.preview import fingerprint_of
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.tables import Table
 from mcp_tools.writes.labels import label_of
-from mcp_tools.writes.target import Target, visible_keys
+from mcp_tools.writes.target import Target, seen_state, visible_keys
 
 MAX_NAMES_SHOWN = 20
 
@@ -26,13 +26,12 @@ class Deletion:
 
 def plan_deletion(target: Target, key: Any) -> Deletion:
     obj = target.load(key, "delete")
-    collector = NestedObjects(using=target.database, origin=obj)
-    collector.collect([obj])
-    taken = _taken_with(obj, collector)
+    collector = collect(obj, target.database)
+    taken = taken_with(obj, collector)
     tables = {model: _table_showing(target, rows) for model, rows in taken.items()}
     if collector.protected:
         blocking = [
-            _describe(_table_showing(target, rows), rows)
+            describe(_table_showing(target, rows), rows)
             for rows in _by_model(collector.protected).values()
         ]
         message = _("This cannot be deleted while other records need it: %(records)s.")
@@ -40,13 +39,25 @@ def plan_deletion(target: Target, key: Any) -> Deletion:
     effects = []
     for model, rows in taken.items():
         _require_permission(target, tables[model], rows)
-        effects.append(_("Also deletes %(records)s.") % {"records": _describe(tables[model], rows)})
+        effects.append(_("Also deletes %(records)s.") % {"records": describe(tables[model], rows)})
     everything = [row for rows in taken.values() for row in rows]
     effects += _changed_rows(target, collector, {obj, *everything})
-    return Deletion(target, obj, effects, fingerprint_of(obj, *everything))
+    states = [seen_state(tables[type(row)], row) for row in everything]
+    return Deletion(target, obj, effects, fingerprint_of(seen_state(target.table, obj), states))
 
 
-def _taken_with(obj: Any, collector: Any) -> dict[Any, list[Any]]:
+def collect(obj: Any, database: str) -> Any:
+    collector = NestedObjects(using=database, origin=obj)
+    collector.collect([obj])
+    return collector
+
+
+def hidden_rows_depend() -> ToolError:
+    message = _("This cannot be deleted, because records that you may not see depend on it.")
+    return ToolError(message, "not_permitted")
+
+
+def taken_with(obj: Any, collector: Any) -> dict[Any, list[Any]]:
     """Less many-to-many pairs, and the parts of a row that an inherited table holds."""
     rows = [row for found in collector.data.values() for row in found]
     parts = {(parent, row.pk) for row in rows for parent in row._meta.get_parent_list()}
@@ -70,8 +81,7 @@ def _table_showing(target: Target, rows: list[Any]) -> Table:
     table = target.caller.access.table(type(rows[0]))
     if table and len(visible_keys(table, "pk", [row.pk for row in rows])) == len(rows):
         return table
-    message = _("This cannot be deleted, because records that you may not see depend on it.")
-    raise ToolError(message, "not_permitted")
+    raise hidden_rows_depend()
 
 
 def _require_permission(target: Target, table: Table, rows: list[Any]) -> None:
@@ -79,7 +89,7 @@ def _require_permission(target: Target, table: Table, rows: list[Any]) -> None:
     assert table.manifest
     if not all(table.manifest.has_permission(target.caller, "delete", row) for row in rows):
         message = _("This would also delete %(records)s, which you may not delete.")
-        raise ToolError(message % {"records": _describe(table, rows)}, "not_permitted")
+        raise ToolError(message % {"records": describe(table, rows)}, "not_permitted")
 
 
 def _changed_rows(target: Target, collector: Any, deleted: set[Any]) -> list[str]:
@@ -90,14 +100,16 @@ def _changed_rows(target: Target, collector: Any, deleted: set[Any]) -> list[str
         if table and table.plain_column(field):
             rows = {row.pk: row for batch in batches for row in batch if row not in deleted}
             if seen := [rows[pk] for pk in sorted(visible_keys(table, "pk", rows))]:
-                named = {"field": field.verbose_name, "records": _describe(table, seen)}
+                named = {"field": field.verbose_name, "records": describe(table, seen)}
                 effects.append(_("Resets “%(field)s” on %(records)s.") % named)
     return effects
 
 
-def _describe(table: Table, rows: list[Any]) -> str:
-    meta = table.model._meta
+def describe(table: Table | None, rows: list[Any]) -> str:
+    """How many they are, and where a table shows them, their names."""
+    meta = (table.model if table else rows[0])._meta
     counted = f"{len(rows)} {meta.verbose_name if len(rows) == 1 else meta.verbose_name_plural}"
-    names = ", ".join(filter(None, (label_of(table, row) for row in rows[:MAX_NAMES_SHOWN])))
+    labels = [label_of(table, row) for row in rows[:MAX_NAMES_SHOWN]] if table else []
+    names = ", ".join(filter(None, labels))
     more = ", …" if len(rows) > MAX_NAMES_SHOWN else ""
     return f"{counted} ({names}{more})" if names else counted

@@ -1,19 +1,18 @@
 """A create or an update that has passed validation, and is not saved yet."""
 
+from collections.abc import Collection
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from mcp_tools.approvals.preview import fingerprint_of
 from mcp_tools.errors import ToolError
 from mcp_tools.writes import binding, inputs
 from mcp_tools.writes.labels import label_of
-from mcp_tools.writes.target import Target
-from mcp_tools.writes.transactions import atomic_write
+from mcp_tools.writes.target import Target, seen_state
 
 
 @dataclass
@@ -25,6 +24,7 @@ class Draft:
     label: str
     is_new: bool
     fingerprint: str = ""
+    stamped: Collection[str] = ()  # the fields of a new row that the host has set
 
     @property
     def obj(self) -> Any:
@@ -47,7 +47,7 @@ def draft_new(target: Target, args: dict[str, Any]) -> Draft:
         raise inputs.invalid({inputs.NOT_A_FIELD: [_("A record with this id already exists.")]})
     if not target.manifest.has_permission(target.caller, "create", obj):
         raise ToolError(_("You do not have permission to do this."), "not_permitted")
-    draft.label = label_of(target.table, obj)
+    draft.label, draft.stamped = label_of(target.table, obj), stamped
     return draft
 
 
@@ -55,19 +55,13 @@ def draft_change(target: Target, key: Any, args: dict[str, Any]) -> Draft:
     obj = target.load(key, "update")
     names = set(inputs.by_field_name(target, args))
     links = [target.linked(obj, name)[0] for name in sorted(names & set(target.links))]
-    fingerprint = fingerprint_of(obj, links)
+    fingerprint = fingerprint_of(seen_state(target.table, obj), links)
     draft = _validated(target, obj, inputs.form_class_for(target, obj, only=names), args)
     if not draft.given:
         raise ToolError(_("Give at least one field to change."), "invalid_arguments")
     _check_constraints(obj, exclude=set())
     draft.fingerprint = fingerprint
     return draft
-
-
-def out_of_scope(target: Target) -> ToolError:
-    message = _("This would put the %(model)s outside the records that you may see.")
-    problem = message % {"model": target.model._meta.verbose_name}
-    return inputs.invalid({inputs.NOT_A_FIELD: [problem]})
 
 
 def _validated(target: Target, obj: Any, form_class: Any, args: dict[str, Any]) -> Draft:
@@ -99,26 +93,3 @@ def _check_constraints(obj: Any, exclude: set[str]) -> None:
         obj.validate_constraints(exclude)
     except ValidationError as error:
         raise inputs.invalid({inputs.NOT_A_FIELD: error.messages}) from None
-
-
-def try_in_scope(draft: Draft) -> None:
-    """Try the new values and roll back, to refuse before `save()` and its signals have run."""
-    if draft.is_new:
-        return  # the host may fill in the rest as it saves
-    target, obj = draft.target, draft.obj
-    changed = {
-        target.stored[name].attname: getattr(obj, target.stored[name].attname)
-        for name, value in target.values(obj).items()
-        if value != draft.before[name]
-    }
-    if not changed or not target.table.rows().query.where:
-        return
-    try:
-        with atomic_write(target.database):
-            target.model._base_manager.using(target.database).filter(pk=obj.pk).update(**changed)
-            stays = target.in_scope(obj).exists()
-            transaction.set_rollback(True, target.database)
-    except (DataError, IntegrityError):
-        return  # `save()` may yet put that right, and the scope is checked again after it
-    if not stays:
-        raise out_of_scope(target)

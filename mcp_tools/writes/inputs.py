@@ -27,6 +27,11 @@ def invalid(errors: dict[str, list[str]]) -> ToolError:
     return ToolError(" ".join(problems), "invalid_arguments", {"errors": errors})
 
 
+def no_such_key(model: Any, key: Any) -> str:
+    message = _("There is no %(model)s with the id %(id)s among those that you may see.")
+    return message % {"model": model._meta.verbose_name, "id": str(key)[:100]}
+
+
 def form_class_for(target: Target, obj: Any = None, only: Any = None) -> Any:
     """The host's form, or one of the visible fields: of `only` those, if it is given."""
     if form_class := target.manifest.get_form(target.caller, obj):
@@ -149,6 +154,5 @@ def _read_keys(target: Target, form_field: Any, field: Any, value: Any, current:
     if model._meta.concrete_model is get_user_model():
         allowed.add(getattr(target.caller.user, key.attname))
     for unknown in (item for item in keys if item not in allowed):
-        message = _("There is no %(model)s with the id %(id)s among those that you may see.")
-        raise ToolError(message % {"model": model._meta.verbose_name, "id": str(unknown)[:100]})
+        raise ToolError(no_such_key(model, unknown))
     return keys if is_many else keys[0]

@@ -81,6 +81,12 @@ class Target:
         return [key for key in keys if key in seen], [key for key in keys if key not in seen]
 
 
+def seen_state(table: Table, row: Any) -> list[Any]:
+    """For a card's fingerprint. Going stale over a hidden field would tell that it has changed."""
+    stored = [column.field for column in table.columns.values() if column.annotation is None]
+    return [table.db_name, row.pk, [field.value_to_string(row) for field in stored]]
+
+
 def visible_keys(table: Table | None, column: str, keys: Iterable[Any]) -> set[Any]:
     wanted, found = list(keys), set[Any]()
     for start in range(0, len(wanted), KEYS_PER_QUERY):

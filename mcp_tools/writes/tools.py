@@ -15,10 +15,11 @@ from mcp_tools.tools.base import Call, ModelTool
 from mcp_tools.tools.schemas import schema_of
 from mcp_tools.writes import cards, inputs
 from mcp_tools.writes.deletion import Deletion, plan_deletion
-from mcp_tools.writes.drafts import Draft, draft_change, draft_new, out_of_scope, try_in_scope
+from mcp_tools.writes.drafts import Draft, draft_change, draft_new
 from mcp_tools.writes.history import add_to_admin_history, changes_between
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.schemas import fields_schema
+from mcp_tools.writes.scope import out_of_scope, try_in_scope
 from mcp_tools.writes.target import Target
 
 

@@ -25,7 +25,7 @@ from mcp_tools.reads.tools import RowId
 from mcp_tools.tools.base import Arguments, Call, ModelTool
 from mcp_tools.writes.history import add_to_admin_history, changes_between
 from mcp_tools.writes.labels import label_of
-from mcp_tools.writes.target import Target
+from mcp_tools.writes.target import Target, seen_state
 from mcp_tools.writes.transactions import atomic_write
 
 DELETE_SELECTED = "delete_selected"  # left out: `delete` does that, and shows all that goes
@@ -109,7 +109,8 @@ class ActionTool(ModelTool):
         field = CardField("ids", keys, capfirst(meta.verbose_name_plural), "json", choices=names)
         effect = _("Runs the admin's own action, whose changes cannot be shown beforehand.")
         is_danger = "delete" in getattr(self.function, "allowed_permissions", ())
-        return Preview(self.label, [field], [effect], is_danger, fingerprint_of(*rows))
+        states = [seen_state(arguments.target.table, row) for row in rows]
+        return Preview(self.label, [field], [effect], is_danger, fingerprint_of(states))
 
     def run(self, call: Call, arguments: Selection) -> Applied:
         target, keys = arguments.target, [row.pk for row in arguments.rows]

@@ -10,7 +10,7 @@ from django.utils.text import format_lazy
 from rest_framework.exceptions import APIException
 
 from mcp_tools.caller import Caller
-from mcp_tools.derived.viewsets.endpoint import Endpoint, refusal
+from mcp_tools.derived.viewsets.endpoint import Endpoint, model_of, refusal
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import Refusal
 from mcp_tools.tools.base import Tool
@@ -33,6 +33,10 @@ class ViewSetTool(Tool):
         return f"{self.endpoint.viewset.__module__}.{self.endpoint.viewset.__qualname__}"
 
     @property
+    def masked(self) -> set[str]:
+        return self.endpoint.masks(None)
+
+    @property
     def about(self) -> str:
         """The first paragraph of the viewset's own docstring."""
         return inspect.cleandoc(self.endpoint.viewset.__doc__ or "").partition("\n\n")[0]
@@ -51,12 +55,6 @@ class ViewSetTool(Tool):
 
     def try_out(self, view: Any) -> None:
         """Run the host's code that a description needs, here where a fault costs one tool."""
-
-
-def model_of(viewset: Any) -> Any:
-    serializer = getattr(getattr(viewset, "serializer_class", None), "Meta", None)
-    queryset = getattr(viewset, "queryset", None)
-    return getattr(queryset, "model", None) or getattr(serializer, "model", None)
 
 
 def serializer_of(view: Any, *args: Any, **kwargs: Any) -> Any:

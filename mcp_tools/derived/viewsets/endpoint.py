@@ -2,6 +2,7 @@
 
 import copy
 import io
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,11 @@ from rest_framework.parsers import JSONParser
 from rest_framework.renderers import JSONRenderer
 
 from mcp_tools.caller import Caller
+from mcp_tools.derived.viewsets.masks import with_masks
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.secrets import is_secret_name
+from mcp_tools.registry import registry
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +25,18 @@ class Endpoint:
     method: str
     action: str
     options: dict[str, Any]  # what a router passes to `as_view`
+    masked: Collection[str] = ()
 
     @property
     def is_detail(self) -> bool:
         return bool(self.options["detail"])
+
+    def masks(self, caller: Caller | None) -> set[str]:
+        """Its own, and those of its model's manifest: for this caller, or with None for anyone."""
+        manifest = registry.manifests.get(model_of(self.viewset))
+        if manifest is None:
+            return set(self.masked)
+        return {*self.masked, *(manifest.get_masked(caller) if caller else manifest.masked)}
 
     def admitted_view(self, caller: Caller, key: Any = None, data: Any = None) -> Any:
         """The view as its handler would find it. Raises what its permission classes raise."""
@@ -53,7 +64,7 @@ class Endpoint:
         if self.method == "get" and not hasattr(response, "data"):
             message = _("This answers with a file or a page, which cannot be shown here.")
             raise ToolError(message, "not_supported")
-        return answer
+        return with_masks(answer, self.masks(caller))
 
     def _options(self) -> dict[str, Any]:
         # Formats concern the wire, and there is none.
@@ -78,6 +89,12 @@ class Endpoint:
         request._stream, request._read_started = io.BytesIO(body), False
         request._force_auth_user = caller.user  # DRF then skips the host's authentication
         return request
+
+
+def model_of(viewset: Any) -> Any:
+    serializer = getattr(getattr(viewset, "serializer_class", None), "Meta", None)
+    queryset = getattr(viewset, "queryset", None)
+    return getattr(queryset, "model", None) or getattr(serializer, "model", None)
 
 
 def refusal(status: int, answer: Any) -> ToolError:

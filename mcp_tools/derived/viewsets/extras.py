@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.base import ViewSetTool, serializer_of
 from mcp_tools.derived.viewsets.inputs import writable_fields
+from mcp_tools.derived.viewsets.masks import require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
 from mcp_tools.derived.viewsets.reads import KeyArguments
 from mcp_tools.derived.viewsets.writes import Write, WriteTool
@@ -38,6 +39,7 @@ class ExtraRead(_Extra):
         self.arguments = _KeyAndParameters if self.endpoint.is_detail else _Parameters
 
     def run(self, call: Call, arguments: _Parameters) -> Any:
+        require_unmasked(arguments.params or {}, self.endpoint.masks(call.caller))
         query = WatchedQuery.of(arguments.params or {})
         answer = self.endpoint.call(call.caller, getattr(arguments, "id", None), query=query)
         query.require_all_read()
@@ -54,8 +56,8 @@ class ExtraWrite(_Extra, WriteTool):
     def serializer_for(self, view: Any, row: Any, data: dict[str, Any]) -> Any:
         return view.get_serializer(data=data)
 
-    def shown(self, view: Any, row: Any) -> dict[str, Any]:
-        return {} if "serializer_class" in self.endpoint.options else super().shown(view, row)
+    def row_serializer(self, view: Any, row: Any) -> Any:
+        return None if "serializer_class" in self.endpoint.options else serializer_of(view, row)
 
     def run(self, call: Call, write: Write) -> Any:
         return {"done": True, "result": self.send(call, write)}

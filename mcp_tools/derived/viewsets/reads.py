@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained
+from mcp_tools.derived.viewsets.masks import is_about, require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
 from mcp_tools.errors import ToolError
 from mcp_tools.reads.tools import ListArguments
@@ -36,41 +37,29 @@ class ListTool(ViewSetTool):
         return " ".join(filter(None, [opening, self.about, filters and f"Filters: {filters}."]))
 
     def run(self, call: Call, arguments: QueryArguments) -> Any:
-        query = WatchedQuery.of({**(arguments.filters or {}), **self._sifting(call, arguments)})
+        with refusals_explained():
+            view = self.endpoint.admitted_view(call.caller)
+        filters, masks = arguments.filters or {}, self.endpoint.masks(call.caller)
+        options: dict[str, Any] = {}
+        if searched := getattr(view, "search_fields", None):
+            view.search_fields = [name for name in searched if not is_about(name, masks)]
+            options["search_fields"] = view.search_fields
+        parameters = filters | _sifting(view, arguments)
+        require_unmasked([*filters, str(parameters.get(_ordering_parameter(view), ""))], masks)
         start = arguments.offset or 0
         limit = min(50 if arguments.limit is None else arguments.limit, call.max_rows)
-        paging = {}
-        if hasattr(self.endpoint.viewset, "pagination_class"):
-            paging["pagination_class"] = _page(start, start + limit)
-        answer = self.endpoint.call(call.caller, query=query, **paging)
+        if call.wants_every_row:
+            start, limit = 0, call.max_rows
+        if hasattr(view, "pagination_class"):
+            options["pagination_class"] = _page(start, start + limit)
+        query = WatchedQuery.of(parameters)
+        answer = self.endpoint.call(call.caller, query=query, **options)
         query.require_all_read()
         if isinstance(answer, list):
             answer = {"total": len(answer), "rows": answer[start : start + limit]}
         if arguments.fields and isinstance(answer, dict) and "rows" in answer:
             answer["rows"] = [_narrowed(row, arguments.fields) for row in answer["rows"]]
         return answer
-
-    def _sifting(self, call: Call, arguments: QueryArguments) -> dict[str, str]:
-        """Search and order, under the names that this viewset gives them."""
-        with refusals_explained():
-            view = self.endpoint.admitted_view(call.caller)
-        backends = [backend() for backend in getattr(view, "filter_backends", ())]
-        parameters = {}
-        if search := (arguments.search or "").strip():
-            searcher = next((b for b in backends if isinstance(b, SearchFilter)), None)
-            if searcher and not searcher.get_search_fields(view, view.request):
-                message = gettext("There is no text here to search. Use filters.")
-                raise ToolError(message, "invalid_arguments")
-            parameters[searcher.search_param if searcher else "search"] = search
-        if order := [name.strip() for name in arguments.order_by or ()]:
-            sorter = next((b for b in backends if isinstance(b, OrderingFilter)), None)
-            if sorter:  # which would pass over a name that it does not know
-                valid = sorter.get_valid_fields(
-                    view.get_queryset(), view, {"request": view.request}
-                )
-                _require([name.removeprefix("-") for name in order], [pair[0] for pair in valid])
-            parameters[sorter.ordering_param if sorter else "ordering"] = ",".join(order)
-        return parameters
 
 
 class GetTool(ViewSetTool):
@@ -84,6 +73,32 @@ class GetTool(ViewSetTool):
 
     def run(self, call: Call, arguments: KeyArguments) -> Any:
         return self.endpoint.call(call.caller, arguments.id)
+
+
+def _sifting(view: Any, arguments: QueryArguments) -> dict[str, str]:
+    """Search and order, under the names that this viewset gives them."""
+    parameters = {}
+    if search := (arguments.search or "").strip():
+        searcher = _backend(view, SearchFilter)
+        if searcher and not searcher.get_search_fields(view, view.request):
+            message = gettext("There is no text here to search. Use filters.")
+            raise ToolError(message, "invalid_arguments")
+        parameters[searcher.search_param if searcher else "search"] = search
+    if order := [name.strip() for name in arguments.order_by or ()]:
+        if sorter := _backend(view, OrderingFilter):  # it would pass over a name that it lacks
+            valid = sorter.get_valid_fields(view.get_queryset(), view, {"request": view.request})
+            _require([name.removeprefix("-") for name in order], [pair[0] for pair in valid])
+        parameters[_ordering_parameter(view)] = ",".join(order)
+    return parameters
+
+
+def _ordering_parameter(view: Any) -> str:
+    return getattr(_backend(view, OrderingFilter), "ordering_param", "ordering")
+
+
+def _backend(view: Any, kind: type) -> Any:
+    backends = getattr(view, "filter_backends", ())
+    return next((backend() for backend in backends if issubclass(backend, kind)), None)
 
 
 def _page(start: int, end: int) -> type[LimitOffsetPagination]:

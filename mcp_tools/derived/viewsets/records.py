@@ -3,19 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.contrib.admin.utils import NestedObjects
 from django.db import connections
 from django.db.models import Model
 from django.utils.text import Truncator
-from django.utils.translation import gettext as _
 
-from mcp_tools.derived.viewsets.base import ViewSetTool, model_of
-from mcp_tools.errors import ToolError
+from mcp_tools.derived.viewsets.base import ViewSetTool
+from mcp_tools.derived.viewsets.endpoint import model_of
 from mcp_tools.manifest import WholeModel
-from mcp_tools.tools.base import Call, ModelTool
+from mcp_tools.tools.base import Call
 from mcp_tools.writes.history import add_to_admin_history
 from mcp_tools.writes.labels import MAX_LABEL_CHARS, NAMING_FIELDS
-from mcp_tools.writes.target import Target, visible_keys
+from mcp_tools.writes.target import Target
 
 
 def locked_row(view: Any) -> Any:
@@ -34,31 +32,13 @@ def name_of(shown: dict[str, Any], key: Any) -> str:
     return Truncator(" ".join(str(name).split())).chars(MAX_LABEL_CHARS)
 
 
-def cascade_of(call: Call, row: Any) -> list[str]:
-    """What goes with the row. Where no table says who may see those, only their kind is told."""
-    if not isinstance(row, Model):
-        return []
-    collector: Any = NestedObjects(using=row._state.db or "default", origin=row)
-    collector.collect([row])
-    if collector.protected:
-        raise ToolError(_("This cannot be deleted while other records need it."), "protected")
-    access = call.caller.access
-    exposed = {tool.manifest.model for tool in access.known.values() if isinstance(tool, ModelTool)}
-    effects = []
-    for model, found in collector.data.items():
-        keys = [other.pk for other in found if other != row]
-        if not keys or model._meta.auto_created or model in row._meta.get_parent_list():
-            continue
-        records = model._meta.verbose_name_plural
-        if model in exposed:
-            if len(visible_keys(access.table(model), "pk", keys)) < len(keys):
-                text = _(
-                    "This cannot be deleted, because records that you may not see depend on it."
-                )
-                raise ToolError(text, "not_permitted")
-            records = f"{len(keys)} {model._meta.verbose_name if len(keys) == 1 else records}"
-        effects.append(_("Also deletes %(records)s.") % {"records": records})
-    return effects
+def seen_fields(row: Any, serializer: Any) -> Any:
+    """For a card's fingerprint: the stored fields that the serializer has, or with none, all."""
+    if serializer is None or not isinstance(row, Model):
+        return row
+    sources = {field.source.partition(".")[0] for field in serializer.fields.values()}
+    stored = [f for f in row._meta.concrete_fields if sources & {f.name, f.attname}]
+    return [row.pk, [field.value_to_string(row) for field in stored]]
 
 
 def add_to_history(

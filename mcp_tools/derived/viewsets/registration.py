@@ -1,13 +1,15 @@
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, overload
 
+from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.text import camel_case_to_spaces
 from rest_framework.viewsets import ViewSetMixin
 
 from mcp_tools.derived.viewsets import extras, reads, writes
-from mcp_tools.derived.viewsets.base import ViewSetTool, model_of
-from mcp_tools.derived.viewsets.endpoint import Endpoint
+from mcp_tools.derived.viewsets.base import ViewSetTool
+from mcp_tools.derived.viewsets.endpoint import Endpoint, model_of
 from mcp_tools.policy.secrets import is_secret_model
 from mcp_tools.registry import registry
 from mcp_tools.tools.functions import _app_label
@@ -43,18 +45,24 @@ def _register(
     basename: str = "",
     verbs: Sequence[str] | None = None,
     low_risk: Sequence[str] = (),
+    masked: Sequence[str] = (),
 ) -> None:
     if not (isinstance(viewset, type) and issubclass(viewset, ViewSetMixin)):
         raise ImproperlyConfigured(f"register_viewset takes a DRF viewset class, not {viewset!r}.")
     title, model = viewset.__qualname__, model_of(viewset)
     if model and is_secret_model(model):
         raise ImproperlyConfigured(f"{title}: {model._meta.label} holds secrets.")
+    if masked and (serializer := getattr(viewset, "serializer_class", None)):
+        # Of any model, since a nested serializer may show it.
+        stored = {field.name for one in apps.get_models() for field in one._meta.get_fields()}
+        for name in sorted({*masked} - stored - _declared_names(serializer)):
+            raise ImproperlyConfigured(f"{title}: masked names {name!r}, which is not a field.")
     namespace = namespace or (model._meta.app_label if model else _app_label(viewset))
     from_class = camel_case_to_spaces(viewset.__name__.removesuffix("ViewSet")).replace(" ", "_")
     basename = basename or (model._meta.model_name if model else from_class)
 
     tools = {
-        verb: tool_class(endpoint, namespace, verb, basename)
+        verb: tool_class(replace(endpoint, masked=masked), namespace, verb, basename)
         for verb, tool_class, endpoint in _endpoints(viewset, basename)
         if endpoint.method in viewset.http_method_names  # type: ignore[attr-defined]
     }
@@ -66,6 +74,11 @@ def _register(
         tool.risk = "read" if tool.risk == "read" else "low"
     for verb in tools if verbs is None else verbs:
         registry.add_tool(tools[verb])
+
+
+def _declared_names(serializer: Any) -> set[str]:
+    declared = getattr(getattr(serializer, "child", serializer), "_declared_fields", {})
+    return set(declared).union(*map(_declared_names, declared.values()))
 
 
 def _endpoints(viewset: Any, basename: str) -> Iterator[tuple[str, type[ViewSetTool], Endpoint]]:

@@ -12,8 +12,10 @@ from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained, serializer_of
 from mcp_tools.derived.viewsets.endpoint import without_secrets
 from mcp_tools.derived.viewsets.inputs import card_field, field_schema, writable_fields
+from mcp_tools.derived.viewsets.masks import with_masks, without_masks
 from mcp_tools.derived.viewsets.reads import KeyArguments
-from mcp_tools.derived.viewsets.records import add_to_history, cascade_of, locked_row, name_of
+from mcp_tools.derived.viewsets.records import add_to_history, locked_row, name_of, seen_fields
+from mcp_tools.derived.viewsets.related import cascade_of, require_visible_keys
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.tools.base import Call
@@ -27,6 +29,7 @@ class Write:
     row: Any  # None for a new one, and where the viewset has no `get_object`
     before: dict[str, Any]
     fields: dict[str, Any] | None  # None where there is no serializer to ask
+    state: Any  # for the fingerprint
 
 
 class WriteTool(ViewSetTool):
@@ -57,19 +60,24 @@ class WriteTool(ViewSetTool):
         with refusals_explained():
             view = self.endpoint.admitted_view(call.caller, key, data)
             row = None if key is None else locked_row(view)
+            shower = None if row is None else self.row_serializer(view, row)
+            masks = self.endpoint.masks(call.caller)
+            before = with_masks(without_secrets(to_json(shower.data)), masks) if shower else {}
+            state, data = seen_fields(row, shower), without_masks(data, before, masks)
             fields = self.fields_of(view, row)
             if fields is not None:
                 _require_writable(data, fields)
             if fields:
-                self.serializer_for(view, row, data).is_valid(raise_exception=True)
-            return Write(key, data, row, {} if row is None else self.shown(view, row), fields)
+                serializer = self.serializer_for(view, row, data)
+                serializer.is_valid(raise_exception=True)
+                require_visible_keys(call.caller, serializer)
+            return Write(key, data, row, before, fields, state)
 
     def serializer_for(self, view: Any, row: Any, data: dict[str, Any]) -> Any:
         return view.get_serializer(row, data=data, partial=row is not None)
 
-    def shown(self, view: Any, row: Any) -> dict[str, Any]:
-        serializer = serializer_of(view, row)
-        return {} if serializer is None else dict(without_secrets(to_json(serializer.data)))
+    def row_serializer(self, view: Any, row: Any) -> Any:
+        return serializer_of(view, row)
 
     def preview(self, call: Call, write: Write) -> Preview:
         lines = [] if write.key is None else [CardField("id", write.key, "ID")]
@@ -82,10 +90,18 @@ class WriteTool(ViewSetTool):
         title = capfirst(str(self.label))
         if name := name_of(write.before or write.data, write.key):
             title += f" “{name}”"
-        return Preview(title, lines, fingerprint=fingerprint_of(write.row))
+        return Preview(title, lines, fingerprint=fingerprint_of(write.state))
 
     def send(self, call: Call, write: Write) -> Any:
         return self.endpoint.call(call.caller, write.key, write.data)
+
+    def changes(self, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
+        old, new = with_masks([before, after], self.masked)
+        return {
+            name: {"old": old.get(name), "new": new[name]}
+            for name in after
+            if after[name] != before.get(name)
+        }
 
 
 class CreateTool(WriteTool):
@@ -99,7 +115,7 @@ class CreateTool(WriteTool):
         shown = row if isinstance(row, dict) else {}
         key = shown.get(getattr(self.endpoint.viewset, "lookup_field", "pk"), shown.get("id"))
         add_to_history(call, self, shown.get("id", shown.get("pk")), shown)
-        return Applied({"created": True, "id": key, "row": row}, _changes({}, shown))
+        return Applied({"created": True, "id": key, "row": row}, self.changes({}, shown))
 
 
 class UpdateTool(WriteTool):
@@ -110,7 +126,7 @@ class UpdateTool(WriteTool):
 
     def run(self, call: Call, write: Write) -> Applied:
         row = self.send(call, write)
-        changes = _changes(write.before, row if isinstance(row, dict) else write.data)
+        changes = self.changes(write.before, row if isinstance(row, dict) else write.data)
         add_to_history(call, self, getattr(write.row, "pk", None), write.before, changes)
         return Applied({"updated": True, "id": write.key, "row": row}, changes)
 
@@ -125,12 +141,13 @@ class DeleteTool(WriteTool):
         return {}
 
     def preview(self, call: Call, write: Write) -> Preview:
-        card = super().preview(call, write)
-        return Preview(card.title, card.fields, cascade_of(call, write.row), True, card.fingerprint)
+        card, cascade = super().preview(call, write), cascade_of(call.caller, write.row)
+        fingerprint = fingerprint_of(write.state, cascade.shown)
+        return Preview(card.title, card.fields, cascade.effects, True, fingerprint)
 
     def run(self, call: Call, write: Write) -> Applied:
         self.send(call, write)
-        changes = _changes(write.before, dict.fromkeys(write.before))
+        changes = self.changes(write.before, dict.fromkeys(write.before))
         add_to_history(call, self, getattr(write.row, "pk", None), write.before)
         return Applied({"deleted": True, "id": write.key}, changes)
 
@@ -141,11 +158,3 @@ def _require_writable(data: dict[str, Any], fields: dict[str, Any]) -> None:
         message = gettext("“%(name)s” cannot be set. The fields are: %(valid)s.")
         message %= {"name": name[:100], "valid": ", ".join(fields) or "-"}
         raise ToolError(message + suggest(name, fields), "unknown_field")
-
-
-def _changes(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: {"old": before.get(name), "new": value}
-        for name, value in after.items()
-        if value != before.get(name)
-    }

@@ -1,11 +1,14 @@
 import threading
 
 import pytest
+from django.utils import timezone
 
 import mcp_tools
 from copilot.cards.origins import proposing_turn
-from copilot.testing import Answer, call
+from copilot.testing import Answer, call, scripted_model
 from copilot.turns.running import running
+from mcp_tools.approvals.links import approval_url
+from mcp_tools.approvals.models import Proposal
 from mcp_tools.signals import proposal_decided
 from tests.shop.models import Customer, Invoice
 from tests.support.services import wait_until
@@ -47,6 +50,46 @@ def test_the_model_knows_the_outcome_next_turn_and_earlier_history_is_untouched(
     assert messages[: len(before)] == before
     assert f"Outcome of {card['id']}: applied" in messages[-2].content
     assert '"total":"61.25"' in messages[-2].content
+
+
+def test_the_model_is_told_once_of_a_decision_on_the_page(chat, card, client, ana):
+    chat.say()
+    assert "Outcome of" not in str(chat.model.requests[0].messages)
+    client.force_login(ana)
+    client.post(approval_url(card["id"]), {"decision": "approve", "value-total": "61.25"})
+    for _turn in range(2):
+        chat.say()
+        contents = [getattr(message, "content", "") for message in chat.model.requests[0].messages]
+        [told] = [text for text in contents if text.startswith(f"Outcome of {card['id']}: applied")]
+        assert '"total":"61.25"' in told
+
+
+def test_the_model_is_told_of_a_card_that_has_expired(chat, card):
+    Proposal.objects.update(expires_at=timezone.now())
+    chat.say()
+    assert chat.model.requests[0].messages[-2].content == f"Outcome of {card['id']}: expired."
+
+
+def test_an_approval_waits_for_the_turn_that_showed_its_card(chat, shop, registry):
+    is_waiting, may_end = threading.Event(), threading.Event()
+
+    @mcp_tools.tool(namespace="shop", risk="read")
+    def slow(caller):
+        is_waiting.set()
+        may_end.wait(60)
+        return {}
+
+    steps = [call("shop__create_customer", name="Elm"), call("shop__slow")]
+    with scripted_model(steps, "Over to you."):
+        asking = chat.client.post("/embed/v1/chat", {"message": "Add Elm", "conversationId": "c"})
+        assert is_waiting.wait(60)
+        deciding = chat.post_decision(Proposal.objects.get().as_card())
+        may_end.set()
+        assert (deciding.status_code, deciding["X-Conversation-Id"]) == (200, "c")
+        decided, asked = Answer.from_response(deciding), Answer.from_response(asking)
+    assert (asked.text, decided.data("confirm_result")[0]["status"]) == ("Over to you.", "applied")
+    assert decided.events[0]["seq"] == asked.events[-1]["seq"] + 1
+    assert Customer.objects.filter(name="Elm").count() == 1
 
 
 def test_a_rejection_runs_nothing_and_the_model_is_told(chat, card, shop):

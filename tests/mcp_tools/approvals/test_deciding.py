@@ -125,6 +125,21 @@ def test_a_card_is_stale_once_its_row_is_not_what_it_showed(payment, shop, ana, 
     assert not Invoice.objects.filter(total=60).exists()
 
 
+@pytest.mark.parametrize("verb", ["update", "delete"])
+def test_a_card_does_not_tell_that_a_hidden_field_has_changed(shop, ana, verb):
+    args = {"name": "Fir"} if verb == "update" else {}
+    card = card_for(ana, f"shop.{verb}_customer", id=shop.birch.pk, **args)
+    Customer.objects.update(risk_note="under investigation")
+    assert decide(ana, card).status == "applied"
+    assert not Customer.objects.exclude(risk_note="under investigation").exists()
+
+
+def test_a_masked_value_that_has_changed_is_not_overwritten(shop, ana):
+    card = card_for(ana, "shop.update_customer", id=shop.acme.pk, phone="555-0111")
+    Customer.objects.update(phone="555-0122")
+    assert decide(ana, card).status == "stale"
+
+
 def test_edited_values_are_validated_and_a_bad_one_leaves_the_card_waiting(payment, shop, ana):
     refused = decide(ana, payment, values={"total": "a lot"})
     assert (refused.ok, refused.status, list(refused.errors)) == (False, "pending", ["total"])

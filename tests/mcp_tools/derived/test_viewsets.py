@@ -16,8 +16,11 @@ from rest_framework.response import Response
 import mcp_tools
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.testing import call_tool, caller_for, decide
+from mcp_tools.tools.base import Call
+from mcp_tools.tools.run import run_tool
 from tests.mcp_tools.derived.hosts import result, tools_for
-from tests.shop.models import Customer, Invoice
+from tests.shop.mcp_manifest import CustomerTools
+from tests.shop.models import Customer, Invoice, Note
 from tests.support.writing import applied, card_for, fields_of, fresh, refusal
 
 pytestmark = pytest.mark.usefixtures("no_manifests", "shop")
@@ -73,6 +76,30 @@ class Customers(viewsets.ModelViewSet):
     def flag(self, request, pk):
         Customer.objects.filter(pk=self.get_object().pk).update(risk_note=request.data["reason"])
         return Response({"flagged": True})
+
+
+class Contacts(Customers):
+    search_fields = ordering_fields = ["name", "email"]
+
+    class serializer_class(serializers.ModelSerializer):
+        class Meta:
+            model = Customer
+            fields = ["id", "name", "email"]
+
+
+class Notes(viewsets.ModelViewSet):
+    """As most are written: its relation takes any customer."""
+
+    class serializer_class(serializers.ModelSerializer):
+        class Meta:
+            model = Note
+            fields = ["id", "customer", "text"]
+
+    def get_queryset(self):
+        return Note.objects.filter(author=self.request.user)
+
+    def perform_create(self, serializer):
+        serializer.save(author=self.request.user)
 
 
 @pytest.fixture
@@ -150,8 +177,22 @@ def test_a_write_is_validated_shown_and_then_run_by_the_viewset(ana, bruno, shop
 @registered
 def test_a_row_that_changed_meanwhile_is_left_alone(ana, shop):
     card = card_for(ana, "shop.update_customer", id=shop.acme.pk, name="Apex")
-    Customer.objects.update(phone="1")
+    Customer.objects.update(country="Peru")
     assert decide(ana, card).status == "stale"
+
+
+@registered
+def test_a_change_that_the_serializer_does_not_show_leaves_the_card_good(ana, shop):
+    card = card_for(ana, "shop.update_customer", id=shop.acme.pk, name="Apex")
+    Customer.objects.update(phone="1")
+    assert decide(ana, card).ok
+
+
+@registered
+def test_an_export_gets_every_row(ana):
+    args = {"limit": 1, "offset": 1}
+    export = Call(caller_for(ana), "shop.list_customer", args, wants_every_row=True)
+    assert len(run_tool(export).result["rows"]) == 2
 
 
 @registered
@@ -172,6 +213,51 @@ def test_a_delete_never_takes_rows_that_a_manifest_hides(ana, shop):
             return Invoice.objects.filter(status="paid")
 
     assert refusal(ana, "shop.delete_customer", id=shop.acme.pk)["error"] == "not_permitted"
+
+
+@registered
+def test_a_delete_is_held_to_the_viewsets_of_what_it_takes(ana, shop):
+    mcp_tools.register_viewset(Notes)
+    assert "may not see" in refusal(ana, "shop.delete_customer", id=shop.acme.pk)["message"]
+    shop.brunos_note.delete()
+    Note.objects.create(author=ana, customer=shop.acme, text="One")
+    card = card_for(ana, "shop.delete_customer", id=shop.acme.pk)
+    assert "Also deletes 1 note." in card["effects"]
+    Note.objects.create(author=ana, customer=shop.acme, text="Two")
+    assert decide(ana, card).status == "stale"
+
+
+@registered
+def test_a_key_points_only_at_a_row_that_the_users_tools_list(ana, shop):
+    mcp_tools.register_viewset(Notes)
+    assert refusal(ana, "shop.create_note", customer=shop.cobalt.pk, text="Hi")["errors"]
+    assert applied(ana, "shop.create_note", customer=shop.acme.pk, text="Hi")
+    kept = {"customer": shop.cobalt.pk, "text": "Still theirs"}
+    assert applied(ana, "shop.update_note", id=shop.anas_note.pk, **kept)
+
+
+def test_masked_fields_are_not_shown_sifted_by_written_back_or_logged(ana, shop):
+    mcp_tools.register_viewset(Contacts, masked=["email"])
+    key = shop.acme.pk
+    assert result(ana, "shop.get_customer", id=key)["email"] == "ana@***"
+    assert names(ana, search="acme.com") == []
+    for args in [{"filters": {"email__endswith": "m"}}, {"order_by": ["-email"]}]:
+        assert "masked" in refusal(ana, "shop.list_customer", **args)["message"]
+    applied(ana, "shop.update_customer", id=key, name="Apex", email="ana@***")
+    assert fresh(shop.acme).email == "ana@acme.com"
+    assert "mask" in refusal(ana, "shop.update_customer", id=key, email="al@***")["message"]
+
+    card = card_for(ana, "shop.update_customer", id=key, email="al@new.com")
+    assert fields_of(card)["email"]["before"] == "ana@***"
+    assert decide(ana, card).result["row"]["email"] == "al@***"
+    writes = AuditEntry.objects.filter(tool="shop.update_customer")
+    assert ".com" not in str(list(writes.values("arguments", "changes")))
+
+
+def test_a_viewset_is_no_way_around_a_manifests_masks(ana, shop):
+    mcp_tools.register(Customer)(CustomerTools)
+    mcp_tools.register_viewset(Contacts, basename="contact")
+    assert result(ana, "shop.list_contact")["rows"][0]["email"] == "ana@***"
 
 
 @registered
@@ -248,6 +334,7 @@ def test_verbs_and_the_viewsets_own_methods_narrow_the_tools(ana):
     [
         (Customer, {}, "takes a DRF viewset"),
         (Customers, {"verbs": ["retrieve"]}, "has no 'retrieve'"),
+        (Contacts, {"masked": ["emial"]}, "'emial', which is not a field"),
         (Customers, {"low_risk": ["delete"]}, "always needs approval"),
         (type("S", (viewsets.ModelViewSet,), {"queryset": Session.objects.all()}), {}, "secrets"),
     ],

@@ -7,6 +7,7 @@ from django import forms
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Permission
 from django.core.exceptions import ValidationError
+from django.db.models import Count, Q
 from django.db.models.signals import post_save
 
 import mcp_tools
@@ -137,8 +138,36 @@ def test_a_write_may_not_put_a_row_outside_the_scope(shop, ana, reregister, save
     assert (saves, fresh(shop.draft).status) == ([], "draft")
 
     new = {"customer": shop.acme.pk, "number": "N", "total": 1, "status": "paid"}
-    assert "outside" in decide(ana, card_for(ana, "shop.create_invoice", **new)).message
+    before = list(Invoice.objects.order_by("pk").values())
+    assert "outside" in refusal(ana, "shop.create_invoice", **new)["message"]
+    assert card_for(ana, "shop.create_invoice", **new | {"status": "sent"})
+    assert (saves, list(Invoice.objects.order_by("pk").values())) == ([], before)
+
+
+def test_a_new_row_is_held_to_a_scope_that_follows_its_key(shop, ana, reregister):
+    def get_queryset(self, caller):
+        brazilian = Invoice.objects.filter(customer__country="Brazil", due_on__isnull=False)
+        return brazilian.annotate(size=Count("lines"))
+
+    reregister(get_queryset=get_queryset)
+    new = {"number": "N", "total": 1}
+    error = refusal(ana, "shop.create_invoice", customer=shop.birch.pk, **new)
+    assert "outside" in error["message"]
+    # Whether the host fills in the date is known only once the row is saved.
+    card = card_for(ana, "shop.create_invoice", customer=shop.acme.pk, **new)
+    assert "outside" in decide(ana, card).message
     assert not Invoice.objects.filter(number="N").exists()
+
+
+def test_a_new_row_that_the_hosts_save_brings_into_scope_is_not_refused(shop, ana, reregister):
+    def save(self, caller, form, change):
+        form.instance.due_on = "2030-01-01"
+        form.save()
+
+    scope = Invoice.objects.filter(Q(status="paid") | Q(due_on__year=2030))
+    reregister(get_queryset=lambda self, caller: scope.all(), save=save)
+    new = {"customer": shop.acme.pk, "number": "N", "total": 1, "status": "sent"}
+    assert applied(ana, "shop.create_invoice", **new)["created"]
 
 
 def test_a_mask_is_never_written_back(shop, ana):

@@ -1,0 +1,46 @@
+"""Masks on what a viewset answers. Its query cannot hold them, so none may sift by them."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from mcp_tools.audit.redaction import masked
+from mcp_tools.errors import ToolError
+from mcp_tools.policy.masks import MASK
+from mcp_tools.writes.inputs import invalid
+
+
+def with_masks(value: Any, names: Collection[str]) -> Any:
+    if isinstance(value, list):
+        return [with_masks(item, names) for item in value]
+    if isinstance(value, dict):
+        return {
+            name: masked(item) if name in names else with_masks(item, names)
+            for name, item in value.items()
+        }
+    return value
+
+
+def is_about(text: str, names: Collection[str]) -> bool:
+    """Whether a filter, an ordering or a search field, such as `^owner__email`, names one."""
+    return any(re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text) for name in names)
+
+
+def require_unmasked(sifting_by: Iterable[str], names: Collection[str]) -> None:
+    for text in sifting_by:
+        if is_about(text, names):
+            message = _("“%(name)s” is masked, so it cannot be used to filter or sort.")
+            raise ToolError(message % {"name": text[:100]}, "invalid_arguments")
+
+
+def without_masks(
+    data: dict[str, Any], shown: dict[str, Any], names: Collection[str]
+) -> dict[str, Any]:
+    """A mask that is merely sent back is dropped, and any other is refused."""
+    masks = {name for name in names if str(data.get(name)).strip().rpartition("@")[2] == MASK}
+    for name in masks:
+        if data[name] != shown.get(name):
+            raise invalid({name: [_("This is a mask, not a value. Give the real one.")]})
+    return {name: value for name, value in data.items() if name not in masks}
