@@ -4,11 +4,14 @@ from django.contrib import admin
 from django.contrib.auth import get_user_model
 from django.core.paginator import Paginator
 from django.http import HttpRequest
+from django.utils.formats import number_format
 from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
 from usage.models import ModelCall, ModelPrice, QuotaRule
-from usage.quotas.wording import money
+from usage.quotas.limits import pooled_limits
+from usage.quotas.sums import standings
+from usage.quotas.wording import amounts_of, money, used_of
 
 BY_USER = f"user__{get_user_model().USERNAME_FIELD}"
 
@@ -18,10 +21,8 @@ class QuotaRuleAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = [
         "who",
         "period",
-        "max_tokens",
-        "cost_limit",
+        "limit",
         "action",
-        "pooled",
         "context",
         "tenant",
     ]
@@ -35,13 +36,25 @@ class QuotaRuleAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         (_("Only for"), {"fields": ["tenant", "context"]}),
     ]
 
+    def get_autocomplete_fields(self, request: HttpRequest) -> list[str]:
+        """Find a user by name where the users' admin can search. Otherwise it takes their id."""
+        if not self.admin_site.is_registered(get_user_model()):
+            return []
+        users = self.admin_site.get_model_admin(get_user_model())
+        return ["user"] if users.search_fields and users.has_view_permission(request) else []
+
     @admin.display(description=_("applies to"), ordering="scope")
     def who(self, rule: QuotaRule) -> str:
         return rule.target
 
-    @admin.display(description=_("cost limit"), ordering="max_cost")
-    def cost_limit(self, rule: QuotaRule) -> str | None:
-        return None if rule.max_cost is None else money(rule.max_cost)
+    @admin.display(description=_("limit"))
+    def limit(self, rule: QuotaRule) -> str:
+        if rule.pooled:
+            used = ", ".join(map(used_of, standings(pooled_limits(rule))))
+            return _("Pooled: %(used)s") % {"used": used}
+        if amounts := amounts_of(rule):
+            return _("%(amounts)s each") % {"amounts": ", ".join(amounts)}
+        return str(_("No limit"))
 
 
 @admin.register(ModelPrice)
@@ -75,8 +88,7 @@ class ModelCallAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         "user",
         "context",
         "model",
-        "prompt_tokens",
-        "completion_tokens",
+        "token_count",
         "price",
         "outcome",
     ]
@@ -89,6 +101,10 @@ class ModelCallAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     paginator = LatestOnly
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
+
+    @admin.display(description=_("tokens"))
+    def token_count(self, call: ModelCall) -> str:
+        return number_format(call.tokens, force_grouping=True)
 
     @admin.display(description=_("cost"))
     def price(self, call: ModelCall) -> str:

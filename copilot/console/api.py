@@ -81,6 +81,8 @@ class UsageView(ReportView):
 def _identity(line: spend.Line, by: str) -> dict[str, Any]:
     if by == "user":
         return {"userId": line.key[0], "username": None if line.key[0] is None else line.label}
+    if by == "key":
+        return {"keyOwner": line.key[0]}
     return dict(zip(spend.GROUPINGS[by][1], line.key, strict=True))
 
 

@@ -4,4 +4,3 @@ from mcp_tools.setting import Setting
 MAINTENANCE_OPEN_PATHS = Setting(
     "COPILOT_MAINTENANCE_OPEN_PATHS", ["/health", "/api/health", "/api/auth/"]
 )
-REDIS_URL = Setting("REDIS_URL", "")

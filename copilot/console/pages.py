@@ -16,18 +16,21 @@ from copilot.preferences.effective import preferences_for
 from copilot.providers.selection import is_configured
 from usage.quotas.wording import money
 from usage.reports import Report, Totals, regroup
+from usage.spender import OWN_KEY
 
 TOP = 6
 
 
 @page("overview", _("Overview"), position=10)
 def overview(request: HttpRequest, selection: Selection) -> dict[str, Any]:
-    fine = spend.report(selection, "day", "provider", "model")
+    fine = spend.report(selection, "day", "provider", "model", "key_owner")
+    on_own_keys = regroup(fine, 3).get((OWN_KEY,))
     by_user = spend.report(selection, "user_id")
     totals = Totals.of(by_user.values())
     return {
         "totals": totals,
         "shown": figures.shown(totals),
+        "cost_on_own_keys": on_own_keys and figures.cost(on_own_keys),
         "users": figures.whole(spend.count_users(by_user)),
         "charts": _spend_charts(regroup(fine, 0), selection),
         "top_users": _top(by_user, "user"),
@@ -47,7 +50,7 @@ def usage(request: HttpRequest, selection: Selection) -> dict[str, Any] | HttpRe
     found = spend.report(selection, *columns)
     lines = spend.ranked(found, by)
     if request.GET.get("format") == "csv":
-        return usage_csv(spend.labelled(lines, by), by, selection)
+        return usage_csv(spend.labelled(lines, by), selection)
     listing = selection.paginate(lines)
     return {
         "by": by,

@@ -5,7 +5,8 @@ import redis
 from django.db import router
 from django.http import HttpResponse
 
-from copilot.console import conf, registry
+from copilot import conf
+from copilot.console import registry
 from copilot.console.models import Console
 from copilot.providers.selection import is_configured
 from mcp_tools.api import ApiView, json_response

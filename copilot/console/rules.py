@@ -16,7 +16,7 @@ from mcp_tools.caller import Caller
 from usage.models import QuotaRule
 from usage.quotas.limits import limits_for, rank, rules_covering
 from usage.quotas.sums import standings
-from usage.quotas.wording import quantity
+from usage.quotas.wording import amounts_of
 
 SUGGESTIONS = 5
 
@@ -80,16 +80,15 @@ def rules(request: HttpRequest, selection: Selection) -> dict[str, Any]:
             {**meter.describe(s), "rule": s.limit.rule, "fill": min(s.percent, 100)} for s in found
         ],
         "rules": [
-            {"rule": rule, "amounts": _amounts(rule), "verdict": _verdict(rule, covering, in_force)}
+            {
+                "rule": rule,
+                "amounts": amounts_of(rule),
+                "verdict": _verdict(rule, covering, in_force),
+            }
             for rule in covering
         ],
         "free": meter.free_allowance(spender),
     }
-
-
-def _amounts(rule: QuotaRule) -> list[str]:
-    amounts = [] if rule.max_tokens is None else [quantity("tokens", rule.max_tokens)]
-    return amounts if rule.max_cost is None else [*amounts, quantity("cost", rule.max_cost)]
 
 
 def _verdict(rule: QuotaRule, covering: list[QuotaRule], in_force: set[QuotaRule]) -> Any:
@@ -98,4 +97,4 @@ def _verdict(rule: QuotaRule, covering: list[QuotaRule], in_force: set[QuotaRule
     rivals = [other for other in covering if other.period == rule.period and not other.pooled]
     if any(rank(other) < rank(rule) for other in rivals):
         return _("A more specific rule wins")
-    return _("A higher limit wins") if _amounts(rule) else _("Exempts this user")
+    return _("A higher limit wins") if amounts_of(rule) else _("Exempts this user")

@@ -87,7 +87,7 @@ class Query(Body):
     search: str = Field("", max_length=200, pattern=r"^[^\x00]*$")
     page: int = Field(1, ge=1, le=1_000_000)
     limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT)
-    by: Literal["user", "model", "context", "day"] = "user"
+    by: Literal["user", "model", "context", "key", "day"] = "user"
     free: bool = False
 
 

@@ -10,12 +10,14 @@ from django.utils.translation import gettext_lazy
 
 from copilot.console.selection import Selection
 from usage import reports
+from usage.models import ModelCall
 from usage.reports import Report, Totals
 
 GROUPINGS = {
     "user": (gettext_lazy("User"), ("user_id",)),
     "model": (gettext_lazy("Model"), ("provider", "model")),
     "context": (gettext_lazy("Context"), ("context",)),
+    "key": (gettext_lazy("Whose key"), ("key_owner",)),
     "day": (gettext_lazy("Day"), ("day",)),
 }
 
@@ -53,6 +55,8 @@ def labelled(lines: list[Line], by: str) -> list[Line]:
     for line in lines:
         if by == "user":
             line.label = names.get(line.key[0], _("(anonymous)"))
+        elif by == "key":
+            line.label = str(ModelCall.KeyOwner(line.key[0]).label)
         else:
             line.label = " · ".join(map(str, line.key))
     return lines

@@ -1,25 +1,23 @@
-import csv
-
 from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.translation import get_language
 
+from copilot.blocks.data import Data
+from copilot.blocks.export import as_csv
 from copilot.console import spend
 from copilot.console.selection import Selection
 from mcp_tools.encoding import to_json
 from usage.reports import Totals
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
-
-def usage_csv(lines: list[spend.Line], by: str, selection: Selection) -> HttpResponse:
-    name = f"copilot-usage-by-{by}-{selection.first}-{selection.last}.csv"
-    response = HttpResponse(content_type="text/csv; charset=utf-8")
-    response["Content-Disposition"] = f'attachment; filename="{name}"'
-    response.write("\N{BYTE ORDER MARK}")  # or Excel takes it for a legacy encoding
-    writer = csv.writer(response)
-    writer.writerow([by, *spend.as_json(Totals())])
-    for line in lines:
-        label = (
-            f"'{line.label}" if line.label.lstrip(" ").startswith(FORMULA_STARTS) else line.label
-        )
-        writer.writerow([label, *to_json(spend.as_json(line.totals)).values()])
+def usage_csv(lines: list[spend.Line], selection: Selection) -> HttpResponse:
+    figures = list(spend.as_json(Totals()))
+    data = Data(
+        columns=[selection.by, *figures],
+        types=["text", *["decimal"] * len(figures)],
+        rows=[[line.label, *to_json(spend.as_json(line.totals).values())] for line in lines],
+    )
+    name = f"copilot-usage-by-{selection.by}-{selection.first}-{selection.last}.csv"
+    response = HttpResponse(as_csv(data, get_language()), content_type="text/csv; charset=utf-8")
+    response["Content-Disposition"] = str(content_disposition_header(True, name))
     return response

@@ -283,6 +283,7 @@ def test_turns_roll_up_a_backlog_when_no_worker_does(ana, monkeypatch):
         ({"scope": "user"}, "user"),
         ({"scope": "global", "unit": "North"}, "unit"),
         ({"scope": "token", "token": "mcp_secret"}, "token"),
+        ({"scope": "token", "token": "Ana's laptop"}, "token"),
         ({"pooled": True}, "max_tokens"),
         ({"max_cost": -1}, "max_cost"),
     ],

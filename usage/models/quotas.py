@@ -103,8 +103,8 @@ class QuotaRule(models.Model):
                 errors[name] = _("This scope needs a value here.")
             elif name != self.scope and getattr(self, name):
                 errors[name] = _("Leave this empty, or choose it as the scope.")
-        if self.token.startswith("mcp_"):
-            errors["token"] = _("That is the token's secret. Enter its id.")
+        if self.token and not self.token.isdecimal():
+            errors["token"] = _("Enter the token's id, which is a number, not its name or secret.")
         if self.pooled and self.max_tokens is None and self.max_cost is None:
             errors["max_tokens"] = _("A pooled budget needs a token limit or a cost limit.")
         if errors:

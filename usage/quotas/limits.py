@@ -46,8 +46,12 @@ def limits_for(spender: Spender) -> list[Limit]:
             limits += _highest(equals, spender)
     for rule in rules:
         if rule.pooled:
-            limits += _limits_of(rule, rule.scope_account)
+            limits += pooled_limits(rule)
     return limits
+
+
+def pooled_limits(rule: QuotaRule) -> list[Limit]:
+    return list(_limits_of(rule, rule.scope_account))
 
 
 def rank(rule: QuotaRule) -> tuple[int, bool]:

@@ -6,6 +6,7 @@ from decimal import Decimal
 from django.utils import formats, timezone
 from django.utils.translation import gettext as _
 
+from usage.models import QuotaRule
 from usage.quotas.limits import Metric
 from usage.quotas.sums import Standing
 
@@ -22,6 +23,11 @@ def quantity(metric: Metric, amount: Decimal | int) -> str:
     if metric == "cost":
         return money(amount)
     return _("%s tokens") % formats.number_format(amount, force_grouping=True)
+
+
+def amounts_of(rule: QuotaRule) -> list[str]:
+    amounts = [] if rule.max_tokens is None else [quantity("tokens", rule.max_tokens)]
+    return amounts if rule.max_cost is None else [*amounts, quantity("cost", rule.max_cost)]
 
 
 def used_of(standing: Standing) -> str:

@@ -1,5 +1,6 @@
 import csv
 import re
+from decimal import Decimal
 
 import pytest
 from django.contrib.auth.models import User
@@ -67,6 +68,21 @@ def test_the_csv_has_every_row_and_keeps_a_formula_as_text(get, spending):
     text = get("usage", format="csv", limit=1).content.decode("utf-8-sig")
     rows = [(r["user"], r["totalTokens"], r["cost"][:3]) for r in csv.DictReader(text.splitlines())]
     assert rows == [("ana", "1100", "3.0"), ("bruno", "230", "0.5"), ("'@sum", "5", "")]
+
+
+def test_the_csv_has_the_decimal_mark_of_the_operators_language(get, client, spending):
+    client.cookies["django_language"] = "pt-br"
+    [first, *_] = csv.DictReader(get("usage", format="csv").text.splitlines(), delimiter=";")
+    assert first["cost"].startswith("3,0")
+
+
+def test_what_users_pay_themselves_is_told_apart(get, api, operator, spending, ana):
+    spend(spender(ana), 5, Decimal(9), key_owner="user")
+    assert "$9.00 of it on users' own keys" in get("overview").text
+    rows = get("usage", by="key").context["rows"]
+    assert [row["cost"] for row in rows] == ["$9.00", "≥ $3.50"]
+    usage = api(operator, scopes=["admin"]).get("/api/admin/copilot/usage", {"by": "key"}).json()
+    assert [row["keyOwner"] for row in usage["rows"]] == ["user", "server"]
 
 
 def test_usage_can_be_narrowed_to_free_models(get, spending):
