@@ -8,7 +8,7 @@ from django.urls import NoReverseMatch
 from django.utils.deprecation import MiddlewareMixin
 
 from copilot.console import conf, maintenance
-from copilot.preferences.effective import preferences_for
+from copilot.preferences.models import Preferences
 from mcp_tools.adapter import get_adapter
 from mcp_tools.api.http import refusal_response
 
@@ -23,9 +23,7 @@ class MaintenanceMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, *args: Any) -> HttpResponse | None:
         if _stays_open(request):
             return None
-        user = request.user
-        tenant = get_adapter().get_tenant(request) if user.is_authenticated else ""
-        if (refusal := maintenance.refusal_for(user, lambda: preferences_for(tenant))) is None:
+        if (refusal := maintenance.refusal_for(request.user, lambda: _is_on(request))) is None:
             return None
         response = refusal_response(refusal)
         if request.get_preferred_type(["application/json", "text/html"]) == "text/html":
@@ -34,6 +32,14 @@ class MaintenanceMiddleware(MiddlewareMixin):
             response["Content-Type"] = "text/html; charset=utf-8"
         response["Cache-Control"] = "no-store"
         return response
+
+
+def _is_on(request: HttpRequest) -> bool:
+    """While it is off everywhere, the session is not read, so the host's pages stay cacheable."""
+    closed = set(Preferences.objects.filter(maintenance_mode=True).values_list("tenant", flat=True))
+    if not closed or "" in closed:
+        return bool(closed)
+    return request.user.is_authenticated and get_adapter().get_tenant(request) in closed
 
 
 def _stays_open(request: HttpRequest) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from copilot.console.models import CHANGE, VIEW
-from copilot.preferences.effective import Effective, preferences_of
+from copilot.preferences.effective import preferences_of
 from mcp_tools.caller import Caller
 from mcp_tools.errors import Refusal
 
@@ -17,9 +17,9 @@ ENTRANCE = "console"
 RETRY_AFTER_S = 60
 
 
-def refusal_for(user: Any, read_preferences: Callable[[], Effective]) -> Refusal | None:
+def refusal_for(user: Any, is_on: Callable[[], bool]) -> Refusal | None:
     try:
-        if not read_preferences().maintenance_mode or _is_operator(user):
+        if not is_on() or _is_operator(user):
             return None
     except Exception:
         logger.exception("Could not read the maintenance mode, so it is taken to be off.")
@@ -35,5 +35,5 @@ def _is_operator(user: Any) -> bool:
 def check_entry(caller: Caller) -> None:
     if caller.entrance == ENTRANCE:
         return
-    if refusal := refusal_for(caller.user, lambda: preferences_of(caller)):
+    if refusal := refusal_for(caller.user, lambda: preferences_of(caller).maintenance_mode):
         raise refusal

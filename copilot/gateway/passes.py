@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from copilot.gateway import conf
 from mcp_tools import Caller
-from mcp_tools.auth.bearer import entry_checks
+from mcp_tools.auth.bearer import require_entry
 from mcp_tools.auth.models import Token
 from mcp_tools.errors import Refusal
 
@@ -28,9 +28,7 @@ def holder_of(credential: str) -> Caller:
     except (jwt.InvalidTokenError, Token.DoesNotExist):
         raise Refusal("unauthorized", _("This token has expired or is not valid."), 401) from None
     caller = Caller(token.user, token.tenant, token, entrance="gateway")
-    caller.require_admitted()
-    for check in entry_checks:
-        check(caller)
+    require_entry(caller)
     return caller
 
 

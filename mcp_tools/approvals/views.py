@@ -20,7 +20,7 @@ from mcp_tools.approvals.decisions import PAGE, decide, find_proposal
 from mcp_tools.approvals.forms import CardForm, rows_of
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.outcomes import message_for
-from mcp_tools.auth.bearer import localize
+from mcp_tools.auth.bearer import localize, require_entry
 from mcp_tools.caller import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import wait_for
@@ -37,7 +37,7 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponse:
     caller = Caller(request.user, get_adapter().get_tenant(request), entrance=PAGE)
     localize(caller, language=translation.get_language())
     try:
-        caller.require_admitted()
+        require_entry(caller)
         proposal = find_proposal(caller, id)
         if request.method == "POST":
             return _decide(request, caller, proposal)

@@ -28,10 +28,14 @@ def authenticate(header: str, entrance: str = "api") -> Caller:
         raise Refusal("unauthorized", message, 401)
     caller.entrance = entrance
     localize(caller, language=translation.get_language())
+    require_entry(caller)
+    return caller
+
+
+def require_entry(caller: Caller) -> None:
     caller.require_admitted()
     for check in entry_checks:
         check(caller)
-    return caller
 
 
 def _identify(credential: str) -> Caller | None:

@@ -2,7 +2,10 @@ import pytest
 from django.db import OperationalError
 
 from copilot.console import maintenance
+from copilot.middleware import MaintenanceMiddleware
 from copilot.preferences.models import Preferences
+from mcp_tools import Adapter
+from tests.support.writing import card_for
 
 TOOLS = "/embed/v1/tools"
 
@@ -22,6 +25,12 @@ def test_our_routes_turn_away_all_but_operators(api, ana, operator):
     response = api(ana).post("/embed/v1/chat", {"message": "Hello"})
     assert (response.status_code, response.json()["error"]) == (503, "maintenance")
     assert api(operator).get(TOOLS).status_code == 200
+
+
+def test_a_card_cannot_be_approved_on_its_own_page_either(client, ana, shop):
+    card = card_for(ana, "shop.update_invoice", id=shop.draft.pk, total=1)
+    client.force_login(ana)
+    assert client.post(f"/embed/approve/{card['id']}/", {"decision": "approve"}).status_code == 503
 
 
 def test_a_tenants_maintenance_is_its_own(api, ana, closed):
@@ -48,6 +57,24 @@ def test_the_middleware_closes_the_hosts_pages_to_all_but_operators(client, ana,
     assert "<h1>Down for maintenance" in response.text
     client.force_login(root)
     assert client.get("/").status_code < 400
+
+
+@pytest.mark.usefixtures("_middleware")
+def test_the_middleware_closes_one_tenant_and_fails_open(client, ana, monkeypatch):
+    Preferences.objects.update(tenant="east")
+    monkeypatch.setattr(Adapter, "get_tenant", lambda self, request: request.GET["tenant"])
+    client.force_login(ana)
+    responses = [client.get(f"/customers/0/?{q}") for q in ("tenant=east", "tenant=west", "")]
+    assert [response.status_code == 503 for response in responses] == [True, False, False]
+    assert responses[2].status_code == responses[1].status_code
+
+
+def test_while_it_is_off_the_middleware_does_not_ask_who_the_user_is(rf, closed, caplog):
+    closed.delete()
+    request = rf.get("/")
+    request.user = object()
+    assert MaintenanceMiddleware(print).process_view(request) is None
+    assert not caplog.text
 
 
 @pytest.mark.usefixtures("_middleware")
