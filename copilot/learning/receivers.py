@@ -14,6 +14,10 @@ from mcp_tools.signals import proposal_decided
 
 _OUTCOMES: dict[str, str] = {
     Proposal.Status.APPLIED: Outcome.APPROVED,
+    # The user said yes, whatever then became of the write.
+    Proposal.Status.STALE: Outcome.APPROVED,
+    Proposal.Status.FAILED: Outcome.APPROVED,
+    Proposal.Status.UNKNOWN: Outcome.APPROVED,
     Proposal.Status.REJECTED: Outcome.CANCELLED,
 }
 

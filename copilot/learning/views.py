@@ -13,6 +13,7 @@ from copilot.learning import memories
 from copilot.learning.models import Memory, Outcome, Rating
 from copilot.learning.report import counts
 from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.auth.bearer import require_scope
 
 
 class Feedback(Body):
@@ -36,17 +37,25 @@ class FeedbackView(BearerView):
     def post(self, request: Request) -> HttpResponse:
         feedback = self.parse(Feedback)
         if feedback.action:
-            tool = self.caller.access.named(feedback.action)
-            action = tool.name if tool and tool in self.caller.access.tools else feedback.action
-            outcome = Outcome.APPROVED if feedback.outcome == "approved" else Outcome.CANCELLED
-            memories.record_signal(self.caller, action, outcome)
+            self.record_decision(feedback.action, is_approved=feedback.outcome == "approved")
         else:
-            own = Turn.objects.filter(conversation__in=Conversation.objects.of(self.caller))
-            turn = get_object_or_404(own.only("pk"), pk=feedback.turn_id)
-            rated = {"value": feedback.rating, "created_at": timezone.now()}
-            if not Rating.objects.filter(turn=turn).update(**rated):
-                Rating.objects.get_or_create(turn=turn, defaults=rated)
+            self.record_rating(feedback)
         return json_response({"ok": True})
+
+    def record_decision(self, action: str, *, is_approved: bool) -> None:
+        require_scope(self.caller, "write")  # it can end up in every later prompt
+        tool = self.caller.access.named(action)
+        if tool and tool in self.caller.access.tools:
+            action = tool.name  # either spelling counts towards the same memory
+        outcome = Outcome.APPROVED if is_approved else Outcome.CANCELLED
+        memories.record_signal(self.caller, action, outcome)
+
+    def record_rating(self, feedback: Feedback) -> None:
+        own = Turn.objects.filter(conversation__in=Conversation.objects.of(self.caller))
+        turn = get_object_or_404(own.only("pk"), pk=feedback.turn_id)
+        rated = {"value": feedback.rating, "created_at": timezone.now()}
+        if not Rating.objects.filter(turn=turn).update(**rated):
+            Rating.objects.get_or_create(turn=turn, defaults=rated)
 
 
 class MemoriesView(BearerView):

@@ -6,8 +6,11 @@ import time_machine
 from django.core.management import call_command
 from django.utils import timezone
 
-from copilot.learning.models import Memory
+from copilot.learning import memories
+from copilot.learning.models import Memory, Signal
 from copilot.testing import ask, call, scripted_model
+from mcp_tools.testing import decide
+from tests.support.writing import card_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
 FEEDBACK, MEMORIES = "/api/copilot/feedback", "/api/copilot/memories"
@@ -62,6 +65,26 @@ def test_reinforcing_keeps_a_memory_and_a_saved_one_never_decays(api, ana):
     with time_machine.travel(timezone.now() + timedelta(days=100)):
         call_command("decay_learnings", stdout=StringIO())
         assert len(api(ana).get(MEMORIES).json()["memories"]) == 2
+
+
+def test_an_approval_is_a_signal_even_if_its_write_comes_too_late(ana, shop):
+    card = card_for(ana, "shop.update_invoice", id=shop.draft.pk, total=1)
+    shop.draft.total = 99
+    shop.draft.save()
+    assert decide(ana, card).status == "stale"
+    assert Signal.objects.values_list("action", "outcome").get() == (card["tool"], "approved")
+
+
+def test_a_read_only_token_teaches_nothing(api, ana):
+    decision = {"action": "close_deal", "outcome": "approved"}
+    assert api(ana, scopes=["read"]).post(FEEDBACK, decision).status_code == 403
+
+
+def test_the_stalest_learned_memory_makes_way_for_a_new_one(api, ana, monkeypatch):
+    monkeypatch.setattr(memories, "MAX_LEARNED", 2)
+    for action, times in [("first", 3), ("second", 3), ("first", 1), ("third", 3)]:
+        signal(api(ana), times, action)
+    assert {memory.action for memory in Memory.objects.active()} == {"first", "third"}
 
 
 def test_no_memory_waives_a_card(api, ana, shop):
