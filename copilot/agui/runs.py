@@ -17,6 +17,7 @@ from copilot import conf
 from copilot.agui.client_tools import client_tools, results_for
 from copilot.agui.events import Translator
 from copilot.attachments.images import store_image
+from copilot.attachments.models import Attachment
 from copilot.cards.decisions import Confirm, start_decision
 from copilot.conversations.models import CONVERSATION_KEY, Conversation, Turn
 from copilot.transports.requests import Context
@@ -24,7 +25,7 @@ from copilot.transports.sse import HEARTBEAT
 from copilot.turns.follow import follow
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
-from mcp_tools.api.http import Body, parse_json
+from mcp_tools.api.http import Body, as_refusal, parse_json
 from mcp_tools.approvals.decisions import find_proposal, require_say
 from mcp_tools.auth.bearer import localize, require_scope
 from mcp_tools.encoding import dumps
@@ -46,6 +47,9 @@ class Run:
         self.caller, self.given = caller, given
         self.conversation = _as_key(given.thread_id)
         self.confirms = [_as_confirm(entry) for entry in given.resume or ()]
+        if len({confirm.id for confirm in self.confirms}) < len(self.confirms):
+            raise Refusal("bad_request", _("“resume” answers the same interrupt twice."))
+        self.stored_images: list[str] = []
         self.tools = client_tools(given.tools or ())
         properties = given.forwarded_props if isinstance(given.forwarded_props, dict) else {}
         self.page = parse_json(Context, dumps(properties).encode())
@@ -54,7 +58,10 @@ class Run:
     def start(self) -> Turn:
         if not self.confirms:
             require_scope(self.caller, "read")
-            return ask(self.caller, self._question())
+            try:
+                return ask(self.caller, self._question())
+            finally:
+                self._drop_unsent_images()
         for confirm in self.confirms:  # so that a bad one is refused before any is decided
             require_say(self.caller, find_proposal(self.caller, confirm.id), confirm.approved)
         return self._decide(0)
@@ -72,7 +79,8 @@ class Run:
         for index in range(max(len(self.confirms), 1)):
             try:
                 turn = await in_database(self._decide, index) if index else turn
-            except Refusal as refusal:
+            except Exception as error:  # the stream has begun, and must end properly
+                refusal = as_refusal(error)
                 run.failure = {"code": refusal.code, "message": refusal.message}
                 break
             async with aclosing(follow(turn)) as batches:
@@ -89,10 +97,10 @@ class Run:
     def _question(self) -> Question:
         newest_first = self.given.messages[::-1]
         last = newest_first[0] if newest_first else None
-        text, attachments = self._read(last) if isinstance(last, core.UserMessage) else ("", ())
+        text = self._read(last) if isinstance(last, core.UserMessage) else ""
         ending = takewhile(lambda message: message.role != "assistant", newest_first)
         results = self._results([m for m in ending if isinstance(m, core.ToolMessage)][::-1])
-        if not (text or attachments or results):
+        if not (text or self.stored_images or results):
             message = _("“messages” must end in the user's message or a front-end tool's result.")
             raise Refusal("bad_request", message)
         return Question(
@@ -100,19 +108,26 @@ class Run:
             conversation=self.conversation,
             request_id=_as_key(self.given.run_id),
             page=self.page.model_dump(include={"url", "record"}, exclude_none=True),
-            attachments=attachments,
+            attachments=tuple(self.stored_images),
             preamble="\n\n".join(filter(None, [self._context(), results])),
             is_continuation=bool(results),
             client_tools=self.tools,
             spending_context="ag_ui",
         )
 
-    def _read(self, message: core.UserMessage) -> tuple[str, tuple[str, ...]]:
+    def _read(self, message: core.UserMessage) -> str:
+        """Returns its text, and stores its images."""
         if isinstance(message.content, str):
-            return message.content, ()
-        texts = [part.text for part in message.content if isinstance(part, core.TextPart)]
-        others = [part for part in message.content if not isinstance(part, core.TextPart)]
-        return "\n".join(texts), tuple(str(store_image(self.caller, _image(p)).pk) for p in others)
+            return message.content
+        for part in message.content:
+            if not isinstance(part, core.TextPart):
+                self.stored_images.append(str(store_image(self.caller, _image(part)).pk))
+        return "\n".join(part.text for part in message.content if isinstance(part, core.TextPart))
+
+    def _drop_unsent_images(self) -> None:
+        """A client that tries again sends them again, so they would pile up to the limit."""
+        if self.stored_images:
+            Attachment.objects.filter(conversation=None).with_ids(self.stored_images).delete()
 
     def _results(self, answers: list[core.ToolMessage]) -> str:
         if not answers:

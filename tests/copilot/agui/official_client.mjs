@@ -6,7 +6,7 @@ const agent = new HttpAgent({ url, headers: { Authorization: `Bearer ${token}` }
 const outcomes = [];
 const subscriber = { onRunFinishedEvent: ({ event }) => void outcomes.push(event.outcome) };
 
-agent.addMessage({ id: "1", role: "user", content: "Rename the Acme deal" });
+agent.addMessage({ id: "1", role: "user", content: "Make the draft's total 7" });
 await agent.runAgent({}, subscriber);
 const resume = outcomes[0].interrupts.map(({ id }) => ({
   interruptId: id,

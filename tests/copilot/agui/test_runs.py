@@ -2,11 +2,15 @@ import base64
 import json
 import uuid
 from io import BytesIO
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError
 from PIL import Image
 
 from copilot.agent.model import ModelError
+from copilot.agui import runs
+from copilot.attachments.models import Attachment
 from copilot.testing import Answer, call, scripted_model
 from usage.models import ModelCall, QuotaRule
 
@@ -74,6 +78,18 @@ def test_cards_are_interrupts_and_each_is_decided_once(api, ana, shop):
     assert shop.draft.total == 8
 
 
+def test_a_fault_between_two_decisions_ends_the_run_with_an_error(api, ana, shop, monkeypatch):
+    def start_one_only(*arguments, start=runs.start_decision):
+        monkeypatch.setattr(runs, "start_decision", Mock(side_effect=OperationalError))
+        return start(*arguments)
+
+    cards = propose(api(ana), shop.draft, shop.unpaid)
+    monkeypatch.setattr(runs, "start_decision", start_one_only)
+    events = run(api(ana), resume=[{"interruptId": c, "status": "cancelled"} for c in cards])
+    assert len(custom(events, "confirm_result")) == 1
+    assert (events[-1]["type"], events[-1]["code"]) == ("RUN_ERROR", "server_error")
+
+
 def test_invalid_values_interrupt_again_and_a_doubtful_answer_is_no_approval(api, ana, bruno, shop):
     client = api(ana)
     [card] = propose(client, shop.draft)
@@ -83,6 +99,7 @@ def test_invalid_values_interrupt_again_and_a_doubtful_answer_is_no_approval(api
 
     assert post(client, resume=answer({"approve": False})).status_code == 400
     assert post(client, resume=answer("no")).status_code == 400
+    assert post(client, resume=answer(True) + answer(False)).status_code == 400
     assert post(api(bruno), resume=answer(True)).status_code == 404
     events = run(client, resume=answer({"approved": True, "values": {"total": "lots"}}))
     assert events[-1]["outcome"]["interrupts"][0]["id"] == card
@@ -110,19 +127,27 @@ def test_a_front_end_tool_cannot_take_a_server_tools_name(api, ana):
     assert json.loads(events[4]["content"]) == {"total": 0, "rows": []}
 
 
-def test_an_inline_image_reaches_the_model_and_a_url_is_not_fetched(api, ana):
+def image_part():
     picture = BytesIO()
     Image.new("RGB", (2, 2)).save(picture, "PNG")
-    data = {
-        "type": "data",
-        "mimeType": "image/png",
-        "value": base64.b64encode(picture.getvalue()).decode(),
-    }
+    value = base64.b64encode(picture.getvalue()).decode()
+    return {"type": "image", "source": {"type": "data", "mimeType": "image/png", "value": value}}
+
+
+def test_an_inline_image_reaches_the_model_and_a_url_is_not_fetched(api, ana):
     link = {"type": "url", "value": "https://example.invalid/a.png"}
     with scripted_model("A square.", sees_images=True) as model:
         assert post(api(ana), {"content": [{"type": "image", "source": link}]}).status_code == 400
-        run(api(ana), {"content": [{"type": "image", "source": data}]})
+        run(api(ana), {"content": [image_part()]})
     assert model.requests[0].messages[-1].images[0].base64
+
+
+def test_a_refused_or_repeated_run_leaves_no_image_behind(api, ana):
+    with scripted_model("A square.", sees_images=True):
+        assert post(api(ana), {"content": [image_part()] * 5}).status_code == 400
+        for _ in range(2):
+            run(api(ana), {"content": [image_part()]}, runId="same")
+    assert Attachment.objects.get().conversation
 
 
 def test_a_failure_and_a_spent_quota_end_the_run_with_an_error(api, ana):
