@@ -8,6 +8,7 @@ from django.db.models.signals import pre_delete
 from copilot.attachments.models import Attachment
 from copilot.privacy.erase import erase
 from copilot.privacy.holdings import Subject, Treatment, treatments
+from mcp_tools.auth.models import Token
 
 
 def _with_image(attachment: Attachment) -> dict[str, Any]:
@@ -19,6 +20,7 @@ def _with_image(attachment: Attachment) -> dict[str, Any]:
 
 
 treatments[Attachment] = Treatment(omit=["path"], extra=_with_image)
+treatments[Token] = Treatment(omit=["digest", "login"])
 
 
 def user_deleted(instance: Any, **kwargs: Any) -> None:

@@ -19,7 +19,7 @@ from usage.models import DailyUsage, ModelCall, RateWindow
 from usage.quotas.sums import Spending, sums_of
 from usage.spender import Account
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = pytest.mark.django_db
 
 
 def run(*arguments):
@@ -39,6 +39,7 @@ def test_an_export_has_every_table_of_the_user_and_nothing_of_anothers(ana, brun
     exported = json.loads(text)
     assert {model._meta.label for model in own} <= {label for label in exported if exported[label]}
     assert exported["copilot.Turn"][0]["message"].startswith("hers")
+    assert exported["copilot.Conversation"][0]["key"] == own[Conversation].key
     assert base64.b64decode(exported["copilot.Attachment"][0]["base64"]) == b"hers"
     assert "theirs" not in text
 
@@ -54,13 +55,14 @@ def test_an_export_holds_no_secret(ana):
 
 
 @pytest.mark.parametrize("how", ["command", "deletion", "tenant"])
-def test_erasing_leaves_only_unnamed_spend(ana, bruno, how):
+def test_erasing_leaves_only_unnamed_spend(ana, bruno, how, django_capture_on_commit_callbacks):
     own, others = belongings(ana, "hers", "east"), belongings(bruno, "theirs", "west")
     ana_id = ana.pk
-    if how == "deletion":
-        ana.delete()
-    else:
-        run("erase_copilot_data", "ana" if how == "command" else "--tenant=east", "--noinput")
+    with django_capture_on_commit_callbacks(execute=True):
+        if how == "deletion":
+            ana.delete()
+        else:
+            run("erase_copilot_data", "ana" if how == "command" else "--tenant=east", "--noinput")
 
     spend_tables = {ModelCall, DailyUsage}
     of_no_tenant = {RateWindow} if how == "tenant" else set()
@@ -69,6 +71,13 @@ def test_erasing_leaves_only_unnamed_spend(ana, bruno, how):
     assert not get_storage().exists(own[Attachment].path)
     assert surviving(others) == set(others)
     assert get_storage().exists(others[Attachment].path)
+
+
+def test_a_user_who_has_used_everything_can_be_deleted_in_the_admin(admin_client, ana):
+    own = belongings(ana, "hers")
+    response = admin_client.post(f"/admin/auth/user/{ana.pk}/delete/", {"post": "yes"})
+    assert response.status_code == 302
+    assert surviving(own) == {ModelCall, DailyUsage}
 
 
 def test_erasing_a_tenant_keeps_the_sites_spend_and_drops_its_names(ana):
