@@ -15,7 +15,7 @@ ENDLESS = "SELECT COUNT(*) FROM " + ", ".join(f"demo_invoiceline {name}" for nam
 @pytest.fixture(scope="module")
 def site(new_module_site, fake_provider_server):
     settings = {**fake_provider_server.settings, **UNLIMITED}
-    return new_module_site(database="postgresql", DB_POOL_SIZE=5, **settings)
+    return new_module_site("postgresql", "tests.serving.host.settings", DB_POOL_SIZE=5, **settings)
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +65,14 @@ def test_a_hung_query_is_cancelled_and_its_connection_comes_back(site, server, c
     at_work = "SELECT COUNT(*) FROM pg_stat_activity WHERE state != 'idle' AND datname = current_database()"
     wait_until(lambda: query(site, at_work) == 1, "the query to end", timeout=20)
     assert page_loads(chat)
+
+
+def test_a_hung_tool_is_abandoned_and_cannot_commit_afterwards(site, server, chat_at):
+    call = {"name": "host.add_team_late", "args": {}}
+    assert not chat_at(server).http.post("/embed/v1/tool-call", json=call).json()["ok"]
+    (site.folder / "go").touch()
+    wait_until((site.folder / "tried").exists, "the tool to write")
+    assert query(site, "SELECT COUNT(*) FROM demo_team WHERE name = 'Late'") == 0
 
 
 def test_a_restart_of_postgresql_heals_without_one_of_ours(
