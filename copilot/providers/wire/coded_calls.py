@@ -30,6 +30,8 @@ class CodedCalls:
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = {spelling for name in names for spelling in (name, name.replace("__", "."))}
+        # A large site offers only some of an app's tools by name, and the model finds the rest.
+        self._apps = tuple({name.partition("__")[0] + "__" for name in names if "__" in name})
         self._held = ""
         self._in_call = False
         self._at_line_start = True
@@ -53,7 +55,7 @@ class CodedCalls:
         while found := _CALL.search(self._held, position):
             name = found[1].removeprefix("default_api.").removeprefix("functions.")
             position = found.end()
-            if name in self._names:
+            if self._is_tool(name):
                 position = _end_of_call(self._held, position)
                 calls.append((name, _as_json(self._held[found.end() - 1 : position])))
         if not calls:
@@ -62,13 +64,17 @@ class CodedCalls:
 
     def _may_open_a_call(self, opening: str) -> bool:
         rests = [opening.removeprefix(lead) for lead in _LEADS if opening.startswith(lead)]
-        named = self._names.intersection(rest.partition("(")[0] for rest in rests)
+        named = [name for rest in rests if self._is_tool(name := rest.partition("(")[0])]
         self._in_call = any(f"{name}(" in self._held[:200] for name in named)
         return (
             self._in_call
             or any(lead.startswith(opening) for lead in _LEADS)
             or any(name.startswith(rest) for name in self._names for rest in rests)
+            or any(map(self._is_tool, rests))
         )
+
+    def _is_tool(self, name: str) -> bool:
+        return name in self._names or (name.startswith(self._apps) and name.isidentifier())
 
 
 def _end_of_call(text: str, start: int) -> int:

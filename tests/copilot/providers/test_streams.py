@@ -173,6 +173,13 @@ def test_calls_written_as_python_are_read_and_never_evaluated(fake_provider):
     assert ask(model).error.code == "provider_garbled"
 
 
+def test_a_written_call_may_name_an_apps_tool_that_was_not_offered(fake_provider):
+    fake_provider.queue(list("shop__list_deal(limit=1)"))
+    offered = ToolSpec("shop__list_customer", "", LOOK_UP.input_schema)
+    message = ask(model_at(fake_provider), tools=[offered]).message
+    assert (message.text, read(message)) == ("", [("shop__list_deal", {"limit": 1})])
+
+
 def test_the_user_is_told_of_a_written_call_that_cannot_run(fake_provider):
     fake_provider.queue('<tool_call>{"name": "look_up", "argum', '<tool_call>{"name": "look_up"}')
     cut_short = ask(model_at(fake_provider))
