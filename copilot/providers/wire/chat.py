@@ -213,7 +213,8 @@ class ChatExchange(Exchange):
         return [ToolCall(c.id, c.name, c.arguments.strip() or "{}") for c in self._calls], keep
 
     def _take_written_calls(self) -> None:
-        text, calls = "", []
+        text = ""
+        calls: list[tuple[str, str]] = []
         for sieve in self._sieves:
             passed = sieve.feed(text)
             held, found = sieve.finish()
