@@ -59,14 +59,14 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Preferences]:
         rows = super().get_queryset(request)
-        return rows.filter(tenant=tenant) if (tenant := _confined_to(request)) else rows
+        return rows.filter(tenant=tenant) if (tenant := confined_to(request)) else rows
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        has_one = _confined_to(request) and self.get_queryset(request).exists()
+        has_one = confined_to(request) and self.get_queryset(request).exists()
         return super().has_add_permission(request) and not has_one
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["tenant"] if obj or _confined_to(request) else []
+        return ["tenant"] if obj or confined_to(request) else []
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj is None or self.has_change_permission(request, obj):
@@ -77,7 +77,7 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form: Any = super().get_form(request, *args, **kwargs)  # a new class each time
-        form.own_tenant = _confined_to(request) or None
+        form.own_tenant = confined_to(request) or None
         return form
 
     @method_decorator([sensitive_post_parameters(), sensitive_variables()])
@@ -88,11 +88,11 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
     ) -> Any:
         row = context["original"]
-        context |= self._in_force(request, row.tenant if row else _confined_to(request))
+        context |= self._in_force(request, row.tenant if row else confined_to(request))
         return super().render_change_form(request, context, *args, **kwargs)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        context = {**(extra_context or {}), **self._in_force(request, _confined_to(request))}
+        context = {**(extra_context or {}), **self._in_force(request, confined_to(request))}
         return super().changelist_view(request, context)
 
     def get_urls(self) -> list[URLPattern]:
@@ -104,7 +104,7 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def test_view(self, request: HttpRequest) -> HttpResponse:
         if not self.has_change_permission(request):
             raise PermissionDenied
-        tenant = _confined_to(request) or request.POST.get("tenant", "")
+        tenant = confined_to(request) or request.POST.get("tenant", "")
         meter = LedgerMeter(Caller(request.user, tenant), "verify")
         try:
             for model, verdict in verify_default(preferences_for(tenant), meter):
@@ -122,13 +122,13 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def _in_force(self, request: HttpRequest, tenant: str) -> dict[str, Any]:
         preferences = preferences_for(tenant)
         return {
-            "in_force": overview(preferences, shows_site_address=not _confined_to(request)),
+            "in_force": overview(preferences, shows_site_address=not confined_to(request)),
             "in_force_tenant": tenant,
             "what_is_missing": "" if gateway_conf.mode() else preferences.what_is_missing(),
             "may_test": self.has_change_permission(request),
         }
 
 
-def _confined_to(request: HttpRequest) -> str:
+def confined_to(request: HttpRequest) -> str:
     """Staff who belong to a tenant see that tenant's preferences and no others."""
     return "" if getattr(request.user, "is_superuser", False) else get_adapter().get_tenant(request)

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core import checks
+from django.core.exceptions import ValidationError
+
+from copilot.outside import conf
+from copilot.outside.cleaning import clean_header, clean_url
+
+
+@checks.register("copilot")
+def check_memory_server(**kwargs: Any) -> list[checks.CheckMessage]:
+    setting = conf.MEMORY_URL
+    try:
+        if setting.get() or conf.MEMORY_REQUIRED.get():
+            clean_url(setting.get(), look_up=False)
+        setting = conf.MEMORY_AUTH_HEADER
+        clean_header(setting.get())
+    except ValidationError as error:
+        return [checks.Error(f"{setting.name} is not valid.", error.message, id="copilot.E501")]
+    return []
