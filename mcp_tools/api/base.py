@@ -91,6 +91,8 @@ class BearerView(ApiView):
             translation.override(translation.get_language_from_request(request)),
         ):
             response = super().dispatch(request, *args, **kwargs)
+            if "Origin" in request.headers:
+                response["Access-Control-Expose-Headers"] = "X-Conversation-Id, Retry-After"
             return response.render() if hasattr(response, "render") else response
 
     def check_permissions(self, request: Request) -> None:

@@ -4,6 +4,8 @@ import pytest
 
 from tests.browser.driver import Visitor
 
+JWT_SECRET = "shared-with-the-intranet-" * 2
+
 
 @pytest.fixture(scope="package")
 def site(_site_factory, fake_provider_server):
@@ -11,6 +13,9 @@ def site(_site_factory, fake_provider_server):
         **fake_provider_server.settings,
         COPILOT_SUGGESTIONS_ENABLED=False,  # they would take the replies that a test has queued
         COPILOT_FRAME_ANCESTORS="http://localhost:*",
+        COPILOT_JWT_ISSUER="intranet",
+        COPILOT_JWT_AUDIENCE="copilot",
+        COPILOT_JWT_SECRET=JWT_SECRET,
         COPILOT_PROVIDER_RETRIES=0,
         COPILOT_TURNS_PER_MINUTE=1000,
     )

@@ -1,13 +1,16 @@
 import json
 import re
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import jwt
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.conftest import JWT_SECRET
 from tests.browser.driver import Chat
 from tests.support.fake_providers import Call
 
@@ -52,6 +55,53 @@ def test_a_static_page_on_another_site_holds_a_conversation(visitor, site, elsew
     expect(chat.answer).to_have_text("You said hello.")
     assert [m["role"] for m in model.requests[1].messages[1:]] == ["user", "assistant", "user"]
     assert not any("cookie" in request.all_headers() for request in visitor.requests)
+
+
+def jwt_of(username, seconds=300):
+    claims = {"iss": "intranet", "aud": "copilot", "sub": username, "exp": time.time() + seconds}
+    return jwt.encode(claims, JWT_SECRET)
+
+
+def test_a_page_supplies_jwts_and_is_asked_again_when_one_expires(visitor, elsewhere, model, page):
+    (elsewhere.folder / "jwt.html").write_text(
+        f"""<!doctype html><title>Intranet</title>
+        <script>
+          const expired = ["{jwt_of("bruno", -60)}"];
+          window.getCopilotToken = () => expired.pop() ?? "{jwt_of("bruno")}";
+        </script>
+        <script src="{visitor.url}/embed/launcher.js"></script>"""
+    )
+    visitor.origins.append(elsewhere.url)
+    visitor.expect_error("401")
+    page.goto(f"{elsewhere.url}/jwt.html")
+    chat = visitor.open_chat()
+    model.queue("Hello, Bruno.")
+    chat.ask("Hello")
+
+    expect(chat.answer).to_have_text("Hello, Bruno.")
+    assert "Bruno" in str(model.requests[0].messages)
+
+
+def test_a_page_of_its_own_reaches_the_bearer_routes_and_no_others(visitor, elsewhere, model, page):
+    (elsewhere.folder / "own.html").write_text("<!doctype html><title>Intranet</title>")
+    visitor.origins.append(elsewhere.url)
+    visitor.expect_error("/login/")
+    page.goto(f"{elsewhere.url}/own.html")
+    model.queue("Hello.")
+    conversation, events, other = page.evaluate(
+        """async ([site, token]) => {
+            const response = await fetch(`${site}/embed/v1/chat`, {
+                method: "POST",
+                headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+                body: JSON.stringify({ message: "Hi", conversationId: "own-page" }),
+            });
+            const other = await fetch(`${site}/login/`).then(() => "read", () => "blocked");
+            return [response.headers.get("X-Conversation-Id"), await response.text(), other];
+        }""",
+        [visitor.url, jwt_of("bruno")],
+    )
+    assert (conversation, other) == ("own-page", "blocked")
+    assert "Hello." in events
 
 
 def test_under_unfold_with_a_prefix_and_hashed_files(visitor, site, elsewhere, model, page):

@@ -1,0 +1,1 @@
+"""Pages and identity providers that are not this Django site."""

@@ -1,0 +1,12 @@
+from mcp_tools.setting import Setting
+
+ISSUER = Setting("COPILOT_JWT_ISSUER", "")
+AUDIENCE = Setting("COPILOT_JWT_AUDIENCE", "")
+SECRET = Setting("COPILOT_JWT_SECRET", "")
+JWKS_URL = Setting("COPILOT_JWT_JWKS_URL", "")
+
+USER_CLAIM = Setting("COPILOT_JWT_USER_CLAIM", "sub")
+USER_FIELD = Setting("COPILOT_JWT_USER_FIELD", "")
+TENANT_CLAIM = Setting("COPILOT_JWT_TENANT_CLAIM", "")
+SIGNUP_GROUPS: Setting[list[str]] = Setting("COPILOT_JWT_SIGNUP_GROUPS", [])
+ALLOW_SUPERUSERS = Setting("COPILOT_JWT_ALLOW_SUPERUSERS", False)
