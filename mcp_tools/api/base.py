@@ -92,7 +92,8 @@ class BearerView(ApiView):
         ):
             response = super().dispatch(request, *args, **kwargs)
             if "Origin" in request.headers:
-                response["Access-Control-Expose-Headers"] = "X-Conversation-Id, Retry-After"
+                exposed = "X-Conversation-Id, Retry-After"
+                response.headers.setdefault("Access-Control-Expose-Headers", exposed)
             return response.render() if hasattr(response, "render") else response
 
     def check_permissions(self, request: Request) -> None:
