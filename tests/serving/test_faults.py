@@ -62,7 +62,8 @@ def test_a_hung_query_is_cancelled_and_its_connection_comes_back(site, server, c
     chat = chat_at(server)
     call = {"name": "query_db", "args": {"sql": ENDLESS}}
     assert chat.http.post("/embed/v1/tool-call", json=call).json()["result"]["error"] == "timeout"
-    at_work = "SELECT COUNT(*) FROM pg_stat_activity WHERE state != 'idle' AND datname = current_database()"
+    sessions = "pg_stat_activity WHERE datname = current_database()"
+    at_work = f"SELECT COUNT(*) FROM {sessions} AND state != 'idle'"
     wait_until(lambda: query(site, at_work) == 1, "the query to end", timeout=20)
     assert page_loads(chat)
 

@@ -17,10 +17,8 @@ MANY_ROWS = "FROM demo_invoiceline a, demo_invoiceline b, demo_invoiceline c"
 
 def doubled(times):
     """A table `t` whose one text is `2 ** times` bytes long, from a short query."""
-    text = "SELECT 'x' AS s, 0 AS n UNION ALL SELECT s || s, n + 1 FROM d"
-    return (
-        f"WITH RECURSIVE d AS ({text} WHERE n < {times}), t AS (SELECT s FROM d WHERE n = {times})"
-    )
+    texts = f"SELECT 'x' AS s, 0 AS n UNION ALL SELECT s || s, n + 1 FROM d WHERE n < {times}"
+    return f"WITH RECURSIVE d AS ({texts}), t AS (SELECT s FROM d WHERE n = {times})"
 
 
 @pytest.fixture(scope="module")
