@@ -64,8 +64,9 @@ def find_images(caller: Caller, ids: Sequence[str], *, sees_images: bool) -> tup
 
 def attach(caller: Caller, ids: Sequence[str], conversation: Any) -> None:
     """From now on these images live as long as the conversation."""
-    unsent = Attachment.objects.of(caller).filter(conversation=None)
-    unsent.with_ids(ids).update(conversation=conversation)
+    if ids:
+        unsent = Attachment.objects.of(caller).filter(conversation=None)
+        unsent.with_ids(ids).update(conversation=conversation)
 
 
 def load_images(caller: Caller, messages: Sequence[Message], *, sees_images: bool) -> list[Message]:
@@ -76,6 +77,8 @@ def load_images(caller: Caller, messages: Sequence[Message], *, sees_images: boo
         if isinstance(message, UserMessage)
         for image in message.images
     ]
+    if not ids:
+        return list(messages)
     room = max(conf.MAX_HISTORY_IMAGES.get(), conf.MAX_IMAGES.get()) if sees_images else 0
     found = Attachment.objects.of(caller).with_ids(ids[:room])
     contents = {str(attachment.pk): _read(attachment) for attachment in found}

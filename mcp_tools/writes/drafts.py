@@ -32,7 +32,7 @@ class Draft:
 
 
 def draft_new(target: Target, args: dict[str, Any]) -> Draft:
-    obj, stamped = inputs.stamped_instance(target)
+    obj, stamped = inputs.stamped_instance(target, target.database)
     draft = _validated(target, obj, inputs.form_class_for(target), args)
     chosen = target.values(obj)
     target.manifest.stamp(target.caller, obj)

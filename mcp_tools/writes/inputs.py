@@ -80,10 +80,10 @@ def writable(target: Target, fields: dict[str, Any], obj: Any, is_new: bool) -> 
     }
 
 
-def stamped_instance(target: Target) -> tuple[Any, set[str]]:
+def stamped_instance(target: Target, database: str | None = None) -> tuple[Any, set[str]]:
     """A new row as the host stamps it, and the names of the fields that this has set."""
     obj = target.model()
-    obj._state.db = target.database
+    obj._state.db = database
     blank = dict(vars(obj))
     # A stamp that reads the user's values cannot finish yet. It runs again once they are there.
     with suppress(ObjectDoesNotExist, AttributeError, TypeError):
