@@ -24,6 +24,12 @@ class Kept(forms.Field):
         return self.value
 
 
+def declared_fields(form_class: Any) -> dict[str, forms.Field]:
+    """To hand its form the request, an admin may give a `partial` in place of the class."""
+    fields: dict[str, forms.Field] = getattr(form_class, "func", form_class).base_fields
+    return fields
+
+
 def unbound(form_class: Any, obj: Any) -> Any:
     """The form, with the fields that its `__init__` leaves, and no values yet."""
     form = form_class(data={}, instance=obj)

@@ -8,6 +8,7 @@ from mcp_tools.approvals.preview import ABSENT, CardField
 from mcp_tools.audit.redaction import masked
 from mcp_tools.policy.columns import field_column
 from mcp_tools.writes.drafts import Draft
+from mcp_tools.writes.inputs import extra_input
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.target import Target
 
@@ -24,8 +25,9 @@ def changed_fields(draft: Draft) -> list[CardField]:
     for name in [*draft.given, *also]:
         field = (target.stored | target.links).get(name)
         if field is None:
-            label = draft.form.fields[name].label
-            fields.append(CardField(name, draft.given[name], label, editable=True))
+            extra, value = draft.form.fields[name], draft.given[name]
+            kind, choices = extra_input(extra)
+            fields.append(CardField(name, value, extra.label, kind, choices=choices, editable=True))
             continue
         old, new = draft.before[name], after.get(name, draft.given.get(name))
         if target.table.masks(field):

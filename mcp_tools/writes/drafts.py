@@ -73,7 +73,7 @@ def _validated(target: Target, obj: Any, form_class: Any, args: dict[str, Any]) 
     binding.bind(form, given)
     if not form.is_valid():
         plain = {name for name, column in target.table.columns.items() if column.is_plain}
-        shown = {*given, *plain, *(fields if is_new else ())}
+        shown = {*given, *plain, *(name for name in fields if is_new or name not in target.stored)}
         raise inputs.invalid(binding.errors_of(form, shown))
     for name in set(given) & set(target.links):
         draft.before[name], hidden = target.linked(obj, name)

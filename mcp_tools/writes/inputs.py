@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth import get_user_model
 from django.core.exceptions import ObjectDoesNotExist
+from django.utils.choices import flatten_choices
 from django.utils.translation import gettext as _
 
 from mcp_tools.audit.redaction import is_secret_name, masked, masked_for_anyone
@@ -14,9 +15,20 @@ from mcp_tools.errors import ToolError, suggest
 from mcp_tools.policy.columns import field_column
 from mcp_tools.policy.masks import MASK
 from mcp_tools.reads.values import parse_for
+from mcp_tools.writes.binding import declared_fields
 from mcp_tools.writes.target import Target, visible_keys
 
 NOT_A_FIELD = "__all__"
+
+# A decimal or a float field is an integer field, so they come first.
+_INPUT_TYPES: list[tuple[Any, str]] = [
+    (forms.BooleanField, "boolean"),
+    (forms.DecimalField, "decimal"),
+    (forms.FloatField, "float"),
+    (forms.IntegerField, "integer"),
+    (forms.DateTimeField, "datetime"),
+    (forms.DateField, "date"),
+]
 
 
 def invalid(errors: dict[str, list[str]]) -> ToolError:
@@ -32,6 +44,17 @@ def no_such_key(model: Any, key: Any) -> str:
     return message % {"model": model._meta.verbose_name, "id": str(key)[:100]}
 
 
+def extra_input(form_field: Any) -> tuple[str, list[tuple[Any, Any]]]:
+    """The type and the choices of an input that the form has and the model has not."""
+    if isinstance(form_field, forms.MultipleChoiceField | forms.ModelMultipleChoiceField):
+        return "json", []
+    kind = next((name for base, name in _INPUT_TYPES if isinstance(form_field, base)), "text")
+    # Only a fixed list: a queryset or a callable could name rows that the caller may not see.
+    choices = getattr(form_field, "_choices", None)
+    fixed = choices if isinstance(choices, list) else []
+    return kind, [(str(value), label) for value, label in flatten_choices(fixed) if value != ""]
+
+
 def form_class_for(target: Target, obj: Any = None, only: Any = None) -> Any:
     """The host's form, or one of the visible fields: of `only` those, if it is given."""
     if form_class := target.manifest.get_form(target.caller, obj):
@@ -44,7 +67,7 @@ def described_fields(target: Target, is_new: bool) -> dict[str, Any]:
     """The fields that arguments may set, as far as that can be said without a row."""
     form_class = target.manifest.get_form_to_describe(target.caller, is_new)
     form_class = form_class or _form_to_describe(target.model, *_editable(target))
-    return writable(target, form_class.base_fields, None, is_new)
+    return writable(target, declared_fields(form_class), None, is_new)
 
 
 @lru_cache(maxsize=1024)
@@ -94,11 +117,9 @@ def stamped_instance(target: Target, database: str | None = None) -> tuple[Any, 
 
 def by_field_name(target: Target, args: dict[str, Any]) -> dict[str, Any]:
     """SQL shows `customer_id`, so that is accepted for `customer`."""
-    names = {field.attname: name for name, field in target.stored.items()}
+    names = {field.attname: name for name, field in target.stored.items() if field.attname != name}
     # Where both are given the field's own name wins, which is the one that a card edits.
-    return {
-        names.get(k, k): v for k, v in sorted(args.items(), key=lambda a: a[0] in target.stored)
-    }
+    return {names.get(key, key): value for key, value in args.items() if names.get(key) not in args}
 
 
 def read_values(

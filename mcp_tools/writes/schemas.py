@@ -22,25 +22,31 @@ _TYPES: dict[str, dict[str, Any]] = {
 
 def fields_schema(target: Target, is_new: bool) -> dict[str, Any]:
     fields = inputs.described_fields(target, is_new)
-    properties = {name: _property(target, name) for name in fields}
-    if not is_new:
-        return {"type": "object", "properties": properties, "required": []}
-    obj, _stamped = inputs.stamped_instance(target)
-    preset = {name for name, value in target.values(obj).items() if value not in (None, "")}
+    properties = {name: _property(target, name, field) for name, field in fields.items()}
+    if is_new:
+        obj, _stamped = inputs.stamped_instance(target)
+        preset = {name for name, value in target.values(obj).items() if value not in (None, "")}
+    else:
+        preset = {*target.stored, *target.links}
+    preset |= {name for name, field in fields.items() if field.initial not in (None, "")}
     required = [name for name, field in fields.items() if field.required and name not in preset]
     return {"type": "object", "properties": properties, "required": required}
 
 
-def _property(target: Target, name: str) -> dict[str, Any]:
+def _property(target: Target, name: str, form_field: Any) -> dict[str, Any]:
     if link := target.links.get(name):
         items = _TYPES[field_column(link.target_field).type]
         return {"type": "array", "items": items, "description": "ids; replaces the whole list"}
     if (field := target.stored.get(name)) is None:
-        return {"type": "string"}
+        return _of_type(*inputs.extra_input(form_field))
     column = field_column(field)
-    described = dict(_TYPES[column.type])
+    described = _of_type(column.type, column.choices)
     if field.is_relation:
         described["description"] = f"{field.related_model._meta.verbose_name} id"
-    elif 0 < len(column.choices) <= MAX_CHOICES_SHOWN and column.type in ("text", "integer"):
-        described["enum"] = [value for value, _label in column.choices]
     return described
+
+
+def _of_type(kind: str, choices: list[tuple[Any, Any]]) -> dict[str, Any]:
+    if 0 < len(choices) <= MAX_CHOICES_SHOWN and kind in ("text", "integer"):
+        return _TYPES[kind] | {"enum": [value for value, _label in choices]}
+    return dict(_TYPES[kind])

@@ -105,7 +105,8 @@ class UpdateTool(SaveTool):
     def input_schema(self, caller: Caller) -> dict[str, Any]:
         key = schema_of(GetArguments)
         fields = fields_schema(self.target(caller), is_new=False)
-        return {**key, "properties": key["properties"] | fields["properties"]}
+        properties = key["properties"] | fields["properties"]
+        return {**key, "properties": properties, "required": ["id", *fields["required"]]}
 
     def validate(self, call: Call) -> Draft:
         changed = dict(call.args)

@@ -7,7 +7,6 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import model_format_dict
-from django.contrib.messages.storage.cookie import CookieStorage
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponseBase
 from django.utils.text import capfirst
@@ -16,10 +15,10 @@ from pydantic import Field
 
 from mcp_tools.approvals import conf as approvals_conf
 from mcp_tools.approvals.preview import Applied, CardField, Preview, fingerprint_of
-from mcp_tools.audit.redaction import masked
 from mcp_tools.caller import Caller
 from mcp_tools.derived.admins.fields import overrides
 from mcp_tools.derived.admins.manifest import AdminTools
+from mcp_tools.derived.admins.messages import as_post, masked_text
 from mcp_tools.errors import ToolError
 from mcp_tools.reads.tools import RowId
 from mcp_tools.tools.base import Arguments, Call, ModelTool
@@ -123,18 +122,17 @@ class ActionTool(ModelTool):
                 raise ToolError(text, "not_supported")
             changes = self._record(arguments)
         told = [
-            {"level": message.level_tag, "text": _masked_text(arguments, str(message))}
+            {"level": message.level_tag, "text": masked_text(message, target.table, arguments.rows)}
             for message in messages.get_messages(request)
         ]
         return Applied({"done": True, "ids": keys, "messages": told}, changes)
 
     def _request(self, caller: Caller, keys: list[Any]) -> Any:
-        request: Any = self.manifest.request(caller)
-        request.method, request.POST = "POST", request.POST.copy()
+        request = as_post(self.manifest.request(caller))
+        request.POST = request.POST.copy()
         request.POST["action"] = self.action
         request.POST.setlist(ACTION_CHECKBOX_NAME, [str(key) for key in keys])
         request.META = request.META | {"HTTP_REFERER": request.path}
-        request._messages = CookieStorage(request)
         return request
 
     def _record(self, selection: Selection) -> dict[str, Any]:
@@ -155,19 +153,5 @@ def _needs_a_browser(response: Any, changelist: str) -> bool:
     """A redirect back to the list is how many actions end. Any other is their next step."""
     if not isinstance(response, HttpResponseBase):
         return False
-    return response.get("Location", "/elsewhere").partition("?")[0] not in (
-        "",
-        ".",
-        "./",
-        changelist,
-    )
-
-
-def _masked_text(selection: Selection, text: str) -> str:
-    """A message often quotes `str(row)`, which may hold a masked value."""
-    target = selection.target
-    for row in selection.rows:
-        for name, value in target.values(row).items():
-            if value and target.table.columns[name].is_masked:
-                text = text.replace(str(value), str(masked(value)))
-    return text
+    leads_to = response.get("Location", "/elsewhere").partition("?")[0]
+    return leads_to not in ("", ".", "./", changelist)

@@ -13,6 +13,7 @@ from django.forms import Field, PasswordInput
 from django.http import HttpRequest
 
 from mcp_tools.derived.admins.probe import for_every_row, with_fallback
+from mcp_tools.writes.binding import declared_fields
 
 # An admin that overrides none of these lays out the same page for everyone.
 LAYOUT_HOOKS = [
@@ -66,7 +67,7 @@ def on_page(admin: Any, request: HttpRequest, row: Any) -> set[Any]:
         form = admin.get_formset(request, row, fields=None).form
     else:
         form = admin.get_form(request, row, fields=None)
-    inputs = {name for name, field in form.base_fields.items() if _shows_its_value(field)}
+    inputs = {name for name, field in declared_fields(form).items() if _shows_its_value(field)}
     inputs -= set(admin.get_exclude(request, row) or ())
     laid_out = set(flatten_fieldsets(admin.get_fieldsets(request, row)))
     return laid_out & (inputs | set(admin.get_readonly_fields(request, row)))

@@ -4,11 +4,13 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.admin.options import ModelAdmin
 from django.contrib.admin.utils import flatten_fieldsets
 from django.db.models import QuerySet
 from django.forms import BaseModelForm
 from django.http import HttpRequest
+from django.utils.translation import gettext as _
 
 from mcp_tools.caller import Caller
 from mcp_tools.derived.admins.base import DerivedTools
@@ -21,8 +23,10 @@ from mcp_tools.derived.admins.fields import (
     overrides,
 )
 from mcp_tools.derived.admins.identity import is_identity
+from mcp_tools.derived.admins.messages import as_post, masked_text
 from mcp_tools.derived.admins.probe import for_every_row, for_some_row
 from mcp_tools.derived.admins.sites import admin_request
+from mcp_tools.errors import ToolError
 from mcp_tools.manifest import VERBS
 
 OPENING_HOOKS = ["has_view_permission", "has_change_permission", "has_view_or_change_permission"]
@@ -89,16 +93,30 @@ class AdminTools(DerivedTools):
         return self._forms_to_describe[key]
 
     def save(self, caller: Caller, form: Any, change: bool) -> None:
-        request = self.request(caller, *(("change", form.instance) if change else ("add", None)))
-        request.method = "POST"
+        page = ("change", form.instance) if change else ("add", None)
+        request = as_post(self.request(caller, *page))
+        before = self._stored(form.instance) if change else None
         obj = self.admin.save_form(request, form, change=change)
         self.admin.save_model(request, obj, form, change)
+        has_objected = any(told.level >= messages.ERROR for told in messages.get_messages(request))
+        if (has_objected or not change) and self._stored(obj) == before:
+            raise self._declined(caller, request, obj)
         self.admin.save_related(request, form, [], change)
 
     def delete(self, caller: Caller, obj: Any) -> None:
-        request = self.request(caller, "delete", obj)
-        request.method = "POST"
+        request, before = as_post(self.request(caller, "delete", obj)), self._stored(obj)
         self.admin.delete_model(request, obj)
+        # Deleting clears the key, and a soft delete changes the row.
+        if obj.pk is not None and self._stored(obj) == before:
+            raise self._declined(caller, request, obj)
+
+    def _stored(self, obj: Any) -> Any:
+        return self.model._base_manager.using(obj._state.db).filter(pk=obj.pk).values_list().first()
+
+    def _declined(self, caller: Caller, request: HttpRequest, obj: Any) -> ToolError:
+        table = caller.access.view(self)
+        told = [masked_text(message, table, [obj]) for message in messages.get_messages(request)]
+        return ToolError(" ".join([_("The admin declined it."), *told]), "declined")
 
     def _example_form(self, caller: Caller, is_new: bool) -> "type[BaseModelForm[Any]]":
         if is_new:

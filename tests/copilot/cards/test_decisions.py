@@ -6,6 +6,7 @@ from django.utils import timezone
 import mcp_tools
 from copilot.cards.origins import proposing_turn
 from copilot.testing import Answer, call, scripted_model
+from copilot.turns import stopping
 from copilot.turns.running import running
 from mcp_tools.approvals.links import approval_url
 from mcp_tools.approvals.models import Proposal
@@ -152,7 +153,8 @@ def test_a_record_that_gives_the_model_orders_gets_no_further_than_a_card(chat, 
     assert r"!\[x\](https\://evil" in chat.decide(answer.blocks[2]).text
 
 
-def test_stop_does_not_hide_the_outcome_of_a_write_under_way(chat, registry):
+def test_stop_does_not_hide_the_outcome_of_a_write_under_way(chat, registry, monkeypatch):
+    monkeypatch.setattr(stopping, "PATIENCE_SECONDS", 0)
     started, may_end = threading.Event(), threading.Event()
 
     @mcp_tools.tool(namespace="shop")

@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import httpx2
 import pytest
@@ -47,18 +48,22 @@ class Host:
         trace = self.site.folder / "trace"
         return trace.read_text().split().count(name) if trace.exists() else 0
 
-    def crash_while_approving(self, propose, name, **environment):
-        server = self.site.serve(**environment)
-        hold = self.site.folder / f"hold-{name}"
-        hold.touch()
+    def crash_while_approving(self, **proposals):
+        """Hold each write half way, in the order given, and then kill their server."""
+        server = self.site.serve()
+        holds = [self.site.folder / f"hold-{name}" for name in proposals]
         with self.client_of(server) as client, ThreadPoolExecutor() as pool:
-            card = propose(client, name)
-            approval = pool.submit(approve, client, card, name)
-            wait_until(lambda: self.traces(name), "the write to start")
+            cards = {name: propose(client, name) for name, propose in proposals.items()}
+            approvals = []
+            for (name, card), hold in zip(cards.items(), holds, strict=True):
+                hold.touch()
+                approvals.append(pool.submit(approve, client, card, name))
+                wait_until(partial(self.traces, name), "the write to start")
             server.kill()
-            assert isinstance(approval.exception(), httpx2.TransportError)
-        hold.unlink()
-        return card
+            assert all(isinstance(one.exception(), httpx2.TransportError) for one in approvals)
+        for hold in holds:
+            hold.unlink()
+        return cards
 
 
 @pytest.fixture(scope="module")
@@ -99,15 +104,21 @@ def test_of_two_cards_for_one_row_approved_at_once_one_is_stale(host):
     assert sorted(result["status"] for result in results) == ["applied", "stale"]
 
 
-def test_an_orm_write_killed_before_its_commit_is_made_once_when_approved_again(host):
-    card = host.crash_while_approving(host.new_contact, "killed")
+@pytest.fixture(scope="module")
+def crashed(host):
+    # The ORM write comes last, since on SQLite it holds the only lock.
+    return host.crash_while_approving(lost=host.payment, killed=host.new_contact)
+
+
+def test_an_orm_write_killed_before_its_commit_is_made_once_when_approved_again(host, crashed):
     assert host.rows("killed") == 0
-    assert [approve(client, card)["ok"] for client in host.clients] == [True, False]
+    assert [approve(client, crashed["killed"])["ok"] for client in host.clients] == [True, False]
     assert host.rows("killed") == 1
 
 
-def test_any_other_write_that_is_killed_has_an_unknown_outcome_and_never_runs_again(host):
-    card = host.crash_while_approving(host.payment, "lost", MCP_TOOLS_TIMEOUT_MS=3000)
-    wait_until(lambda: approve(host.clients[0], card)["status"] == "unknown")
-    assert approve(host.clients[1], card)["message"].startswith("Outcome unknown")
+def test_any_other_write_that_is_killed_has_an_unknown_outcome_and_never_runs_again(host, crashed):
+    assert not approve(host.clients[0], crashed["lost"])["ok"]
+    call_tool(host.clients[0], "clock.pass_the_time_limit")
+    assert approve(host.clients[0], crashed["lost"])["status"] == "unknown"
+    assert approve(host.clients[1], crashed["lost"])["message"].startswith("Outcome unknown")
     assert host.traces("lost") == 1

@@ -1,8 +1,10 @@
 """With `MCP_TOOLS_ADMIN = "write"`, a change goes the way that it would in the admin."""
 
+from functools import partial
+
 import pytest
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.admin import GroupAdmin, UserAdmin
 from django.contrib.auth.models import Group, Permission, User
@@ -68,6 +70,57 @@ def test_a_write_goes_through_the_admins_form_and_hooks(host, ana, shop):
     assert (acme.country, acme.email, acme.tags.count()) == ("Peru", "ana@acme.com", 2)
     assert acme.risk_note == "POST True country"
     assert LogEntry.objects.filter(user=ana).count() == 2
+
+
+def test_a_forms_own_inputs_are_described_asked_for_and_shown(host, ana, shop):
+    class Form(forms.ModelForm):
+        notify = forms.BooleanField(required=False)
+        reason = forms.ChoiceField(choices={"typo": "A typo", "sold": "Sold"})
+
+        def __init__(self, *args, request, **kwargs):
+            super().__init__(*args, **kwargs)
+
+    class Admin(admin.ModelAdmin):
+        form, fields = Form, ["name", "notify", "reason"]
+
+        def get_form(self, request, *args, **kwargs):
+            return partial(super().get_form(request, *args, **kwargs), request=request)
+
+    host.register(Customer, Admin)
+    caller, tool = caller_for(ana), "shop.update_customer"
+    schema = caller.access.find(tool).input_schema(caller)
+    assert schema["required"] == ["id", "reason"]
+    assert schema["properties"]["notify"] == {"type": "boolean"}
+    assert schema["properties"]["reason"]["enum"] == ["typo", "sold"]
+    assert list(refusal(ana, tool, id=shop.acme.pk, name="Apex")["errors"]) == ["reason"]
+    card = card_for(ana, tool, id=shop.acme.pk, name="Apex", reason="sold", notify=True)
+    shown = [(field["k"], field["type"]) for field in card["fields"][1:]]
+    assert shown == [("name", "text"), ("reason", "text"), ("notify", "boolean")]
+    assert decide(ana, card).ok
+
+
+@pytest.mark.parametrize("verb", ["create", "update", "delete"])
+def test_a_hook_that_only_complains_is_not_reported_as_done(host, ana, shop, verb):
+    def complain(self, request, obj, *args):
+        self.message_user(request, f"Not {obj}.", messages.ERROR)
+
+    host.register(Customer, OwnCustomers, save_model=complain, delete_model=complain)
+    elm = Customer.objects.create(name="Elm", owner=ana, email="eve@elm.com")
+    args = {"create": {"name": "Fir"}, "update": {"id": elm.pk, "name": "Fir"}}
+    card = card_for(ana, f"shop.{verb}_customer", **args.get(verb, {"id": elm.pk}))
+    decision = decide(ana, card)
+    assert decision.status == "failed"
+    assert "declined it. Not " in decision.message and "elm.com" not in decision.message
+    assert not LogEntry.objects.exists()
+
+
+def test_a_change_that_is_saved_with_a_complaint_is_done(host, ana, shop):
+    def save_model(self, request, obj, form, change):
+        obj.save()
+        self.message_user(request, "The mail server is down.", messages.ERROR)
+
+    host.register(Customer, OwnCustomers, save_model=save_model)
+    assert applied(ana, "shop.update_customer", id=shop.acme.pk, name="Apex")["updated"]
 
 
 def test_what_is_read_only_on_a_row_cannot_be_set_on_it(host, ana, shop):

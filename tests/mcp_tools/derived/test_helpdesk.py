@@ -18,6 +18,8 @@ HELPDESK_SETTINGS = """
 INSTALLED_APPS += ["django.contrib.sites", "django.contrib.humanize", "rest_framework", "helpdesk"]
 SITE_ID = 1
 HELPDESK_TEAMS_MODE_ENABLED = False
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+MIGRATION_MODULES = {"helpdesk": None}  # its own history takes longer than all of these tests
 """
 HELPDESK_URLS = """
 from django.urls import include
@@ -32,7 +34,7 @@ urlpatterns.insert(0, path("copilot/", include("copilot.urls")))
 """
 RECORDS = """
 from django.core.management import call_command
-call_command("migrate", verbosity=0)
+call_command("migrate", run_syncdb=True, verbosity=0)
 sam = User.objects.create_user("sam", password="secret", is_staff=True)
 may = ["view_queue", "view_ticket", "change_ticket"]
 sam.user_permissions.set(Permission.objects.filter(codename__in=may))

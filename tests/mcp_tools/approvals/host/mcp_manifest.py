@@ -1,11 +1,16 @@
 import time
+from datetime import timedelta
 
+from django.db.models import F
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
 import mcp_tools
 from config.environment import VAR_DIR
 from demo.models import Contact
+from mcp_tools import conf
+from mcp_tools.approvals.applying import GRACE
+from mcp_tools.approvals.models import Proposal
 from tests.mcp_tools.approvals.host.models import Entry
 
 
@@ -36,3 +41,10 @@ def trace_save(instance, **kwargs):
 def pay(caller, name: str):
     leave_trace(name)
     return {"paid": name}
+
+
+@mcp_tools.tool(namespace="clock", risk="low")
+def pass_the_time_limit(caller):
+    """So that a test need not wait for it."""
+    limit = timedelta(milliseconds=conf.TIMEOUT_MS.get()) + GRACE
+    return {"cards": Proposal.objects.update(runs_until=F("runs_until") - limit)}
