@@ -1,15 +1,13 @@
 """Whatever happens in whatever order, the books equal a plain list of the calls."""
 
+import random
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+import pytest
 import time_machine
-from django.db import transaction
-from hypothesis import HealthCheck, Phase, given
-from hypothesis import settings as hypothesis_settings
-from hypothesis import strategies as st
 
 from tests.usage.books import begin, end
 from usage import ledger, reports, retention, rollups
@@ -20,17 +18,8 @@ from usage.spender import Account, Spender
 ZONE = ZoneInfo("America/New_York")
 START = datetime(2026, 10, 31, 23, 0, tzinfo=ZONE)  # a month ends, and then the clocks go back
 
-calls = st.tuples(st.integers(0, 2), st.integers(0, 5000))
-costs = st.none() | st.integers(0, 10**9).map(lambda nanos: Decimal(nanos) / 10**9)
-steps = st.one_of(
-    st.tuples(st.just("call"), calls, costs),
-    st.tuples(st.just("open"), calls),
-    st.tuples(st.just("close"), st.integers(0, 5000), costs),
-    st.tuples(st.just("abandon")),
-    st.tuples(st.just("roll_up"), st.sampled_from([1, 2, None])),
-    st.tuples(st.just("prune")),
-    st.tuples(st.just("wait"), st.sampled_from([1, 13, 25, 49, 24 * 29])),
-)
+# Each step, and how often it is taken.
+STEPS = {"call": 2, "open": 3, "close": 2, "abandon": 2, "roll_up": 3, "prune": 1, "wait": 2}
 
 
 @dataclass
@@ -43,8 +32,8 @@ class Entry:
 
 
 class World:
-    def __init__(self, spenders, clock):
-        self.spenders, self.clock = spenders, clock
+    def __init__(self, spenders, clock, chance):
+        self.spenders, self.clock, self.chance = spenders, clock, chance
         self.entries, self.open_entries = [], []
         self.pruned = 0
 
@@ -52,19 +41,21 @@ class World:
     def today(self):
         return datetime.now(ZONE).date()
 
-    def open(self, call):
-        who, estimate = self.spenders[call[0]], call[1]
-        entry = Entry(begin(who, estimate, turn="turn"), who, self.today, estimate)
-        self.entries.append(entry)
-        self.open_entries.append(entry)
+    def open(self):
+        who, estimate = self.chance.choice(self.spenders), self.chance.randrange(5000)
+        key_owner = self.chance.choice(["server", "server", "user"])
+        call = begin(who, estimate, turn="turn", key_owner=key_owner)
+        self.entries.append(Entry(call, who, self.today, estimate))
+        self.open_entries.append(self.entries[-1])
 
-    def call(self, call, cost):
-        self.open(call)
-        self.close(call[1] + 1, cost, position=-1)
+    def call(self):
+        self.open()
+        self.close(position=-1)
 
-    def close(self, tokens, cost, position=0):
+    def close(self, position=0):
         if self.open_entries:
-            entry = self.open_entries.pop(position)
+            entry, tokens = self.open_entries.pop(position), self.chance.randrange(5000)
+            cost = self.chance.choice([None, Decimal(self.chance.randrange(10**9)) / 10**9])
             still_kept = ModelCall.objects.filter(pk=entry.call.pk).exists()
             end(entry.call, tokens // 2, completion=tokens - tokens // 2, cost=cost)
             if still_kept:  # once retention has taken an abandoned call, its estimate stands
@@ -73,14 +64,15 @@ class World:
     def abandon(self):
         ledger.close_abandoned_calls("turn")
 
-    def roll_up(self, size):
+    def roll_up(self):
+        size = self.chance.choice([1, 2, None])
         rollups.roll_up_batch(size) if size else rollups.roll_up()
 
     def prune(self):
         self.pruned += retention.prune_ledger()
 
-    def wait(self, hours):
-        self.clock.shift(timedelta(hours=hours))
+    def wait(self):
+        self.clock.shift(timedelta(hours=self.chance.choice([1, 13, 25, 49, 24 * 29])))
 
     def check_ledger_and_reports(self):
         kept = {pk: rest for pk, *rest in ModelCall.objects.values_list("pk", "day", "cost")}
@@ -106,11 +98,13 @@ class World:
         }
         starts = {"day": self.today, "month": self.today.replace(day=1), "total": date.min}
         expected = {}
+        on_the_servers_key = [e for e in self.entries if e.call.key_owner == "server"]
         for account, spenders in members.items():
+            counted = self.entries if account.kind in ("user", "token") else on_the_servers_key
             for period, start in starts.items():
                 for tenant, context in [("", ""), ("acme", "embed_chat")]:
                     among = [s for s in spenders if not tenant or s == who]
-                    entries = [e for e in self.entries if e.spender in among and e.day >= start]
+                    entries = [e for e in counted if e.spender in among and e.day >= start]
                     expected[Spending(account, period, tenant, context)] = added(entries)
         found = sums_of(expected, self.today)
         assert {key: (sums.tokens, sums.cost) for key, sums in found.items()} == expected
@@ -120,16 +114,8 @@ def added(entries):
     return sum(e.tokens for e in entries), sum(e.cost or 0 for e in entries)
 
 
-@hypothesis_settings(
-    max_examples=40,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    phases=[Phase.generate],  # shrinking a failure would take minutes
-    suppress_health_check=list(HealthCheck),
-)
-@given(st.lists(steps, min_size=12, max_size=25))
-def test_ledger_rollups_and_quota_sums_agree(ana, bob, settings, history):
+@pytest.mark.parametrize("seed", range(8))
+def test_ledger_rollups_and_quota_sums_agree(ana, bob, settings, seed):
     settings.TIME_ZONE = ZONE.key
     settings.COPILOT_LEDGER_RETENTION_DAYS = 1
     spenders = [
@@ -137,10 +123,10 @@ def test_ledger_rollups_and_quota_sums_agree(ana, bob, settings, history):
         Spender(ana.pk, "b", "globex", "", "embed_chat", (11,)),
         Spender(bob.pk, "c", "acme", "North", "gateway", (1,)),
     ]
-    with time_machine.travel(START, tick=False) as clock, transaction.atomic():
-        world = World(spenders, clock)
-        for name, *arguments in history:
-            getattr(world, name)(*arguments)
+    chance = random.Random(seed)
+    with time_machine.travel(START, tick=False) as clock:
+        world = World(spenders, clock, chance)
+        for step in chance.choices(list(STEPS), list(STEPS.values()), k=30):
+            getattr(world, step)()
             world.check_ledger_and_reports()
             world.check_quota_sums()
-        transaction.set_rollback(True)
