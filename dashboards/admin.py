@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from dashboards import conf
 from dashboards.models import Dashboard, MyDashboards
-from dashboards.pages import page_url, viewer_of
+from dashboards.pages import viewer_of
 from mcp_tools.adapter import get_adapter
 
 
@@ -35,7 +35,6 @@ class MyDashboardsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         context = {
             **self.admin_site.each_context(request),
             "title": _("My Dashboards"),
-            "page_url": page_url(),
         }
         return TemplateResponse(request, "admin/copilot_dashboards/mine.html", context)
 

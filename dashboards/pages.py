@@ -35,7 +35,12 @@ def viewer_of(request: HttpRequest | None) -> Caller | None:
 class DashboardsPage(FramePage):
     title = gettext_lazy("My Dashboards")
     module = "dashboards/main.js"
-    stylesheets = ("copilot/blocks/blocks.css", "copilot/vendor/gridstack.css", STYLESHEET)
+    stylesheets = (
+        "copilot/blocks/blocks.css",
+        "copilot/vendor/gridstack.css",
+        STYLESHEET,
+        "dashboards/page.css",
+    )
     packages = ("copilot", "dashboards")
 
     def get(self, request: HttpRequest, **kwargs: Any) -> HttpResponse:
@@ -67,4 +72,5 @@ def describe(caller: Caller) -> Iterator[Section]:
         yield Section("dashboards", _("Dashboards"), description)
 
 
+chat.extenders.append(extend_chat)
 section_sources.append(describe)

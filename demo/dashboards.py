@@ -81,7 +81,7 @@ WIDGETS: list[tuple[dict[str, Any], int, int]] = [
             "type": "list",
             "title": "Top customers",
             "sql": f"SELECT c.name, SUM(i.total) AS revenue\nFROM {_INVOICES}\nWHERE {_BILLED}\n"
-            "GROUP BY c.id, c.name ORDER BY 2 DESC LIMIT 6",
+            "GROUP BY c.id, c.name ORDER BY 2 DESC LIMIT 7",
         },
         4,
         4,
@@ -104,7 +104,7 @@ WIDGETS: list[tuple[dict[str, Any], int, int]] = [
             "title": "Most overdue",
             "sql": f"SELECT c.name, SUM(i.balance) AS overdue\nFROM {_INVOICES}\n"
             f"WHERE i.status = 'overdue' AND {_BILLED}\n"
-            "GROUP BY c.id, c.name ORDER BY 2 DESC LIMIT 6",
+            "GROUP BY c.id, c.name ORDER BY 2 DESC LIMIT 7",
         },
         4,
         4,

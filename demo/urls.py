@@ -1,3 +1,4 @@
+from django.apps import apps
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
@@ -11,3 +12,9 @@ urlpatterns = [
     path("login/", LoginView.as_view(template_name="demo/login.html"), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
 ]
+
+if apps.is_installed("dashboards"):
+    from dashboards.conf import is_enabled
+
+    if is_enabled():
+        urlpatterns.append(path("dashboards/", views.dashboards, name="dashboards"))

@@ -45,3 +45,8 @@ def customer(request: HttpRequest, pk: int) -> HttpResponse:
 def invoice(request: HttpRequest, pk: int) -> HttpResponse:
     invoices = visible(Invoice, request.user).prefetch_related("lines__product", "payments")
     return render(request, "demo/invoice.html", {"invoice": get_object_or_404(invoices, pk=pk)})
+
+
+@login_required
+def dashboards(request: HttpRequest) -> HttpResponse:
+    return render(request, "demo/dashboards.html")

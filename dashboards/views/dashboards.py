@@ -2,6 +2,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
+from django.db.models import prefetch_related_objects
 from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -63,14 +64,16 @@ class BaseDashboardView(SavedView):
         return self.respond(editing.save_dashboard(self.caller, dashboard, **dict(changes)))
 
     def respond(self, dashboard: Dashboard) -> HttpResponse:
+        prefetch_related_objects([dashboard], "placements__widget")
         return json_response(self.describe(dashboard, Dashboard.objects.home_of(self.caller)))
 
     def describe(self, dashboard: Dashboard, home: Dashboard | None) -> dict[str, Any]:
-        is_own = dashboard.is_owned_by(self.caller)
+        is_own, placements = dashboard.is_owned_by(self.caller), dashboard.placements.all()
         return {
             "id": dashboard.pk,
             "title": dashboard.title,
-            "layout": [placement.as_json() for placement in dashboard.placements.all()],
+            "layout": [placement.as_json() for placement in placements],
+            "widgets": [placement.widget.as_json() for placement in placements],
             "filters": dashboard.filters,
             "isHome": dashboard == home,
             "canEdit": is_own,
@@ -85,7 +88,7 @@ class DashboardsView(BaseDashboardView):
     def get(self, request: Request) -> HttpResponse:
         """The user's dashboards and those shared with them, by title."""
         visible = Dashboard.objects.visible_to(self.caller).order_by(Lower("title"), "pk")
-        dashboards = visible.prefetch_related("placements", "shares", "user")
+        dashboards = visible.prefetch_related("placements__widget", "shares", "user")
         home = Dashboard.objects.home_of(self.caller)
         return json_response({"dashboards": [self.describe(each, home) for each in dashboards]})
 

@@ -81,9 +81,9 @@ class Visitor:
 
 
 class Chat:
-    def __init__(self, page):
+    def __init__(self, page, frame="copilot-panel iframe"):
         self.page = page
-        self.frame = page.frame_locator("copilot-panel iframe")
+        self.frame = page.frame_locator(frame)
         self.box = self.frame.locator(".composer textarea")
         self.answer = self.frame.locator(".answer").last
         self.log = self.frame.get_by_role("log")

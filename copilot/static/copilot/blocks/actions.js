@@ -25,7 +25,7 @@ const SWITCHES = {
 // Saving is the dashboards app's, where that is installed and switched on.
 const saving = config.blockActions && (await import(config.blockActions).catch(() => null));
 /** @type {{label: string, icon?: any, Dialog: any}[]} */
-const savers = (typeof saving?.actions === "function" ? saving.actions() : saving?.actions) ?? [];
+const savers = saving?.actions ?? [];
 
 /** @param {BlockProps & {original: Block, onSwitch: (look: object) => void}} props */
 export function Actions({ original, onSwitch, ...props }) {

@@ -1,7 +1,9 @@
 // Several blocks in a grid. Changing a filter runs them again, with no model.
 
+import { config } from "copilot/lib/config.js";
 import { useLoad } from "copilot/lib/hooks.js";
 import { gettext } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
 import { Failure } from "copilot/ui/status.js";
 import { html, useState } from "copilot/vendor/preact.js";
 import { FilterBar, Unfiltered } from "./filter-bar.js";
@@ -11,6 +13,8 @@ import { runRequest, specOf } from "./requests.js";
 /** @typedef {import("./types.js").Block} DataBlock */
 
 const FULL_WIDTH = ["kpis", "table", "heatmap"];
+
+const Save = lazy(async () => (await import(config.blockActions)).SaveDashboard);
 
 /** @param {{block: {title: string, blocks: DataBlock[], filters: import("./types.js").Filter[]}, api: import("copilot/lib/api.js").Api}} props */
 export function Dashboard({ block: { title, blocks, filters }, api }) {
@@ -27,13 +31,14 @@ export function Dashboard({ block: { title, blocks, filters }, api }) {
     return html`<div key=${first.id} class=${FULL_WIDTH.includes(first.type) ? "wide" : null}>
       ${
         block
-          ? html`<${Block} block=${block} api=${api} filters=${filters} values=${data?.values} />`
+          ? html`<${Block} block=${block} api=${api} filters=${filters} values=${data?.values}>
+              <${Unfiltered} block=${block} filters=${filters} values=${data?.values ?? {}} />
+            <//>`
           : html`<figure class="block card">
               <figcaption><h3>${first.title}</h3></figcaption>
               <div class="block-padded"><${Failure} error=${{ message }} onRetry=${reload} /></div>
             </figure>`
       }
-      ${block && html`<${Unfiltered} block=${block} filters=${filters} values=${data?.values ?? {}} />`}
     </div>`;
   }
 
@@ -43,5 +48,6 @@ export function Dashboard({ block: { title, blocks, filters }, api }) {
     <${FilterBar} filters=${filters} values=${values} onChange=${setValues} />
     <${Failure} error=${error} onRetry=${reload} />
     ${!error && html`<div class="block-grid" aria-busy=${Boolean(data && data.values !== values)}>${blocks.map(cell)}</div>`}
+    ${config.blockActions && html`<${Save} title=${title} blocks=${blocks} filters=${filters} />`}
   </section>`;
 }

@@ -56,7 +56,7 @@ export function Unfiltered({ block, filters, values }) {
   const note = interpolate(gettext("Not filtered by: %(names)s"), {
     names: missed.map(labelOf).join(", "),
   });
-  return missed.length > 0 && html`<p class="muted small">${note}</p>`;
+  return missed.length > 0 && html`<p class="block-note">${note}</p>`;
 }
 
 /** @param {Filter} filter */
@@ -82,7 +82,7 @@ function Select({ filter, label, value, onChange }) {
 /** @param {ControlProps} props */
 function Search({ label, value, onChange }) {
   const [text, setText] = useTyping(value, (typed) => onChange(typed || null));
-  return html`<${Field} type="search" label=${label} maxlength="500" value=${text}
+  return html`<${Field} type="search" label=${label} placeholder=${gettext("Search")} maxlength="500" value=${text}
     onInput=${(/** @type {any} */ event) => setText(event.target.value)} />`;
 }
 

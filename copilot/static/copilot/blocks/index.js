@@ -89,5 +89,6 @@ function Figure(props) {
       ${isEmpty ? html`<${Empty} icon=${Table2}>${gettext("No data")}<//>` : html`<${Body} ...${props} block=${block} />`}
     </div>
     ${block.truncated && html`<p class="block-note warning">${interpolate(cut, shown)}</p>`}
+    ${props.children}
   </figure>`;
 }

@@ -34,6 +34,7 @@
  * @property {string} name
  * @property {"select" | "search" | "date_range"} type
  * @property {string} [label]
+ * @property {string} [column]
  * @property {any} [default]
  * @property {{value: any, label: string}[]} [choices]
  * @property {boolean} [truncated]
@@ -42,6 +43,7 @@
  * @typedef {object} BlockProps
  * @property {Block} block
  * @property {import("copilot/lib/api.js").Api} api
+ * @property {any} [children] notes at its foot
  * @property {boolean} [fill] take the parent's height, as in a grid's cell
  * @property {Filter[]} [filters] with `values`, what the block was run under
  * @property {Record<string, any>} [values]

@@ -1,0 +1,52 @@
+// A dashboard as it is viewed: its filters, and its widgets in a grid or in one column.
+
+import { FilterBar, Unfiltered } from "copilot/blocks/filter-bar.js";
+import { Block } from "copilot/blocks/index.js";
+import { api } from "copilot/lib/api.js";
+import { gettext } from "copilot/lib/i18n.js";
+import { Failure, Loading } from "copilot/ui/status.js";
+import { html } from "copilot/vendor/preact.js";
+import { inReadingOrder, settled } from "./layout.js";
+
+/** @typedef {import("./results.js").Results} Results @typedef {import("./types.js").Dashboard} Dashboard */
+
+/** @param {{run: Results}} props */
+export function Filters({ run }) {
+  return html`<${FilterBar} filters=${run.filters} values=${run.values} onChange=${run.setValues} />
+    <${Failure} error=${run.error} onRetry=${run.refresh} />`;
+}
+
+/** @param {{dashboard: Dashboard, run: Results, isNarrow: boolean, Content?: any}} props */
+export function Grid({ dashboard, isNarrow, Content = Widget, ...rest }) {
+  const cells = inReadingOrder(settled(dashboard.layout)).map(({ widgetId, x, y, w, h }) => {
+    const style = isNarrow ? null : { gridArea: `${y + 1} / ${x + 1} / span ${h} / span ${w}` };
+    const widget = dashboard.widgets.find(({ id }) => id === widgetId);
+    return html`<div key=${widgetId} style=${style}>
+      <${Content} widget=${widget} fill=${!isNarrow} ...${rest} />
+    </div>`;
+  });
+  return html`<div class=${isNarrow ? "board-column" : "board-grid"}>${cells}</div>`;
+}
+
+/** @param {{widget: import("./types.js").Summary, run: Results, fill: boolean}} props */
+export function Widget({ widget, run, fill }) {
+  const result = run.results[widget.id];
+  const isPending = !result || result.isStale;
+  // After a failure the old figures would stand under filters that they do not obey.
+  const isLost = isPending && run.error;
+  if (result?.block && !isLost) {
+    const under = { block: result.block, filters: run.filters, values: result.values };
+    return html`<div class="board-widget" aria-busy=${Boolean(isPending)}>
+      <${Block} api=${api} fill=${fill} ...${under}><${Unfiltered} ...${under} /><//>
+    </div>`;
+  }
+  const message = isLost ? gettext("This could not be loaded.") : !isPending && result.message;
+  return html`<div class="board-widget">
+    <figure class="block card ${fill ? "fill" : ""}">
+      <figcaption><h3 dir="auto">${widget.title}</h3></figcaption>
+      <div class="block-body" tabindex=${message ? 0 : null}>
+        ${message ? html`<div class="block-padded"><${Failure} error=${{ message }} /></div>` : html`<${Loading} />`}
+      </div>
+    </figure>
+  </div>`;
+}

@@ -1,0 +1,83 @@
+// My Dashboards. The address's fragment names the one that is open.
+
+import { api } from "copilot/lib/api.js";
+import { gettext } from "copilot/lib/i18n.js";
+import { Button, Icon } from "copilot/ui/button.js";
+import { Empty, Failure, Loading } from "copilot/ui/status.js";
+import { House, LayoutDashboard, Plus, Share2 } from "copilot/vendor/icons.js";
+import { html, useEffect, useState } from "copilot/vendor/preact.js";
+import { Board } from "./board.js";
+import { TitleDialog } from "./naming.js";
+import { DASHBOARDS } from "./paths.js";
+import { useShelf } from "./shelf.js";
+
+/** @typedef {import("./types.js").Dashboard} Dashboard */
+
+const narrow = matchMedia("screen and (max-width: 700px)");
+
+export function Page() {
+  const shelf = useShelf();
+  const isNarrow = useFollowing(narrow, "change", () => narrow.matches);
+  const asked = useFollowing(window, "hashchange", () => location.hash.slice(1));
+  const [isCreating, setCreating] = useState(false);
+  const all = shelf.dashboards ?? [];
+  const current = asked
+    ? all.find(({ id }) => String(id) === asked)
+    : (all.find(({ isHome }) => isHome) ?? all[0]);
+  // Or a change of home, or of a title, would open another.
+  useEffect(() => {
+    if (current && !asked) location.replace(`#${current.id}`);
+  }, [current, asked]);
+
+  /** @param {Dashboard} [dashboard] */
+  async function open(dashboard) {
+    await shelf.reload();
+    location.hash = String(dashboard?.id ?? "");
+  }
+
+  const create = (/** @type {string} */ title) => api.post(DASHBOARDS, { title }).then(open);
+  const nothing = all.length
+    ? gettext("This dashboard has been deleted, or is not shared with you.")
+    : gettext(
+        "You have no dashboards yet. Make one here, or choose “Add to a dashboard” in the menu of any chart in the chat.",
+      );
+
+  return html`<div class="board-page">
+    <nav class="board-tabs no-print" aria-label=${gettext("My Dashboards")}>
+      <div>${all.map((one) => html`<${Tab} key=${one.id} dashboard=${one} isCurrent=${one === current} />`)}</div>
+      ${shelf.dashboards && html`<${Button} kind="quiet" icon=${Plus} onClick=${() => setCreating(true)}><span>${gettext("New dashboard")}</span><//>`}
+    </nav>
+    <main class="board">
+      <${Failure} error=${shelf.error} onRetry=${shelf.reload} />
+      ${current && html`<${Board} key=${current.id} dashboard=${current} shelf=${shelf} isNarrow=${isNarrow} open=${open} />`}
+      ${!current && shelf.dashboards && html`<${Empty} icon=${LayoutDashboard}><p>${nothing}</p><//>`}
+      ${!shelf.dashboards && !shelf.error && html`<${Loading} />`}
+    </main>
+    ${isCreating && html`<${TitleDialog} title=${gettext("New dashboard")} action=${gettext("Create")} onSubmit=${create} onClose=${() => setCreating(false)} />`}
+  </div>`;
+}
+
+export function HomePage() {
+  const shelf = useShelf();
+  const isNarrow = useFollowing(narrow, "change", () => narrow.matches);
+  const home = shelf.dashboards?.find(({ isHome }) => isHome);
+  return html`<main class="board">
+    <${Failure} error=${shelf.error} onRetry=${shelf.reload} />
+    ${home && html`<${Board} key=${home.id} dashboard=${home} shelf=${shelf} isNarrow=${isNarrow} />`}
+  </main>`;
+}
+
+/** @param {{dashboard: Dashboard, isCurrent: boolean}} props */
+function Tab({ dashboard: { id, title, isHome, canEdit }, isCurrent }) {
+  const icon = isHome ? House : !canEdit && Share2;
+  return html`<a href="#${id}" aria-current=${isCurrent ? "page" : null} title=${title}>
+    ${icon && html`<${Icon} icon=${icon} />`}<span class="truncate" dir="auto">${title}</span>
+  </a>`;
+}
+
+/** @template T @param {EventTarget} target @param {string} event @param {() => T} read */
+function useFollowing(target, event, read) {
+  const [value, setValue] = useState(read);
+  useEffect(() => target.addEventListener(event, () => setValue(read)), []);
+  return value;
+}
