@@ -1,7 +1,9 @@
 from typing import Any
 
-from django.db.models import Model
+from django.contrib.auth.models import Group, User
+from django.db.models import Model, QuerySet
 
+from demo.access import SEE_ALL_CUSTOMERS
 from demo.models import Customer, Invoice
 from mcp_tools import Adapter, Caller
 
@@ -13,3 +15,9 @@ class DemoAdapter(Adapter):
         if url is None and issubclass(model, Customer | Invoice):
             return model(pk=pk).get_absolute_url()
         return url
+
+    def get_share_targets(self, caller: Caller) -> tuple[QuerySet[Any], QuerySet[Group]]:
+        """A manager shares with anyone, and a rep with the other reps."""
+        if caller.has_perm(SEE_ALL_CUSTOMERS):
+            return User.objects.exclude(pk=caller.user.pk), Group.objects.all()
+        return super().get_share_targets(caller)

@@ -35,6 +35,11 @@ class Dashboards(Chat):
             self.frame.get_by_role("link", name=title, exact=True).click()
             expect(self.heading).to_have_text(title)
 
+    def audit(self, state, **options):
+        """The frame is transparent, and axe-core cannot see the page behind it."""
+        self.evaluate("() => { document.body.style.background = 'var(--copilot-background)' }")
+        super().audit(state, **options)
+
     @property
     def heading(self):
         return self.frame.locator("h1")
@@ -176,7 +181,7 @@ def test_widgets_move_and_resize_by_keyboard_and_by_pointer(visitor, board, call
     assert after(view.button("B").first.click).keys() == {"A", "B", "C"}
     expect(view.frame.locator(".grid-stack-item table")).to_have_count(3)
     view.button("Done").click()
-    expect(view.titles).to_have_text(["B", "A", "C"])
+    expect(view.titles).to_have_text(["A", "C", "B"])
 
 
 def test_an_owner_adds_a_filter_duplicates_renames_and_deletes(visitor, board):

@@ -5,7 +5,7 @@ import { gettext } from "copilot/lib/i18n.js";
 import { Button, Icon } from "copilot/ui/button.js";
 import { Empty, Failure, Loading } from "copilot/ui/status.js";
 import { House, LayoutDashboard, Plus, Share2 } from "copilot/vendor/icons.js";
-import { html, useEffect, useState } from "copilot/vendor/preact.js";
+import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
 import { Board } from "./board.js";
 import { TitleDialog } from "./naming.js";
 import { DASHBOARDS } from "./paths.js";
@@ -70,7 +70,13 @@ export function HomePage() {
 /** @param {{dashboard: Dashboard, isCurrent: boolean}} props */
 function Tab({ dashboard: { id, title, isHome, canEdit }, isCurrent }) {
   const icon = isHome ? House : !canEdit && Share2;
-  return html`<a href="#${id}" aria-current=${isCurrent ? "page" : null} title=${title}>
+  const link = useRef(/** @type {any} */ (null));
+  // Sideways only: `scrollIntoView` would scroll the host's page too.
+  useEffect(() => {
+    const tabs = link.current.parentElement;
+    if (isCurrent) tabs.scrollLeft = link.current.offsetLeft - tabs.offsetLeft - 40;
+  }, [isCurrent]);
+  return html`<a ref=${link} href="#${id}" aria-current=${isCurrent ? "page" : null} title=${title}>
     ${icon && html`<${Icon} icon=${icon} />`}<span class="truncate" dir="auto">${title}</span>
   </a>`;
 }
