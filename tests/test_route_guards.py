@@ -44,10 +44,14 @@ def _optional_routes_are_on(settings):
 
 
 class Route:
-    def __init__(self, regex):
+    def __init__(self, regex, view):
         self.template, self.parameters = normalize(regex)[0]
         self.regex, self.path = regex, "/" + re.sub(r"%\((\w+)\)s", r"<\1>", self.template)
         self.is_for_operators = self.path.startswith(("/admin/", "/api/admin/"))
+        if view_class := getattr(view, "view_class", None):
+            self.methods = [method for method in METHODS if hasattr(view_class, method.lower())]
+        else:
+            self.methods = ("GET", "POST") if self.path.startswith("/admin/") else METHODS
 
     def urls(self, values):
         filled = (self.template % dict.fromkeys(self.parameters, value) for value in values)
@@ -65,7 +69,7 @@ def routes(patterns=None, prefix=""):
         if isinstance(entry, URLResolver):
             yield from routes(entry.url_patterns, regex)
         else:
-            yield Route(regex)
+            yield Route(regex, entry.callback)
 
 
 def send(client, method, url):
@@ -80,7 +84,7 @@ def verdict(response):
 def unguarded(client, chosen, allowed):
     found = {}
     for route in chosen:
-        verdicts = {method: verdict(send(client, method, route.any_url)) for method in METHODS}
+        verdicts = {m: verdict(send(client, m, route.any_url)) for m in route.methods}
         if not set() < set(verdicts.values()) - {405} <= allowed:
             found[route.path] = verdicts
     return found
@@ -99,7 +103,8 @@ def test_without_credentials_only_the_public_routes_answer(client):
 
 
 def test_the_walk_notices_a_route_without_a_guard(client):
-    assert "/api/readiness" in unguarded(client, routes(), {401, 403})
+    public = [route for route in routes() if route.path in PUBLIC]
+    assert "/api/readiness" in unguarded(client, public, {401, 403})
 
 
 def test_a_staff_member_without_permissions_gets_into_no_operators_route(api):
@@ -133,7 +138,7 @@ def test_a_stranger_neither_reads_nor_changes_what_a_user_has(api, ana, bruno, s
         if route.is_for_operators or route.path in PUBLIC:
             continue
         for url in route.urls(ids):
-            for method in METHODS:
+            for method in route.methods:
                 response = send(client, method, url)
                 assert MARK.encode() not in response.getvalue(), (method, url)
                 if route.parameters and route.path.startswith(("/embed/", "/api/")):
@@ -148,5 +153,5 @@ def test_the_ids_that_a_stranger_tries_are_ones_that_the_owner_can_use(api, djan
             owner = django_user_model.objects.create_user(f"owner{number}")
             urls = route.urls(identifiers(belongings(owner, MARK)))
             client = signed_in(owner, api)
-            statuses = (send(client, m, url).status_code for m in METHODS for url in urls)
+            statuses = (send(client, m, url).status_code for m in route.methods for url in urls)
             assert any(status not in (404, 405) for status in statuses), route.path

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.functional import Promise
@@ -10,7 +10,7 @@ from django.utils.functional import Promise
 from copilot.console.selection import Selection
 
 Provider = Callable[[HttpRequest, Selection], dict[str, Any] | HttpResponse]
-Section = Callable[[Selection], Any]
+Section = TypeVar("Section", bound=Callable[[Selection], Any])
 Probe = Callable[[], bool | None]
 
 
@@ -25,7 +25,7 @@ class Page:
 
 
 pages: dict[str, Page] = {}
-overview_sections: dict[str, Section] = {}
+overview_sections: dict[str, Callable[[Selection], Any]] = {}
 probes: dict[str, Probe] = {}
 
 
@@ -49,7 +49,12 @@ def page(
 
 def overview_section(key: str) -> Callable[[Section], Section]:
     """Add a key to the answer of `GET /api/admin/copilot/overview`."""
-    return lambda section: overview_sections.setdefault(key, section)
+
+    def register(section: Section) -> Section:
+        overview_sections[key] = section
+        return section
+
+    return register
 
 
 def probe(name: str) -> Callable[[Probe], Probe]:

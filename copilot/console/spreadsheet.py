@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import get_language
@@ -18,6 +19,7 @@ def usage_csv(lines: list[spend.Line], selection: Selection) -> HttpResponse:
         rows=[[line.label, *to_json(spend.as_json(line.totals).values())] for line in lines],
     )
     name = f"copilot-usage-by-{selection.by}-{selection.first}-{selection.last}.csv"
-    response = HttpResponse(as_csv(data, get_language()), content_type="text/csv; charset=utf-8")
+    language = get_language() or settings.LANGUAGE_CODE
+    response = HttpResponse(as_csv(data, language), content_type="text/csv; charset=utf-8")
     response["Content-Disposition"] = str(content_disposition_header(True, name))
     return response

@@ -32,7 +32,10 @@ def announce(spender: Spender, found: list[Standing]) -> None:
 
 
 def may_be_due(before: Standing, bill: Bill) -> bool:
-    """Whether a turn that has ended can have reached a threshold, with those that ran beside it."""
+    """Whether a turn that has ended can have reached a threshold, by what its own check saw.
+
+    What later turns added meanwhile is found by the next check.
+    """
     spent = bill.tokens if before.limit.metric == "tokens" else bill.cost
     return 100 * (before.used + before.reserved + spent) >= min(THRESHOLDS) * before.limit.amount
 
