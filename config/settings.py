@@ -123,6 +123,18 @@ MEDIA_ROOT = VAR_DIR / "media"
 MCP_TOOLS_ADAPTER = env.str("MCP_TOOLS_ADAPTER", "demo.adapter.DemoAdapter")
 
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
+SPECTACULAR_SETTINGS = {
+    "DEFAULT_GENERATOR_CLASS": "config.openapi.generator.Generator",
+    "OAS_VERSION": "3.1.0",
+    "TITLE": "django-embedded-copilot",
+    "VERSION": "1",
+    "DESCRIPTION": "The manual is docs/http-api.md.",
+    "SERVERS": [
+        {"url": "/", "description": "Or the prefix under which `copilot.urls` is included"}
+    ],
+    "POSTPROCESSING_HOOKS": [],
+    "ENABLE_DJANGO_DEPLOY_CHECK": False,
+}
 
 # Django's default prints no errors unless DEBUG is on.
 LOGGING = {

@@ -1,0 +1,5217 @@
+openapi: 3.1.0
+info:
+  title: django-embedded-copilot
+  version: '1'
+  description: The manual is docs/http-api.md.
+paths:
+  /api/admin/copilot/learning:
+    get:
+      operationId: getLearning
+      summary: Counts of what was learned
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: from
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: to
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: search
+        in: query
+        required: false
+        schema:
+          maxLength: 200
+          pattern: ^[^\x00]*$
+          type: string
+      - name: page
+        in: query
+        required: false
+        schema:
+          default: 1
+          maximum: 1000000
+          minimum: 1
+          type: integer
+      - name: limit
+        in: query
+        required: false
+        schema:
+          default: 50
+          maximum: 500
+          minimum: 1
+          type: integer
+      - name: by
+        in: query
+        required: false
+        schema:
+          default: user
+          enum:
+          - user
+          - model
+          - context
+          - key
+          - day
+          type: string
+      - name: free
+        in: query
+        required: false
+        schema:
+          type: boolean
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Learning'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/mcp-servers:
+    get:
+      operationId: listMcpServers
+      summary: The outside MCP servers
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/McpServers'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    post:
+      operationId: addMcpServer
+      summary: Register a server
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewMcpServer'
+            example:
+              name: Weather
+              url: https://weather.example/mcp
+      responses:
+        '201':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/McpServer'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/mcp-servers/{id}:
+    get:
+      operationId: getMcpServer
+      summary: Read a server
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/McpServer'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    put:
+      operationId: updateMcpServer
+      summary: Change a server
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/McpServerChanges'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/McpServer'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    delete:
+      operationId: deleteMcpServer
+      summary: Remove a server
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/mcp-servers/{id}/enabled:
+    patch:
+      operationId: enableMcpServer
+      summary: Switch it
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Enabled'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/McpServer'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/mcp-servers/{id}/test:
+    post:
+      operationId: testMcpServer
+      summary: List its tools
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TestedMcpServer'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/overview:
+    get:
+      operationId: getOverview
+      summary: The console's headline figures
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: from
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: to
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: search
+        in: query
+        required: false
+        schema:
+          maxLength: 200
+          pattern: ^[^\x00]*$
+          type: string
+      - name: page
+        in: query
+        required: false
+        schema:
+          default: 1
+          maximum: 1000000
+          minimum: 1
+          type: integer
+      - name: limit
+        in: query
+        required: false
+        schema:
+          default: 50
+          maximum: 500
+          minimum: 1
+          type: integer
+      - name: by
+        in: query
+        required: false
+        schema:
+          default: user
+          enum:
+          - user
+          - model
+          - context
+          - key
+          - day
+          type: string
+      - name: free
+        in: query
+        required: false
+        schema:
+          type: boolean
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Overview'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/provider-configs:
+    get:
+      operationId: listProviders
+      summary: Users' providers
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: from
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: to
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: search
+        in: query
+        required: false
+        schema:
+          maxLength: 200
+          pattern: ^[^\x00]*$
+          type: string
+      - name: page
+        in: query
+        required: false
+        schema:
+          default: 1
+          maximum: 1000000
+          minimum: 1
+          type: integer
+      - name: limit
+        in: query
+        required: false
+        schema:
+          default: 50
+          maximum: 500
+          minimum: 1
+          type: integer
+      - name: by
+        in: query
+        required: false
+        schema:
+          default: user
+          enum:
+          - user
+          - model
+          - context
+          - key
+          - day
+          type: string
+      - name: free
+        in: query
+        required: false
+        schema:
+          type: boolean
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderPage'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/rotation:
+    get:
+      operationId: getRotation
+      summary: Failovers and cooldowns
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: from
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: to
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: search
+        in: query
+        required: false
+        schema:
+          maxLength: 200
+          pattern: ^[^\x00]*$
+          type: string
+      - name: page
+        in: query
+        required: false
+        schema:
+          default: 1
+          maximum: 1000000
+          minimum: 1
+          type: integer
+      - name: limit
+        in: query
+        required: false
+        schema:
+          default: 50
+          maximum: 500
+          minimum: 1
+          type: integer
+      - name: by
+        in: query
+        required: false
+        schema:
+          default: user
+          enum:
+          - user
+          - model
+          - context
+          - key
+          - day
+          type: string
+      - name: free
+        in: query
+        required: false
+        schema:
+          type: boolean
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Rotation'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/settings:
+    get:
+      operationId: getFreeLimit
+      summary: The daily cap on free models
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FreeLimit'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    put:
+      operationId: setFreeLimit
+      summary: Set that cap
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CopilotSettings'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FreeLimit'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/copilot/usage:
+    get:
+      operationId: getUsage
+      summary: Usage, grouped and in pages
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - name: from
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: to
+        in: query
+        required: false
+        schema:
+          format: date
+          type: string
+      - name: search
+        in: query
+        required: false
+        schema:
+          maxLength: 200
+          pattern: ^[^\x00]*$
+          type: string
+      - name: page
+        in: query
+        required: false
+        schema:
+          default: 1
+          maximum: 1000000
+          minimum: 1
+          type: integer
+      - name: limit
+        in: query
+        required: false
+        schema:
+          default: 50
+          maximum: 500
+          minimum: 1
+          type: integer
+      - name: by
+        in: query
+        required: false
+        schema:
+          default: user
+          enum:
+          - user
+          - model
+          - context
+          - key
+          - day
+          type: string
+      - name: free
+        in: query
+        required: false
+        schema:
+          type: boolean
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/UsagePage'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/admin/settings:
+    get:
+      operationId: getSettings
+      summary: The site's switches
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SiteSettings'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    put:
+      operationId: setSettings
+      summary: Change some switches
+      tags:
+      - Operators
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SystemSettings'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SiteSettings'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/app/ai/chat:
+    post:
+      operationId: callModel
+      summary: 'On a gateway: one model call'
+      tags:
+      - Gateway
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ModelCall'
+            example:
+              messages:
+              - role: user
+                text: Hello
+      responses:
+        '200':
+          description: 'Server-sent events. Each is `data: JSON` and a blank line,
+            with the JSON as in `x-events`. Lines that begin with a colon keep a quiet
+            stream alive.'
+          content:
+            text/event-stream:
+              x-events:
+                $ref: '#/components/schemas/GatewayEvent'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/app/ai/token:
+    post:
+      operationId: mintPass
+      summary: 'On a gateway: a short-lived JWT'
+      tags:
+      - Gateway
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProjectPass'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/copilot:
+    post:
+      operationId: runAgUi
+      summary: The same turn, as AG-UI 1.0
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AgUiRun'
+            example:
+              threadId: '2'
+              runId: run-1
+              messages:
+              - id: m1
+                role: user
+                content: Hello
+      responses:
+        '200':
+          description: 'Server-sent events. Each is `data: JSON` and a blank line,
+            with the JSON as in `x-events`. Lines that begin with a colon keep a quiet
+            stream alive.'
+          content:
+            text/event-stream:
+              x-events:
+                $ref: '#/components/schemas/AgUiEvent'
+          headers:
+            X-Conversation-Id:
+              schema:
+                type: string
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/copilot/feedback:
+    post:
+      operationId: sendFeedback
+      summary: Rate an answer, or report a decision
+      tags:
+      - Account
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Feedback'
+            example:
+              action: crm.close_deal
+              outcome: approved
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ok'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/copilot/memories:
+    get:
+      operationId: listMemories
+      summary: The user's memories
+      tags:
+      - Account
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Memories'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/copilot/memories/{id}:
+    delete:
+      operationId: deleteMemory
+      summary: Forget one
+      tags:
+      - Account
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/copilot/provider-config:
+    get:
+      operationId: getProvider
+      summary: Who answers this user
+      tags:
+      - Account
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderConfig'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    put:
+      operationId: chooseProvider
+      summary: Choose a provider
+      tags:
+      - Account
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Choice'
+            example:
+              provider: null
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderConfig'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    delete:
+      operationId: forgetProvider
+      summary: Forget a provider's key
+      tags:
+      - Account
+      security:
+      - token: []
+      parameters:
+      - name: provider
+        in: query
+        required: true
+        schema:
+          type: string
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderConfig'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/copilot/usage:
+    get:
+      operationId: getOwnUsage
+      summary: The user's usage and limits
+      tags:
+      - Account
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OwnUsage'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /api/readiness:
+    get:
+      operationId: getReadiness
+      summary: Whether the site is ready; else 503
+      tags:
+      - Operators
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Readiness'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/approve/{id}/:
+    get:
+      operationId: getApprovalPage
+      summary: A card from an MCP client, as a page
+      tags:
+      - Pages
+      security:
+      - login: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/html: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: A redirect, or a refusal, which may be a page.
+    post:
+      operationId: submitApprovalPage
+      summary: That page's form
+      tags:
+      - Pages
+      security:
+      - login: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/html: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: A redirect, or a refusal, which may be a page.
+  /embed/chat/:
+    get:
+      operationId: getChatPage
+      summary: The chat's frame
+      tags:
+      - Pages
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/html: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: A redirect, or a refusal, which may be a page.
+  /embed/dashboards/:
+    get:
+      operationId: getDashboardsPage
+      summary: The dashboards' frame
+      tags:
+      - Pages
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/html: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: A redirect, or a refusal, which may be a page.
+  /embed/launcher.js:
+    get:
+      operationId: getLauncher
+      summary: The script for another site
+      tags:
+      - Pages
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/javascript: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: A redirect, or a refusal, which may be a page.
+  /embed/session:
+    post:
+      operationId: startSession
+      summary: From a login to a token
+      tags:
+      - Pages
+      security:
+      - login: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Session'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: A redirect, or a refusal, which may be a page.
+  /embed/v1/attachments:
+    post:
+      operationId: uploadImage
+      summary: Upload one image
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+              required:
+              - file
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Attachment'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/attachments/{id}:
+    get:
+      operationId: getImage
+      summary: Download an image
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            image/*: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/blocks/export:
+    post:
+      operationId: exportBlock
+      summary: Export a spec
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BlockBody'
+            example:
+              block:
+                type: kpis
+                title: The answer
+                sql: SELECT 42 AS answer
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/csv: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/blocks/run:
+    post:
+      operationId: runBlock
+      summary: Run a spec
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BlockBody'
+            example:
+              block:
+                type: kpis
+                title: The answer
+                sql: SELECT 42 AS answer
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OneBlock'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/blocks/run-all:
+    post:
+      operationId: runBlocks
+      summary: Run several specs
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BlocksBody'
+            example:
+              blocks:
+              - type: kpis
+                title: The answer
+                sql: SELECT 42 AS answer
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BlockResults'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/capabilities:
+    get:
+      operationId: getCapabilities
+      summary: What the user can ask
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - name: url
+        in: query
+        required: false
+        schema:
+          maxLength: 4000
+          type: string
+      - name: model
+        in: query
+        required: false
+        schema:
+          maxLength: 200
+          type: string
+      - name: id
+        in: query
+        required: false
+        schema:
+          maxLength: 200
+          type: string
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Capabilities'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/chat:
+    post:
+      operationId: chat
+      summary: Send a message, or decide on a card
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ChatRequest'
+            example:
+              message: Who owes us most?
+              conversationId: '1'
+      responses:
+        '200':
+          description: 'Server-sent events. Each is `data: JSON` and a blank line,
+            with the JSON as in `x-events`. Lines that begin with a colon keep a quiet
+            stream alive.'
+          content:
+            text/event-stream:
+              x-events:
+                $ref: '#/components/schemas/Event'
+          headers:
+            X-Conversation-Id:
+              schema:
+                type: string
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/conversations:
+    get:
+      operationId: listConversations
+      summary: List or search them
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - name: q
+        in: query
+        required: false
+        schema:
+          maxLength: 200
+          type: string
+      - name: archived
+        in: query
+        required: false
+        schema:
+          type: boolean
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          default: 30
+          maximum: 100
+          minimum: 1
+          type: integer
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Conversations'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/conversations/{id}:
+    get:
+      operationId: getConversation
+      summary: Read a transcript
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Conversation'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    patch:
+      operationId: updateConversation
+      summary: Rename or archive it
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ConversationChanges'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Conversation'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    delete:
+      operationId: deleteConversation
+      summary: Delete a conversation
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/conversations/{id}/events:
+    get:
+      operationId: rejoin
+      summary: Rejoin the latest turn
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - name: after
+        in: query
+        required: false
+        schema:
+          minimum: 0
+          type: integer
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: 'Server-sent events. Each is `data: JSON` and a blank line,
+            with the JSON as in `x-events`. Lines that begin with a colon keep a quiet
+            stream alive.'
+          content:
+            text/event-stream:
+              x-events:
+                $ref: '#/components/schemas/Event'
+          headers:
+            X-Conversation-Id:
+              schema:
+                type: string
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/conversations/{id}/stop:
+    post:
+      operationId: stop
+      summary: Stop the running turn
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Stopped'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards:
+    get:
+      operationId: listDashboards
+      summary: Own and shared dashboards
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dashboards'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    post:
+      operationId: addDashboard
+      summary: Create a dashboard
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewDashboard'
+            example:
+              title: Sales
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dashboard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards/{id}:
+    get:
+      operationId: getDashboard
+      summary: Its layout and filters
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dashboard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    patch:
+      operationId: updateDashboard
+      summary: Change a dashboard
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DashboardChanges'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dashboard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    delete:
+      operationId: deleteDashboard
+      summary: Delete a dashboard
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards/{id}/duplicate:
+    post:
+      operationId: duplicateDashboard
+      summary: Copy it
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Renaming'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dashboard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards/{id}/home:
+    post:
+      operationId: setHome
+      summary: Make it the home dashboard
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dashboard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    delete:
+      operationId: unsetHome
+      summary: Stop it being the home dashboard
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards/{id}/render:
+    get:
+      operationId: renderDashboard
+      summary: Run its widgets
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - name: values
+        in: query
+        required: false
+        schema:
+          contentMediaType: application/json
+          type: string
+          description: 'JSON: each filter''s value by name'
+      - name: stream
+        in: query
+        required: false
+        schema:
+          description: Send each widget and filter as an event, when ready
+          type: boolean
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: 'Server-sent events. Each is `data: JSON` and a blank line,
+            with the JSON as in `x-events`. Lines that begin with a colon keep a quiet
+            stream alive.'
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Rendering'
+            text/event-stream:
+              x-events:
+                $ref: '#/components/schemas/RenderEvent'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards/{id}/share:
+    get:
+      operationId: getShare
+      summary: Who may view it
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Share'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    put:
+      operationId: share
+      summary: Replace who may view it
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Audience'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Share'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards/{id}/widgets:
+    post:
+      operationId: pin
+      summary: Add a spec to it
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Spec'
+            example:
+              type: kpis
+              title: The answer
+              sql: SELECT 42 AS answer
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Widget'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/favorites:
+    get:
+      operationId: listFavorites
+      summary: The user's favourites
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Favorites'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    post:
+      operationId: addFavorite
+      summary: Keep a block
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewFavorite'
+            example:
+              title: Mine
+              block:
+                type: kpis
+                title: The answer
+                sql: SELECT 42 AS answer
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Favorite'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/favorites/{id}:
+    delete:
+      operationId: deleteFavorite
+      summary: Delete a favourite
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/favorites/{id}/run:
+    post:
+      operationId: runFavorite
+      summary: Run a favourite
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: 'Server-sent events. Each is `data: JSON` and a blank line,
+            with the JSON as in `x-events`. Lines that begin with a colon keep a quiet
+            stream alive.'
+          content:
+            text/event-stream:
+              x-events:
+                $ref: '#/components/schemas/Event'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/share-targets:
+    get:
+      operationId: findShareTargets
+      summary: Whom one may share with
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: q
+        in: query
+        required: false
+        schema:
+          maxLength: 100
+          type: string
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FoundTargets'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/socket:
+    get:
+      operationId: openSocket
+      summary: The chat over a WebSocket; see docs/http-api.md
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '101':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/suggestions:
+    post:
+      operationId: suggest
+      summary: Questions that suit a page
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Context'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Suggestions'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/token:
+    get:
+      operationId: getPass
+      summary: 'On a coding plan: a JWT for the gateway'
+      tags:
+      - Gateway
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Pass'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/tool-call:
+    post:
+      operationId: callTool
+      summary: Run a tool; a failure is a 200 too
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ToolCallBody'
+            example:
+              name: query_db
+              args:
+                sql: SELECT 42
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ToolOutcome'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/tools:
+    get:
+      operationId: listTools
+      summary: The user's tools
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Tools'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/widgets:
+    get:
+      operationId: listWidgets
+      summary: The user's widgets
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Widgets'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    post:
+      operationId: addWidget
+      summary: Save a spec as a widget
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Spec'
+            example:
+              type: kpis
+              title: The answer
+              sql: SELECT 42 AS answer
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Widget'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/widgets/{id}:
+    patch:
+      operationId: updateWidget
+      summary: Change parts of its spec
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Revision'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Widget'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+    delete:
+      operationId: deleteWidget
+      summary: Delete a widget
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/widgets/{id}/render:
+    get:
+      operationId: renderWidget
+      summary: Run a widget
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WidgetBlock'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /mcp:
+    post:
+      operationId: mcp
+      summary: 'The MCP server: stateless Streamable HTTP'
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RpcMessage'
+            example:
+              jsonrpc: '2.0'
+              id: 1
+              method: tools/list
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RpcMessage'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: 202 to a notification; else a JSON-RPC error or a refusal.
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: A token of this site's, or a JWT of its identity provider's.
+    login:
+      type: apiKey
+      in: cookie
+      name: sessionid
+      description: Django's session. A POST also needs its CSRF token.
+  parameters:
+    timeZone:
+      name: timeZone
+      in: query
+      description: The user's, such as America/Sao_Paulo. By default the site's.
+      schema:
+        type: string
+  responses:
+    NotFound:
+      description: Absent or another user's. A malformed id gets the site's own page.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+        text/html: {}
+    Refusal:
+      description: 400 bad input, 401 bad token, 403 not permitted, 409 a turn is
+        running, 413 too large, 429 too frequent, 502 the gateway failed, 503 no model,
+        maintenance or not ready.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+  schemas:
+    ActionSignals:
+      properties:
+        approved:
+          type: integer
+        cancelled:
+          type: integer
+        total:
+          type: integer
+        action:
+          type: string
+      required:
+      - approved
+      - cancelled
+      - total
+      - action
+      type: object
+    AgUiEvent:
+      additionalProperties: true
+      description: An event of AG-UI 1.0. Cards are interrupts, and blocks are custom
+        events.
+      properties:
+        type:
+          type: string
+      required:
+      - type
+      type: object
+    AgUiMessage:
+      properties:
+        id:
+          type: string
+        role:
+          type: string
+        content: {}
+      required:
+      - id
+      - role
+      type: object
+    AgUiRun:
+      description: The `RunAgentInput` of AG-UI 1.0. The history is the server's,
+        and not the client's.
+      properties:
+        threadId:
+          type: string
+        runId:
+          type: string
+        messages:
+          items:
+            $ref: '#/components/schemas/AgUiMessage'
+          type: array
+        tools:
+          items:
+            additionalProperties: true
+            type: object
+          type: array
+        context:
+          items:
+            additionalProperties: true
+            type: object
+          type: array
+        resume:
+          items:
+            additionalProperties: true
+            type: object
+          type: array
+        forwardedProps: {}
+      required:
+      - threadId
+      - runId
+      - messages
+      type: object
+    Allowance:
+      properties:
+        used:
+          anyOf:
+          - type: integer
+          - type: string
+        limit:
+          anyOf:
+          - type: integer
+          - type: string
+        resetAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+      required:
+      - used
+      - limit
+      - resetAt
+      type: object
+    AssistantMessage:
+      properties:
+        text:
+          type: string
+        calls:
+          items:
+            $ref: '#/components/schemas/ToolCall'
+          type: array
+        replay:
+          anyOf:
+          - $ref: '#/components/schemas/Replay'
+          - type: 'null'
+        role:
+          const: assistant
+          default: assistant
+          type: string
+      title: AssistantMessage
+      type: object
+    Attachment:
+      properties:
+        id:
+          type: string
+      required:
+      - id
+      type: object
+    Audience:
+      properties:
+        users:
+          items:
+            anyOf:
+            - type: integer
+            - type: string
+          maxItems: 500
+          type: array
+        groups:
+          items:
+            anyOf:
+            - type: integer
+            - type: string
+          maxItems: 500
+          type: array
+      type: object
+    BlockBody:
+      properties:
+        filters:
+          items:
+            $ref: '#/components/schemas/Filter'
+          maxItems: 8
+          type: array
+        values:
+          additionalProperties:
+            anyOf:
+            - maxLength: 500
+              type: string
+            - type: boolean
+            - type: integer
+            - type: number
+            - $ref: '#/components/schemas/DateRange'
+            - type: 'null'
+          maxProperties: 8
+          type: object
+        block:
+          $ref: '#/components/schemas/Spec'
+      required:
+      - block
+      type: object
+    BlockEvent:
+      properties:
+        type:
+          const: block
+          type: string
+        data:
+          discriminator:
+            mapping:
+              area: '#/components/schemas/DataBlock'
+              bar: '#/components/schemas/DataBlock'
+              callout: '#/components/schemas/CalloutBlock'
+              confirm: '#/components/schemas/Card'
+              dashboard: '#/components/schemas/DashboardBlock'
+              detail: '#/components/schemas/DataBlock'
+              donut: '#/components/schemas/DataBlock'
+              funnel: '#/components/schemas/DataBlock'
+              gauge: '#/components/schemas/DataBlock'
+              heatmap: '#/components/schemas/DataBlock'
+              kpis: '#/components/schemas/DataBlock'
+              line: '#/components/schemas/DataBlock'
+              list: '#/components/schemas/DataBlock'
+              progress: '#/components/schemas/DataBlock'
+              scatter: '#/components/schemas/DataBlock'
+              table: '#/components/schemas/DataBlock'
+              timeline: '#/components/schemas/DataBlock'
+            propertyName: type
+          oneOf:
+          - $ref: '#/components/schemas/DataBlock'
+          - $ref: '#/components/schemas/CalloutBlock'
+          - $ref: '#/components/schemas/DashboardBlock'
+          - $ref: '#/components/schemas/Card'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    BlockOrError:
+      properties:
+        block:
+          anyOf:
+          - $ref: '#/components/schemas/DataBlock'
+          - type: 'null'
+        error:
+          type: string
+        message:
+          type: string
+      type: object
+    BlockResults:
+      properties:
+        results:
+          items:
+            $ref: '#/components/schemas/BlockOrError'
+          type: array
+      required:
+      - results
+      type: object
+    BlocksBody:
+      properties:
+        filters:
+          items:
+            $ref: '#/components/schemas/Filter'
+          maxItems: 8
+          type: array
+        values:
+          additionalProperties:
+            anyOf:
+            - maxLength: 500
+              type: string
+            - type: boolean
+            - type: integer
+            - type: number
+            - $ref: '#/components/schemas/DateRange'
+            - type: 'null'
+          maxProperties: 8
+          type: object
+        blocks:
+          items:
+            $ref: '#/components/schemas/Spec'
+          maxItems: 12
+          type: array
+      required:
+      - blocks
+      type: object
+    CalloutBlock:
+      properties:
+        id:
+          type: string
+        type:
+          const: callout
+          type: string
+        tone:
+          type: string
+        title:
+          type: string
+        text:
+          type: string
+      required:
+      - id
+      - type
+      - tone
+      - title
+      - text
+      type: object
+    Capabilities:
+      properties:
+        name:
+          type: string
+        page:
+          anyOf:
+          - type: string
+          - type: 'null'
+        starters:
+          items:
+            $ref: '#/components/schemas/Chip'
+          type: array
+        sections:
+          items:
+            $ref: '#/components/schemas/Section'
+          type: array
+        notice:
+          anyOf:
+          - type: string
+          - type: 'null'
+        images:
+          $ref: '#/components/schemas/ImageLimits'
+        canSuggest:
+          type: boolean
+        mcpServersUrl:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - name
+      - page
+      - starters
+      - sections
+      - notice
+      - images
+      - canSuggest
+      - mcpServersUrl
+      type: object
+    Card:
+      description: A proposed write. Answer it with `confirm` on the chat's route.
+      properties:
+        tool:
+          type: string
+        title:
+          type: string
+        danger:
+          type: boolean
+        fields:
+          items:
+            $ref: '#/components/schemas/CardField'
+          type: array
+        effects:
+          items:
+            type: string
+          type: array
+        id:
+          type: string
+        type:
+          const: confirm
+          type: string
+        status:
+          enum:
+          - pending
+          - running
+          - applied
+          - rejected
+          - expired
+          - stale
+          - failed
+          - unknown
+          type: string
+        items:
+          items:
+            $ref: '#/components/schemas/CardItem'
+          type: array
+        expiresAt:
+          format: date-time
+          type: string
+      required:
+      - tool
+      - title
+      - danger
+      - fields
+      - effects
+      - id
+      - type
+      - status
+      - expiresAt
+      type: object
+    CardField:
+      properties:
+        k:
+          type: string
+        v: {}
+        label:
+          type: string
+        type:
+          type: string
+        editable:
+          type: boolean
+        before: {}
+        choices:
+          items:
+            $ref: '#/components/schemas/Option'
+          type: array
+      required:
+      - k
+      - v
+      - label
+      - type
+      - editable
+      type: object
+    CardItem:
+      properties:
+        tool:
+          type: string
+        title:
+          type: string
+        danger:
+          type: boolean
+        fields:
+          items:
+            $ref: '#/components/schemas/CardField'
+          type: array
+        effects:
+          items:
+            type: string
+          type: array
+      required:
+      - tool
+      - title
+      - danger
+      - fields
+      - effects
+      type: object
+    Cell:
+      description: Without a size it gets one that suits its type, and without a free
+        place the first one.
+      properties:
+        widgetId:
+          exclusiveMaximum: 9223372036854775808
+          minimum: 0
+          type: integer
+        x:
+          anyOf:
+          - exclusiveMaximum: 12
+            minimum: 0
+            type: integer
+          - type: 'null'
+        y:
+          anyOf:
+          - maximum: 1000
+            minimum: 0
+            type: integer
+          - type: 'null'
+        w:
+          anyOf:
+          - maximum: 12
+            minimum: 1
+            type: integer
+          - type: 'null'
+        h:
+          anyOf:
+          - maximum: 24
+            minimum: 1
+            type: integer
+          - type: 'null'
+      required:
+      - widgetId
+      type: object
+    ChatRequest:
+      properties:
+        message:
+          anyOf:
+          - type: string
+          - type: 'null'
+        confirm:
+          anyOf:
+          - $ref: '#/components/schemas/Confirm'
+          - type: 'null'
+        conversationId:
+          anyOf:
+          - maxLength: 64
+            pattern: ^[A-Za-z0-9_-][A-Za-z0-9_.:@~-]*$
+            type: string
+          - type: 'null'
+        requestId:
+          anyOf:
+          - maxLength: 128
+            type: string
+          - type: 'null'
+        context:
+          anyOf:
+          - $ref: '#/components/schemas/Context'
+          - type: 'null'
+        attachments:
+          anyOf:
+          - items:
+              maxLength: 64
+              type: string
+            type: array
+          - type: 'null'
+      type: object
+    Chip:
+      properties:
+        label:
+          type: string
+        prompt:
+          type: string
+      required:
+      - label
+      - prompt
+      type: object
+    Choice:
+      description: A field that is left out keeps what is saved for the provider.
+      properties:
+        provider:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+        model:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+        baseUrl:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+        apiKey:
+          anyOf:
+          - format: password
+            type: string
+            writeOnly: true
+          - type: 'null'
+        consent:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+      required:
+      - provider
+      type: object
+    Confirm:
+      properties:
+        id:
+          maxLength: 64
+          type: string
+        approved:
+          type: boolean
+        values:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+      required:
+      - id
+      - approved
+      type: object
+    ConfirmResult:
+      properties:
+        id:
+          type: string
+        ok:
+          type: boolean
+        status:
+          enum:
+          - pending
+          - running
+          - applied
+          - rejected
+          - expired
+          - stale
+          - failed
+          - unknown
+          type: string
+        message:
+          type: string
+        errors:
+          additionalProperties:
+            items:
+              type: string
+            type: array
+          type: object
+      required:
+      - id
+      - ok
+      - status
+      - message
+      type: object
+    ConfirmResultEvent:
+      properties:
+        type:
+          const: confirm_result
+          type: string
+        data:
+          $ref: '#/components/schemas/ConfirmResult'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    Context:
+      properties:
+        timeZone:
+          anyOf:
+          - type: string
+          - type: 'null'
+        language:
+          anyOf:
+          - maxLength: 35
+            type: string
+          - type: 'null'
+        url:
+          anyOf:
+          - maxLength: 4000
+            type: string
+          - type: 'null'
+        record:
+          anyOf:
+          - $ref: '#/components/schemas/Record'
+          - type: 'null'
+      type: object
+    Conversation:
+      properties:
+        id:
+          type: string
+        title:
+          type: string
+        archived:
+          type: boolean
+        updatedAt:
+          format: date-time
+          type: string
+        transcript:
+          items:
+            $ref: '#/components/schemas/Turn'
+          type: array
+      required:
+      - id
+      - title
+      - archived
+      - updatedAt
+      - transcript
+      type: object
+    ConversationChanges:
+      properties:
+        title:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        archived:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+      type: object
+    ConversationSummary:
+      properties:
+        id:
+          type: string
+        title:
+          type: string
+        archived:
+          type: boolean
+        updatedAt:
+          format: date-time
+          type: string
+      required:
+      - id
+      - title
+      - archived
+      - updatedAt
+      type: object
+    Conversations:
+      properties:
+        conversations:
+          items:
+            $ref: '#/components/schemas/ConversationSummary'
+          type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The `cursor` of the next page
+      required:
+      - conversations
+      - next
+      type: object
+    Cooldown:
+      properties:
+        model:
+          type: string
+        reason:
+          type: string
+        until:
+          format: date-time
+          type: string
+      required:
+      - model
+      - reason
+      - until
+      type: object
+    CopilotSettings:
+      additionalProperties: false
+      properties:
+        copilotFreeDailyLimit:
+          anyOf:
+          - exclusiveMaximum: 2147483648
+            minimum: 0
+            type: integer
+          - type: 'null'
+      type: object
+    Dashboard:
+      properties:
+        id:
+          type: integer
+        title:
+          type: string
+        layout:
+          items:
+            $ref: '#/components/schemas/Placement'
+          type: array
+        filters:
+          items:
+            $ref: '#/components/schemas/Filter'
+          type: array
+        isHome:
+          type: boolean
+        canEdit:
+          type: boolean
+        isShared:
+          type: boolean
+        owner:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - id
+      - title
+      - layout
+      - filters
+      - isHome
+      - canEdit
+      - isShared
+      - owner
+      type: object
+    DashboardBlock:
+      properties:
+        id:
+          type: string
+        type:
+          const: dashboard
+          type: string
+        title:
+          type: string
+        blocks:
+          items:
+            anyOf:
+            - $ref: '#/components/schemas/DataBlock'
+            - $ref: '#/components/schemas/CalloutBlock'
+          type: array
+        filters:
+          items:
+            $ref: '#/components/schemas/OfferedFilter'
+          type: array
+      required:
+      - id
+      - type
+      - title
+      - blocks
+      - filters
+      type: object
+    DashboardChanges:
+      properties:
+        title:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+        layout:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Cell'
+            type: array
+          - type: 'null'
+        filters:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Filter'
+            maxItems: 8
+            type: array
+          - type: 'null'
+      type: object
+    Dashboards:
+      properties:
+        dashboards:
+          items:
+            $ref: '#/components/schemas/Dashboard'
+          type: array
+      required:
+      - dashboards
+      type: object
+    DataBlock:
+      description: A spec, and the rows that it gave this user. Decimals and very
+        large integers are strings.
+      properties:
+        id:
+          type: string
+        version:
+          type: integer
+        type:
+          enum:
+          - kpis
+          - table
+          - list
+          - detail
+          - gauge
+          - funnel
+          - timeline
+          - progress
+          - heatmap
+          - scatter
+          - bar
+          - line
+          - area
+          - donut
+          type: string
+        title:
+          type: string
+        source:
+          $ref: '#/components/schemas/Source'
+        map:
+          $ref: '#/components/schemas/Map'
+        style:
+          $ref: '#/components/schemas/Style'
+        columns:
+          items:
+            type: string
+          type: array
+        types:
+          items:
+            enum:
+            - text
+            - integer
+            - decimal
+            - float
+            - boolean
+            - date
+            - datetime
+            - json
+            type: string
+          type: array
+        rows:
+          items:
+            items: {}
+            type: array
+          type: array
+        truncated:
+          type: boolean
+        total:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        hints:
+          additionalProperties: true
+          type: object
+        alternatives:
+          items: {}
+          type: array
+        filteredBy:
+          items:
+            type: string
+          type: array
+      required:
+      - id
+      - version
+      - type
+      - title
+      - source
+      - map
+      - style
+      - columns
+      - types
+      - rows
+      - truncated
+      type: object
+    DateRange:
+      additionalProperties: false
+      properties:
+        start:
+          anyOf:
+          - format: date
+            type: string
+          - type: 'null'
+        end:
+          anyOf:
+          - format: date
+            type: string
+          - type: 'null'
+      type: object
+    DefaultProvider:
+      properties:
+        provider:
+          type: string
+        label:
+          type: string
+        model:
+          type: string
+      required:
+      - provider
+      - label
+      - model
+      type: object
+    Enabled:
+      properties:
+        enabled:
+          type: boolean
+      required:
+      - enabled
+      type: object
+    Ending:
+      properties:
+        turnId:
+          type: string
+        follow:
+          items:
+            $ref: '#/components/schemas/Chip'
+          type: array
+      required:
+      - turnId
+      type: object
+    Error:
+      properties:
+        error:
+          description: A code, such as `not_found`
+          type: string
+        message:
+          description: For people, in the user's language
+          type: string
+        retryAfter:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: In seconds
+      required:
+      - error
+      - message
+      type: object
+    ErrorEvent:
+      properties:
+        type:
+          const: error
+          type: string
+        data:
+          $ref: '#/components/schemas/Notice'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    Event:
+      description: One frame of a turn. `seq` rises through the whole conversation.
+      discriminator:
+        mapping:
+          block: '#/components/schemas/BlockEvent'
+          confirm_result: '#/components/schemas/ConfirmResultEvent'
+          error: '#/components/schemas/ErrorEvent'
+          message_end: '#/components/schemas/MessageEndEvent'
+          text_delta: '#/components/schemas/TextDeltaEvent'
+          tool_use_end: '#/components/schemas/ToolUseEndEvent'
+          tool_use_start: '#/components/schemas/ToolUseStartEvent'
+          usage: '#/components/schemas/UsageEvent'
+          warning: '#/components/schemas/WarningEvent'
+        propertyName: type
+      oneOf:
+      - $ref: '#/components/schemas/TextDeltaEvent'
+      - $ref: '#/components/schemas/ToolUseStartEvent'
+      - $ref: '#/components/schemas/ToolUseEndEvent'
+      - $ref: '#/components/schemas/BlockEvent'
+      - $ref: '#/components/schemas/ConfirmResultEvent'
+      - $ref: '#/components/schemas/UsageEvent'
+      - $ref: '#/components/schemas/WarningEvent'
+      - $ref: '#/components/schemas/ErrorEvent'
+      - $ref: '#/components/schemas/MessageEndEvent'
+    Failover:
+      properties:
+        at:
+          format: date-time
+          type: string
+        fromModel:
+          type: string
+        toModel:
+          type: string
+        reason:
+          type: string
+        status:
+          anyOf:
+          - type: integer
+          - type: 'null'
+      required:
+      - at
+      - fromModel
+      - toModel
+      - reason
+      - status
+      type: object
+    Favorite:
+      properties:
+        id:
+          type: integer
+        title:
+          type: string
+        type:
+          enum:
+          - kpis
+          - table
+          - list
+          - detail
+          - gauge
+          - funnel
+          - timeline
+          - progress
+          - heatmap
+          - scatter
+          - bar
+          - line
+          - area
+          - donut
+          type: string
+        note:
+          type: string
+        block:
+          $ref: '#/components/schemas/Spec'
+      required:
+      - id
+      - title
+      - type
+      - note
+      - block
+      type: object
+    Favorites:
+      properties:
+        favorites:
+          items:
+            $ref: '#/components/schemas/Favorite'
+          type: array
+      required:
+      - favorites
+      type: object
+    Feedback:
+      properties:
+        turnId:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+        rating:
+          anyOf:
+          - enum:
+            - up
+            - down
+            type: string
+          - type: 'null'
+        action:
+          anyOf:
+          - maxLength: 100
+            pattern: ^[A-Za-z][A-Za-z0-9_.:-]*$
+            type: string
+          - type: 'null'
+        outcome:
+          anyOf:
+          - enum:
+            - approved
+            - cancelled
+            - rejected
+            type: string
+          - type: 'null'
+      type: object
+    Filter:
+      additionalProperties: false
+      properties:
+        name:
+          maxLength: 40
+          pattern: ^[A-Za-z][A-Za-z0-9_]*$
+          type: string
+        type:
+          enum:
+          - select
+          - search
+          - date_range
+          type: string
+        label:
+          maxLength: 200
+          type: string
+        column:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+        source:
+          anyOf:
+          - $ref: '#/components/schemas/Source'
+          - type: 'null'
+        default:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: boolean
+          - type: integer
+          - type: number
+          - $ref: '#/components/schemas/DateRange'
+          - type: 'null'
+        sql:
+          description: Short for a `source` that is `query_db`
+          type: string
+        params:
+          type: object
+      required:
+      - name
+      - type
+      type: object
+    FilterEvent:
+      properties:
+        type:
+          const: filter
+          type: string
+        data:
+          $ref: '#/components/schemas/OfferedFilter'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    FoundTargets:
+      properties:
+        users:
+          items:
+            $ref: '#/components/schemas/Target'
+          type: array
+        groups:
+          items:
+            $ref: '#/components/schemas/Target'
+          type: array
+        truncated:
+          type: boolean
+      required:
+      - users
+      - groups
+      - truncated
+      type: object
+    FreeLimit:
+      properties:
+        copilotFreeDailyLimit:
+          description: 0 is unlimited
+          type: integer
+      required:
+      - copilotFreeDailyLimit
+      type: object
+    GatewayEvent:
+      description: One frame of a model call. The last is `completion` or `error`.
+        See docs/gateway.md.
+      properties:
+        type:
+          enum:
+          - text_delta
+          - usage
+          - warning
+          - error
+          - completion
+          type: string
+        data:
+          additionalProperties: true
+          type: object
+      required:
+      - type
+      - data
+      type: object
+    Headline:
+      properties:
+        calls:
+          type: integer
+        errors:
+          type: integer
+        promptTokens:
+          type: integer
+        completionTokens:
+          type: integer
+        cacheReadTokens:
+          type: integer
+        cacheWriteTokens:
+          type: integer
+        totalTokens:
+          type: integer
+        cost:
+          anyOf:
+          - type: string
+          - type: 'null'
+        estimatedCalls:
+          type: integer
+        unpricedCalls:
+          type: integer
+        meanLatencyMs:
+          anyOf:
+          - type: number
+          - type: 'null'
+        users:
+          type: integer
+      required:
+      - calls
+      - errors
+      - promptTokens
+      - completionTokens
+      - cacheReadTokens
+      - cacheWriteTokens
+      - totalTokens
+      - cost
+      - estimatedCalls
+      - unpricedCalls
+      - meanLatencyMs
+      - users
+      type: object
+    Image:
+      properties:
+        attachment_id:
+          type: string
+        media_type:
+          type: string
+        base64:
+          type: string
+      required:
+      - attachment_id
+      - media_type
+      title: Image
+      type: object
+    ImageLimits:
+      properties:
+        max:
+          type: integer
+        refusal:
+          type: string
+      required:
+      - max
+      - refusal
+      type: object
+    Learning:
+      properties:
+        signals:
+          $ref: '#/components/schemas/Signals'
+        actions:
+          items:
+            $ref: '#/components/schemas/ActionSignals'
+          type: array
+        memories:
+          additionalProperties:
+            type: integer
+          propertyNames:
+            enum:
+            - learned
+            - saved
+            - archived
+            - users
+          type: object
+        ratings:
+          additionalProperties:
+            type: integer
+          propertyNames:
+            enum:
+            - up
+            - down
+          type: object
+      required:
+      - signals
+      - actions
+      - memories
+      - ratings
+      type: object
+    Limit:
+      properties:
+        used:
+          anyOf:
+          - type: integer
+          - type: string
+        limit:
+          anyOf:
+          - type: integer
+          - type: string
+        resetAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        period:
+          type: string
+        metric:
+          type: string
+        action:
+          type: string
+        pooled:
+          type: boolean
+        percent:
+          type: number
+        label:
+          type: string
+        text:
+          type: string
+      required:
+      - used
+      - limit
+      - resetAt
+      - period
+      - metric
+      - action
+      - pooled
+      - percent
+      - label
+      - text
+      type: object
+    Map:
+      additionalProperties: false
+      properties:
+        label:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+        value:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - items:
+              maxLength: 500
+              type: string
+            maxItems: 12
+            type: array
+          - type: 'null'
+        series:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+        max:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+        time:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+        detail:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+      type: object
+    McpServer:
+      properties:
+        id:
+          type: integer
+        name:
+          type: string
+        namespace:
+          type: string
+        url:
+          type: string
+        transport:
+          enum:
+          - http
+          - sse
+          type: string
+        enabled:
+          type: boolean
+        hasAuthHeader:
+          type: boolean
+        isHidden:
+          description: The server from the settings has the same URL
+          type: boolean
+        readOnlyTools:
+          items:
+            type: string
+          type: array
+        tools:
+          items:
+            $ref: '#/components/schemas/OutsideTool'
+          type: array
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Why it did not list its tools
+        listedAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+      required:
+      - id
+      - name
+      - namespace
+      - url
+      - transport
+      - enabled
+      - hasAuthHeader
+      - isHidden
+      - readOnlyTools
+      - tools
+      - error
+      - listedAt
+      type: object
+    McpServerChanges:
+      additionalProperties: false
+      description: What is left out stays as it is. An `authHeader` that is null or
+        empty removes it.
+      properties:
+        name:
+          type: string
+        url:
+          type: string
+        transport:
+          default: http
+          enum:
+          - http
+          - sse
+          type: string
+        enabled:
+          default: true
+          type: boolean
+        authHeader:
+          anyOf:
+          - type: string
+          - type: 'null'
+        readOnlyTools:
+          items:
+            maxLength: 128
+            minLength: 1
+            type: string
+          maxItems: 1000
+          type: array
+      type: object
+    McpServers:
+      properties:
+        servers:
+          items:
+            $ref: '#/components/schemas/McpServer'
+          type: array
+      required:
+      - servers
+      type: object
+    Memories:
+      properties:
+        memories:
+          items:
+            $ref: '#/components/schemas/Memory'
+          type: array
+      required:
+      - memories
+      type: object
+    Memory:
+      properties:
+        id:
+          type: string
+        text:
+          type: string
+        source:
+          enum:
+          - learned
+          - saved
+          type: string
+        createdAt:
+          format: date-time
+          type: string
+      required:
+      - id
+      - text
+      - source
+      - createdAt
+      type: object
+    MessageEndEvent:
+      properties:
+        type:
+          const: message_end
+          type: string
+        data:
+          $ref: '#/components/schemas/Ending'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    ModelCall:
+      properties:
+        system:
+          type: string
+        messages:
+          items:
+            discriminator:
+              mapping:
+                assistant: '#/components/schemas/AssistantMessage'
+                tool: '#/components/schemas/ToolResult'
+                user: '#/components/schemas/UserMessage'
+              propertyName: role
+            oneOf:
+            - $ref: '#/components/schemas/UserMessage'
+            - $ref: '#/components/schemas/AssistantMessage'
+            - $ref: '#/components/schemas/ToolResult'
+          minItems: 1
+          type: array
+        tools:
+          items:
+            $ref: '#/components/schemas/ToolSpec'
+          type: array
+        max_tokens:
+          anyOf:
+          - minimum: 1
+            type: integer
+          - type: 'null'
+        may_call_tools:
+          default: true
+          type: boolean
+        output_schema:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+      required:
+      - messages
+      type: object
+    ModelFailovers:
+      properties:
+        model:
+          type: string
+        failovers:
+          type: integer
+        lastAt:
+          format: date-time
+          type: string
+      required:
+      - model
+      - failovers
+      - lastAt
+      type: object
+    NewDashboard:
+      properties:
+        title:
+          maxLength: 200
+          minLength: 1
+          type: string
+        layout:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Cell'
+            type: array
+          - type: 'null'
+        filters:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Filter'
+            maxItems: 8
+            type: array
+          - type: 'null'
+      required:
+      - title
+      type: object
+    NewFavorite:
+      properties:
+        title:
+          maxLength: 200
+          minLength: 1
+          type: string
+        note:
+          anyOf:
+          - maxLength: 2000
+            type: string
+          - type: 'null'
+        block:
+          $ref: '#/components/schemas/Spec'
+      required:
+      - title
+      - block
+      type: object
+    NewMcpServer:
+      additionalProperties: false
+      description: A server to register.
+      properties:
+        name:
+          type: string
+        url:
+          type: string
+        transport:
+          default: http
+          enum:
+          - http
+          - sse
+          type: string
+        enabled:
+          default: true
+          type: boolean
+        authHeader:
+          anyOf:
+          - type: string
+          - type: 'null'
+        readOnlyTools:
+          items:
+            maxLength: 128
+            minLength: 1
+            type: string
+          maxItems: 1000
+          type: array
+      required:
+      - name
+      - url
+      type: object
+    Notice:
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+        resetAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+      required:
+      - code
+      - message
+      type: object
+    OfferedFilter:
+      properties:
+        name:
+          type: string
+        type:
+          enum:
+          - select
+          - search
+          - date_range
+          type: string
+        label:
+          type: string
+        default: {}
+        choices:
+          items:
+            $ref: '#/components/schemas/Option'
+          type: array
+        truncated:
+          type: boolean
+        error:
+          type: string
+      required:
+      - name
+      - type
+      - label
+      type: object
+    OfferedProvider:
+      properties:
+        id:
+          type: string
+        label:
+          type: string
+        url:
+          type: string
+        needsConsent:
+          type: boolean
+        hasServerKey:
+          type: boolean
+        canUseServerKey:
+          type: boolean
+        keyKind:
+          anyOf:
+          - enum:
+            - apiKey
+            - authJson
+            type: string
+          - type: 'null'
+        acceptsBaseUrl:
+          type: boolean
+        defaultModel:
+          type: string
+        saved:
+          anyOf:
+          - $ref: '#/components/schemas/SavedProvider'
+          - type: 'null'
+        groups:
+          description: Its models, grouped for a picker
+          items:
+            additionalProperties: true
+            type: object
+          type: array
+      required:
+      - id
+      - label
+      - url
+      - needsConsent
+      - hasServerKey
+      - canUseServerKey
+      - keyKind
+      - acceptsBaseUrl
+      - defaultModel
+      - saved
+      - groups
+      type: object
+    Ok:
+      properties:
+        ok:
+          type: boolean
+      required:
+      - ok
+      type: object
+    OneBlock:
+      properties:
+        block:
+          $ref: '#/components/schemas/DataBlock'
+      required:
+      - block
+      type: object
+    Option:
+      properties:
+        value: {}
+        label: {}
+      required:
+      - value
+      - label
+      type: object
+    OutsideTool:
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+      required:
+      - name
+      - description
+      type: object
+    Overview:
+      properties:
+        copilotFreeDailyLimit:
+          description: 0 is unlimited
+          type: integer
+        from:
+          format: date
+          type: string
+        to:
+          format: date
+          type: string
+        usage:
+          $ref: '#/components/schemas/Headline'
+        today:
+          $ref: '#/components/schemas/Headline'
+        rotation:
+          $ref: '#/components/schemas/Rotation'
+        learning:
+          $ref: '#/components/schemas/Learning'
+      required:
+      - copilotFreeDailyLimit
+      - from
+      - to
+      - usage
+      - today
+      - rotation
+      - learning
+      type: object
+    OwnUsage:
+      properties:
+        today:
+          $ref: '#/components/schemas/Spent'
+        month:
+          $ref: '#/components/schemas/Spent'
+        limits:
+          items:
+            $ref: '#/components/schemas/Limit'
+          type: array
+        free:
+          anyOf:
+          - $ref: '#/components/schemas/Allowance'
+          - type: 'null'
+      required:
+      - today
+      - month
+      - limits
+      - free
+      type: object
+    Pass:
+      properties:
+        token:
+          pattern: ^[\w.-]+$
+          type: string
+        expires_in:
+          type: integer
+        agent_endpoint:
+          type: string
+      required:
+      - token
+      - expires_in
+      - agent_endpoint
+      type: object
+    Placement:
+      properties:
+        widgetId:
+          type: integer
+        x:
+          type: integer
+        y:
+          type: integer
+        w:
+          type: integer
+        h:
+          type: integer
+      required:
+      - widgetId
+      - x
+      - y
+      - w
+      - h
+      type: object
+    ProjectPass:
+      properties:
+        token:
+          type: string
+        expires_in:
+          type: integer
+      required:
+      - token
+      - expires_in
+      type: object
+    ProviderConfig:
+      properties:
+        model:
+          type: string
+        baseUrl:
+          type: string
+        hasByokKey:
+          type: boolean
+        consent:
+          type: boolean
+        consentedAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        provider:
+          type: string
+        needsConsent:
+          type: boolean
+        isDefault:
+          type: boolean
+        default:
+          anyOf:
+          - $ref: '#/components/schemas/DefaultProvider'
+          - type: 'null'
+        allowByok:
+          type: boolean
+        providers:
+          items:
+            $ref: '#/components/schemas/OfferedProvider'
+          type: array
+      required:
+      - model
+      - baseUrl
+      - hasByokKey
+      - consent
+      - consentedAt
+      - provider
+      - needsConsent
+      - isDefault
+      - default
+      - allowByok
+      - providers
+      type: object
+    ProviderPage:
+      properties:
+        total:
+          type: integer
+        page:
+          type: integer
+        pages:
+          type: integer
+        limit:
+          type: integer
+        rows:
+          items:
+            $ref: '#/components/schemas/ProviderRow'
+          type: array
+      required:
+      - total
+      - page
+      - pages
+      - limit
+      - rows
+      type: object
+    ProviderRow:
+      properties:
+        userId:
+          anyOf:
+          - type: integer
+          - type: string
+        username:
+          type: string
+        tenant:
+          type: string
+        provider:
+          type: string
+        model:
+          type: string
+        selected:
+          type: boolean
+        hasByokKey:
+          type: boolean
+        consent:
+          type: boolean
+        consentedAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        consentWithdrawnAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        updatedAt:
+          format: date-time
+          type: string
+      required:
+      - userId
+      - username
+      - tenant
+      - provider
+      - model
+      - selected
+      - hasByokKey
+      - consent
+      - consentedAt
+      - consentWithdrawnAt
+      - updatedAt
+      type: object
+    Readiness:
+      properties:
+        ready:
+          type: boolean
+        checks:
+          additionalProperties:
+            enum:
+            - ok
+            - failed
+            - unused
+            type: string
+          type: object
+      required:
+      - ready
+      - checks
+      type: object
+    Record:
+      properties:
+        model:
+          maxLength: 200
+          type: string
+        id:
+          anyOf:
+          - type: integer
+          - maxLength: 200
+            type: string
+      required:
+      - model
+      - id
+      type: object
+    Renaming:
+      properties:
+        title:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+      type: object
+    RenderEvent:
+      description: One part of a dashboard, sent when it is ready.
+      discriminator:
+        mapping:
+          filter: '#/components/schemas/FilterEvent'
+          widget: '#/components/schemas/WidgetEvent'
+        propertyName: type
+      oneOf:
+      - $ref: '#/components/schemas/WidgetEvent'
+      - $ref: '#/components/schemas/FilterEvent'
+    RenderedWidget:
+      properties:
+        block:
+          anyOf:
+          - $ref: '#/components/schemas/DataBlock'
+          - type: 'null'
+        error:
+          type: string
+        message:
+          type: string
+        id:
+          type: integer
+        title:
+          type: string
+      required:
+      - id
+      - title
+      type: object
+    Rendering:
+      properties:
+        widgets:
+          items:
+            $ref: '#/components/schemas/RenderedWidget'
+          type: array
+        filters:
+          items:
+            $ref: '#/components/schemas/OfferedFilter'
+          type: array
+      required:
+      - widgets
+      - filters
+      type: object
+    Replay:
+      description: What a provider wants back unchanged, such as signatures. Only
+        its author reads it.
+      properties:
+        author:
+          type: string
+        payload:
+          type: string
+      required:
+      - author
+      - payload
+      title: Replay
+      type: object
+    Revision:
+      additionalProperties: false
+      description: Some of a spec's parts.
+      properties:
+        version:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        type:
+          anyOf:
+          - enum:
+            - kpis
+            - table
+            - list
+            - detail
+            - gauge
+            - funnel
+            - timeline
+            - progress
+            - heatmap
+            - scatter
+            - bar
+            - line
+            - area
+            - donut
+            type: string
+          - type: 'null'
+        title:
+          anyOf:
+          - maxLength: 200
+            type: string
+          - type: 'null'
+        source:
+          anyOf:
+          - $ref: '#/components/schemas/Source'
+          - type: 'null'
+        map:
+          anyOf:
+          - $ref: '#/components/schemas/Map'
+          - type: 'null'
+        style:
+          anyOf:
+          - $ref: '#/components/schemas/Style'
+          - type: 'null'
+        sql:
+          description: Short for a `source` that is `query_db`
+          type: string
+        params:
+          type: object
+      type: object
+    Rotation:
+      properties:
+        total:
+          type: integer
+        failovers:
+          items:
+            $ref: '#/components/schemas/Failover'
+          type: array
+        models:
+          items:
+            $ref: '#/components/schemas/ModelFailovers'
+          type: array
+        cooldowns:
+          items:
+            $ref: '#/components/schemas/Cooldown'
+          type: array
+      required:
+      - total
+      - failovers
+      - models
+      - cooldowns
+      type: object
+    RpcMessage:
+      description: JSON-RPC, as the Model Context Protocol uses it.
+      properties:
+        jsonrpc:
+          const: '2.0'
+          type: string
+        id:
+          anyOf:
+          - type: integer
+          - type: string
+          - type: 'null'
+        method:
+          type: string
+        params:
+          additionalProperties: true
+          type: object
+        result:
+          additionalProperties: true
+          type: object
+        error:
+          additionalProperties: true
+          type: object
+      required:
+      - jsonrpc
+      type: object
+    SavedProvider:
+      properties:
+        model:
+          type: string
+        baseUrl:
+          type: string
+        hasByokKey:
+          type: boolean
+        consent:
+          type: boolean
+        consentedAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+      required:
+      - model
+      - baseUrl
+      - hasByokKey
+      - consent
+      - consentedAt
+      type: object
+    Section:
+      properties:
+        key:
+          type: string
+        title:
+          type: string
+        description:
+          type: string
+        starters:
+          items:
+            $ref: '#/components/schemas/Chip'
+          type: array
+      required:
+      - key
+      - title
+      - description
+      - starters
+      type: object
+    Session:
+      properties:
+        token:
+          type: string
+        expiresAt:
+          format: date-time
+          type: string
+      required:
+      - token
+      - expiresAt
+      type: object
+    Share:
+      properties:
+        users:
+          items:
+            anyOf:
+            - type: integer
+            - type: string
+          type: array
+        groups:
+          items:
+            anyOf:
+            - type: integer
+            - type: string
+          type: array
+        named:
+          $ref: '#/components/schemas/Targets'
+      required:
+      - users
+      - groups
+      - named
+      type: object
+    Signals:
+      properties:
+        approved:
+          type: integer
+        cancelled:
+          type: integer
+        total:
+          type: integer
+      required:
+      - approved
+      - cancelled
+      - total
+      type: object
+    SiteSettings:
+      properties:
+        copilotFreeDailyLimit:
+          description: 0 is unlimited
+          type: integer
+        maintenanceMode:
+          type: boolean
+        allowPublicSignup:
+          type: boolean
+      required:
+      - copilotFreeDailyLimit
+      - maintenanceMode
+      - allowPublicSignup
+      type: object
+    Source:
+      additionalProperties: false
+      properties:
+        tool:
+          maxLength: 255
+          minLength: 1
+          type: string
+        args:
+          additionalProperties: true
+          type: object
+      required:
+      - tool
+      type: object
+    Spec:
+      description: Give `sql` or `source`. A whole block will do as well.
+      properties:
+        version:
+          const: 1
+          default: 1
+          type: integer
+        type:
+          enum:
+          - kpis
+          - table
+          - list
+          - detail
+          - gauge
+          - funnel
+          - timeline
+          - progress
+          - heatmap
+          - scatter
+          - bar
+          - line
+          - area
+          - donut
+          type: string
+        title:
+          maxLength: 200
+          type: string
+        source:
+          $ref: '#/components/schemas/Source'
+        map:
+          $ref: '#/components/schemas/Map'
+          default:
+            label: null
+            value: null
+            series: null
+            max: null
+            time: null
+            detail: null
+        style:
+          $ref: '#/components/schemas/Style'
+          default:
+            unit: null
+            format: null
+            stacked: null
+            horizontal: null
+        sql:
+          description: Short for a `source` that is `query_db`
+          type: string
+        params:
+          type: object
+      required:
+      - type
+      type: object
+    Spent:
+      properties:
+        calls:
+          type: integer
+        tokens:
+          type: integer
+        cost:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: In US dollars; null if it is not known
+      required:
+      - calls
+      - tokens
+      - cost
+      type: object
+    Stopped:
+      properties:
+        stopped:
+          type: boolean
+      required:
+      - stopped
+      type: object
+    Style:
+      additionalProperties: false
+      properties:
+        unit:
+          anyOf:
+          - maxLength: 16
+            type: string
+          - type: 'null'
+        format:
+          anyOf:
+          - enum:
+            - number
+            - integer
+            - currency
+            - percent
+            - compact
+            type: string
+          - type: 'null'
+        stacked:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        horizontal:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+      type: object
+    Suggestions:
+      properties:
+        chips:
+          items:
+            $ref: '#/components/schemas/Chip'
+          type: array
+        isWritten:
+          type: boolean
+      required:
+      - chips
+      - isWritten
+      type: object
+    SystemSettings:
+      additionalProperties: false
+      properties:
+        copilotFreeDailyLimit:
+          anyOf:
+          - exclusiveMaximum: 2147483648
+            minimum: 0
+            type: integer
+          - type: 'null'
+        maintenanceMode:
+          type: boolean
+        allowPublicSignup:
+          type: boolean
+      type: object
+    Target:
+      properties:
+        id:
+          anyOf:
+          - type: integer
+          - type: string
+        name:
+          type: string
+      required:
+      - id
+      - name
+      type: object
+    Targets:
+      properties:
+        users:
+          items:
+            $ref: '#/components/schemas/Target'
+          type: array
+        groups:
+          items:
+            $ref: '#/components/schemas/Target'
+          type: array
+      required:
+      - users
+      - groups
+      type: object
+    TestedMcpServer:
+      properties:
+        id:
+          type: integer
+        name:
+          type: string
+        namespace:
+          type: string
+        url:
+          type: string
+        transport:
+          enum:
+          - http
+          - sse
+          type: string
+        enabled:
+          type: boolean
+        hasAuthHeader:
+          type: boolean
+        isHidden:
+          description: The server from the settings has the same URL
+          type: boolean
+        readOnlyTools:
+          items:
+            type: string
+          type: array
+        tools:
+          items:
+            $ref: '#/components/schemas/OutsideTool'
+          type: array
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Why it did not list its tools
+        listedAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        ok:
+          type: boolean
+      required:
+      - id
+      - name
+      - namespace
+      - url
+      - transport
+      - enabled
+      - hasAuthHeader
+      - isHidden
+      - readOnlyTools
+      - tools
+      - error
+      - listedAt
+      - ok
+      type: object
+    Text:
+      properties:
+        text:
+          type: string
+      required:
+      - text
+      type: object
+    TextDeltaEvent:
+      properties:
+        type:
+          const: text_delta
+          type: string
+        data:
+          $ref: '#/components/schemas/Text'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    Tokens:
+      properties:
+        prompt:
+          description: With the cached tokens
+          type: integer
+        completion:
+          type: integer
+        total:
+          type: integer
+        cached:
+          type: integer
+        cache_write:
+          type: integer
+      required:
+      - prompt
+      - completion
+      - total
+      - cached
+      - cache_write
+      type: object
+    Tool:
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+        input_schema:
+          additionalProperties: true
+          type: object
+      required:
+      - name
+      - description
+      - input_schema
+      type: object
+    ToolCall:
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        arguments:
+          type: string
+      required:
+      - id
+      - name
+      - arguments
+      title: ToolCall
+      type: object
+    ToolCallBody:
+      properties:
+        name:
+          type: string
+        args:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+      required:
+      - name
+      type: object
+    ToolEnd:
+      properties:
+        id:
+          type: string
+        tool:
+          type: string
+        params: {}
+        ok:
+          type: boolean
+        ms:
+          type: integer
+        result: {}
+      required:
+      - id
+      - tool
+      - params
+      - ok
+      - ms
+      - result
+      type: object
+    ToolOutcome:
+      properties:
+        ok:
+          type: boolean
+        result:
+          description: The tool's; `{error, message}`; or `{confirm}`, with a card
+        ms:
+          type: integer
+      required:
+      - ok
+      - result
+      - ms
+      type: object
+    ToolResult:
+      properties:
+        call_id:
+          type: string
+        name:
+          type: string
+        content:
+          type: string
+        is_error:
+          type: boolean
+        role:
+          const: tool
+          default: tool
+          type: string
+      required:
+      - call_id
+      - name
+      - content
+      title: ToolResult
+      type: object
+    ToolSpec:
+      properties:
+        name:
+          type: string
+        description:
+          type: string
+        input_schema:
+          additionalProperties: true
+          type: object
+      required:
+      - name
+      - description
+      - input_schema
+      title: ToolSpec
+      type: object
+    ToolStart:
+      properties:
+        id:
+          type: string
+        tool:
+          type: string
+        params: {}
+        label:
+          type: string
+        running:
+          type: boolean
+      required:
+      - id
+      - tool
+      - params
+      - label
+      - running
+      type: object
+    ToolUseEndEvent:
+      properties:
+        type:
+          const: tool_use_end
+          type: string
+        data:
+          $ref: '#/components/schemas/ToolEnd'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    ToolUseStartEvent:
+      properties:
+        type:
+          const: tool_use_start
+          type: string
+        data:
+          $ref: '#/components/schemas/ToolStart'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    Tools:
+      properties:
+        tools:
+          items:
+            $ref: '#/components/schemas/Tool'
+          type: array
+      required:
+      - tools
+      type: object
+    Totals:
+      properties:
+        calls:
+          type: integer
+        errors:
+          type: integer
+        promptTokens:
+          type: integer
+        completionTokens:
+          type: integer
+        cacheReadTokens:
+          type: integer
+        cacheWriteTokens:
+          type: integer
+        totalTokens:
+          type: integer
+        cost:
+          anyOf:
+          - type: string
+          - type: 'null'
+        estimatedCalls:
+          type: integer
+        unpricedCalls:
+          type: integer
+        meanLatencyMs:
+          anyOf:
+          - type: number
+          - type: 'null'
+      required:
+      - calls
+      - errors
+      - promptTokens
+      - completionTokens
+      - cacheReadTokens
+      - cacheWriteTokens
+      - totalTokens
+      - cost
+      - estimatedCalls
+      - unpricedCalls
+      - meanLatencyMs
+      type: object
+    Turn:
+      properties:
+        turnId:
+          type: string
+        message:
+          type: string
+        attachments:
+          items:
+            type: string
+          type: array
+        createdAt:
+          format: date-time
+          type: string
+        events:
+          items:
+            $ref: '#/components/schemas/Event'
+          type: array
+        rating:
+          anyOf:
+          - enum:
+            - up
+            - down
+            type: string
+          - type: 'null'
+      required:
+      - turnId
+      - message
+      - attachments
+      - createdAt
+      - events
+      type: object
+    UsageEvent:
+      properties:
+        type:
+          const: usage
+          type: string
+        data:
+          $ref: '#/components/schemas/Tokens'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    UsagePage:
+      properties:
+        total:
+          type: integer
+        page:
+          type: integer
+        pages:
+          type: integer
+        limit:
+          type: integer
+        from:
+          format: date
+          type: string
+        to:
+          format: date
+          type: string
+        totals:
+          $ref: '#/components/schemas/Totals'
+        rows:
+          items:
+            $ref: '#/components/schemas/UsageRow'
+          type: array
+      required:
+      - total
+      - page
+      - pages
+      - limit
+      - from
+      - to
+      - totals
+      - rows
+      type: object
+    UsageRow:
+      additionalProperties: true
+      description: Also has what `by` groups by, such as `userId` and `username`.
+      properties:
+        calls:
+          type: integer
+        errors:
+          type: integer
+        promptTokens:
+          type: integer
+        completionTokens:
+          type: integer
+        cacheReadTokens:
+          type: integer
+        cacheWriteTokens:
+          type: integer
+        totalTokens:
+          type: integer
+        cost:
+          anyOf:
+          - type: string
+          - type: 'null'
+        estimatedCalls:
+          type: integer
+        unpricedCalls:
+          type: integer
+        meanLatencyMs:
+          anyOf:
+          - type: number
+          - type: 'null'
+        freeCalls:
+          type: integer
+      required:
+      - calls
+      - errors
+      - promptTokens
+      - completionTokens
+      - cacheReadTokens
+      - cacheWriteTokens
+      - totalTokens
+      - cost
+      - estimatedCalls
+      - unpricedCalls
+      - meanLatencyMs
+      - freeCalls
+      type: object
+    UserMessage:
+      properties:
+        text:
+          type: string
+        preamble:
+          type: string
+        images:
+          items:
+            $ref: '#/components/schemas/Image'
+          type: array
+        role:
+          const: user
+          default: user
+          type: string
+      required:
+      - text
+      title: UserMessage
+      type: object
+    WarningEvent:
+      properties:
+        type:
+          const: warning
+          type: string
+        data:
+          $ref: '#/components/schemas/Notice'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    Widget:
+      properties:
+        id:
+          type: integer
+        title:
+          type: string
+        type:
+          enum:
+          - kpis
+          - table
+          - list
+          - detail
+          - gauge
+          - funnel
+          - timeline
+          - progress
+          - heatmap
+          - scatter
+          - bar
+          - line
+          - area
+          - donut
+          type: string
+      required:
+      - id
+      - title
+      - type
+      type: object
+    WidgetBlock:
+      properties:
+        block:
+          $ref: '#/components/schemas/DataBlock'
+        id:
+          type: integer
+      required:
+      - block
+      - id
+      type: object
+    WidgetEvent:
+      properties:
+        type:
+          const: widget
+          type: string
+        data:
+          $ref: '#/components/schemas/RenderedWidget'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
+      type: object
+    Widgets:
+      properties:
+        widgets:
+          items:
+            $ref: '#/components/schemas/Widget'
+          type: array
+      required:
+      - widgets
+      type: object
+servers:
+- url: /
+  description: Or the prefix under which `copilot.urls` is included
+tags:
+- name: Chat
+- name: Tools and blocks
+- name: Dashboards
+- name: Account
+- name: Operators
+- name: Gateway
+- name: Pages

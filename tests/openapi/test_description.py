@@ -1,0 +1,85 @@
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+from django.conf import settings
+from django.core.management import call_command
+
+from config.openapi.generator import OPERATIONS
+from copilot.agent.events import Event, Notice
+from copilot.testing import Answer, call, scripted_model
+from tests.test_route_guards import routes
+
+FILE = Path(settings.BASE_DIR) / "copilot/openapi.yaml"
+COMMAND = "python manage.py spectacular --validate --file copilot/openapi.yaml"
+
+
+@pytest.fixture(scope="module")
+def description():
+    return yaml.safe_load(FILE.read_text(encoding="utf-8"))
+
+
+def operations(description):
+    return [(m.upper(), path) for path, item in description["paths"].items() for m in item]
+
+
+def event_types(description, union="Event"):
+    return set(description["components"]["schemas"][union]["discriminator"]["mapping"])
+
+
+def test_the_file_is_valid_and_not_stale(description, tmp_path):
+    fresh = tmp_path / "openapi.yaml"
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", fresh)
+    assert yaml.safe_load(fresh.read_bytes()) == description, f"Run: {COMMAND}"
+
+
+def test_it_has_every_route_and_no_other(description):
+    served = {re.sub(r"<(\w+)>", r"{\1}", route.path) for route in routes()}
+    ours = {path for path in served if path.startswith(("/embed/", "/api/", "/mcp"))}
+    assert set(description["paths"]) == ours
+    assert len(operations(description)) == len(OPERATIONS)
+
+
+def test_it_has_every_event(description):
+    assert event_types(description) == {kind.type for kind in Event.__subclasses__()}
+
+
+def test_the_manual_has_every_route_and_event(description):
+    manual = (Path(settings.BASE_DIR) / "docs/http-api.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| ([A-Z, ]+) \| `(/\S*)` \|", manual, re.MULTILINE)
+    listed = {(method, path) for methods, path in rows for method in methods.split(", ")}
+    assert listed == set(operations(description))
+    types = event_types(description) | event_types(description, "RenderEvent")
+    assert [name for name in types if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_real_events_are_as_described(description, api, ana, shop):
+    def chat(**body):
+        return Answer.from_response(client.post("/embed/v1/chat", body))
+
+    async def warn_and_fail(request):
+        yield Notice("slow", "The model is slow.")
+        raise RuntimeError
+
+    client = api(ana)
+    calls = [
+        call("show_table", title="Invoices", sql="SELECT id, total, due_on FROM shop_invoice"),
+        call("show_callout", text="Two are overdue."),
+        call("show_dashboard", title="Both"),
+        call("shop__update_customer", id=shop.acme.pk, country="Peru"),
+    ]
+    with scripted_model(calls, "There.", warn_and_fail):
+        first = chat(message="Show me")
+        approval = chat(confirm={"id": first.blocks[-1]["id"], "approved": True})
+        events = [*first.events, *approval.events, *chat(message="Again").events]
+
+    assert {event["type"] for event in events} == event_types(description)
+    assert {block["type"] for block in first.blocks} == {"table", "callout", "dashboard", "confirm"}
+    validator = jsonschema.Draft202012Validator(
+        {**description, "$ref": "#/components/schemas/Event"}
+    )
+    for event in events:
+        validator.validate(event)
