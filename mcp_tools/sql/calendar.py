@@ -81,6 +81,13 @@ def shift(moment: datetime, span: Span, zone: tzinfo) -> datetime:
     return moment
 
 
+def whole_months(later: datetime, earlier: datetime) -> int:
+    if later < earlier:
+        return -whole_months(earlier, later)
+    months = (later.year - earlier.year) * 12 + later.month - earlier.month
+    return months - ((later.day, later.time()) < (earlier.day, earlier.time()))
+
+
 def truncate(moment: datetime, unit: str) -> datetime:
     if unit in ("hour", "minute", "second"):
         minute = 0 if unit == "hour" else moment.minute

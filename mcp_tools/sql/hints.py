@@ -1,4 +1,4 @@
-"""Errors about names. They are made from the caller's tables alone, so they tell of no other."""
+"""How to repair a query. A hint draws on the caller's tables alone, so it tells of no other."""
 
 from __future__ import annotations
 
@@ -14,6 +14,34 @@ if TYPE_CHECKING:
 
 MAX_LISTED = 60
 MAX_PLACES = 3
+# What to write, and the functions and sqlglot's nodes that it stands in for.
+_INSTEAD = {
+    "Subtract one date from the other, which gives days.": "age timestampdiff",
+    "Use string_agg, or select the rows themselves.": "array array_agg array_to_string listagg "
+    "json_agg jsonb_agg json_group_array json_build_object jsonb_build_object json_object",
+    "Write day + n * INTERVAL '1 month'.": "add_months date_add date_sub dateadd make_interval",
+    "Use strftime.": "date_format",
+    "Write dates as '2026-03-31', or CAST text of that form AS date.": "to_date to_timestamp",
+    "Write date_trunc('month', day) + INTERVAL '1 month' - INTERVAL '1 day'.": "eomonth last_day",
+    "Every time is in the user's zone already.": "convert_tz timezone",
+    "Use LIKE, replace or split_part.": "glob similarto regexp_match regexp_replace regexp_substr",
+    "Select the number itself, or use round or ||.": "format",
+    "Use min.": "any_value",
+    "GROUP BY the value, ORDER BY count(*) DESC and LIMIT 1.": "mode",
+    "GROUP BY floor(value / width).": "width_bucket",
+    "Use -> and ->>.": "jsonbcontains jsonbcontainstopkey jsonbextract jsonbextractscalar "
+    "arraycontainsall json_each jsonb_array_elements jsonb_each",
+    "Join a SELECT for each level with UNION ALL.": "cube groupingsets rollup",
+    "Put the window in a sub-query and filter outside it.": "qualify",
+    "Filter on rank() in a sub-query.": "limitoptions",
+    "Compare each value by itself, or join them with ||.": "tuple overlaps",
+    "Use VALUES.": "unnest",
+    "List the columns.": "group",
+}
+
+
+def instead_of(name: str) -> str:
+    return next((hint for hint, names in _INSTEAD.items() if name in names.split()), "")
 
 
 def unknown_table(name: str, tables: dict[str, Table]) -> ToolError:

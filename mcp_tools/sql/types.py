@@ -17,6 +17,7 @@ class Type:
     kind: str  # a result's type, or one of uuid, time, interval and unknown
     places: int = 0  # of a decimal
     is_exact: bool = True  # false if it may have more places than that, as a quotient may
+    is_digits: bool = False  # a text such as strftime's '03', which counts as a whole number
     field: Any = None  # a host's field with a converter of its own
 
     @property
@@ -27,6 +28,7 @@ class Type:
 TEXT, INTEGER, FLOAT, BOOLEAN = Type("text"), Type("integer"), Type("float"), Type("boolean")
 DATE, DATETIME, TIME, INTERVAL = Type("date"), Type("datetime"), Type("time"), Type("interval")
 JSON, UUID, UNKNOWN = Type("json"), Type("uuid"), Type("unknown")
+DIGITS = Type("text", is_digits=True)
 
 
 def type_of_column(column: Column) -> Type:
@@ -37,7 +39,7 @@ def type_of_column(column: Column) -> Type:
     places = getattr(field, "decimal_places", None)
     converts = kind != "json" and hasattr(field, "from_db_value")
     is_exact = kind != "decimal" or (column.is_plain and places is not None)
-    return Type(kind, places or 0, is_exact, field if converts else None)
+    return Type(kind, places or 0, is_exact, field=field if converts else None)
 
 
 def common_type(types: Iterable[Type]) -> Type:

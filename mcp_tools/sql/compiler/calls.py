@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from sqlglot import exp
 
 from mcp_tools.errors import ToolError, suggest
-from mcp_tools.sql import errors, types
+from mcp_tools.sql import errors, hints, types
+from mcp_tools.sql.compiler import dates
 from mcp_tools.sql.compiler.aggregates import ARITY, HARMLESS, Aggregate, SortKey
-from mcp_tools.sql.compiler.context import Sql, as_written, only
+from mcp_tools.sql.compiler.context import Sql, as_written, only, refused
 from mcp_tools.sql.compiler.functions import FUNCTIONS, cannot_fail
 
 if TYPE_CHECKING:
@@ -19,18 +20,11 @@ _FRAME_WORDS = {
     *("ROWS", "RANGE", "GROUPS", "UNBOUNDED", "CURRENT ROW", "PRECEDING", "FOLLOWING"),
     *("NO OTHERS", "GROUP", "TIES"),
 }
-_INSTEAD = {
-    "age": "Subtract one date from the other, which gives days.",
-    "array_agg": "Use string_agg.",
-    "date_add": "Write day + INTERVAL '1 month'.",
-    "date_format": "Use strftime.",
-    "date_sub": "Write day - INTERVAL '1 month'.",
-    "dateadd": "Write day + INTERVAL '1 month'.",
-    "to_date": "Write dates as '2026-03-31'.",
-}
 
 
 def call(compiler: Expressions, node: exp.Expr) -> Sql:
+    if id(node) in compiler.series:
+        return compiler.series[id(node)]
     window = condition = None
     if isinstance(node, exp.Window):
         window, node = node, node.this
@@ -42,8 +36,10 @@ def call(compiler: Expressions, node: exp.Expr) -> Sql:
         name = "least" if name == "min" else "greatest"
     if name in ARITY:
         return _aggregate(compiler, name, arguments, condition, window)
+    if name == "generate_series":
+        raise errors.not_allowed("generate_series", "Put it in the FROM clause.")
     if name not in FUNCTIONS:
-        hint = _INSTEAD.get(name) or suggest(name, [*FUNCTIONS, *ARITY], cutoff=0.75).strip()
+        hint = hints.instead_of(name) or suggest(name, [*FUNCTIONS, *ARITY], cutoff=0.75).strip()
         message = f"The function {name[:100]} is not available. {hint}"
         raise ToolError(message.strip(), "unknown_function")
     if window or condition:
@@ -54,6 +50,8 @@ def call(compiler: Expressions, node: exp.Expr) -> Sql:
 def apply(compiler: Expressions, name: str, arguments: list[exp.Expr]) -> Sql:
     function = FUNCTIONS[name]
     _check_count(name, len(arguments), function.least, function.most)
+    if name == "date_part" and _is_call_of("age", arguments[1]):
+        return _part_of_age(compiler, arguments[0].name, arguments[1].expressions)
     values = [compiler.compile(argument) for argument in arguments]
     result = function.build(compiler.context, *values)
     if not (result.is_constant or cannot_fail(name, values)):
@@ -63,6 +61,16 @@ def apply(compiler: Expressions, name: str, arguments: list[exp.Expr]) -> Sql:
 
 def extract(compiler: Expressions, node: exp.Extract) -> Sql:
     return apply(compiler, "date_part", [exp.Literal.string(node.name), node.expression])
+
+
+def _is_call_of(name: str, node: exp.Expr) -> bool:
+    return isinstance(node, exp.Anonymous) and node.name.lower() == name
+
+
+def _part_of_age(compiler: Expressions, part: str, moments: list[exp.Expr]) -> Sql:
+    _check_count("age", len(moments), 1, 2)
+    compiler.scope.may_fail()
+    return dates.part_of_age(compiler.context, part, list(map(compiler.compile, moments)))
 
 
 def sort_key(node: exp.Expr, value: Sql, text: str = "") -> SortKey:
@@ -89,7 +97,9 @@ def _name_and_arguments(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
         keys = node.expression.expressions
         if name.startswith("percentile_") and len(keys) == 1 and not keys[0].args.get("desc"):
             return name, [*arguments, keys[0].this]
-    raise errors.not_allowed(f"“{as_written(node)}”")
+        hint = hints.instead_of(name) or "It takes a percentile of one value, in ascending order."
+        raise errors.not_allowed("This use of WITHIN GROUP", hint)
+    raise refused(node)
 
 
 def _aggregate(

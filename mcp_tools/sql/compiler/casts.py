@@ -104,7 +104,7 @@ def as_number(context: Context, sql: Sql) -> Sql:
     if sql.kind == "text":
         if sql.is_constant:
             return adapt(context, sql, types.INTEGER)
-        return cast(context, sql, types.FLOAT)
+        return cast(context, sql, types.INTEGER if sql.type.is_digits else types.FLOAT)
     if sql.kind not in (*NUMBERS, "interval", "unknown"):
         raise errors.invalid(f"A value of type {sql.kind} stands where there must be a number.")
     return sql
@@ -127,6 +127,13 @@ def alike(context: Context, values: Sequence[Sql]) -> tuple[list[Sql], Type]:
     if kind.kind in ("text", "datetime"):
         values = [v if v.value is None else cast(context, v, kind) for v in values]
     return list(values), kind
+
+
+def widened(context: Context, sql: Sql) -> Sql:
+    """As the widest type of its kind. PostgreSQL holds a recursive query to its first row's."""
+    if context.is_sqlite or sql.kind not in ("text", *NUMBERS):
+        return sql
+    return Sql(_CASTS[sql.kind][1].format(sql), sql.type)
 
 
 def capped(context: Context, text: str, limit: int | None = None) -> str:

@@ -84,12 +84,19 @@ def like(compiler: Expressions, node: exp.Expr) -> Sql:
     if not isinstance(node, exp.Like | exp.ILike):
         raise errors.not_allowed("ESCAPE without LIKE")
     only(node, "this", "expression", "negate")
-    text = compiler.compile(node.this)
-    pattern = _operand(compiler, node.expression, as_text(compiler.context, text))
+    text, listed = compiler.compile(node.this), _quantifier(node.expression)
+    patterns = listed.expressions if isinstance(listed, exp.Array) else [node.expression]
+    tests = [_negated(node, _like(compiler, text, pattern, escape)).text for pattern in patterns]
+    is_any = isinstance(node.expression, exp.Any)
+    return Sql(f"({(' OR ' if is_any else ' AND ').join(tests) or not is_any})", BOOLEAN)
+
+
+def _like(compiler: Expressions, text: Sql, node: exp.Expr, escape: Sql | None) -> Sql:
+    pattern = _operand(compiler, node, as_text(compiler.context, text))
     # PostgreSQL finds a misplaced escape only when a row gets that far in the pattern.
     if escape or not _is_simple_pattern(pattern) or text.kind != "text":
         compiler.scope.may_fail()
-    return _negated(node, operators.like(compiler.context, text, pattern, escape))
+    return operators.like(compiler.context, text, pattern, escape)
 
 
 def matches(compiler: Expressions, node: exp.Expr) -> Sql:

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -16,6 +16,7 @@ from mcp_tools.sql.types import NUMBERS, Type
 
 MAX_EXPONENT = 300
 _BOOLEAN = TypeAdapter(bool)
+_DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _EXAMPLES = {
     **dict.fromkeys(NUMBERS, "a number, such as 1234.50"),
     "boolean": "TRUE or FALSE",
@@ -119,9 +120,10 @@ def _convert(context: Context, sql: Sql, kind: str) -> Any:
         case "text", "float":
             return float(number(value))
         case "text", "date" | "datetime":
-            is_now = value.strip().lower() == "now"
-            moment = context.now if is_now else calendar.read(value.strip(), context.zone)
+            moment = _moment(context, value.strip())
             return moment.date() if kind == "date" and moment.time() == time() else moment
+        case "interval", "integer":  # one date less another is a number of days
+            return number(f"{value.microseconds / 86400e6:.12g}")
         case "text", "time":
             return time.fromisoformat(value.strip())
         case "text", "uuid":
@@ -131,6 +133,12 @@ def _convert(context: Context, sql: Sql, kind: str) -> Any:
         case "integer" | "decimal", "date" | "datetime" | "uuid" | "interval" | "time":
             raise ValueError(value)
     return value
+
+
+def _moment(context: Context, text: str) -> datetime:
+    if text.lower() in _DAYS_FROM_TODAY:
+        return calendar.as_datetime(context.now.date() + timedelta(_DAYS_FROM_TODAY[text.lower()]))
+    return context.now if text.lower() == "now" else calendar.read(text, context.zone)
 
 
 def _unfit(value: str, kind: str) -> ToolError:

@@ -11,8 +11,9 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 from sqlglot import ErrorLevel, exp
 
+from mcp_tools.errors import ToolError
 from mcp_tools.policy.tables import Table
-from mcp_tools.sql import conf, errors
+from mcp_tools.sql import conf, errors, hints
 from mcp_tools.sql.parsing import ScopedSql
 from mcp_tools.sql.types import Type
 
@@ -123,6 +124,10 @@ class Context:
         """A name that nothing else in the query has, so that nothing is ever shadowed."""
         return quote(unique(wanted, self._aliases))
 
+    def cte_name(self, wanted: str) -> str:
+        """One with a space, or it could stand in for a real table inside the scopes' SQL."""
+        return quote(f"with {unique(wanted, self._aliases)}")
+
 
 def unique(wanted: str, taken: set[str]) -> str:
     # PostgreSQL cuts names at 63 bytes, and Django reads `%s` even inside quotes.
@@ -145,9 +150,11 @@ def only(node: exp.Expr, *understood: str) -> None:
     for name, part in node.args.items():
         if part and name not in understood:
             first = part[0] if isinstance(part, list) else part
-            raise errors.not_allowed(
-                f"“{as_written(first if isinstance(first, exp.Expr) else node)}”"
-            )
+            raise refused(first if isinstance(first, exp.Expr) else node)
+
+
+def refused(node: exp.Expr) -> ToolError:
+    return errors.not_allowed(f"“{as_written(node)}”", hints.instead_of(node.key))
 
 
 def as_written(node: exp.Expr) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from mcp_tools.sql import calendar, errors, types
+from mcp_tools.sql import calendar, errors, hints, types
 from mcp_tools.sql.calendar import Span
 from mcp_tools.sql.compiler.casts import as_moment, as_text, cast
 from mcp_tools.sql.compiler.constants import constant
@@ -38,8 +38,12 @@ def shift(context: Context, moment: Sql, span: Sql, sign: int) -> Sql:
 def add_days(context: Context, moment: Sql, days: Sql, sign: int) -> Sql:
     if days.is_constant:
         return shift(context, moment, constant(context, Span(days=days.value)), sign)
-    span = context.pick(f"({days} * 86400000000)", f"({days} * INTERVAL '1 day')")
-    return cast(context, shift(context, moment, Sql(span, types.INTERVAL), sign), moment.type)
+    return cast(context, shift(context, moment, _as_interval(context, days), sign), moment.type)
+
+
+def _as_interval(context: Context, days: Sql) -> Sql:
+    text = context.pick(f"({days} * 86400000000)", f"({days} * INTERVAL '1 day')")
+    return Sql(text, types.INTERVAL)
 
 
 def difference(context: Context, later: Sql, earlier: Sql) -> Sql:
@@ -62,7 +66,21 @@ def truncate(context: Context, unit: str, moment: Sql) -> Sql:
     return cast(context, start, types.Type(moment.kind))
 
 
+def part_of_age(context: Context, part: str, moments: Sequence[Sql]) -> Sql:
+    """The whole years, or the months beyond them, of `age(later, earlier)` or `age(earlier)`."""
+    part = part.lower().removesuffix("s")
+    if part not in ("year", "month"):
+        raise errors.not_allowed(f"The {part[:20]} of an age", hints.instead_of("age"))
+    both = [constant(context, context.now.date()), *moments][-2:]
+    ends = ", ".join(cast(context, as_moment(context, m), types.DATETIME).text for m in both)
+    sqlite = f"(copilot_months({ends}) {'/' if part == 'year' else '%'} 12)"
+    postgresql = f"CAST(date_part('{part}', age({ends})) AS integer)"
+    return Sql(context.pick(sqlite, postgresql), types.INTEGER)
+
+
 def extract(context: Context, part: str, value: Sql) -> Sql:
+    if value.kind == "integer":  # the days between two dates
+        value = _as_interval(context, value)
     if value.kind == "interval":
         part = _one_of(part, list(_INTERVAL_PARTS))
         sqlite = _INTERVAL_PARTS[part].format(value)

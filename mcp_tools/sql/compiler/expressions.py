@@ -11,7 +11,7 @@ from sqlglot import exp
 from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler import calls, casts, conditions, operators
 from mcp_tools.sql.compiler.constants import adapt, constant, from_json, number, parameter
-from mcp_tools.sql.compiler.context import Context, Sql, as_written, only
+from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, refused
 from mcp_tools.sql.compiler.functions import json_path
 from mcp_tools.sql.compiler.names import Relation, Scope, Source
 
@@ -24,6 +24,8 @@ class Expressions:
     compile_query: Callable[[exp.Expr, Scope], Relation]
     # By a condition's `id`: the sources whose rows are of no use unless they meet it.
     required: dict[int, Sequence[Source]] = field(default_factory=dict)
+    # By a call's `id`: the column that stands for a series that was selected without a FROM.
+    series: dict[int, Sql] = field(default_factory=dict)
 
     @property
     def context(self) -> Context:
@@ -32,7 +34,7 @@ class Expressions:
     def compile(self, node: exp.Expr) -> Sql:
         rule = _RULES.get(type(node))
         if rule is None:
-            raise errors.not_allowed(f"“{as_written(node)}”")
+            raise refused(node)
         self.context.count_node()
         result = rule(self, node)
         if not (result.is_constant or type(node) in _HARMLESS):

@@ -12,7 +12,7 @@ _PATTERNS = {
     **{"YYYY": "%Y", "IYYY": "%G", "YY": "%y", "FMMonth": "%B", "Month": "%B", "Mon": "%b"},
     **{"MM": "%m", "FMDay": "%A", "Day": "%A", "Dy": "%a", "DDD": "%j", "DD": "%d", "IW": "%V"},
     **{"ID": "%u", "HH24": "%H", "HH12": "%I", "HH": "%I", "MI": "%M", "SS": "%S", "AM": "%p"},
-    **{"PM": "%p", "Q": "%q"},
+    **{"PM": "%p", "Q": "%q", "FMDD": "%e"},
 }
 _NAMES = ("Month", "Day")  # PostgreSQL pads these with spaces, unless told not to
 _CODES = {code: f"FM{name}" if name in _NAMES else name for name, code in _PATTERNS.items()}
@@ -20,6 +20,7 @@ _CODES |= {"%I": "HH12", "%F": "YYYY-MM-DD", "%T": "HH24:MI:SS", "%R": "HH24:MI"
 _BY_LOWER_CASE = {name.lower(): code for name, code in _PATTERNS.items()}
 _PATTERN = re.compile(rf'"[^"]*"|{"|".join(_PATTERNS)}|.', re.IGNORECASE | re.DOTALL)
 _BUILT_INTO_SQLITE = {"%Y", "%m", "%d", "%H", "%M", "%S", "%j", "%w", "%W"}
+_NUMERIC = {*_BUILT_INTO_SQLITE, "%G", "%y", "%V", "%u", "%I", "%q"}
 MAX_LENGTH = 100
 
 
@@ -30,13 +31,14 @@ def strftime(context: Context, layout: str, moment: Sql) -> Sql:
     codes = {piece for piece in pieces if piece.startswith("%") and piece != "%%"}
     if len(layout) > MAX_LENGTH or not codes <= {*_CODES, "%w", "%W"}:
         raise errors.not_allowed(f"The format “{layout}”", f"Use {' '.join(_CODES)} %w %W.")
+    kind = types.DIGITS if set(pieces) <= _NUMERIC else types.TEXT
     if context.is_sqlite:
         function = "strftime" if codes <= _BUILT_INTO_SQLITE else "copilot_format"
-        return Sql(f"{function}({context.mark(layout)}, {moment})", types.TEXT)
+        return Sql(f"{function}({context.mark(layout)}, {moment})", kind)
     if codes & {"%w", "%W"}:
         parts = [_for_postgresql(context, [piece], moment) for piece in pieces]
-        return Sql(f"({' || '.join(parts)})", types.TEXT)
-    return Sql(_for_postgresql(context, pieces, moment), types.TEXT)
+        return Sql(f"({' || '.join(parts)})", kind)
+    return Sql(_for_postgresql(context, pieces, moment), kind)
 
 
 def to_char(context: Context, layout: str, moment: Sql) -> Sql:

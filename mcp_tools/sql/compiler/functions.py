@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from mcp_tools.sql import errors, types
+from mcp_tools.sql import errors, hints, types
 from mcp_tools.sql.compiler import dates, formats
 from mcp_tools.sql.compiler.casts import (
     MAX_PLACES,
@@ -23,6 +23,7 @@ from mcp_tools.sql.types import DATE, FLOAT, INTEGER, TEXT, Type
 
 MAX_REPLACEMENT_CHARS = 100
 MANY = 100
+_OF_ONE_FLOAT = "sqrt exp ln sin cos tan asin acos atan radians degrees"
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,12 @@ def _json_extract(context: Context, document: Sql, path: Sql) -> Sql:
     return json_path(context, document, keys, unquoted=True)
 
 
+def _to_char(context: Context, moment: Sql, layout: Sql) -> Sql:
+    if moment.kind in types.NUMBERS:
+        raise errors.not_allowed("to_char of a number", hints.instead_of("format"))
+    return formats.to_char(context, _word(layout), as_moment(context, moment))
+
+
 def _part(part: str) -> Function:
     return Function(1, 1, lambda c, moment: dates.extract(c, part, moment))
 
@@ -186,22 +193,7 @@ _BY_NAMES = {
     "log10": Function(1, 1, _log),
     "pi": _plain("", FLOAT, "pi()"),
     "atan2": _plain("FF", FLOAT, "atan2({all})"),
-    **{
-        name: _plain("F", FLOAT, name + "({0})")
-        for name in (
-            "sqrt",
-            "exp",
-            "ln",
-            "sin",
-            "cos",
-            "tan",
-            "asin",
-            "acos",
-            "atan",
-            "radians",
-            "degrees",
-        )
-    },
+    **{name: _plain("F", FLOAT, name + "({0})") for name in _OF_ONE_FLOAT.split()},
     "random": _plain("", FLOAT, "rand()", "random()"),
     # Text
     "lower": _plain("T", TEXT, "copilot_lower({0})", "lower({0})"),
@@ -237,7 +229,7 @@ _BY_NAMES = {
     "strftime": Function(
         1, 9, lambda c, f, *a: formats.strftime(c, _word(f), dates.modified(c, a))
     ),
-    "to_char": Function(2, 2, lambda c, m, f: formats.to_char(c, _word(f), as_moment(c, m))),
+    "to_char": Function(2, 2, _to_char),
     "date_trunc": Function(2, 2, lambda c, unit, m: dates.truncate(c, _word(unit), m)),
     "date_part": Function(2, 2, lambda c, part, m: dates.extract(c, _word(part), m)),
     "datediff": Function(2, 2, _days_between),

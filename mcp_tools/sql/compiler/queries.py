@@ -7,13 +7,13 @@ from sqlglot import exp
 
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.calls import sort_key
-from mcp_tools.sql.compiler.casts import alike
+from mcp_tools.sql.compiler.casts import alike, cast, widened
 from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, quote
 from mcp_tools.sql.compiler.expressions import Expressions
 from mcp_tools.sql.compiler.names import Output, Relation, Scope
 from mcp_tools.sql.compiler.selects import MODIFIERS, Select, paging, position
 from mcp_tools.sql.compiler.sources import find_table, renamed
-from mcp_tools.sql.types import common_type
+from mcp_tools.sql.types import TEXT, Type, common_type
 
 
 def compile_statement(tree: exp.Expr, context: Context) -> Relation:
@@ -56,8 +56,7 @@ def _with(node: exp.With, scope: Scope) -> str:
 def _define(cte: exp.CTE, scope: Scope, is_recursive: bool) -> str:
     only(cte, "this", "alias", "materialized")
     name = cte.alias.lower()
-    # Under its own name it would stand in for a real table inside the scopes' SQL.
-    sql_name = '"with ' + scope.context.alias(name)[1:]
+    sql_name = scope.context.cte_name(name)
     outer = Scope(scope.context, scope.parent, scope.ctes)
 
     def on_anchor(anchor: Relation) -> None:
@@ -85,18 +84,49 @@ def _set_operation(
     right = compile_query(node.expression, scope)
     if len(left.outputs) != len(right.outputs):
         raise errors.invalid(f"Both sides of {node.key.upper()} must have as many columns.")
+    kinds = [_column_type(*pair) for pair in zip(left.outputs, right.outputs, strict=True)]
+    if on_anchor:
+        was_narrower = _kinds_differ(left, kinds)
+        left = _converted(left, kinds, scope, widen=True)
+        if was_narrower:  # what the later rounds read is not what they were compiled for
+            on_anchor(left)
+            right = compile_query(node.expression, scope)
+    left, right = _converted(left, kinds, scope), _converted(right, kinds, scope)
     # The databases disagree on whether INTERSECT binds more tightly.
     if _has_modifiers(node.this) or type(node.this) not in (exp.Select, type(node)):
         left = _enclosed(left, scope)
     if _has_modifiers(node.expression) or not isinstance(node.expression, exp.Select):
         right = _enclosed(right, scope)
-    outputs = []
-    for first, second in zip(left.outputs, right.outputs, strict=True):
-        if first.type.kind != second.type.kind:
-            scope.may_fail()
-        outputs.append(replace(first, type=common_type([first.type, second.type])))
     operator = node.key.upper() + ("" if node.args.get("distinct") else " ALL")
-    return Relation(f"{left.text} {operator} {right.text}", outputs)
+    return Relation(f"{left.text} {operator} {right.text}", left.outputs)
+
+
+def _column_type(first: Output, second: Output) -> Type:
+    kind = common_type([first.type, second.type])
+    return (
+        TEXT if kind.kind == "unknown" and "text" in (first.type.kind, second.type.kind) else kind
+    )
+
+
+def _kinds_differ(side: Relation, kinds: list[Type]) -> bool:
+    return [output.type.kind for output in side.outputs] != [kind.kind for kind in kinds]
+
+
+def _converted(side: Relation, kinds: list[Type], scope: Scope, *, widen: bool = False) -> Relation:
+    """One side of a set operation, with the columns' common types. SQLite takes any mix."""
+    context = scope.context
+    outputs = [replace(o, type=kind) for o, kind in zip(side.outputs, kinds, strict=True)]
+    if context.is_sqlite or not (widen or _kinds_differ(side, kinds)):
+        return Relation(side.text, outputs)
+    scope.may_fail()
+    columns = []
+    for output, kind in zip(side.outputs, kinds, strict=True):
+        value = Sql(output.sql_name, output.type)
+        if kind.kind != "unknown":
+            value = widened(context, cast(context, value, replace(kind, is_exact=False)))
+        columns.append(f"{value} AS {output.sql_name}")
+    text = f"SELECT {', '.join(columns)} FROM ({side.text}) AS {context.alias('part')}"
+    return Relation(text, outputs)
 
 
 def _sorted(compiler: Expressions, node: exp.Expr, relation: Relation) -> Relation:

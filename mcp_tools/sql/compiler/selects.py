@@ -10,10 +10,12 @@ from mcp_tools.sql.compiler.calls import sort_key
 from mcp_tools.sql.compiler.context import Sql, as_written, only, quote, unique
 from mcp_tools.sql.compiler.expressions import Expressions
 from mcp_tools.sql.compiler.names import Output, Relation, Source
+from mcp_tools.sql.compiler.series import is_series
 from mcp_tools.sql.compiler.sources import FromClause
 
 MAX_COLUMNS = 1000
 _CLAUSES = ("expressions", "distinct", "from_", "joins", "where", "group", "having", "windows")
+_NO_LIMIT = (exp.var("ALL"), exp.Neg(this=exp.Literal.number(1)))
 MODIFIERS = ("with_", "order", "limit", "offset")
 
 
@@ -33,11 +35,7 @@ class Select:
     def compile(self) -> Relation:
         scope, args = self.scope, self.node.args
         scope.windows = {window.name.lower(): window for window in args.get("windows") or ()}
-        clause = None
-        if first := args.get("from_"):
-            clause = FromClause(self.compiler, first.this, args.get("joins") or [])
-        elif args.get("joins"):
-            raise errors.invalid("A JOIN needs a FROM.")
+        clause = self._from()
 
         scope.is_late, scope.bare = scope.is_outermost, []
         for item in self.node.expressions:
@@ -77,6 +75,20 @@ class Select:
         }
         text = " ".join(f"{keyword} {body}" for keyword, body in clauses.items() if body)
         return Relation(text + paging(self.compiler, self.node), outputs)
+
+    def _from(self) -> FromClause | None:
+        joins = self.node.args.get("joins") or []
+        if first := self.node.args.get("from_"):
+            return FromClause(self.compiler, first.this, joins)
+        if joins:
+            raise errors.invalid("A JOIN needs a FROM.")
+        for call in self.node.find_all(exp.Anonymous):
+            if is_series(call) and call.parent_select is self.node:
+                clause = FromClause(self.compiler, exp.Table(this=call.copy()), [])
+                [(source, output)] = clause.star
+                self.compiler.series[id(call)] = source.read(output)
+                return clause
+        return None
 
     def _picks_rows(self) -> bool:
         """Whether a group's result may depend on its rows' order, as an ungrouped column does."""
@@ -166,6 +178,8 @@ def position(compiler: Expressions, node: exp.Expr, count: int) -> int:
 
 def paging(compiler: Expressions, node: exp.Expr) -> str:
     limit, offset = node.args.get("limit"), node.args.get("offset")
+    if limit and limit.expression in _NO_LIMIT:
+        limit = None
     count = compiler.context.pick("-1", "ALL")
     if limit:
         only(limit, "expression", "count", "direction", "limit_options")

@@ -7,10 +7,11 @@ from sqlglot import exp
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors, hints
-from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, quote, unique
+from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, quote, refused, unique
 from mcp_tools.sql.compiler.expressions import Expressions
 from mcp_tools.sql.compiler.names import Output, Relation, Scope, Source, is_stored
 from mcp_tools.sql.compiler.operators import comparable
+from mcp_tools.sql.compiler.series import SERIES, compile_series, is_series
 from mcp_tools.sql.types import type_of_column
 
 DEFAULT_SCHEMAS = ("public", "main")
@@ -64,18 +65,25 @@ class FromClause:
 
     def _source(self, node: exp.Expr) -> str:
         table, name = None, node.alias
-        if isinstance(node, exp.Table):
+        if isinstance(node, exp.Table) and is_series(node.this):
+            name = name or SERIES
+            relation = self._series(node, name)
+        elif isinstance(node, exp.Lateral) and isinstance(node.this, exp.Subquery):
+            if self.context.is_sqlite:
+                raise errors.not_allowed("LATERAL", "Use row_number() OVER (PARTITION BY …).")
+            only(node, "this", "alias")
+            inner = self.compiler.compile_query(node.this, self.scope)
+            relation = Relation(f"LATERAL ({inner.text})", inner.outputs)
+        elif isinstance(node, exp.Table):
             name = name or node.name
             relation, table = self._named(node)
         elif isinstance(node, exp.Subquery | exp.Values):
             if isinstance(node.this, exp.Table):
                 raise errors.not_allowed("A join in brackets", "Write the joins one after another.")
-            # It sees the enclosing queries, but not its neighbours.
-            outer = Scope(self.context, self.scope.parent, self.scope.ctes)
-            inner = self.compiler.compile_query(node, outer)
+            inner = self.compiler.compile_query(node, self._outside())
             relation = Relation(f"({inner.text})", inner.outputs)
         else:
-            raise errors.not_allowed(f"“{as_written(node)}” in FROM")
+            raise refused(node)
         if name and any(name.lower() == other.name.lower() for other in self.scope.sources):
             raise errors.invalid(f"“{name[:100]}” is in FROM twice. Give each an alias.")
         alias = self.context.alias(name or "subquery")
@@ -84,9 +92,20 @@ class FromClause:
         self.star += [(source, output) for output in source.outputs]
         return f"{self.context.mark(source) if table else relation.text} AS {alias}"
 
+    def _outside(self) -> Scope:
+        """What a sub-query in FROM sees: the enclosing queries, but not its neighbours."""
+        return Scope(self.context, self.scope.parent, self.scope.ctes)
+
+    def _series(self, node: exp.Table, column: str) -> Relation:
+        only(node, "this", "alias")
+        if self.context.is_sqlite:
+            return compile_series(replace(self.compiler, scope=self._outside()), node.this, column)
+        series = compile_series(self.compiler, node.this, column)
+        return Relation(f"LATERAL {series.text}", series.outputs)
+
     def _named(self, node: exp.Table) -> tuple[Relation, Table | None]:
         if not isinstance(node.this, exp.Identifier):
-            hint = "For a series, use WITH RECURSIVE."
+            hint = hints.instead_of(getattr(node.this, "name", "").lower())
             raise errors.not_allowed(f"“{as_written(node.this or node)}” in FROM", hint)
         only(node, "this", "alias", "db", "catalog")
         if not node.db and (cte := self.scope.cte(node.name)):

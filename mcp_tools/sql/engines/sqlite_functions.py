@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sqlite3
 import statistics
 import uuid
@@ -58,8 +59,8 @@ def _interval(text: str) -> int | None:
 
 def _format(layout: str, text: str) -> str:
     moment = _read(text)
-    quarter = str((moment.month + 2) // 3)
-    return "%".join(moment.strftime(part.replace("%q", quarter)) for part in layout.split("%%"))
+    own = {"%q": str((moment.month + 2) // 3), "%e": str(moment.day)}
+    return moment.strftime(re.sub("%.", lambda code: own.get(code[0], code[0]), layout))
 
 
 def _round(value: Any, places: int) -> Any:
@@ -110,6 +111,7 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "log10": math.log10,
     "lower": lambda text: str(text).lower(),
     "lpad": partial(_pad, True),
+    "months": lambda *texts: calendar.whole_months(*map(_read, texts)),
     "right": lambda text, count: text[-count:] if count else "",
     "round": _round,
     "rpad": partial(_pad, False),

@@ -67,6 +67,18 @@ VALUES = [
     ("strftime('%m', due_on) = 2", "boolean", True),
     ("to_char(due_on, 'Mon YYYY \"Q\"Q')", "text", "Feb 2026 Q1"),
     ("julianday(due_on) - julianday('2026-02-27')", "float", 1.0),
+    ("'Q' || ((strftime('%m', due_on) + 2) / 3)", "text", "Q1"),
+    ("to_char(created_at, 'FMMonth FMDD, YYYY')", "text", "February 1, 2026"),
+    ("extract(year FROM age(due_on, '2000-03-01'))", "integer", 25),
+    ("date_part('month', age('2000-03-01', due_on))", "integer", -11),
+    ("due_on - DATE '2026-01-31' > INTERVAL '30 days'", "boolean", False),
+    ("extract(day FROM due_on - DATE '2026-01-31')", "integer", 28),
+    ("'today'::date - 'yesterday'::date", "integer", 1),
+    (
+        "number ILIKE ANY(ARRAY['x%', 'a%']) AND number NOT LIKE ALL(ARRAY['x', 'y'])",
+        "boolean",
+        True,
+    ),
     ("time(created_at)", "text", "01:00:00"),
     ("created_at = '2026-01-31T22:00:00-03:00' AND created_at < due_on", "boolean", True),
     ("make_date(2026, 2, 28) = due_on", "boolean", True),
@@ -113,6 +125,21 @@ QUERIES = {
     ],
     "WITH RECURSIVE days(day) AS (SELECT DATE '2026-02-28' UNION ALL SELECT day + 1 FROM days "
     "WHERE day < '2026-03-01') SELECT day FROM days": ["2026-02-28", "2026-03-01"],
+    "SELECT count(i.id) FROM generate_series('2026-03-01', '2026-04-01', '1 month') AS m "
+    "LEFT JOIN shop_invoice i ON date_trunc('month', i.due_on) = m GROUP BY m ORDER BY m": [1, 0],
+    "SELECT generate_series((SELECT min(due_on) FROM shop_invoice), '2026-02-01', "
+    "INTERVAL '1 day')::date AS day": ["2026-01-31", "2026-02-01"],
+    "SELECT n FROM generate_series(5, 1, -2) AS s(n) LIMIT ALL": [5, 3, 1],
+    "SELECT * FROM generate_series(0, 1, 0.5) LIMIT -1": ["0.0", "0.5", "1.0"],
+    "SELECT * FROM generate_series(2, 1)": [],
+    "WITH RECURSIVE g(v) AS (SELECT 1 UNION ALL SELECT v * 1.5 FROM g WHERE v * 2 < 4) "
+    "SELECT v FROM g": ["1.0", "1.5", "2.25"],
+    "WITH RECURSIVE p(path) AS (SELECT name FROM shop_tag UNION ALL SELECT path || '>' FROM p "
+    "WHERE length(path) < 12) SELECT path FROM p": ["key account", "key account>"],
+    "WITH RECURSIVE m(d) AS (SELECT '2026-01-01' UNION ALL SELECT date(d, '+1 month') FROM m "
+    "WHERE d < '2026-02-01') SELECT d FROM m": ["2026-01-01", "2026-02-01"],
+    "SELECT max(due_on) FROM shop_invoice UNION ALL SELECT 'Total'": ["2026-03-31", "Total"],
+    "SELECT NULL UNION ALL SELECT NULL UNION ALL SELECT 1": [None, None, 1],
     "WITH a AS (SELECT 1 AS n), b AS (SELECT n + 1 AS n FROM a) SELECT * FROM b": [2],
     "SELECT name FROM shop_customer UNION SELECT name FROM shop_tag "
     "EXCEPT SELECT 'Acme' ORDER BY name": ["Birch & Son", "key account"],
@@ -150,6 +177,14 @@ def test_aggregates(ana):
 
 def test_queries(ana):
     assert {sql: column(ana, sql) for sql in QUERIES} == QUERIES
+
+
+@pytest.mark.skipif("config.getoption('database') != 'postgresql'", reason="SQLite has no LATERAL")
+def test_a_lateral_sub_query_and_a_series_see_their_neighbours(ana):
+    sql = """SELECT last.number, n FROM shop_customer c LEFT JOIN LATERAL
+             (SELECT number, units FROM shop_invoice WHERE customer_id = c.id
+              ORDER BY due_on DESC LIMIT 1) last ON true, generate_series(0, last.units) n"""
+    assert rows(ana, sql) == [["A-2", 0], ["A-2", 1]]
 
 
 def test_a_result_names_and_types_its_columns_even_without_rows(ana):

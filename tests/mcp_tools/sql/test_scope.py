@@ -143,12 +143,13 @@ def test_a_huge_hidden_text_does_not_fail_a_join(ana, shop):
         assert column(ana, sql) == [None, None]
 
 
-def test_an_endless_sub_query_never_starts_on_a_hidden_row(ana, shop, settings):
+def test_an_endless_sub_query_never_starts_on_a_hidden_row(ana, shop, settings, statements):
     settings.MCP_TOOLS_TIMEOUT_MS = 3000
     sql = """SELECT 1 FROM shop_note n WHERE id = :id AND EXISTS
              (WITH RECURSIVE r(k) AS (SELECT n.id UNION ALL SELECT k FROM r)
               SELECT 1 FROM r WHERE k < 0)"""
     assert rows(ana, sql, id=shop.brunos_note.pk) == []
+    assert "OFFSET 0" in statements[0]  # whichever filter this planner happens to try first
 
 
 def test_a_filter_that_is_added_while_compiling_is_fenced_too(ana, statements):
