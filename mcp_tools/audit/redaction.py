@@ -1,12 +1,10 @@
-"""The log's readers may see less than the caller does, so masks hold in it for everyone."""
+"""The log's readers may see less than the caller does, so it keeps written values masked."""
 
 import re
 from typing import Any
 
-from django.db.models import TextField
-
 from mcp_tools.policy.masks import EMAIL, MASK
-from mcp_tools.policy.secrets import is_secret_field
+from mcp_tools.policy.secrets import is_secret_name
 from mcp_tools.policy.tables import Table
 from mcp_tools.tools.base import Call, ModelTool
 from mcp_tools.tools.steps import Write, Writes
@@ -26,10 +24,6 @@ def masked_for_anyone(table: Table) -> set[str]:
     return {*declared, *(name for name, column in table.columns.items() if column.is_masked)}
 
 
-def is_secret_name(name: str) -> bool:
-    return is_secret_field(TextField(name=name))
-
-
 def redacted_arguments(call: Call) -> Any:
     if isinstance(call, Writes) and len(call.writes) > 1:
         return [{"tool": write.tool, "args": _redacted(call, write)} for write in call.writes]
@@ -41,10 +35,8 @@ def _redacted(call: Call, write: Write) -> Any:
         return write.args
     access = call.caller.access
     tool = access.named(write.tool) if access.is_loaded else None
-    if tool and tool.risk == "read":
-        return write.args
     hidden = set(tool.masked if tool else ())
-    if isinstance(tool, ModelTool):
+    if isinstance(tool, ModelTool) and tool.risk != "read":
         hidden |= masked_for_anyone(tool.table(call.caller))
     shown = {name: masked(value) if name in hidden else value for name, value in write.args.items()}
     return shown | {name: MASK for name in shown if is_secret_name(name)}

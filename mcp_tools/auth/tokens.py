@@ -56,7 +56,10 @@ def find_token(secret: str) -> Token | None:
         token = Token.objects.select_related("user").get(digest=digest_of(secret))
     except Token.DoesNotExist:
         return None
-    if token.status != "active" or not token.user.is_active:
+    if token.status != "active":
+        return None
+    if not token.user.is_active:  # by a bulk update, which sends no signal
+        Token.objects.filter(user=token.user).revoke()
         return None
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from django.core.exceptions import ImproperlyConfigured
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, F, QuerySet
 from django.utils.functional import cached_property
@@ -75,7 +76,11 @@ class Table:
 
     @cached_property
     def _scope(self) -> QuerySet[Any]:
-        return each_row_once(self.get_scope())
+        scope, meta = self.get_scope(), self.model._meta
+        # Another model's rows would be shown under this one's permission and masks.
+        if not issubclass(getattr(scope, "model", object), meta.concrete_model or self.model):
+            raise ImproperlyConfigured(f"get_queryset() must return a queryset of {meta.label}.")
+        return each_row_once(scope.all())
 
 
 def key_fields(model: type[models.Model]) -> list[models.Field[Any, Any]]:

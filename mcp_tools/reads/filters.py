@@ -22,6 +22,8 @@ DATE_PARTS = ["year", "quarter", "month", "week", "day", "iso_week_day", "week_d
 PARTS: dict[str, list[str]] = {"date": DATE_PARTS, "datetime": ["date", *DATE_PARTS, "hour"]}
 MAX_LIST_VALUES = 1000
 MAX_SEARCH_WORDS = 20
+# SQLite refuses a long pattern only on reaching a row, which may be a hidden one.
+MAX_PATTERN_CHARS = 2000
 
 Filter = tuple[Path, Any]
 
@@ -131,6 +133,10 @@ def _as_list(path: Path, lookup: str, value: Any) -> list[Any]:
     if len(values) > MAX_LIST_VALUES:
         message = _("“%(name)s” takes at most %(limit)d values.")
         named = {"name": path.name, "limit": MAX_LIST_VALUES}
+        raise ToolError(message % named, "invalid_arguments")
+    if lookup in TEXT_LOOKUPS and len(str(value)) > MAX_PATTERN_CHARS:
+        message = _("“%(name)s” takes at most %(limit)d characters.")
+        named = {"name": path.name, "limit": MAX_PATTERN_CHARS}
         raise ToolError(message % named, "invalid_arguments")
     return values
 

@@ -88,7 +88,7 @@ class Statement:
         self._write(f"(SELECT {', '.join(shown) or '1 AS present'} FROM (")
         self._append(rows.sql, rows.params)
         self._write(f") AS {_ROWS}")
-        if rows.order or (rows.hides_rows and self._needs_fence()):
+        if rows.order or (rows.hides_rows and self._needs_fence(used)):
             if tests := [f"{stored[output]} {test}" for output, test in source.narrowings]:
                 self._write(f" WHERE {' AND '.join(tests)}")
             if rows.order:
@@ -96,7 +96,7 @@ class Statement:
             self._write(FENCES[self.context.vendor])
         self._write(")")
 
-    def _needs_fence(self) -> bool:
+    def _needs_fence(self, used: tuple[Output, ...]) -> bool:
         """A planner may try the query's filters on rows that the scope has yet to remove.
 
         That is harmless only if nothing in the query can fail, for an error would tell of them.
@@ -104,6 +104,8 @@ class Statement:
         return (
             self.context.needs_fence
             or self.context.has_many_texts
+            # For a join SQLite may copy a column of every row, and fail on too long a value.
+            or (self.context.is_sqlite and not all(output.is_stored for output in used))
             or getattr(self.connection, "pg_version", 0) >= EAGER_POSTGRESQL
         )
 

@@ -10,10 +10,11 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.utils.choices import flatten_choices
 from django.utils.translation import gettext as _
 
-from mcp_tools.audit.redaction import is_secret_name, masked, masked_for_anyone
+from mcp_tools.audit.redaction import masked, masked_for_anyone
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.policy.columns import field_column
 from mcp_tools.policy.masks import MASK
+from mcp_tools.policy.secrets import is_secret_name
 from mcp_tools.reads.values import parse_for
 from mcp_tools.writes.binding import declared_fields
 from mcp_tools.writes.target import Target, visible_keys

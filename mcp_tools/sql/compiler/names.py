@@ -142,8 +142,6 @@ class Scope:
     def read(self, source: Source, output: Output) -> Sql:
         if source.table and not output.is_stored:
             self.may_fail()
-            # To join, SQLite may copy the column for every row, and fail on one that is too long.
-            self.context.needs_fence |= self.context.is_sqlite
         if output.column and output.column.annotation is not None:
             self.context.needs_fence = True  # below an outer join it is worked out early
         column = source.read(output)

@@ -77,8 +77,9 @@ def test_a_token_dies_with_its_users_deactivation_and_stays_dead(client, ana):
 
 def test_a_deactivation_that_sends_no_signal_refuses_it_too(client, ana):
     secret = mcp_tools.issue_token(ana)
-    User.objects.update(is_active=False)
-    assert status_with(client, secret) == 401
+    for is_active in (False, True):
+        User.objects.update(is_active=is_active)
+        assert status_with(client, secret) == 401
 
 
 def test_the_admin_shows_a_new_token_once(client, root, ana):

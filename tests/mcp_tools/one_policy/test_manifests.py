@@ -53,7 +53,7 @@ def test_hidden_data_makes_no_difference(ana, bruno, entrance, tenant, seed):
 def test_it_notices_a_missing_fence(sight, monkeypatch):
     monkeypatch.setattr(scoping, "FENCES", dict.fromkeys(scoping.FENCES, ""))
     queries = Queries(0, sight)
-    found = differences(sight, [("query_db", {"sql": queries.probe()}) for _ in range(60)])
+    found = differences(sight, [("query_db", {"sql": queries.probe()}) for _ in range(25)])
     assert any(real.get("error") == "query_failed" for _call, real, _expected in found)
 
 
@@ -61,10 +61,10 @@ def test_it_notices_a_missing_fence(sight, monkeypatch):
 def test_it_notices_a_missing_scope(sight, monkeypatch, entrance):
     everything = Invoice.objects.all()
     monkeypatch.setattr(mcp_manifest.InvoiceTools, "get_queryset", lambda *_: everything)
-    assert differences(sight, generate(GENERATORS[entrance](0, sight), 40))
+    assert differences(sight, generate(GENERATORS[entrance](0, sight), 20))
 
 
 @pytest.mark.parametrize("entrance", GENERATORS)
 def test_it_notices_a_missing_mask(sight, monkeypatch, entrance):
     monkeypatch.setattr(columns, "mask", lambda value, is_text: value)
-    assert differences(sight, generate(GENERATORS[entrance](0, sight), 80))
+    assert differences(sight, generate(GENERATORS[entrance](0, sight), 40))

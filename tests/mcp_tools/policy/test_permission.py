@@ -9,7 +9,7 @@ import mcp_tools
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.auth.models import Token
 from mcp_tools.policy.models import ToolRule
-from mcp_tools.testing import call_tool, temporary_registry, tool_names
+from mcp_tools.testing import call_tool, caller_for, temporary_registry, tool_names
 from tests.shop.models import Customer, Invoice, Payroll
 
 LIST = "shop.list_invoice"
@@ -123,6 +123,11 @@ def test_the_full_schema_is_for_superusers_when_it_is_on(ana, root, settings):
     tables = mcp_tools.Caller(root).access.tables
     assert list(tables["shop_payroll"].columns) == ["id", "employee", "salary"]
     assert not {"django_session", "copilot_mcp_token", "copilot_turn"} & set(tables)
+
+
+def test_offering_sql_works_out_no_tables_columns(ana, monkeypatch):
+    monkeypatch.delattr(mcp_tools.ModelTools, "columns")
+    assert caller_for(ana).access.find("query_db")
 
 
 def test_mcp_access_explains_what_a_user_gets(ana, reps, shop):

@@ -225,3 +225,12 @@ def test_rows_are_not_sorted_by_a_masked_key(ana, shop):
 
         rows = call_tool(ana, "shop.list_product").result["rows"]
     assert [row["name"] for row in rows] == ["Bolt", "Gear", "Washer"]
+
+
+def test_a_long_pattern_does_not_tell_whether_a_hidden_row_exists(ana, shop):
+    def answer(key):
+        filters = {"id": key, "number__contains": "x" * 60_000}
+        return call_tool(ana, "shop.list_invoice", {"filters": filters}).result
+
+    assert answer(shop.brunos.pk) == answer(0)
+    assert "at most 2000 characters" in answer(0)["message"]

@@ -208,6 +208,12 @@ def test_a_query_in_which_nothing_can_fail_has_no_fence_and_no_spare_columns(ana
     ("scope", "expected"),
     [
         (lambda: Invoice.objects.filter(lines__quantity__gte=5), "1000.00"),
+        (lambda: Invoice.objects, "1060.50"),
+        (
+            lambda: Invoice.objects.filter(total=10).union(Invoice.objects.filter(total=100)),
+            "110.00",
+        ),
+        (lambda: Invoice.objects.filter(total=10).values("number").distinct(), "10.00"),
         (lambda: Invoice.objects.none(), None),
         (lambda: Invoice.objects.filter(pk__in=[]), None),
         (lambda: Invoice.objects.annotate(n=Count("lines")).filter(n=2), "100.00"),
@@ -220,6 +226,13 @@ def test_any_queryset_can_be_a_scope(ana, scope, expected):
     with scoped_by(Invoice, scope, masked=["number"], annotations={"double": F("total") * 2}):
         sql = "SELECT sum(total), sum(double) = 2 * sum(total), max(number) FROM shop_invoice"
         assert rows(ana, sql) == [[expected, expected and True, expected and "***"]]
+
+
+@pytest.mark.parametrize("scope", [lambda: None, lambda: Payroll.objects.all()])
+def test_a_scope_that_is_not_of_its_model_shows_nothing_and_is_logged(ana, scope, caplog):
+    with scoped_by(Note, scope):
+        assert refusal(ana, "SELECT id FROM shop_note")["error"] == "tool_failed"
+    assert "must return a queryset of shop.Note" in caplog.text
 
 
 def test_the_full_schema_is_for_superusers_and_holds_no_secret(ana, root, settings):

@@ -52,6 +52,7 @@ def miss(caller, direct, sql):
     return f"{got[:3]} instead of {expected[:3]}"
 
 
+@pytest.mark.skipif("config.getoption('database') != 'sqlite'", reason="its files are SQLite's")
 def test_the_dev_queries_keep_their_rows(reader, test_data):
     count, misses = 0, []
     for name, records in questions(test_data).items():

@@ -45,6 +45,12 @@ def test_a_function_is_described_and_validated_by_its_signature(api, ana):
     assert (refused["ok"], refused["result"]["message"][:4]) == (False, "day:")
 
 
+def test_a_secret_argument_of_a_read_stays_out_of_the_log(api, ana):
+    mcp_tools.tool(risk="read", name="shop.track")(lambda caller, parcel, api_key: "on its way")
+    assert call(api(ana), "shop.track", parcel="P-1", api_key="hunter2")["ok"]
+    assert AuditEntry.objects.get().arguments == '{"parcel":"P-1","api_key":"***"}'
+
+
 def test_names_that_providers_would_refuse_are_made_valid_and_distinct(api, ana):
     names = ["a.b__c", "a__b.c", "loja.preço", f"x.{'long' * 20}1", f"x.{'long' * 20}2"]
     for name in names:
