@@ -60,7 +60,7 @@ def _indexed_names(meta: Any) -> Iterator[list[str]]:
         names = [name.removeprefix("-") for name in getattr(index, "fields", ())]
         for expression in getattr(index, "expressions", ()):
             nodes = ExpressionWrapper(expression, models.Field()).flatten()
-            names += [node.name for node in nodes if isinstance(node, F)]
+            names += [node.name for node in nodes if isinstance(node, F)]  # type: ignore[attr-defined]
         yield names
 
 

@@ -61,7 +61,7 @@ def test_it_notices_a_missing_fence(sight, monkeypatch):
 def test_it_notices_a_missing_scope(sight, monkeypatch, entrance):
     everything = Invoice.objects.all()
     monkeypatch.setattr(mcp_manifest.InvoiceTools, "get_queryset", lambda *_: everything)
-    assert differences(sight, generate(GENERATORS[entrance](0, sight), 20))
+    assert differences(sight, generate(GENERATORS[entrance](0, sight), 40))
 
 
 @pytest.mark.parametrize("entrance", GENERATORS)
