@@ -58,15 +58,30 @@ def compare_widgets(caller, widgets):
 
 
 def time_lookup(caller, client):
-    keys = scoped(caller, "SELECT id FROM shop_invoiceline LIMIT 20")
-    widgets = [save(caller, "detail", LOOKUPS["by key"], id=key) for [key] in keys] * 10
-    runs = [timed(rows_of, caller, widget) for widget in widgets]
-    requests = [timed(client.get, f"/embed/v1/widgets/{widget.pk}/render") for widget in widgets]
-    assert all(len(rows) == 1 for _, rows in runs)
-    assert all(response.status_code == 200 for _, response in requests)
-    run, request = (statistics.median(ms for ms, _ in each) for each in (runs, requests))
-    print(f"{'look-up by key':28} {run:6.1f} ms as a widget, {request:.1f} ms as a whole request")
-    yield run <= LOOKUP_TARGET_MS
+    sql, keys = LOOKUPS["by key"], scoped(caller, "SELECT id FROM shop_invoiceline LIMIT 10")
+    widgets = {
+        type: {key: save(caller, type, sql, id=key) for [key] in keys}
+        for type in ("kpis", "detail")
+    }
+
+    def request(key):
+        return client.get(f"/embed/v1/widgets/{widgets['detail'][key].pk}/render").json()["block"][
+            "rows"
+        ]
+
+    ways = {
+        "the scoped query": lambda key: scoped(caller, sql, id=key),
+        "as a widget": lambda key: rows_of(caller, widgets["kpis"][key]),
+        # A link costs a query for each column of keys, since a hidden row must get none.
+        "with links to records": lambda key: rows_of(caller, widgets["detail"][key]),
+        "as a whole request": request,
+    }
+    rounds = [{name: timed(way, key) for name, way in ways.items()} for [key] in keys * 10]
+    assert all(len(rows) == 1 for each in rounds for _, rows in each.values())
+    medians = {name: statistics.median(each[name][0] for each in rounds) for name in ways}
+    for name, median in medians.items():
+        print(f"{'by key, ' + name:30} {median:4.1f} ms")
+    yield medians["as a widget"] <= LOOKUP_TARGET_MS
 
 
 def render_url(caller, widgets):

@@ -16,7 +16,7 @@ from mcp_tools.errors import Refusal
 
 COLUMNS = 12
 MAX_HEIGHT = 24
-SIZES = {"kpis": (12, 2), "table": (12, 5), "heatmap": (12, 5)}
+SIZES = {"kpis": (12, 2), "table": (12, 6), "heatmap": (12, 4)}
 USUAL_SIZE = (6, 4)
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]

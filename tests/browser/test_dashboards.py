@@ -189,7 +189,7 @@ def test_an_owner_adds_a_filter_duplicates_renames_and_deletes(visitor, board):
     expect(view.frame.locator("tbody tr")).to_have_count(6)
     view.button("Edit").click()
     view.button("Filters").click()
-    view.field("Add a filter").select_option(label="Area, as a list")
+    view.field("Add a filter").select_option(label="Area (list)")
     view.audit("dashboard-filters")
     submit(view, "Save")
     view.field("Area").select_option("South")

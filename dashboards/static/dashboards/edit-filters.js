@@ -14,9 +14,9 @@ import { pathOf } from "./paths.js";
 
 const MAX_LISTED_ROWS = 500;
 const KINDS = {
-  select: gettext("a list"),
-  search: gettext("a search"),
-  date_range: gettext("a period"),
+  select: gettext("list"),
+  search: gettext("search"),
+  date_range: gettext("date range"),
 };
 
 /** @param {import("./board.js").DialogProps} props */
@@ -67,10 +67,7 @@ export function EditFilters({ dashboard, shelf, run, onClose }) {
 
 /** @param {Filter} filter */
 function describe({ label, name, type }) {
-  return interpolate(gettext("%(column)s, as %(kind)s"), {
-    column: label || humanize(name),
-    kind: KINDS[type],
-  });
+  return `${label || humanize(name)} (${KINDS[type]})`;
 }
 
 /** @param {Block} block @returns {Filter[]} */
