@@ -10,8 +10,9 @@ from mcp_tools.errors import ToolError, suggest
 from mcp_tools.sql import errors, hints, types
 from mcp_tools.sql.compiler import dates
 from mcp_tools.sql.compiler.aggregates import ARITY, HARMLESS, Aggregate, SortKey
-from mcp_tools.sql.compiler.context import Sql, as_written, only, refused
+from mcp_tools.sql.compiler.context import Sql
 from mcp_tools.sql.compiler.functions import FUNCTIONS, cannot_fail
+from mcp_tools.sql.compiler.nodes import as_written, is_call_of, only, refused
 
 if TYPE_CHECKING:
     from mcp_tools.sql.compiler.expressions import Expressions
@@ -50,7 +51,7 @@ def call(compiler: Expressions, node: exp.Expr) -> Sql:
 def apply(compiler: Expressions, name: str, arguments: list[exp.Expr]) -> Sql:
     function = FUNCTIONS[name]
     _check_count(name, len(arguments), function.least, function.most)
-    if name == "date_part" and _is_call_of("age", arguments[1]):
+    if name == "date_part" and is_call_of("age", arguments[1]):
         return _part_of_age(compiler, arguments[0].name, arguments[1].expressions)
     values = [compiler.compile(argument) for argument in arguments]
     result = function.build(compiler.context, *values)
@@ -61,10 +62,6 @@ def apply(compiler: Expressions, name: str, arguments: list[exp.Expr]) -> Sql:
 
 def extract(compiler: Expressions, node: exp.Extract) -> Sql:
     return apply(compiler, "date_part", [exp.Literal.string(node.name), node.expression])
-
-
-def _is_call_of(name: str, node: exp.Expr) -> bool:
-    return isinstance(node, exp.Anonymous) and node.name.lower() == name
 
 
 def _part_of_age(compiler: Expressions, part: str, moments: list[exp.Expr]) -> Sql:

@@ -9,7 +9,8 @@ from sqlglot import exp
 from mcp_tools.errors import ToolError
 from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler.constants import adapt, constant
-from mcp_tools.sql.compiler.context import Context, Sql, as_written
+from mcp_tools.sql.compiler.context import Context, Sql
+from mcp_tools.sql.compiler.nodes import as_written
 from mcp_tools.sql.types import MOMENTS, NUMBERS, Type, common_type
 
 MAX_PLACES = 30

@@ -11,8 +11,9 @@ from mcp_tools.sql import errors
 from mcp_tools.sql.compiler import operators
 from mcp_tools.sql.compiler.casts import as_text
 from mcp_tools.sql.compiler.constants import adapt, constant, from_json, parameter
-from mcp_tools.sql.compiler.context import Sql, only
+from mcp_tools.sql.compiler.context import Sql
 from mcp_tools.sql.compiler.names import Output
+from mcp_tools.sql.compiler.nodes import is_call_of, only
 from mcp_tools.sql.types import BOOLEAN
 
 if TYPE_CHECKING:
@@ -176,7 +177,7 @@ def _in_query(compiler: Expressions, first: exp.Expr, operator: str, query: exp.
 
 def _quantifier(node: exp.Expr) -> exp.Expr | None:
     """What is inside ANY(…) or ALL(…). The parser takes ALL before a list for a function."""
-    if isinstance(node, exp.Anonymous) and node.name.lower() == "all" and node.expressions:
+    if is_call_of("all", node) and node.expressions:
         inner: exp.Expr = node.expressions[0].unnest()
         return inner
     return node.this.unnest() if isinstance(node, exp.Any | exp.All) else None

@@ -9,12 +9,9 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 from django.utils import timezone
 from django.utils.functional import cached_property
-from sqlglot import ErrorLevel, exp
 
-from mcp_tools.errors import ToolError
 from mcp_tools.policy.tables import Table
-from mcp_tools.sql import conf, errors, hints
-from mcp_tools.sql.parsing import ScopedSql
+from mcp_tools.sql import conf, errors
 from mcp_tools.sql.types import Type
 
 if TYPE_CHECKING:
@@ -143,19 +140,3 @@ def unique(wanted: str, taken: set[str]) -> str:
 
 def quote(name: str) -> str:
     return f'"{name}"'
-
-
-def only(node: exp.Expr, *understood: str) -> None:
-    """Refuse a node that has any other part than these."""
-    for name, part in node.args.items():
-        if part and name not in understood:
-            first = part[0] if isinstance(part, list) else part
-            raise refused(first if isinstance(first, exp.Expr) else node)
-
-
-def refused(node: exp.Expr) -> ToolError:
-    return errors.not_allowed(f"“{as_written(node)}”", hints.instead_of(node.key))
-
-
-def as_written(node: exp.Expr) -> str:
-    return node.sql(ScopedSql, unsupported_level=ErrorLevel.IGNORE).strip()[:100]

@@ -11,9 +11,10 @@ from sqlglot import exp
 from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler import calls, casts, conditions, operators
 from mcp_tools.sql.compiler.constants import adapt, constant, from_json, number, parameter
-from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, refused
+from mcp_tools.sql.compiler.context import Context, Sql
 from mcp_tools.sql.compiler.functions import json_path
 from mcp_tools.sql.compiler.names import Relation, Scope, Source
+from mcp_tools.sql.compiler.nodes import as_written, only, refused
 
 
 @dataclass

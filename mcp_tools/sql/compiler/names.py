@@ -12,7 +12,8 @@ from mcp_tools.errors import ToolError, suggest
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
 from mcp_tools.sql import hints
-from mcp_tools.sql.compiler.context import Context, Sql, only
+from mcp_tools.sql.compiler.context import Context, Sql
+from mcp_tools.sql.compiler.nodes import only
 from mcp_tools.sql.types import Type, type_of_column
 
 _ORDINARY_TEXT = (models.CharField, models.TextField, models.FileField)

@@ -8,9 +8,10 @@ from sqlglot import exp
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.calls import sort_key
 from mcp_tools.sql.compiler.casts import alike, cast, widened
-from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, quote
+from mcp_tools.sql.compiler.context import Context, Sql, quote
 from mcp_tools.sql.compiler.expressions import Expressions
 from mcp_tools.sql.compiler.names import Output, Relation, Scope
+from mcp_tools.sql.compiler.nodes import as_written, only
 from mcp_tools.sql.compiler.selects import MODIFIERS, Select, paging, position
 from mcp_tools.sql.compiler.sources import find_table, renamed
 from mcp_tools.sql.types import TEXT, Type, common_type
@@ -103,9 +104,8 @@ def _set_operation(
 
 def _column_type(first: Output, second: Output) -> Type:
     kind = common_type([first.type, second.type])
-    return (
-        TEXT if kind.kind == "unknown" and "text" in (first.type.kind, second.type.kind) else kind
-    )
+    has_text = "text" in (first.type.kind, second.type.kind)
+    return TEXT if kind.kind == "unknown" and has_text else kind
 
 
 def _kinds_differ(side: Relation, kinds: list[Type]) -> bool:
@@ -139,7 +139,10 @@ def _sorted(compiler: Expressions, node: exp.Expr, relation: Relation) -> Relati
         elif name.lower() in names:
             index = names.index(name.lower())
         else:
-            raise errors.invalid(f"ORDER BY can only name these here: {', '.join(names)}.")
+            raise errors.invalid(
+                f"ORDER BY can only name these here: {', '.join(names)}. "
+                "To sort by anything else, select from this as a sub-query."
+            )
         keys.append(str(sort_key(key, Sql(str(index + 1), relation.outputs[index].type))))
     order = f" ORDER BY {', '.join(keys)}" if keys else ""
     return Relation(relation.text + order + paging(compiler, node), relation.outputs)

@@ -7,10 +7,11 @@ from sqlglot import exp
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.aggregates import JOINS_TEXT
 from mcp_tools.sql.compiler.calls import sort_key
-from mcp_tools.sql.compiler.context import Sql, as_written, only, quote, unique
+from mcp_tools.sql.compiler.context import Sql, quote, unique
 from mcp_tools.sql.compiler.expressions import Expressions
 from mcp_tools.sql.compiler.names import Output, Relation, Source
-from mcp_tools.sql.compiler.series import is_series
+from mcp_tools.sql.compiler.nodes import as_written, is_call_of, only
+from mcp_tools.sql.compiler.series import SERIES
 from mcp_tools.sql.compiler.sources import FromClause
 
 MAX_COLUMNS = 1000
@@ -83,7 +84,7 @@ class Select:
         if joins:
             raise errors.invalid("A JOIN needs a FROM.")
         for call in self.node.find_all(exp.Anonymous):
-            if is_series(call) and call.parent_select is self.node:
+            if is_call_of(SERIES, call) and call.parent_select is self.node:
                 clause = FromClause(self.compiler, exp.Table(this=call.copy()), [])
                 [(source, output)] = clause.star
                 self.compiler.series[id(call)] = source.read(output)

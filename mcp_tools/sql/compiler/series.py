@@ -14,10 +14,6 @@ from mcp_tools.sql.types import INTERVAL, NUMBERS
 SERIES = "generate_series"
 
 
-def is_series(node: exp.Expr | None) -> bool:
-    return isinstance(node, exp.Anonymous) and node.name.lower() == SERIES
-
-
 def compile_series(compiler: Expressions, node: exp.Expr, column: str) -> Relation:
     context = compiler.context
     context.needs_fence = True

@@ -7,11 +7,12 @@ from sqlglot import exp
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors, hints
-from mcp_tools.sql.compiler.context import Context, Sql, as_written, only, quote, refused, unique
+from mcp_tools.sql.compiler.context import Context, Sql, quote, unique
 from mcp_tools.sql.compiler.expressions import Expressions
 from mcp_tools.sql.compiler.names import Output, Relation, Scope, Source, is_stored
+from mcp_tools.sql.compiler.nodes import as_written, is_call_of, only, refused
 from mcp_tools.sql.compiler.operators import comparable
-from mcp_tools.sql.compiler.series import SERIES, compile_series, is_series
+from mcp_tools.sql.compiler.series import SERIES, compile_series
 from mcp_tools.sql.types import type_of_column
 
 DEFAULT_SCHEMAS = ("public", "main")
@@ -65,7 +66,7 @@ class FromClause:
 
     def _source(self, node: exp.Expr) -> str:
         table, name = None, node.alias
-        if isinstance(node, exp.Table) and is_series(node.this):
+        if isinstance(node, exp.Table) and is_call_of(SERIES, node.this):
             name = name or SERIES
             relation = self._series(node, name)
         elif isinstance(node, exp.Lateral) and isinstance(node.this, exp.Subquery):

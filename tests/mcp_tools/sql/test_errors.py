@@ -117,6 +117,7 @@ def test_an_unknown_column_is_found_in_another_table(ana):
         ("SELECT extract(day FROM age(due_on)) FROM shop_invoice", "Subtract one date"),
         ("SELECT 1 FROM shop_product, json_each(details)", "Use -> and ->>"),
         ("SELECT * FROM generate_series(1, 9, 0)", "is a constant, such as 1"),
+        ("SELECT 1 AS n UNION SELECT 2 ORDER BY n = 1", "select from this as a sub-query"),
         ("SELECT lenght('a')", "Did you mean “length”?"),
         ("SELECT id FROM shop_note ORDER id", "ORDER id"),
     ],
