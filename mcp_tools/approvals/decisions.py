@@ -163,17 +163,8 @@ def _decision(
     status, message = proposal.current_status, message or message_for(proposal)
     if not ok and result is None:
         result = {"error": "already_decided", "message": message}
-    return Decision(
-        proposal,
-        status,
-        message,
-        ok,
-        {},
-        approval.edits,
-        approval.args,
-        result,
-        approval.elapsed_ms,
-    )
+    ran: dict[str, Any] = {"edits": approval.edits, "args": approval.args}
+    return Decision(proposal, status, message, ok, result=result, ms=approval.elapsed_ms, **ran)
 
 
 def _announce(approval: Approval, decision: Decision) -> Decision:

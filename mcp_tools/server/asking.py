@@ -68,5 +68,7 @@ def _lines(card: dict[str, Any]) -> list[str]:
 
 
 def _shown(field: dict[str, Any], value: Any) -> str:
-    labels = [choice["label"] for choice in field.get("choices", ()) if choice["value"] == value]
-    return dumps(labels[0] if labels else value)
+    labels = {dumps(choice["value"]): choice["label"] for choice in field.get("choices", ())}
+    if isinstance(value, list):
+        return dumps([labels.get(dumps(item), item) for item in value])
+    return dumps(labels.get(dumps(value), value))

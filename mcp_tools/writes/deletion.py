@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from mcp_tools.approvals.preview import fingerprint_of
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.tables import Table
+from mcp_tools.writes.keys import visible_keys
 from mcp_tools.writes.labels import label_of
-from mcp_tools.writes.target import Target, seen_state, visible_keys
+from mcp_tools.writes.target import Target, seen_state
 
 MAX_NAMES_SHOWN = 20
 

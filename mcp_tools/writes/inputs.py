@@ -17,7 +17,8 @@ from mcp_tools.policy.masks import MASK
 from mcp_tools.policy.secrets import is_secret_name
 from mcp_tools.reads.values import parse_for
 from mcp_tools.writes.binding import declared_fields
-from mcp_tools.writes.target import Target, visible_keys
+from mcp_tools.writes.keys import listed_keys
+from mcp_tools.writes.target import Target
 
 NOT_A_FIELD = "__all__"
 
@@ -172,7 +173,7 @@ def _read_keys(target: Target, form_field: Any, field: Any, value: Any, current:
     key = field.target_field if field else model._meta.pk
     items = value if is_many and isinstance(value, list) else [value]
     keys = [parse_for(field_column(key), item) for item in items]
-    allowed = {current, *visible_keys(target.caller.access.table(model), key.attname, keys)}
+    allowed = {current, *listed_keys(target.caller, model, key.attname, keys)}
     if model._meta.concrete_model is get_user_model():
         allowed.add(getattr(target.caller.user, key.attname))
     for unknown in (item for item in keys if item not in allowed):

@@ -1,6 +1,5 @@
 """The model that a write is about, as its caller may see and touch it."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.db import connections, models
@@ -16,8 +15,7 @@ from mcp_tools.manifest import ModelTools
 from mcp_tools.policy.scope import each_row_once
 from mcp_tools.policy.tables import Table
 from mcp_tools.reads.rows import not_found, with_key
-
-KEYS_PER_QUERY = 500
+from mcp_tools.writes.keys import visible_keys
 
 
 class Target:
@@ -85,15 +83,6 @@ def seen_state(table: Table, row: Any) -> list[Any]:
     """For a card's fingerprint. Going stale over a hidden field would tell that it has changed."""
     stored = [column.field for column in table.columns.values() if column.annotation is None]
     return [table.db_name, row.pk, [field.value_to_string(row) for field in stored]]
-
-
-def visible_keys(table: Table | None, column: str, keys: Iterable[Any]) -> set[Any]:
-    wanted, found = list(keys), set[Any]()
-    for start in range(0, len(wanted), KEYS_PER_QUERY):
-        if table:
-            rows = table.rows().filter(**{f"{column}__in": wanted[start : start + KEYS_PER_QUERY]})
-            found.update(rows.values_list(column, flat=True))
-    return found
 
 
 def _plain(value: Any) -> Any:

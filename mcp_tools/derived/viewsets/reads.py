@@ -9,11 +9,13 @@ from rest_framework.response import Response
 
 from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained
+from mcp_tools.derived.viewsets.endpoint import model_of
 from mcp_tools.derived.viewsets.masks import is_about, require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
 from mcp_tools.errors import ToolError
 from mcp_tools.reads.tools import ListArguments
 from mcp_tools.tools.base import Arguments, Call
+from mcp_tools.writes.keys import ListsRows
 
 
 class QueryArguments(ListArguments):
@@ -26,10 +28,19 @@ class KeyArguments(Arguments):
     id: StrictInt | str
 
 
-class ListTool(ViewSetTool):
+class ListTool(ViewSetTool, ListsRows):
     risk = "read"
     arguments = QueryArguments
     wording = _("Looking up {record} records")
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        if hasattr(self.endpoint.viewset, "get_queryset"):
+            self.listed_model = model_of(self.endpoint.viewset)
+
+    def listed_rows(self, caller: Caller) -> Any:
+        view = self.endpoint.admitted_view(caller)
+        return view.filter_queryset(view.get_queryset())
 
     def describe(self, caller: Caller) -> str:
         opening = f"List {self.noun} records; `total` counts all matches."

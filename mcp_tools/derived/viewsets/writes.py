@@ -60,10 +60,10 @@ class WriteTool(ViewSetTool):
         with refusals_explained():
             view = self.endpoint.admitted_view(call.caller, key, data)
             row = None if key is None else locked_row(view)
-            shower = None if row is None else self.row_serializer(view, row)
+            reader = None if row is None else self.row_serializer(view, row)
             masks = self.endpoint.masks(call.caller)
-            before = with_masks(without_secrets(to_json(shower.data)), masks) if shower else {}
-            state, data = seen_fields(row, shower), without_masks(data, before, masks)
+            before = with_masks(without_secrets(to_json(reader.data)), masks) if reader else {}
+            state, data = seen_fields(row, reader), without_masks(data, before, masks)
             fields = self.fields_of(view, row)
             if fields is not None:
                 _require_writable(data, fields)

@@ -236,6 +236,14 @@ def test_a_key_points_only_at_a_row_that_the_users_tools_list(ana, shop):
     assert applied(ana, "shop.update_note", id=shop.anas_note.pk, **kept)
 
 
+@registered
+def test_an_admins_write_may_point_at_a_row_that_only_a_viewset_lists(host, settings, ana, shop):
+    settings.MCP_TOOLS_ADMIN = "write"
+    host.register(Invoice)
+    assert refusal(ana, "shop.update_invoice", id=shop.paid.pk, customer=shop.cobalt.pk)["errors"]
+    assert applied(ana, "shop.update_invoice", id=shop.paid.pk, customer=shop.birch.pk)
+
+
 def test_masked_fields_are_not_shown_sifted_by_written_back_or_logged(ana, shop):
     mcp_tools.register_viewset(Contacts, masked=["email"])
     key = shop.acme.pk

@@ -169,6 +169,21 @@ def test_no_argument_and_no_rest_call_stands_in_for_the_user(api, ana, shop):
     assert fresh(shop.acme).name == "Acme"
 
 
+def test_a_token_without_approve_cannot_go_round_by_a_card_of_its_own(api, ana, shop):
+    client = api(ana, scopes=["read", "write"])
+    write = {"name": "shop.update_customer", "args": {"id": shop.acme.pk, "name": "Apex"}}
+    card = client.post("/embed/v1/tool-call", write).json()["result"]["confirm"]
+    confirm = {"confirm": {"id": card["id"], "approved": True}}
+    assert client.post("/embed/v1/chat", confirm).status_code == 403
+    assert client.post("/embed/session").status_code in (401, 403)
+    assert fresh(shop.acme).name == "Acme"
+
+
+def test_a_question_names_the_records_in_a_list(api, ana, shop):
+    asked = call(api(ana), "shop.update_customer", {"id": shop.acme.pk, "tags": []})
+    assert 'Tags: ["key account"] → []' in asked["inputRequests"]["approval"]["params"]["message"]
+
+
 @pytest.mark.parametrize("revision", [OLD, NEW])
 @pytest.mark.parametrize("accept", ["text/event-stream", "application/json", "text/html", ""])
 def test_whatever_is_accepted_the_answer_is_json(api, olga, revision, accept):
