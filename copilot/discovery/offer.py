@@ -69,12 +69,14 @@ def _groups(caller: Caller) -> Iterator[list[Tool]]:
     by_verb: dict[str, list[Tool]] = {}
     for tool in caller.access.known.values():
         by_verb.setdefault(getattr(tool, "verb", ""), []).append(tool)
+    functions = sorted(by_verb.pop("", []), key=lambda tool: bool(tool.namespace))
     # SQL serves every table, and a host's own functions are what a model would not guess at.
-    yield from ([tool] for tool in sorted(by_verb.pop("", []), key=lambda t: bool(t.namespace)))
+    yield from ([tool] for tool in functions if tool.lane == Tool.lane)
     sql = caller.access.named("query_db")
     for verb in (*WRITES, *READS) if sql and caller.access.permits(sql) else (*READS, *WRITES):
         yield by_verb.pop(verb, [])
     yield from by_verb.values()  # the actions of admins and viewsets
+    yield from ([tool] for tool in functions if tool.lane != Tool.lane)  # of outside servers
 
 
 @cache

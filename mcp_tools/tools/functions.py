@@ -37,7 +37,7 @@ class FunctionTool(Tool):
             choices = ", ".join(get_args(Risk))
             raise ImproperlyConfigured(f"{self.owner}: risk is one of {choices}, not {risk!r}.")
         name = name or function.__name__
-        self.name = name if "." in name else f"{namespace or _app_label(function)}.{name}"
+        self.name = name if "." in name else f"{namespace or app_label_of(function)}.{name}"
         self.label = label or capfirst(name.rpartition(".")[2].replace("_", " "))
         self.description = inspect.getdoc(function) or ""
         self.permission = [permission] if isinstance(permission, str) else permission or []
@@ -80,6 +80,6 @@ class FunctionTool(Tool):
         return create_model("Arguments", __base__=Arguments, **fields)
 
 
-def _app_label(function: Callable[..., Any]) -> str:
+def app_label_of(function: Callable[..., Any]) -> str:
     app = apps.get_containing_app_config(function.__module__)
     return app.label if app else function.__module__.partition(".")[0]

@@ -53,7 +53,7 @@ def extra_input(form_field: Any) -> tuple[str, list[tuple[Any, Any]]]:
     kind = next((name for base, name in _INPUT_TYPES if isinstance(form_field, base)), "text")
     # Only a fixed list: a queryset or a callable could name rows that the caller may not see.
     choices = getattr(form_field, "_choices", None)
-    fixed = choices if isinstance(choices, list) else []
+    fixed: list[tuple[Any, Any]] = choices if isinstance(choices, list) else []
     return kind, [(str(value), label) for value, label in flatten_choices(fixed) if value != ""]
 
 

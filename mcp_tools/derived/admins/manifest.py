@@ -129,10 +129,10 @@ class AdminTools(DerivedTools):
         )
 
     def _form(self, request: HttpRequest, obj: Any) -> "type[BaseModelForm[Any]]":
-        admin: Any = copy.copy(self.admin)
+        admin = copy.copy(self.admin)
         if obj is not None:
             # A write has asked already, and an example that is locked would give an empty form.
-            admin.has_change_permission = lambda request, obj=None: True
+            vars(admin)["has_change_permission"] = lambda request, obj=None: True
         fields = flatten_fieldsets(admin.get_fieldsets(request, obj))
         return admin.get_form(request, obj, change=obj is not None, fields=fields)
 

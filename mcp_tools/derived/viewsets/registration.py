@@ -12,7 +12,7 @@ from mcp_tools.derived.viewsets.base import ViewSetTool
 from mcp_tools.derived.viewsets.endpoint import Endpoint, model_of
 from mcp_tools.policy.secrets import is_secret_model
 from mcp_tools.registry import registry
-from mcp_tools.tools.functions import _app_label
+from mcp_tools.tools.functions import app_label_of
 
 ViewSet = TypeVar("ViewSet", bound=type[ViewSetMixin])
 
@@ -57,7 +57,7 @@ def _register(
         stored = {field.name for one in apps.get_models() for field in one._meta.get_fields()}
         for name in sorted({*masked} - stored - _declared_names(serializer)):
             raise ImproperlyConfigured(f"{title}: masked names {name!r}, which is not a field.")
-    namespace = namespace or (model._meta.app_label if model else _app_label(viewset))
+    namespace = namespace or (model._meta.app_label if model else app_label_of(viewset))
     from_class = camel_case_to_spaces(viewset.__name__.removesuffix("ViewSet")).replace(" ", "_")
     basename = basename or (model._meta.model_name if model else from_class)
 

@@ -11,7 +11,7 @@ from copilot.discovery.search import MAX_INDEX_BYTES, Catalogue, index_for
 from copilot.testing import ask, call, scripted_model
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.testing import caller_for, temporary_registry
-from mcp_tools.tools.base import ModelTool
+from mcp_tools.tools.base import ModelTool, Tool
 from tests.mcp_tools.derived.hosts import Host
 from tests.shop.models import Customer
 
@@ -62,6 +62,18 @@ def test_a_higher_bound_offers_every_tool_up_to_the_providers_count(settings, ro
     assert {tool.wire_name for tool in caller_for(root).access.tools} <= offered_to(root)
     request.getfixturevalue("large_site")
     assert len(offered_to(root)) <= 128
+
+
+def test_a_wordy_outside_tool_does_not_crowd_out_the_sites_own(registry, ana):
+    class Wordy(Tool):
+        name, lane, description = "outside.wordy.read", "outside.wordy", "word " * 4000
+
+        def objection(self, caller):
+            return None
+
+    mcp_tools.registry.registry.add_tool(Wordy())
+    offered = offered_to(ana)
+    assert "shop__update_invoice" in offered and "outside__wordy__read" not in offered
 
 
 def test_a_turn_asks_about_few_more_tools_than_there_are_models(large_site, root):
