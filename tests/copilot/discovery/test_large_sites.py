@@ -33,8 +33,8 @@ def offered_to(user):
 @pytest.mark.parametrize(
     ("count", "verbs"),
     [
-        (2, {"list", "get", "create", "update", "delete"}),
-        (7, {"create", "update"}),
+        (1, {"list", "get", "create", "update", "delete"}),
+        (6, {"update"}),
         (30, set()),
     ],
 )
@@ -54,7 +54,7 @@ def test_a_site_of_any_size_is_offered_whole_verbs_within_the_bound(
         if name.startswith("shop__") and name != "shop__refund_invoice"
     )
     assert verbs <= offered.keys() and set(offered.values()) <= {count}
-    assert ("find_tools" in request.tool_names) == (count > 2)
+    assert ("find_tools" in request.tool_names) == (count > 1)
 
 
 def test_a_higher_bound_offers_every_tool_up_to_the_providers_count(settings, root, request):

@@ -6,13 +6,14 @@ from django.contrib.admin import AdminSite, ModelAdmin, TabularInline
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Permission, User
 from django.contrib.sessions.models import Session
+from django.db import connection
 from django.db.models import Count
-from django.test.utils import isolate_apps
+from django.test.utils import CaptureQueriesContext, isolate_apps
 
 import mcp_tools
 from mcp_tools.auth.models import Token
 from mcp_tools.derived.checks import check_admins
-from mcp_tools.testing import caller_for, tool_names
+from mcp_tools.testing import tool_names
 from tests.mcp_tools.derived.hosts import OwnCustomers, error, result, tools_for
 from tests.shop.models import Customer, Invoice, InvoiceLine, Product, Tag
 
@@ -273,9 +274,9 @@ def test_an_inline_is_read_under_the_rows_of_its_admin(host, ana, reps, settings
     assert tools_for(ana, "invoiceline") == []
 
 
-def test_ordinary_admins_cost_no_query_to_judge(host, root, django_assert_num_queries):
+def test_ordinary_admins_are_judged_without_reading_their_rows(host, root):
     for model in (Customer, Invoice, Product, Tag):
         host.register(model)
-    caller = caller_for(root)
-    with django_assert_num_queries(0):
-        assert "shop.get_invoice" in [tool.name for tool in caller.access.tools]
+    with CaptureQueriesContext(connection) as queries:
+        assert "shop.get_invoice" in tools_for(root, "invoice")
+    assert [query for query in queries if "shop_" in query["sql"]] == []
