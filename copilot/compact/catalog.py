@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -165,7 +166,9 @@ class Catalog:
         if name in self.entities:
             name = identifier(f"{meta.app_label}_{name}")
         phrases = _phrases(plain, meta.verbose_name, meta.verbose_name_plural, meta.model_name)
-        entity = self.entities[name] = Entity(name, table, str(meta.verbose_name_plural), phrases)
+        # Django makes "albumss" of a model named Albums.
+        plural = re.sub(r"(?<=[^s]s)s$", "", str(meta.verbose_name_plural))
+        entity = self.entities[name] = Entity(name, table, plural, phrases)
         for column in table.columns.values():
             plain = _readable(column.name, column.db_name)
             is_bare_key = column.field.is_relation and column.db_name == f"{column.name}_id"

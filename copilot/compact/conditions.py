@@ -38,7 +38,8 @@ def mend_conditions(select: exp.Select, reading: Reading, spent: tuple[str, ...]
         select.where(condition, copy=False)
     if reading.earlier:
         _carry_over(select, parse(reading.earlier.draft), reading.catalog)
-    _merge_alternatives(select, reading)
+    if not reading.says(cues.BOTH):
+        _merge_alternatives(select, reading)
 
 
 class _Mender:
@@ -112,7 +113,7 @@ class _Mender:
             return node
         if attribute.is_key:
             related = attribute.column.field.related_model
-            is_user = related and related._meta.label == settings.AUTH_USER_MODEL  # type: ignore[union-attr]
+            is_user = related and related._meta.label == settings.AUTH_USER_MODEL
             return (
                 column(attribute).eq(reading.user_id)
                 if is_user and reading.says(cues.MINE)
@@ -154,7 +155,8 @@ class _Mender:
             # Only the model can know that "win" means 'won', or "French" 'France'.
             return bool(reading.unexplained) or words <= set(reading.words)
         is_a_table = any(stems(text) in entity.phrases for entity in reading.entities)
-        is_telling = bool(words - COMMON) or f"'{text.strip('%')}'" in reading.question
+        is_quoted = re.search(rf"['\"“]{re.escape(text.strip('%'))}['\"”]", reading.question)
+        is_telling = bool(words - COMMON or is_quoted) or reading.says(cues.SPELLING)
         return words <= set(reading.words) and is_telling and not is_a_table
 
     def _means(self, text: str, group: list[Mention]) -> bool:

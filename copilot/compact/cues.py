@@ -12,7 +12,7 @@ def _any(alternatives: str) -> re.Pattern[str]:
 
 _POLITELY = r"^\W*(?:(?:please|por favor|can you|could you|i want to|i need to|i'd like to)\W+)*"
 
-COUNT = _any(r"how many, (?<!phone )number of, count(?: of)?, quant[oa]s, numero de")
+COUNT = _any(r"how many, (?<!phone )numbers? of, count(?: of)?, quant[oa]s, numero de")
 SUM = _any("total, sum, how much, altogether, soma, quanto")
 AVERAGE = _any("average, mean, avg, medi[ao]")
 EACH = _any(r"each, every, per, (?<!sorted )(?<!ordered )(?<!order )(?<!sort )by, por, cada")
@@ -33,6 +33,10 @@ BELOW = _any("below, under, (?:less|fewer|lower|smaller|cheaper|shorter) than, a
 AT_LEAST = _any("at least, or more, pelo menos")
 AT_MOST = _any("at most, or (?:less|fewer), no maximo")
 NEGATION = _any(r"not, no, \w+n'?t(?<=n't), never, without, except, other than, outside, nao, sem")
+BOTH = _any("both, ambos, ambas")
+SPELLING = _any(
+    r"contain\w*, includ\w+, (?:start|begin|end)\w* with, letter, word, substring, like"
+)
 BEFORE = _any("before, prior to, earlier than, antes")
 UNTIL = _any("until, up to, ate")
 AFTER = _any("after, later than, depois, apos")

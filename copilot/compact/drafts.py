@@ -70,6 +70,7 @@ def resolve(select: exp.Expr, catalog: Catalog) -> set[Attribute]:
     if len(set(scope.values())) < len(sources):
         raise Unusable("Use each table only once.")
     select.from_(next(iter(scope.values())).name, copy=False)
+    select.meta["tables"] = list(scope.values())
 
     named = {item.alias.lower(): item.this for item in select.expressions if item.alias}
     select.set("expressions", [item.unalias() for item in select.expressions])

@@ -48,19 +48,25 @@ def _join(select: exp.Select, catalog: Catalog, preferred: Collection[Attribute]
     for attribute in attributes_in(select, catalog):
         join(path_to(attribute.entity))
 
-    beyond: dict[Step, list[exp.Expr]] = {}
+    beyond: dict[Step, list[list[exp.Expr]]] = {}
     for condition in conditions:
         paths = [path_to(attribute.entity) for attribute in attributes_in(condition, catalog)]
         forks = {next((step for step in path if step.is_to_many), None) for path in paths}
         if len(forks) == 1 and (fork := forks.pop()):
             join(paths[0][: paths[0].index(fork)])
-            beyond.setdefault(fork, []).append(condition)
+            # "Both red and blue" is said of two rows, and so needs two sub-queries.
+            groups = beyond.setdefault(fork, [[]])
+            if isinstance(condition, exp.EQ) and any(
+                isinstance(other, exp.EQ) and other.this == condition.this for other in groups[-1]
+            ):
+                groups.append([])
+            groups[-1].append(condition)
             continue
         for attribute in attributes_in(condition, catalog):
             join(path_to(attribute.entity))
         select.where(condition, copy=False)
 
-    for fork, parts in beyond.items():
+    for fork, parts in ((fork, parts) for fork, groups in beyond.items() for parts in groups):
         wanted = [part for part in parts if not _asks_for_none(part, catalog)]
         inner = exp.select(column(fork.far)).from_(fork.far.entity.name).where(*wanted)
         if len(wanted) < len(parts):

@@ -81,7 +81,9 @@ def describe_condition(node: exp.Expr, root: Entity, catalog: Catalog) -> str:
     if attribute := attribute_of(node.this, catalog):
         others = [attribute.choices.get(other, other) for other in others]
     words = {"column": subject, "value": " \N{EN DASH} ".join(others)}
-    if isinstance(node, exp.Is):
+    if isinstance(node, exp.Is) and attribute and attribute is attribute.entity.key:
+        text = _("has no %(things)s") % {"things": attribute.entity.label}
+    elif isinstance(node, exp.Is):
         text = _("%(column)s is empty") % words
     elif isinstance(node, exp.Like | exp.ILike):
         words["value"] = words["value"].replace("%", " ").strip()

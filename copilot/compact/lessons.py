@@ -21,7 +21,7 @@ MEMBER = "member(id, name, town, joined_on)"
 LOAN = "loan(id, state ['out', 'returned'], fee, start_date, end_date, book_id, member_id)"
 
 # The tables, the notes, the message and the reply.
-_LESSONS = [
+_LESSONS: list[tuple[list[str], str, str, str | dict[str, str]]] = [
     ([BOOK], "", "How many books do I have?", "SELECT COUNT(*) FROM book"),
     (
         [LOAN],

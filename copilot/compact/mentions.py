@@ -1,11 +1,18 @@
 """Matching a question's words to stored values and to choices, however loosely they are typed."""
 
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from copilot.compact.catalog import Attribute, Phrase
+from copilot.compact.catalog import Attribute, Entity, Phrase
 from copilot.compact.values import Stored
-from copilot.compact.words import COMMON, split, stem, stems
+from copilot.compact.words import COMMON, fold, split, stem, stems
+
+# Words that a name follows.
+_INTRODUCING = frozenset(
+    stems("for of at from with to by in on about does did is was named called de do da para em")
+)
 
 
 @dataclass(frozen=True)
@@ -14,48 +21,103 @@ class Mention:
     value: str
     positions: frozenset[int]  # of the question's words
     coverage: float  # the share of the value's words that the question has
+    is_exact: bool  # spelt as it is stored, but for case and accents
 
     @property
     def is_whole(self) -> bool:
         return self.coverage == 1
 
 
-def mentions_of(question: str, stored: Stored, taken: set[int]) -> list[Mention]:
-    """`taken` are the positions of the words that name a table or a column."""
-    typed = split(question)
-    phrases = [
-        (attribute, value, phrase)
-        for attribute, values in stored.items()
-        for value in sorted(values)
-        for phrase in {stems(value), stems(attribute.choices.get(value, value))}
-    ]
-    vocabulary = {word for *_, phrase in phrases for word in phrase}
-    # A capital inside a sentence marks a name, also where the word is a common one.
-    capitals = {i for i, word in enumerate(typed) if i and word[0].isupper() and word != "I"}
-    words = tuple(map(stem, typed))
-    rare = {i for i, word in enumerate(words) if word not in COMMON and i not in taken}
-    words = tuple(_respelt(w, vocabulary) if i in rare else w for i, w in enumerate(words))
-    rare -= {i for i, word in enumerate(words) if word.isdigit()}
+@dataclass
+class Matcher:
+    """Among thousands of titles nearly any word is one's start, so a match needs a second sign."""
 
-    found = []
-    asked = set(words)
-    for attribute, value, phrase in phrases:
-        if asked.isdisjoint(phrase):
-            continue
-        span, offset = _longest_run(phrase, words)
-        if len(span) == len(phrase):
-            # A common word is a choice beside its column or table: "high priority", "task is done".
-            names = attribute.phrases | attribute.entity.phrases
-            is_labelled = any(set(name) <= asked for name in names) and phrase != ("other",)
-            is_choice = bool(attribute.choices) and is_labelled and not span <= taken
-            is_meant = bool(span & (rare | capitals - taken)) or is_choice
-        else:
-            starts_a_title = offset == 0 and attribute in attribute.entity.titles
-            is_meant = bool(span & rare) and (bool(span & rare & capitals) or starts_a_title)
-        if is_meant:
-            found.append(Mention(attribute, value, span, len(span) / len(phrase)))
-    spans = {(mention.positions, mention.is_whole) for mention in found}
-    return [m for m in dict.fromkeys(found) if not any(_beats(*span, m) for span in spans)]
+    question: str
+    entities: dict[Entity, set[int]]  # those that the question names, and where
+    attributes: dict[Attribute, set[int]]
+    distance: Callable[[Entity], int]  # in joins, from what the question is about
+
+    def __post_init__(self) -> None:
+        self.typed = split(self.question)
+        self.words = tuple(map(stem, self.typed))
+        self.taken: set[int] = set().union(*self.entities.values(), *self.attributes.values())
+        self.rare = {i for i, word in enumerate(self.words) if word not in COMMON} - self.taken
+        self.capitals = {i for i, w in enumerate(self.typed) if i and w[0].isupper() and w != "I"}
+
+    def mentions(self, stored: Stored) -> list[list[Mention]]:
+        """For each run of words, the values that it may mean, the likeliest first."""
+        phrases = [
+            (attribute, value, text, stems(text))
+            for attribute, values in stored.items()
+            for value in sorted(values)
+            for text in {value, attribute.choices.get(value, value)}
+        ]
+        vocabulary = {word for *_, phrase in phrases for word in phrase}
+        words = tuple(
+            _respelt(word, vocabulary) if i in self.rare else word
+            for i, word in enumerate(self.words)
+        )
+        found, asked = [], set(words)
+        for attribute, value, text, phrase in phrases:
+            if asked.isdisjoint(phrase):
+                continue
+            span, offset = _longest_run(phrase, words)
+            spelt = split(fold(text))[offset : offset + len(span)]
+            is_exact = spelt == [fold(self.typed[i]) for i in span]
+            mention = Mention(attribute, value, frozenset(span), len(span) / len(phrase), is_exact)
+            is_respelt = any(words[i] != self.words[i] for i in span)
+            if self._is_meant(mention, is_start=offset == 0, is_close=is_exact or is_respelt):
+                found.append(mention)
+
+        spans = {(mention.positions, mention.is_whole) for mention in found}
+        groups = defaultdict(list)
+        for mention in sorted(dict.fromkeys(found), key=self._unlikeliness):
+            if not any(_beats(*span, mention) for span in spans):
+                groups[mention.positions].append(mention)
+        return [groups[at] for at in sorted(groups, key=min)]
+
+    def _is_meant(self, mention: Mention, is_start: bool, is_close: bool) -> bool:
+        attribute, span = mention.attribute, mention.positions
+        telling = {i for i in span & self.rare if not self.words[i].isdigit()}
+        is_near = self.distance(attribute.entity) <= 1
+        is_introduced = self._is_introduced(mention)
+        if not mention.is_whole:
+            starts_a_title = is_start and attribute in attribute.entity.titles
+            if telling & self.capitals:
+                return is_near or starts_a_title
+            return bool(telling) and starts_a_title and is_close and is_introduced
+        if span & self.capitals - self.taken:
+            return True
+        if telling:
+            return is_near or is_introduced or len(span) > 1
+        # A common word is a choice beside its column or table: "high priority", "task is done".
+        is_labelled = attribute in self.attributes or attribute.entity in self.entities
+        is_choice = bool(attribute.choices) and fold(mention.value) != "other"
+        return is_choice and is_labelled and not span <= self.taken
+
+    def _is_introduced(self, mention: Mention) -> bool:
+        """Whether it stands where names do: "for acme", "customer acme", "acme's"."""
+        start, end = min(mention.positions), max(mention.positions) + 1
+        if start == 0 or self.words[start - 1] in _INTRODUCING or "s" in self.words[end : end + 1]:
+            return True
+        is_singular = not self.typed[start - 1].endswith("s")
+        return is_singular and start - 1 in self.entities.get(mention.attribute.entity, ())
+
+    def _unlikeliness(self, mention: Mention) -> tuple[float, ...]:
+        attribute = mention.attribute
+        labels = [self.entities.get(attribute.entity, ()), self.attributes.get(attribute, ())]
+        return (
+            -mention.coverage,
+            not any(_is_beside(mention.positions, at) for at in labels),
+            not mention.is_exact,
+            self.distance(attribute.entity),
+            attribute not in self.attributes,
+            attribute not in attribute.entity.titles,
+        )
+
+
+def _is_beside(span: frozenset[int], label: Collection[int]) -> bool:
+    return any(i in label for i in (min(span) - 2, min(span) - 1, max(span) + 1))
 
 
 def _respelt(word: str, vocabulary: set[str]) -> str:
@@ -65,7 +127,7 @@ def _respelt(word: str, vocabulary: set[str]) -> str:
     return next(iter(get_close_matches(word, alike, n=1, cutoff=0.86)), word)
 
 
-def _longest_run(phrase: Phrase, words: Phrase) -> tuple[frozenset[int], int]:
+def _longest_run(phrase: Phrase, words: Phrase) -> tuple[range, int]:
     """The positions of the longest run of words that both have, and its offset in the phrase."""
     best, best_offset = range(0), 0
     for offset, first in enumerate(phrase):
@@ -74,10 +136,10 @@ def _longest_run(phrase: Phrase, words: Phrase) -> tuple[frozenset[int], int]:
             alike = [mine == theirs for mine, theirs in pairs]
             if (length := [*alike, False].index(False)) > len(best):
                 best, best_offset = range(start, start + length), offset
-    return frozenset(best), best_offset
+    return best, best_offset
 
 
 def _beats(positions: frozenset[int], is_whole: bool, other: Mention) -> bool:
     if is_whole and not other.is_whole:
         return bool(positions & other.positions) and len(other.positions - positions) < 2
-    return positions > other.positions and (is_whole or len(positions - other.positions) > 1)
+    return positions > other.positions and (is_whole or not other.is_whole or len(positions) > 2)

@@ -1,7 +1,7 @@
 """From a draft to the SQL that `query_db` runs."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from django.utils.text import capfirst
 from sqlglot import exp
@@ -100,7 +100,7 @@ def _date_range(node: exp.Expr, names: list[str], reading: Reading) -> exp.Expr:
             spans.append([exp.Placeholder(this=parameter) for parameter in relative])
         else:
             spans.append([exp.Literal.string(day.isoformat()) for day in days])
-    (start, end), date = spans[0], node.this
+    (start, end), date = spans[0], cast(exp.Column, node.this)
     match node:
         case exp.LT() | exp.LTE():
             return date < (start if isinstance(node, exp.LT) else end)

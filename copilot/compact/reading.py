@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -11,7 +10,7 @@ from typing import TypeVar
 from copilot.blocks.dates import Calendar
 from copilot.compact import cues
 from copilot.compact.catalog import Attribute, Catalog, Entity
-from copilot.compact.mentions import Mention, mentions_of
+from copilot.compact.mentions import Matcher
 from copilot.compact.periods import periods_in
 from copilot.compact.values import stored_values
 from copilot.compact.words import COMMON, fold, numbers_in, positions, split, stem, stems
@@ -22,7 +21,7 @@ MAX_QUESTION_CHARS = 1000
 FEW_VALUES = 6
 
 Thing = TypeVar("Thing", Entity, Attribute)
-_LINKING_WORDS = frozenset(stems("in for by per with from at on have has do does is are"))
+_LINKING_WORDS = frozenset(stems("in for by per with from at on do does is are and or did"))
 
 
 @dataclass(frozen=True)
@@ -57,16 +56,16 @@ class Reading:
         }
 
         anchors = [*self.entities, *self._earlier_entities()]
-        entities.sort(key=lambda entity: self.catalog.distance(anchors, entity))
-        self.stored = stored_values(entities, question)
+        distances = {e: self.catalog.distance(anchors, e) if anchors else 0 for e in entities}
+        self.stored = stored_values(sorted(entities, key=distances.__getitem__), question)
         self.stored.update({a: set(a.choices) for a in self.catalog.attributes() if a.choices})
-        taken = set().union(*self.entities.values(), *self.attributes.values())
-        self.mentions = self._ranked(mentions_of(question, self.stored, taken), anchors)
+        matcher = Matcher(question, self.entities, self.attributes, distances.__getitem__)
+        self.mentions = matcher.mentions(self.stored)
         # "Support" names no table in "Premium Support".
         in_values = {i for group in self.mentions for i in group[0].positions}
         self.entities = {e: at for e, at in self.entities.items() if not at <= in_values}
         self.attributes = {a: at for a, at in self.attributes.items() if not at <= in_values}
-        self._explained = taken | in_values
+        self._explained = matcher.taken | in_values
 
     def says(self, cue: re.Pattern[str]) -> bool:
         return bool(cue.search(self.text))
@@ -115,17 +114,18 @@ class Reading:
         is_short = len(values) <= FEW_VALUES and sum(map(len, values)) <= 8 * FEW_VALUES
         return values if is_short and attribute not in attribute.entity.titles else []
 
-    def entity_after(self, cue: re.Pattern[str]) -> Entity | None:
-        """The table named soon after a cue: invoice, in "how many overdue invoices"."""
+    def entities_after(self, cue: re.Pattern[str]) -> list[Entity]:
+        """The table named soon after each cue: invoice, in "how many overdue invoices"."""
+        found: list[Entity] = []
         for match in cue.finditer(self.text):
             start = len(split(self.text[: match.end()]))
             for position in range(start, min(start + 4, len(self.words))):
-                for entity, at in self.entities.items():
-                    if position in at:
-                        return entity
-                if position not in self._explained and self.words[position] in _LINKING_WORDS:
+                named = [entity for entity, at in self.entities.items() if position in at]
+                found += named[:1]
+                is_linking = self.words[position] in _LINKING_WORDS
+                if named or (is_linking and position not in self._explained and position > start):
                     break
-        return None
+        return found
 
     def _named(self, things: list[Thing]) -> dict[Thing, set[int]]:
         """In the question's order. "Invoice line" does not also name the invoice."""
@@ -144,23 +144,6 @@ class Reading:
     def _earlier_entities(self) -> list[Entity]:
         names = re.findall(r"(?:FROM (\w+)|(\w+)\.)", self.earlier.draft if self.earlier else "")
         return [e for pair in names if (e := self.catalog.entities.get("".join(pair)))]
-
-    def _ranked(self, mentions: list[Mention], anchors: list[Entity]) -> list[list[Mention]]:
-        """For each run of words, the values that it may mean, the likeliest first."""
-
-        def unlikeliness(mention: Mention) -> tuple[float, ...]:
-            attribute = mention.attribute
-            return (
-                -mention.coverage,
-                self.catalog.distance(anchors, attribute.entity),
-                attribute not in self.attributes,
-                attribute not in attribute.entity.titles,
-            )
-
-        groups = defaultdict(list)
-        for mention in sorted(mentions, key=unlikeliness):
-            groups[mention.positions].append(mention)
-        return [groups[at] for at in sorted(groups, key=min)]
 
     def _hinted_at(self, chosen: list[Entity]) -> list[Entity]:
         """Tables whose description or column names have a word that the chosen ones lack."""

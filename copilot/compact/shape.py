@@ -13,10 +13,16 @@ MAX_COLUMNS_SHOWN = 8
 def mend_shape(select: exp.Select, reading: Reading) -> None:
     catalog = reading.catalog
     _count_if_asked(select, reading)
+    for count in select.find_all(exp.Count):
+        counted = attribute_of(count.this, catalog)
+        if counted and counted is counted.entity.key and count.parent_select is select:
+            select.meta["tables"].insert(0, counted.entity)
+            count.set("this", exp.Star())
     _mend_limit(select, reading)
     _name_rows(select, catalog)
     _mend_grouping(select, catalog)
     select.from_(_root(select, reading).name, copy=False)
+    _require_absence(select, reading)
     _show_context(select, catalog)
 
 
@@ -25,7 +31,7 @@ def aggregates(node: exp.Expr) -> list[exp.Expr]:
 
 
 def _count_if_asked(select: exp.Select, reading: Reading) -> None:
-    counted = reading.entity_after(cues.COUNT)
+    counted = reading.entities_after(cues.COUNT)
     has_measure = any(
         a.is_measure and a in reading.attributes
         for item in select.expressions
@@ -116,13 +122,28 @@ def _root(select: exp.Select, reading: Reading) -> Entity:
     if summed := [a.entity for total in totals for a in attributes_in(total, catalog)]:
         return _finest(summed, catalog)
     if totals:
-        group = select.args.get("group")
-        grouped = [a.entity for a in attributes_in(group, catalog)] if group else []
-        counted = [reading.entity_after(c) for c in (cues.COUNT, cues.RANK, cues.ABOVE, cues.BELOW)]
-        return next(filter(None, counted), None) or _finest([written, *grouped], catalog)
+        return _counted(select, reading)
     shown = [*select.expressions, *filter(None, [select.args.get("order")])]
     entities = [a.entity for item in shown for a in attributes_in(item, catalog)]
     return _finest(entities or [written], catalog)
+
+
+def _counted(select: exp.Select, reading: Reading) -> Entity:
+    """Whose rows `COUNT(*)` counts. Never those of a table that has one row in each group."""
+    catalog = reading.catalog
+    group = select.args.get("group")
+    keys = attributes_in(group, catalog) if group else []
+    single = [a.entity for a in keys if a is a.entity.key or a in a.entity.titles]
+    said = [
+        entity
+        for cue in (cues.COUNT, cues.RANK, cues.ABOVE, cues.BELOW, cues.AT_LEAST)
+        for entity in reading.entities_after(cue)
+        if entity not in single
+    ]
+    others = [*select.meta["tables"], *(a.entity for a in keys)]
+    if all(entity in single for entity in others):
+        others += reading.focus
+    return said[0] if said else _finest(others, catalog)
 
 
 def _finest(entities: list[Entity], catalog: Catalog) -> Entity:
@@ -131,6 +152,19 @@ def _finest(entities: list[Entity], catalog: Catalog) -> Entity:
         return sum(step.is_to_many for path in paths for step in path)
 
     return min(entities, key=repeats)
+
+
+def _require_absence(select: exp.Select, reading: Reading) -> None:
+    """A question about members with no loans is easily drafted as one about members."""
+    catalog, root = reading.catalog, root_of(select, reading.catalog)
+    if select.find(exp.Not, exp.NEQ, exp.Is, exp.Having):
+        return
+    for entity in reading.entities_after(cues.NEGATION):
+        is_many = any(step.is_to_many for step in catalog.path([root], entity) or ())
+        if is_many and (among := select.find(exp.In)) and among.args.get("query"):
+            among.replace(exp.not_(among))
+        elif is_many and entity.key:
+            select.where(column(entity.key).is_(exp.null()), copy=False)
 
 
 def _show_context(select: exp.Select, catalog: Catalog) -> None:

@@ -83,10 +83,12 @@ COMMON = frozenset(
         came can chart cheap cheaper cheapest combined come compare contain corresponding cost could
         count current currently data date day descending detail did different display distinct do
         does dollar don down during each earliest early either else end ever every everything
-        except exist expensive far few fewer fewest find first for from get give go going got graph
+        except exist expensive far few fewer fewest find first for from full get give go going got
+        graph
         great greater greatest group had has have having he her here high higher highest him his
         how i id if in include info information into is it its just kind know large larger largest
-        last late lately latest least less let like list long longer longest look low lower lowest
+        last late lately latest least less let like list live long longer longest look low lower
+        lowest
         made make many max maximum me mean mention min minimum money month more most much my name
         need never new newest next no none nor not now number of off old older oldest on once one
         only or order other our out over overall own past people per pie please plot quarter rank

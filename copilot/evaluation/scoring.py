@@ -1,6 +1,7 @@
 """Whether a turn did what a case expects."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,6 +14,7 @@ from copilot.evaluation.cases import Case
 from copilot.turns.frames import Frame
 
 MAX_PAIRINGS = 200
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d)[\d.:+Z-]*)?")
 Rows = list[list[Any]]
 
 
@@ -96,6 +98,8 @@ def _comparable(rows: Rows) -> list[tuple[str, ...]]:
 
 def _cell(value: Any) -> str:
     """Numbers are alike to two decimals, or below one to three digits, however they are typed."""
+    if isinstance(value, str) and (moment := _MOMENT.fullmatch(value)):
+        return f"{moment[1]} {moment[2] or '00:00:00'}"
     try:
         number = Decimal(str(int(value) if isinstance(value, bool) else value))
         if not math.isfinite(number):

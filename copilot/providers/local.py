@@ -153,13 +153,21 @@ def _runner(model_id: str) -> Any:
     folder = _folder(model_id)
     if folder is None:
         raise FileNotFoundError(f"{model_id} is not on disk.")
+    plain: Any = Which.Plain(model_id=str(folder))
     return Runner(
-        which=Which.Plain(model_id=str(folder)),
-        in_situ_quant="Q8_0",
+        which=plain,
+        in_situ_quant=_quantization(),
         token_source="none",
         no_paged_attn=True,
         prefix_cache_n=CACHED_PROMPTS,
     )
+
+
+def _quantization() -> str:
+    """Eight bits are more exact, but on x86 the runner is fast at them only with VNNI."""
+    processor = Path("/proc/cpuinfo")
+    has_vnni = processor.exists() and "vnni" in processor.read_text()
+    return "Q8_0" if has_vnni else "Q4K"
 
 
 def _generate(
