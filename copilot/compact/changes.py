@@ -9,11 +9,11 @@ from sqlglot import exp
 from copilot.blocks.dates import DAY
 from copilot.compact import periods
 from copilot.compact.catalog import Attribute, Entity
+from copilot.compact.columns import overview
 from copilot.compact.conditions import condition_for, mend_conditions
 from copilot.compact.drafts import Unusable, column, entity_named, parse, resolve
 from copilot.compact.queries import Query, finish
 from copilot.compact.reading import Reading
-from copilot.compact.shape import overview
 from copilot.compact.words import stems
 
 MAX_CANDIDATES = 20

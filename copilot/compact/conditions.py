@@ -6,7 +6,7 @@ from django.conf import settings
 from sqlglot import exp
 
 from copilot.compact import cues
-from copilot.compact.catalog import Attribute, Catalog, Entity
+from copilot.compact.catalog import Attribute, Catalog
 from copilot.compact.drafts import attribute_of, attributes_in, column, conjuncts, parse, root_of
 from copilot.compact.mentions import Mention
 from copilot.compact.reading import Reading
@@ -30,7 +30,7 @@ def condition_for(group: list[Mention], reading: Reading) -> exp.Expr:
 def mend_conditions(select: exp.Select, reading: Reading, spent: tuple[str, ...] = ()) -> None:
     """`spent` are values that the statement uses outside its filters."""
     mender = _Mender(reading)
-    for part in list(select.find_all(exp.Select)):
+    for part in reversed(list(select.find_all(exp.Select))):  # mending copies what is inside
         if where := part.args.pop("where", None):
             part.where(mender.mend(where.this), copy=False)
     literals = [*spent, *(n.name for n in select.find_all(exp.Literal) if n.is_string)]
@@ -64,6 +64,9 @@ class _Mender:
         if other := attribute_of(node.args.get("expression"), self.catalog):
             return None if attribute.is_key or other.is_key or other is attribute else node
         literals = list(node.find_all(exp.Literal))
+        if isinstance(node, exp.Is):
+            is_meant = self.reading.says(cues.NEGATION) or self.reading.unexplained
+            return node if is_meant or attribute in self.reading.attributes else None
         if not literals:
             return node
         if attribute.is_date:
@@ -88,7 +91,7 @@ class _Mender:
         has_period = any(name in literals for name in reading.periods)
         is_number = {n.name for n in select.find_all(exp.Literal)} & set(reading.periods)
         lacks_period = len(reading.periods) == 1 and not (has_period or is_number)
-        if lacks_period and (date := self._date_of(root)):
+        if lacks_period and (date := reading.date_of(root)):
             found.append(self._in_period(date))
         return found
 
@@ -97,7 +100,7 @@ class _Mender:
     ) -> exp.Expr | None:
         reading = self.reading
         if len(reading.periods) == 1:
-            named = [a for a in self._named_dates() if a.entity is attribute.entity]
+            named = [a for a in reading.named_dates if a.entity is attribute.entity]
             return self._in_period(named[0] if named and attribute not in named else attribute)
         is_now = all(n.name == "today" for n in literals) and not isinstance(node, exp.EQ)
         is_given = all(f"'{n.name}'" in self.given for n in literals)
@@ -176,18 +179,6 @@ class _Mender:
     def _in_period(self, date: Attribute) -> exp.Expr:
         kind = next((k for cue, k in _PERIOD_CUES.items() if self.reading.says(cue)), exp.EQ)
         return kind(this=column(date), expression=exp.Literal.string(self.reading.periods[0]))
-
-    def _named_dates(self) -> list[Attribute]:
-        telling = set(self.reading.words) - COMMON
-        dates = [a for a in self.catalog.attributes() if a.is_date]
-        return [a for a in dates if any(telling & set(phrase) for phrase in a.phrases)]
-
-    def _date_of(self, root: Entity) -> Attribute | None:
-        for entity in (root, *self.reading.focus, *self.catalog.neighbours(root)):
-            dates = [*self._named_dates(), *(a for a in entity.attributes.values() if a.is_date)]
-            if own := [date for date in dates if date.entity is entity]:
-                return own[0]
-        return None
 
 
 def _is_name(mention: Mention) -> bool:

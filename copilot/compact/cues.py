@@ -11,28 +11,68 @@ def _any(alternatives: str) -> re.Pattern[str]:
 
 
 _POLITELY = r"^\W*(?:(?:please|por favor|can you|could you|i want to|i need to|i'd like to)\W+)*"
+_FEW = r"(?:\d{1,3}|two|three|four|five|six|seven|eight|nine|ten|dois|tres|quatro|cinco|dez)"
 
-COUNT = _any(r"how many, (?<!phone )numbers? of, count(?: of)?, quant[oa]s, numero de")
+LIST = _any("which, who, list, what are, quais, quem, liste")
+WHICH = _any("which, who, qual, quem")
+AND = _any("and, e")
+
+COUNT = _any(
+    r"how many, (?<!phone )numbers? of, count(?: of)?, quant[oa]s, numero de, quantidade de"
+)
+COUNT_OF_THEM = _any("how many (?:of|are|is|were), quant[oa]s (?:del[ae]s|dess[ae]s|sao|estao)")
 SUM = _any("total, sum, how much, altogether, soma, quanto")
+SUM_OF = _any("total, sum, soma")
 AVERAGE = _any("average, mean, avg, medi[ao]")
-EACH = _any(r"each, every, per, (?<!sorted )(?<!ordered )(?<!order )(?<!sort )by, por, cada")
 DISTINCT = _any("different, distinct, unique, diferentes, distint[oa]s")
+EACH = _any(
+    r"each, every, per, (?<!sorted )(?<!ordered )(?<!order )(?<!sort )by, por, cada,"
+    "daily, monthly, yearly"
+)
+DAILY = _any("(?:each|every|per|by) day, daily, (?:por|cada) dia")
+MONTHLY = _any("(?:each|every|per|by) month, monthly, (?:por|cada) mes")
+YEARLY = _any("(?:each|every|per|by) year, yearly, (?:por|cada) ano")
+
 MOST = _any(
-    "most, top, highest, largest, biggest, greatest, longest, best, maximum, max, latest, newest,"
-    "descending, maior(?:es)?, melhor(?:es)?, mais"
+    "(?<!at )most, highest, largest, biggest, greatest, longest, maximum, max, maior(?:es)?,"
+    "mais(?! de| barat)"
 )
 LEAST = _any(
-    "least, fewest, lowest, smallest, shortest, cheapest, worst, bottom, minimum, min, earliest,"
-    "ascending, menor(?:es)?, pior(?:es)?, menos, mais barat[oa]s?"
+    "(?<!at )least, fewest, lowest, smallest, shortest, cheapest, minimum, min, menor(?:es)?,"
+    "(?<!pelo )menos(?! de), mais barat[oa]s?"
 )
+LATEST = _any("latest, newest, youngest, recent(?:ly|es?)?")
+EARLIEST = _any("earliest, oldest, soonest, least recent(?:ly)?, antig[oa]s?")
 RANK = _any(
-    rf"{MOST.pattern}, {LEAST.pattern}, \w\w\w+est, first, last, next, primeir[oa]s?, ultim[oa]s?"
+    rf"{MOST.pattern}, {LEAST.pattern}, \w\w\w+est, top, best, worst, bottom, first(?! name| and),"
+    r"(?:last|next)(?! name| \d* ?(?:day|week|month|quarter|year)), recent, melhor(?:es)?,"
+    "pior(?:es)?, primeir[oa]s?, ultim[oa]s?"
 )
-ABOVE = _any("above, over, (?:more|greater|higher|larger|bigger|longer) than, acima de, mais de")
+TOP = re.compile(
+    rf"\b(?:(?:top|first|last|latest|bottom) {_FEW}(?! (?:day|week|month|quarter|year))"
+    rf"|{_FEW} (?:most|least|top|best|worst|\w\w\w+est|maiores|menores|melhores))\b"
+)
+MOST_OF = _any(
+    "(?<!at )(?:most|fewest|least)(?: numbers? of)?, (?:mais|menos)(?! de),"
+    "(?:highest|largest|greatest|lowest|smallest) number of"
+)
+COMMONEST = _any("(?:most|least) (?:common|frequent)")
+THE_ONE = _any(r"the (?:most|least|\w\w\w+est|last|first), (?:my|our) \w\w\w+est, qual, quem")
+SEVERAL = re.compile(rf"\b(?:are|were|have|top|quais|{_FEW})\b|^(?:which|what) \w+[^su]s\b")
+SORTED = _any(
+    r"sort\w*, order(?:ed)? by, in (?:\w+ )?order, \w+cending, alphabetical\w*, \w+est to"
+)
+ASCENDING = _any("ascending, increasing, crescente")
+DESCENDING = _any(r"descending, decreasing, reversed?, decrescente")
+
+ABOVE = _any(
+    r"above, over, exceed\w*, (?:more|greater|higher|larger|bigger|longer) than, acima de, mais de"
+)
 BELOW = _any("below, under, (?:less|fewer|lower|smaller|cheaper|shorter) than, abaixo de, menos de")
-AT_LEAST = _any("at least, or more, pelo menos")
-AT_MOST = _any("at most, or (?:less|fewer), no maximo")
+AT_LEAST = _any("at least, no (?:less|fewer) than, pelo menos")
+AT_MOST = _any("at most, no more than, no maximo")
 NEGATION = _any(r"not, no, \w+n'?t(?<=n't), never, without, except, other than, outside, nao, sem")
+COMPARING = _any("than, above, below, before, after, past, late, still, current, acima, abaixo")
 BOTH = _any("both, ambos, ambas")
 SPELLING = _any(
     r"contain\w*, includ\w+, (?:start|begin|end)\w* with, letter, word, substring, like"
@@ -59,12 +99,6 @@ UPDATE = re.compile(
 )
 DELETE = re.compile(
     _POLITELY + _any("delete, remove, erase, apague, apagar?, exclu[ai]r?, remov[ae]r?").pattern
-)
-ASKS = re.compile(
-    _POLITELY
-    + _any(
-        r"how, wh\w+, list, show, find, give, count, tell, qua\w+, quem, onde, list[ae]r?, mostr\w+"
-    ).pattern
 )
 
 CHARTS = {

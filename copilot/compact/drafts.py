@@ -44,6 +44,10 @@ def own_nodes(node: exp.Expr) -> list[exp.Expr]:
     return list(node.dfs(prune=lambda part: part is not node and isinstance(part, exp.Query)))
 
 
+def aggregates(node: exp.Expr) -> list[exp.Expr]:
+    return [part for part in own_nodes(node) if isinstance(part, exp.AggFunc)]
+
+
 def root_of(select: exp.Select, catalog: Catalog) -> Entity:
     return catalog.entities[select.args["from_"].this.name]
 

@@ -81,6 +81,18 @@ _LESSONS: list[tuple[list[str], str, str, str | dict[str, str]]] = [
         "INSERT INTO book SET book.title = 'Low Tide', book.price = 12.50, "
         "author.name = 'Ida Voss'",
     ),
+    (
+        [BOOK],
+        "",
+        "Which books cost more than the average?",
+        "SELECT * FROM book WHERE book.price > (SELECT AVG(book.price) FROM book)",
+    ),
+    (
+        [MEMBER],
+        "",
+        "List the names and towns of members, newest first",
+        "SELECT member.name, member.town FROM member ORDER BY member.joined_on DESC",
+    ),
     ([], "", "Who won the election?", {"missing": "elections"}),
     (
         [MEMBER, LOAN],
@@ -94,6 +106,12 @@ _LESSONS: list[tuple[list[str], str, str, str | dict[str, str]]] = [
         "Average fee by month in 2023",
         "SELECT MONTH(loan.start_date), AVG(loan.fee) FROM loan WHERE loan.start_date = '2023' "
         "GROUP BY MONTH(loan.start_date)",
+    ),
+    (
+        [AUTHOR],
+        "",
+        "How many authors are there per nationality?",
+        "SELECT author.nationality, COUNT(*) FROM author GROUP BY author.nationality",
     ),
     (
         [BOOK],

@@ -55,23 +55,27 @@ class _Grammar:
         total = rf"(COUNT\((\*|(DISTINCT )?{column})\)|(SUM|AVG)\({amount}\)|M(IN|AX)\({column}\))"
         group = rf"({column}|(DAY|MONTH|YEAR)\({date}\))"
         item = f"({total}|{group}|{amount})"
-        comparison = _either(
-            [
-                f"{number}({COMPARED}({NUMBER}|{measure})| BETWEEN {NUMBER} AND {NUMBER})",
-                f"{date}({COMPARED}({DATE}|{date})| BETWEEN {DATE} AND {DATE})",
-                f"{text}{_among(TEXT)}",
-                f"{text}( NOT)? LIKE {TEXT}",
-                f"{flag} = (TRUE|FALSE)",
-                f"{column} IS( NOT)? NULL",
-                *(re.escape(name) + _among(value) for name, value in choices.items()),
-            ]
-        )
+        figure, day = _figures(reading), _days(reading)
+        comparisons = [
+            f"{number}({COMPARED}{figure}| BETWEEN {figure} AND {figure})",
+            f"{date}({COMPARED}{day}| BETWEEN {day} AND {day})",
+            f"{text}{_among(TEXT)}",
+            f"{text}( NOT)? LIKE {TEXT}",
+            f"{flag} = (TRUE|FALSE)",
+            f"{column} IS( NOT)? NULL",
+            *(re.escape(name) + _among(value) for name, value in choices.items()),
+        ]
+        if reading.says(cues.COMPARING):
+            comparisons += [f"{measure}{COMPARED}{measure}", f"{date}{COMPARED}{date}"]
+        comparison = _either(comparisons)
         inner = rf"\(SELECT ({total}|{column}) FROM {self.table}( WHERE {comparison})?\)"
         condition = f"({comparison}|{column}({COMPARED}|( NOT)? IN ){inner})"
         self.where = f"( WHERE {condition}( (AND|OR) {condition}){{0,3}})?"
+        if not _may_filter(reading):
+            self.where = ""
         self.select = (
             rf"SELECT (\*|(DISTINCT )?{_several(item, 6)}) FROM {self.table}{self.where}"
-            f"( GROUP BY {_several(group, 3)}( HAVING {total}{COMPARED}{NUMBER})?)?"
+            f"( GROUP BY {_several(group, 3)}( HAVING {total}{COMPARED}{figure})?)?"
             f"( ORDER BY {item}( ASC| DESC)?)?( LIMIT [1-9][0-9]{{0,2}})?"
         )
         self.assignment = _either(
@@ -86,6 +90,30 @@ class _Grammar:
 
     def _columns(self, test: Callable[[Attribute], bool]) -> str:
         return _either(re.escape(str(a)) for a in self.attributes if test(a))
+
+
+def _may_filter(reading: Reading) -> bool:
+    """A small model that is free to write WHERE does so, and forgets the rest of the question."""
+    has_flag = any(a.column.type == "boolean" for a in reading.attributes)
+    values = (reading.mentions, reading.numbers, reading.periods, reading.glossary)
+    is_cued = any(map(reading.says, (cues.NEGATION, cues.SPELLING, cues.COMPARING)))
+    return any((*values, reading.unexplained, reading.earlier, has_flag, is_cued))
+
+
+def _figures(reading: Reading) -> str:
+    """The numbers that a filter may have."""
+    if reading.earlier or reading.glossary or reading.unexplained:
+        return NUMBER
+    zero = ["0"] if reading.says(cues.NEGATION) else []
+    return _either(map(re.escape, [*reading.numbers, *zero]))
+
+
+def _days(reading: Reading) -> str:
+    """The periods that a filter may have."""
+    if reading.earlier or reading.glossary or (reading.numbers and not reading.periods):
+        return DATE
+    today = ["today"] if reading.unexplained or reading.says(cues.COMPARING) else []
+    return _either(f"'{name}'" for name in [*reading.periods, *today])
 
 
 def _call(action: ToolSpec) -> str:

@@ -107,7 +107,8 @@ def _notes(reading: Reading) -> list[str]:
     ]
     notes += [f"{term}: {meaning}" for (_entity, term), meaning in reading.glossary.items()]
     notes += [condition_for(group, reading).sql() for group in reading.mentions]
-    notes += [f"the date is '{name}'" for name in reading.periods]
+    has_dates = any(a.is_date for entity in reading.focus for a in entity.attributes.values())
+    notes += [f"the date is '{name}'" for name in reading.periods if has_dates]
     return [Truncator(note).chars(MAX_NOTE_CHARS) for note in notes]
 
 

@@ -7,13 +7,22 @@ from django.utils.text import capfirst
 from sqlglot import exp
 
 from copilot.compact import periods
+from copilot.compact.bounds import mend_bounds
 from copilot.compact.catalog import Attribute, Catalog, identifier
 from copilot.compact.conditions import mend_conditions
-from copilot.compact.drafts import Unusable, attribute_of, conjuncts, resolve, root_of, spell
+from copilot.compact.drafts import (
+    Unusable,
+    aggregates,
+    attribute_of,
+    conjuncts,
+    resolve,
+    root_of,
+    spell,
+)
 from copilot.compact.joins import add_joins
 from copilot.compact.labels import describe_condition, label_of
 from copilot.compact.reading import Reading
-from copilot.compact.shape import aggregates, mend_shape
+from copilot.compact.shape import mend_shape
 
 # How many characters of an ISO date name its year, month or day.
 DATE_PARTS: dict[type[exp.Expr], int] = {exp.Year: 4, exp.Month: 7, exp.Day: 10}
@@ -39,6 +48,7 @@ def build_query(tree: exp.Expr, reading: Reading) -> Query:
     keys = resolve(tree, reading.catalog)
     assert isinstance(tree, exp.Select)
     mend_conditions(tree, reading)
+    mend_bounds(tree, reading)
     mend_shape(tree, reading)
     return finish(tree, reading, keys)
 

@@ -22,6 +22,7 @@ FEW_VALUES = 6
 
 Thing = TypeVar("Thing", Entity, Attribute)
 _LINKING_WORDS = frozenset(stems("in for by per with from at on do does is are and or did"))
+_FILLERS = frozenset(stems("the of my our their different distinct unique"))
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,10 @@ class Reading:
 
         entities = list(self.catalog.entities.values())
         self.entities = self._named(entities)
-        self.attributes = self._named(self.catalog.attributes())
+        counting = {i for match in cues.COUNT.finditer(self.text) for i in self._span(match)}
+        named = self._named(self.catalog.attributes())
+        self.attributes = {a: at for a, at in named.items() if not at <= counting}
         self.earlier = earlier if earlier and self._refers_back() else None
-        self.glossary = {
-            (entity, str(term)): str(meaning)
-            for entity in entities
-            for term, meaning in getattr(entity.table.manifest, "glossary", {}).items()
-            if positions(stems(str(term)), self.words)
-        }
 
         anchors = [*self.entities, *self._earlier_entities()]
         distances = {e: self.catalog.distance(anchors, e) if anchors else 0 for e in entities}
@@ -65,6 +62,7 @@ class Reading:
         in_values = {i for group in self.mentions for i in group[0].positions}
         self.entities = {e: at for e, at in self.entities.items() if not at <= in_values}
         self.attributes = {a: at for a, at in self.attributes.items() if not at <= in_values}
+        self.table_words = {i for at in self.entities.values() for i in at}  # their positions
         self._explained = matcher.taken | in_values
 
     def says(self, cue: re.Pattern[str]) -> bool:
@@ -75,11 +73,22 @@ class Reading:
         return fold(self.question).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 
     @cached_property
+    def glossary(self) -> dict[tuple[Entity, str], str]:
+        """The entries whose term the question has, or whose meaning explains a word of it."""
+        return {
+            (entity, str(term)): str(meaning)
+            for entity in self.catalog.entities.values()
+            for term, meaning in getattr(entity.table.manifest, "glossary", {}).items()
+            if positions(stems(str(term)), self.words)
+            or self._open_words & set(stems(str(meaning)))
+        }
+
+    @cached_property
     def unexplained(self) -> list[str]:
         """The words that mean something, but name nothing in the caller's data."""
         known = COMMON | {w for name in self.periods for w in stems(name)}
         known |= {w for _entity, term in self.glossary for w in stems(term)}
-        known |= {w for e in self.focus for a in e.attributes for w in stems(a)}
+        known |= {w for entity in self.focus for w in _vocabulary(entity)}
         return [
             fold(word)
             for i, word in enumerate(split(self.question))
@@ -95,9 +104,12 @@ class Reading:
         """The tables that the model is shown, the likeliest first."""
         chosen = [*self.entities, *self._earlier_entities(), *(e for e, _term in self.glossary)]
         chosen += [group[0].attribute.entity for group in self.mentions]
-        for at in self.attributes.values():
+        for at in (at for at in self.attributes.values() if not at <= self.table_words):
             rivals = [a for a, other in self.attributes.items() if other & at]
-            if not any(a.entity in chosen for a in rivals):
+            # "The total of the fees" asks for no other table's column `total`.
+            is_everyday = all(self.words[i] in COMMON for i in at)
+            has_figures = any(a.is_measure for e in chosen for a in e.attributes.values())
+            if not (any(a.entity in chosen for a in rivals) or (is_everyday and has_figures)):
                 longest = max(len(self.attributes[a]) for a in rivals)
                 owners = [a.entity for a in rivals if len(self.attributes[a]) == longest]
                 chosen += sorted(owners, key=lambda e: self.catalog.distance(chosen, e))[:2]
@@ -118,7 +130,7 @@ class Reading:
         """The table named soon after each cue: invoice, in "how many overdue invoices"."""
         found: list[Entity] = []
         for match in cue.finditer(self.text):
-            start = len(split(self.text[: match.end()]))
+            start = self._span(match).stop
             for position in range(start, min(start + 4, len(self.words))):
                 named = [entity for entity, at in self.entities.items() if position in at]
                 found += named[:1]
@@ -126,6 +138,60 @@ class Reading:
                 if named or (is_linking and position not in self._explained and position > start):
                     break
         return found
+
+    def things_after(self, cue: re.Pattern[str]) -> list[Entity | Attribute]:
+        """The table or column that each cue is followed by: the city, in "per member city"."""
+        found: list[Entity | Attribute] = []
+        for match in cue.finditer(self.text):
+            position = self._span(match).stop
+            while position < len(self.words) and self.words[position] in _FILLERS:
+                position += 1
+            entity = next((e for e, at in self.entities.items() if position in at), None)
+            while entity and position in self.entities[entity]:
+                position += 1
+            named = [
+                a
+                for a, at in self.attributes.items()
+                if position in at and a.entity in ([entity] if entity else self.focus)
+            ]
+            named.sort(key=lambda a: (-len(self.attributes[a]), a.entity not in self.entities))
+            found += named[:1] or filter(None, [entity])
+        return found
+
+    def subjects(self) -> list[Entity | Attribute]:
+        """The tables, and the columns to group by, in the order in which they are named."""
+        named: dict[Entity | Attribute, set[int]] = {**self.entities}
+        for attribute, at in self.attributes.items():
+            is_kind = not (attribute.is_measure or attribute.is_key or at <= self.table_words)
+            if (
+                is_kind
+                and attribute.entity in self.focus
+                and attribute not in attribute.entity.titles
+            ):
+                named[attribute] = at
+        return sorted(named, key=lambda thing: min(named[thing]))
+
+    @cached_property
+    def named_dates(self) -> list[Attribute]:
+        telling = set(self.words) - COMMON - {self.words[i] for i in self.table_words}
+        dates = [a for a in self.catalog.attributes() if a.is_date]
+        return [a for a in dates if any(telling & set(phrase) for phrase in a.phrases)]
+
+    def date_of(self, root: Entity) -> Attribute | None:
+        """The date that a period most likely refers to."""
+        for entity in (root, *self.focus, *self.catalog.neighbours(root)):
+            dates = [*self.named_dates, *(a for a in entity.attributes.values() if a.is_date)]
+            if own := [date for date in dates if date.entity is entity]:
+                return own[0]
+        return None
+
+    def _span(self, match: re.Match[str]) -> range:
+        """The positions of the words that a cue matched."""
+        return range(*(len(split(self.text[:offset])) for offset in match.span()))
+
+    @cached_property
+    def _open_words(self) -> set[str]:
+        return {w for i, w in enumerate(self.words) if i not in self._explained} - COMMON
 
     def _named(self, things: list[Thing]) -> dict[Thing, set[int]]:
         """In the question's order. "Invoice line" does not also name the invoice."""
@@ -147,8 +213,7 @@ class Reading:
 
     def _hinted_at(self, chosen: list[Entity]) -> list[Entity]:
         """Tables whose description or column names have a word that the chosen ones lack."""
-        open_words = {w for i, w in enumerate(self.words) if i not in self._explained} - COMMON
-        open_words -= {word for entity in chosen for word in _vocabulary(entity)}
+        open_words = self._open_words - {word for entity in chosen for word in _vocabulary(entity)}
         hinted = [e for e in self.catalog.entities.values() if open_words & _vocabulary(e)]
         return sorted(hinted, key=lambda e: self.catalog.distance(chosen, e))[:2]
 

@@ -1,89 +1,32 @@
-"""Giving a draft the form that was asked for: what is counted, grouped, ranked and shown."""
+"""Giving a draft the form that was asked for: its totals, order, table and columns."""
 
 from sqlglot import exp
 
 from copilot.compact import cues
-from copilot.compact.catalog import Attribute, Catalog, Entity
-from copilot.compact.drafts import attribute_of, attributes_in, column, own_nodes, root_of
+from copilot.compact.catalog import Catalog, Entity
+from copilot.compact.columns import name_rows, show_context, show_what_is_named
+from copilot.compact.drafts import aggregates, attribute_of, attributes_in, column, root_of
+from copilot.compact.ranking import mend_ranking
 from copilot.compact.reading import Reading
-
-MAX_COLUMNS_SHOWN = 8
+from copilot.compact.totals import mend_totals
 
 
 def mend_shape(select: exp.Select, reading: Reading) -> None:
     catalog = reading.catalog
-    _count_if_asked(select, reading)
-    for count in select.find_all(exp.Count):
-        counted = attribute_of(count.this, catalog)
-        if counted and counted is counted.entity.key and count.parent_select is select:
-            select.meta["tables"].insert(0, counted.entity)
-            count.set("this", exp.Star())
-    _mend_limit(select, reading)
-    _name_rows(select, catalog)
+    mend_totals(select, reading)
+    mend_ranking(select, reading)
+    name_rows(select, catalog)
     _mend_grouping(select, catalog)
     select.from_(_root(select, reading).name, copy=False)
     _require_absence(select, reading)
-    _show_context(select, catalog)
-
-
-def aggregates(node: exp.Expr) -> list[exp.Expr]:
-    return [part for part in own_nodes(node) if isinstance(part, exp.AggFunc)]
-
-
-def _count_if_asked(select: exp.Select, reading: Reading) -> None:
-    counted = reading.entities_after(cues.COUNT)
-    has_measure = any(
-        a.is_measure and a in reading.attributes
-        for item in select.expressions
-        for a in attributes_in(item, reading.catalog)
-    )
-    if counted and not has_measure and not select.find(exp.Count):
-        group = select.args.get("group")
-        kept = [item.copy() for item in group.expressions] if group else []
-        select.set("expressions", [*kept, exp.Count(this=exp.Star())])
-        select.set("distinct", None)
-
-
-def _mend_limit(select: exp.Select, reading: Reading) -> None:
-    """A limit that nobody asked for would pass off a part as the whole."""
-    limit = select.args.get("limit")
-    if limit is None or limit.expression.name in reading.numbers:
-        return
-    if reading.earlier and limit.sql() in reading.earlier.draft:
-        return
-    if not reading.says(cues.RANK):
-        select.set("limit", None)
-
-
-def _name_rows(select: exp.Select, catalog: Catalog) -> None:
-    """People know a row by its name, so `*` and foreign keys are shown by names."""
-    root = root_of(select, catalog)
-    items: list[exp.Expr] = []
-    for item in select.expressions:
-        attribute = attribute_of(item, catalog)
-        if isinstance(item, exp.Star) and (group := select.args.get("group")):
-            items += [part.copy() for part in group.expressions]
-        elif isinstance(item, exp.Star):
-            items += map(column, overview(root))
-        elif attribute and attribute.is_key:
-            items += [item, *map(column, (attribute.target or attribute).entity.titles)]
-        else:
-            items.append(item)
-    select.set("expressions", list(dict.fromkeys(items)))
-
-
-def overview(entity: Entity) -> list[Attribute]:
-    shown = entity.titles or ([entity.key] if entity.key else [])
-    for attribute in entity.attributes.values():
-        if attribute.target and attribute.target.entity is not entity:
-            shown += attribute.target.entity.titles
-        elif not (attribute.is_key or attribute.column.is_masked):
-            shown.append(attribute)
-    return list(dict.fromkeys(shown or entity.attributes.values()))[:MAX_COLUMNS_SHOWN]
+    show_what_is_named(select, reading)
+    show_context(select, catalog)
 
 
 def _mend_grouping(select: exp.Select, catalog: Catalog) -> None:
     group = select.args.pop("group", None)
+    if group and not aggregates(select):
+        _sum_within(group, select, catalog)
     if not aggregates(select):
         if group:
             select.distinct(copy=False)
@@ -91,12 +34,6 @@ def _mend_grouping(select: exp.Select, catalog: Catalog) -> None:
     order = select.args.get("order")
     plain = [item for item in select.expressions if not aggregates(item)]
     totals = [item for item in select.expressions if aggregates(item)]
-    if not group and plain and len(totals) == 1 and isinstance(totals[0], exp.Min | exp.Max):
-        # `SELECT name, MAX(price)` asks for the row that has the maximum.
-        extreme = totals[0].replace(totals[0].this)
-        ordered = exp.Ordered(this=extreme.copy(), desc=isinstance(totals[0], exp.Max))
-        select.order_by(ordered, append=False, copy=False).limit(1, copy=False)
-        return
     keys = list(dict.fromkeys([*(group.expressions if group else []), *plain]))
     if not keys:
         select.set("order", None)
@@ -109,9 +46,20 @@ def _mend_grouping(select: exp.Select, catalog: Catalog) -> None:
             ordered.set("this", total(this=ordered.this))
     if not plain:
         select.set("expressions", [*(key.copy() for key in keys), *totals])
-        _name_rows(select, catalog)
+        name_rows(select, catalog)
         keys = [item for item in select.expressions if not aggregates(item)]
     select.group_by(*(key.copy() for key in keys), copy=False)
+
+
+def _sum_within(group: exp.Group, select: exp.Select, catalog: Catalog) -> None:
+    """`SELECT town, fee … GROUP BY town` means the sum of each town's fees."""
+    keys = attributes_in(group, catalog)
+    single = {a.entity for a in keys if a is a.entity.key or a in a.entity.titles}
+    for item in list(select.expressions):
+        attribute = attribute_of(item, catalog)
+        is_summable = attribute and attribute.is_measure and attribute.entity not in single
+        if is_summable and attribute not in keys:
+            item.replace(exp.Sum(this=item.copy()))
 
 
 def _root(select: exp.Select, reading: Reading) -> Entity:
@@ -165,29 +113,3 @@ def _require_absence(select: exp.Select, reading: Reading) -> None:
             among.replace(exp.not_(among))
         elif is_many and entity.key:
             select.where(column(entity.key).is_(exp.null()), copy=False)
-
-
-def _show_context(select: exp.Select, catalog: Catalog) -> None:
-    """A ranking shows what it ranks by, and each of its rows has a name."""
-    if select.args.get("distinct"):
-        order = select.args.get("order")
-        if order and any(ordered.this not in select.expressions for ordered in order.expressions):
-            select.set("distinct", None)
-        else:
-            return
-    items = list(select.expressions)
-    if order := select.args.get("order"):
-        items += [ordered.this.copy() for ordered in order.expressions]
-    root = root_of(select, catalog)
-    if not aggregates(select):
-        shown = [a for item in items for a in attributes_in(item, catalog)]
-        if order and not any(a.is_text for a in shown):
-            items = [*map(column, root.titles), *items]
-    elif group := select.args.get("group"):
-        # Two customers of one name are two customers.
-        for attribute in attributes_in(group, catalog):
-            entity = attribute.entity
-            key = entity.key if entity is not root and attribute in entity.titles else None
-            if key and column(key) not in group.expressions:
-                group.append("expressions", column(key))
-    select.set("expressions", list(dict.fromkeys(items)))

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 _ENDINGS = [("ies", "y"), ("sses", "ss"), ("ches", "ch"), ("xes", "x"), ("ss", "ss"), ("us", "us")]
 _ENDINGS += [("ing", ""), ("ed", ""), ("s", "")]
+_IRREGULAR = {"bought": "buy", "lost": "lose", "sold": "sell", "spent": "spend", "won": "win"}
 
 NUMBER_WORDS = {
     word: number
@@ -31,7 +32,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    word = fold(word)
+    word = _IRREGULAR.get(fold(word), fold(word))
     for ending, replacement in _ENDINGS:
         if word.endswith(ending) and len(word) - len(ending) + len(replacement) >= 3:
             word = word.removesuffix(ending) + replacement
@@ -92,8 +93,8 @@ COMMON = frozenset(
         made make many max maximum me mean mention min minimum money month more most much my name
         need never new newest next no none nor not now number of off old older oldest on once one
         only or order other our out over overall own past people per pie please plot quarter rank
-        ranking recent recently record result return row s same see sell she short shortest should
-        show since small smaller smallest so sold some sort start still such sum t table tell than
+        ranking recent recently record result return row s same see she short shortest should
+        show since small smaller smallest so some sort start still such sum t table tell than
         that the their them then there these they this those through time to today together
         tomorrow top total two type under unique until up us use value was we week were what whats
         when where whether which while who whom whose why will with within without work worst worth

@@ -60,8 +60,7 @@ class LocalModel:
 
     def _explain(self, error: Exception) -> ModelError:
         if not is_installed():
-            message = _("The local model needs: pip install 'django-embedded-copilot[local]'")
-            return ModelError("not_configured", message)
+            return ModelError("not_configured", how_to_install())
         if isinstance(error, FileNotFoundError):
             message = _("The local model is not on disk yet. Run: manage.py copilot_download_model")
             return ModelError("not_configured", message)
@@ -76,6 +75,13 @@ def configured_model() -> str:
 
 def is_installed() -> bool:
     return bool(find_spec("mistralrs") and find_spec("huggingface_hub"))
+
+
+def how_to_install() -> str:
+    return _(
+        "The local model needs the extra “local”. In a checkout of django-embedded-copilot, "
+        "run: pip install '.[local]'"
+    )
 
 
 def is_downloaded(model_id: str = "") -> bool:

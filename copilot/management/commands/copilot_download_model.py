@@ -16,7 +16,7 @@ class Command(BaseCommand):
     def handle(self, *, model: str | None, verbosity: int, **options: Any) -> None:
         model = model or local.configured_model()
         if not local.is_installed():
-            raise CommandError("This needs: pip install 'django-embedded-copilot[local]'")
+            raise CommandError(local.how_to_install())
         if not local.is_downloaded(model):
             try:
                 size = local.download_size(model) / 1e9
