@@ -26,7 +26,7 @@ class ModelRequest:
     # the history; an adapter leaves them out where it can.
     may_call_tools: bool = True
     output_schema: dict[str, Any] | None = None  # a JSON Schema that the text must obey
-    # A regular expression for the whole text, narrower than the schema, for models that obey one.
+    # A regular expression for the text, of one line and narrower than the schema. Few models obey.
     output_pattern: str = ""
 
 

@@ -73,6 +73,7 @@ AT_LEAST = _any("at least, no (?:less|fewer) than, pelo menos")
 AT_MOST = _any("at most, no more than, no maximo")
 NEGATION = _any(r"not, no, \w+n'?t(?<=n't), never, without, except, other than, outside, nao, sem")
 COMPARING = _any("than, above, below, before, after, past, late, still, current, acima, abaixo")
+HAVING = _any("have, has, had, having, with, tem, com")
 BOTH = _any("both, ambos, ambas")
 SPELLING = _any(
     r"contain\w*, includ\w+, (?:start|begin|end)\w* with, letter, word, substring, like"

@@ -72,6 +72,10 @@ def describe_condition(node: exp.Expr, root: Entity, catalog: Catalog) -> str:
             return ", ".join(map(describe, conjuncts(node)))
         case exp.Not(this=exp.EQ()):
             return describe(exp.NEQ(**node.this.copy().args))
+        case exp.Not(this=exp.Is(this=key)) if entity := _keyed_by(key, catalog):
+            return _("has %(things)s") % {"things": entity.label}
+        case exp.Is(this=key) if entity := _keyed_by(key, catalog):
+            return _("has no %(things)s") % {"things": entity.label}
         case exp.Not():
             return _("not (%(condition)s)") % {"condition": describe(node.this)}
         case exp.In() if inner := node.find(exp.Select):
@@ -81,9 +85,7 @@ def describe_condition(node: exp.Expr, root: Entity, catalog: Catalog) -> str:
     if attribute := attribute_of(node.this, catalog):
         others = [attribute.choices.get(other, other) for other in others]
     words = {"column": subject, "value": " \N{EN DASH} ".join(others)}
-    if isinstance(node, exp.Is) and attribute and attribute is attribute.entity.key:
-        text = _("has no %(things)s") % {"things": attribute.entity.label}
-    elif isinstance(node, exp.Is):
+    if isinstance(node, exp.Is):
         text = _("%(column)s is empty") % words
     elif isinstance(node, exp.Like | exp.ILike):
         words["value"] = words["value"].replace("%", " ").strip()
@@ -92,3 +94,8 @@ def describe_condition(node: exp.Expr, root: Entity, catalog: Catalog) -> str:
         separator = " \N{EN DASH} " if isinstance(node, exp.Between) else ", "
         text = f"{subject} {_SIGNS.get(type(node), '=')} {separator.join(others)}"
     return _("not (%(condition)s)") % {"condition": text} if node.args.get("negate") else text
+
+
+def _keyed_by(node: exp.Expr, catalog: Catalog) -> Entity | None:
+    attribute = attribute_of(node, catalog)
+    return attribute.entity if attribute and attribute is attribute.entity.key else None

@@ -8,6 +8,8 @@ from copilot.compact import cues, periods
 from copilot.compact.catalog import Attribute
 from copilot.compact.reading import Reading
 
+MAX_FILTERS = 4
+
 NOTHING = r"[^\s\S]"
 NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,4})?"
 TEXT = r"""'([^'"\\\x00-\x1f]|''){1,200}'"""
@@ -67,12 +69,15 @@ class _Grammar:
         ]
         if reading.says(cues.COMPARING):
             comparisons += [f"{measure}{COMPARED}{measure}", f"{date}{COMPARED}{date}"]
-        comparison = _either(comparisons)
-        inner = rf"\(SELECT ({total}|{column}) FROM {self.table}( WHERE {comparison})?\)"
-        condition = f"({comparison}|{column}({COMPARED}|( NOT)? IN ){inner})"
-        self.where = f"( WHERE {condition}( (AND|OR) {condition}){{0,3}})?"
-        if not _may_filter(reading):
-            self.where = ""
+        inner = f"FROM {self.table}( WHERE {_either(comparisons)})?"
+        if reading.says(cues.COMPARING):
+            comparisons.append(rf"{column}{COMPARED}\(SELECT ({total}|{column}) {inner}\)")
+        if reading.says(cues.NEGATION):
+            comparisons.append(rf"{column} NOT IN \(SELECT {column} {inner}\)")
+        condition, most = _either(comparisons), _grounds(reading)
+        self.where = ""
+        if most:
+            self.where = f"( WHERE {condition}( (AND|OR) {condition}){{0,{most - 1}}})?"
         self.select = (
             rf"SELECT (\*|(DISTINCT )?{_several(item, 6)}) FROM {self.table}{self.where}"
             f"( GROUP BY {_several(group, 3)}( HAVING {total}{COMPARED}{figure})?)?"
@@ -92,12 +97,13 @@ class _Grammar:
         return _either(re.escape(str(a)) for a in self.attributes if test(a))
 
 
-def _may_filter(reading: Reading) -> bool:
-    """A small model that is free to write WHERE does so, and forgets the rest of the question."""
-    has_flag = any(a.column.type == "boolean" for a in reading.attributes)
-    values = (reading.mentions, reading.numbers, reading.periods, reading.glossary)
-    is_cued = any(map(reading.says, (cues.NEGATION, cues.SPELLING, cues.COMPARING)))
-    return any((*values, reading.unexplained, reading.earlier, has_flag, is_cued))
+def _grounds(reading: Reading) -> int:
+    """How many filters the question can account for. A small model writes as many as it may."""
+    flags = [a for a in reading.attributes if a.column.type == "boolean"]
+    values = [*reading.mentions, *reading.numbers, *reading.periods, *flags]
+    cued = [cue for cue in (cues.NEGATION, cues.SPELLING, cues.COMPARING) if reading.says(cue)]
+    open_ended = bool(cued or reading.unexplained) + 2 * bool(reading.glossary or reading.earlier)
+    return min(len(values) + open_ended, MAX_FILTERS)
 
 
 def _figures(reading: Reading) -> str:

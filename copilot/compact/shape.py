@@ -19,6 +19,7 @@ def mend_shape(select: exp.Select, reading: Reading) -> None:
     _mend_grouping(select, catalog)
     select.from_(_root(select, reading).name, copy=False)
     _require_absence(select, reading)
+    _require_presence(select, reading)
     show_what_is_named(select, reading)
     show_context(select, catalog)
 
@@ -113,3 +114,13 @@ def _require_absence(select: exp.Select, reading: Reading) -> None:
             among.replace(exp.not_(among))
         elif is_many and entity.key:
             select.where(column(entity.key).is_(exp.null()), copy=False)
+
+
+def _require_presence(select: exp.Select, reading: Reading) -> None:
+    """ "Members who have loans" are not all of the members."""
+    catalog, root = reading.catalog, root_of(select, reading.catalog)
+    used = {a.entity for node in select.find_all(exp.Column) if (a := attribute_of(node, catalog))}
+    for entity in reading.entities_after(cues.HAVING):
+        is_many = any(step.is_to_many for step in catalog.path([root], entity) or ())
+        if is_many and entity.key and entity not in used and not reading.says(cues.NEGATION):
+            select.where(column(entity.key).is_(exp.null()).not_(), copy=False)

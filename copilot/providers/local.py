@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,10 +15,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from copilot.agent.events import TextDelta
-from copilot.agent.messages import AssistantMessage, Message
-from copilot.agent.model import Completion, ModelError, ModelEvent, ModelRequest, Usage
+from copilot.agent.model import ModelError, ModelEvent, ModelRequest
 from copilot.providers import conf
+from copilot.providers.local_engine import Engine
 from mcp_tools import Caller
 
 logger = logging.getLogger("copilot")
@@ -27,8 +27,6 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # A repository may also hold the same weights in other formats, several times the size of these.
 FILES = ["*.safetensors", "*.json", "*.jinja", "tokenizer.model"]
 IGNORED_FILES = ["*/*", "*_results.json", "trainer_state.json"]
-# Each holds about 0.2 MB a token. All of the compact profile's prompts share one start.
-CACHED_PROMPTS = 3
 
 
 class LocalModel:
@@ -153,27 +151,11 @@ def _worker(process: int) -> ThreadPoolExecutor:
 
 
 @cache
-def _runner(model_id: str) -> Any:
-    from mistralrs import Runner, Which
-
+def _engine(model_id: str) -> Engine:
     folder = _folder(model_id)
     if folder is None:
         raise FileNotFoundError(f"{model_id} is not on disk.")
-    plain: Any = Which.Plain(model_id=str(folder))
-    return Runner(
-        which=plain,
-        in_situ_quant=_quantization(),
-        token_source="none",
-        no_paged_attn=True,
-        prefix_cache_n=CACHED_PROMPTS,
-    )
-
-
-def _quantization() -> str:
-    """Eight bits are more exact, but on x86 the runner is fast at them only with VNNI."""
-    processor = Path("/proc/cpuinfo")
-    has_vnni = processor.exists() and "vnni" in processor.read_text()
-    return "Q8_0" if has_vnni else "Q4K"
+    return Engine(folder)
 
 
 def _generate(
@@ -182,51 +164,6 @@ def _generate(
     emit: Callable[[ModelEvent], None],
     hung_up: threading.Event,
 ) -> None:
-    runner = _runner(model_id)
-    if hung_up.is_set():
-        return
-    text = ""
-    # The runner stops generating once its iterator is dropped.
-    for chunk in runner.send_chat_completion_request(_translate(request)):
-        if hung_up.is_set():
-            return
-        choice = chunk.choices[0]
-        if piece := choice.delta.content:
-            text += piece
-            emit(TextDelta(piece))
-        if chunk.usage:
-            emit(Usage(chunk.usage.prompt_tokens, chunk.usage.completion_tokens))
-        if choice.finish_reason in ("error", "canceled"):
-            raise RuntimeError(f"The runner ended with “{choice.finish_reason}”.")
-        if choice.finish_reason:
-            is_cut = choice.finish_reason == "length"
-            emit(Completion(AssistantMessage(text), "length" if is_cut else "end"))
-            return
-    raise RuntimeError("The runner's stream ended early.")
-
-
-def _translate(request: ModelRequest) -> Any:
-    from mistralrs import ChatCompletionRequest
-
-    grammar: dict[str, Any] = {}
-    if request.output_pattern:
-        grammar = {"grammar": request.output_pattern, "grammar_type": "regex"}
-    elif request.output_schema:
-        grammar = {"grammar": json.dumps(request.output_schema), "grammar_type": "json_schema"}
-    turns = [("system", request.system), *map(_turn, request.messages)]
-    return ChatCompletionRequest(
-        model="default",
-        # The tokenizer would read `<|im_end|>` in a record as the end of a message.
-        messages=[{"role": role, "content": text.replace("<|", "< |")} for role, text in turns],
-        max_tokens=request.max_tokens,
-        temperature=0,
-        top_k=1,
-        stream=True,
-        **grammar,
-    )
-
-
-def _turn(message: Message) -> tuple[str, str]:
-    if isinstance(message, AssistantMessage):
-        return "assistant", message.text
-    return "user", message.content
+    with closing(_engine(model_id).generate(request)) as events:
+        while not hung_up.is_set() and (event := next(events, None)):
+            emit(event)
