@@ -1,9 +1,10 @@
 """How many of a fixed random 200 of Spider's dev questions the configured model answers rightly.
 
-    COPILOT_PROVIDER=local python -m benchmarks.answers_spider [--output FILE]
+    COPILOT_PROVIDER=local python -m benchmarks.answers_spider answers.jsonl --data FOLDER
 
 Each question goes through the real loop, on a manifest with no descriptions, glossary or examples.
-Spider is by Yu et al., 2018; COPILOT_TEST_DATA names the folder that holds `spider/`.
+Each answer is added to the file, so a run that was stopped goes on where it was. The order is
+random, which makes a part of a run a fair sample. Spider is by Yu et al., 2018 (CC BY-SA 4.0).
 """
 
 import argparse
@@ -12,20 +13,29 @@ import os
 import random
 import sys
 import tempfile
-from itertools import groupby
 from pathlib import Path
+from statistics import median
+from typing import Any
 
 import django
 
 SEED = 1
+SAMPLE = 200
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--count", type=int, default=200)
-    parser.add_argument("--file", default="dev.jsonl", help="Tune on train_chinook_store.jsonl.")
-    parser.add_argument("--output", type=Path, help="Write every answer here, as JSON.")
+    parser.add_argument("answers", type=Path, help="The JSON Lines file of the answers so far.")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=os.environ.get("COPILOT_TEST_DATA"),
+        help="The folder that holds spider/. Default: COPILOT_TEST_DATA.",
+    )
+    parser.add_argument("--count", type=int, default=SAMPLE, help="Stop after this many in all.")
     options = parser.parse_args()
+    if not (options.data and (options.data / "spider" / "dev.jsonl").exists()):
+        parser.error("--data or COPILOT_TEST_DATA must name a folder with spider/dev.jsonl.")
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {
             "DJANGO_SETTINGS_MODULE": "config.settings",
@@ -34,45 +44,64 @@ def main() -> None:
             "MCP_TOOLS_ADMIN": "off",
         }
         django.setup()
-        measure(options)
+        ask_the_rest(options.data.resolve(), options.answers, options.count)
+    report(read_answers(options.answers))
 
 
-def measure(options: argparse.Namespace) -> None:
+def read_answers(path: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def ask_the_rest(data: Path, answers: Path, count: int) -> None:
+    from copilot.evaluation.cases import Case
+    from copilot.evaluation.runs import Examiner
+    from tests.support import spider
+
+    records = [record for own in spider.questions(data).values() for record in own]
+    chosen = random.Random(SEED).sample(records, SAMPLE)
+    done = len(read_answers(answers))
+    if done >= count:
+        return
+    examiner = Examiner(prepare_reader())
+    for place, record in enumerate(chosen[done:count], done + 1):
+        case = Case(question=record["question"], expect="rows", sql=record["query"])
+        with spider.spider_database(data, record["db_id"]) as direct:
+            # The reference runs on the file itself, so it owes nothing to `query_db`.
+            reference = [list(row) for row in direct.execute(case.sql)]
+            run = examiner.run(case, reference)
+        outcome = {"fault": run.fault, "is_exact": run.is_exact, "answer": run.text}
+        outcome |= {"calls": run.calls, "tokens": run.tokens, "seconds": round(run.seconds, 1)}
+        with answers.open("a") as file:
+            print(json.dumps(record | outcome), file=file)
+        print(f"{place:>3} {run.fault or 'right':<16} {case.question}", file=sys.stderr)
+
+
+def prepare_reader() -> str:
     from django.contrib.auth.models import User
     from django.core.management import call_command
 
-    from copilot.evaluation.cases import Case
-    from copilot.evaluation.report import as_table, summarise
-    from copilot.evaluation.runs import Examiner
     from copilot.providers import conf, local
     from mcp_tools import Caller
-    from tests.support import spider
 
     call_command("migrate", verbosity=0)
     user = User.objects.create_user("reader")
     if conf.PROVIDER.get() == "local":
         call_command("copilot_download_model", verbosity=0)
         local.warm(Caller(user))
+    return user.username
 
-    data = Path(os.environ.get("COPILOT_TEST_DATA") or "../shared/data").resolve()
-    records = [record for own in spider.questions(data, options.file).values() for record in own]
-    chosen = sorted(random.Random(SEED).sample(range(len(records)), options.count))
-    runs = []
-    for name, numbers in groupby(chosen, lambda number: records[number]["db_id"]):
-        with spider.spider_database(data, name) as direct:
-            for number in numbers:
-                question, sql = records[number]["question"], records[number]["query"]
-                case = Case(question=question, expect="rows", sql=sql, kind=name, line=number)
-                # The reference runs on the file itself, so it owes nothing to `query_db`.
-                reference = [list(row) for row in direct.execute(sql)]
-                runs.append(run := Examiner(user.username).run(case, reference))
-                print(f"{len(runs):>3} {run.fault or 'right':<16} {question}", file=sys.stderr)
 
-    summary = summarise(runs)
-    print(as_table(summary))
-    print(f"Right with no extra columns: {summary['right_with_no_extra_columns']}/{len(runs)}")
-    if options.output:
-        options.output.write_text(json.dumps(summary, indent=2))
+def report(answers: list[dict[str, Any]]) -> None:
+    shares = {
+        "Right": sum(not answer["fault"] for answer in answers),
+        "Right, with no further columns": sum(answer["is_exact"] for answer in answers),
+        "Wrong rows": sum(answer["fault"] == "gave other rows" for answer in answers),
+        "No rows given": sum(answer["fault"] not in ("", "gave other rows") for answer in answers),
+    }
+    if answers:
+        for name, count in shares.items():
+            print(f"{name}: {count} of {len(answers)} ({count / len(answers):.1%})")
+        print(f"Median: {median(answer['seconds'] for answer in answers):.1f} s")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def mend_totals(select: exp.Select, reading: Reading) -> None:
 
 
 def count_rows() -> exp.Count:
-    return exp.Count(this=exp.Star())
+    return exp.Count(this=exp.Star(), big_int=True)  # as sqlglot parses it, so that they are equal
 
 
 def names_of(thing: Entity | Attribute) -> list[exp.Expr]:

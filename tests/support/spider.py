@@ -26,10 +26,10 @@ FIELDS = {
 }
 
 
-def questions(test_data, file_name="dev.jsonl"):
+def questions(test_data):
     """`{db_id, question, query}` records, by database."""
     found = defaultdict(list)
-    for line in (test_data / "spider" / file_name).read_text().splitlines():
+    for line in (test_data / "spider" / "dev.jsonl").read_text().splitlines():
         record = json.loads(line)
         found[record["db_id"]].append(record)
     return found

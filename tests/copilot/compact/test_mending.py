@@ -124,6 +124,76 @@ CASES = {
         "SELECT name, MAX(price) FROM product",
         [["Gear", "10.00"]],
     ),
+    "the groups are those that were asked for": (
+        "How many invoices does each customer have?",
+        "SELECT number, COUNT(*) FROM invoice GROUP BY number",
+        [["Acme", 2], ["Birch & Son", 1]],
+    ),
+    "a forgotten group is added": (
+        "Invoice total by country",
+        "SELECT SUM(total) FROM invoice",
+        [["Brazil", "150.50"], ["Canada", "10.00"]],
+    ),
+    "a figure in a group is summed": (
+        "Invoice total by country",
+        "SELECT country, total FROM invoice GROUP BY country",
+        [["Brazil", "150.50"], ["Canada", "10.00"]],
+    ),
+    "one figure is not split": (
+        "How many invoices do I have?",
+        "SELECT status, COUNT(*) FROM invoice GROUP BY status",
+        [[3]],
+    ),
+    "a column's values are counted": (
+        "How many statuses do invoices have?",
+        "SELECT status FROM invoice",
+        [[3]],
+    ),
+    "which is not how many": (
+        "Which products are over 5?",
+        "SELECT COUNT(*) FROM product WHERE price > 5",
+        [["Gear", "10.00", None, None, True]],
+    ),
+    "an average is no sum": (
+        "Average price of products",
+        "SELECT SUM(price) FROM product",
+        [["6.25"]],
+    ),
+    "the order and the limit are the question's": (
+        "The two smallest invoices",
+        "SELECT number FROM invoice ORDER BY total DESC",
+        [["B-1", "10.00"], ["A-2", "50.50"]],
+    ),
+    "the most of something is by their number": (
+        "Which customer has the most invoices?",
+        "SELECT name FROM customer ORDER BY id DESC",
+        [["Acme", 2]],
+    ),
+    "at least includes its number": (
+        "Invoices of at least 100",
+        "SELECT number FROM invoice WHERE total > 100",
+        [["A-1"]],
+    ),
+    "a bound on a count is on no column": (
+        "Customers with more than 1 invoice",
+        "SELECT name FROM customer WHERE invoice.total > 1",
+        [["Acme", 2]],
+    ),
+    "a forgotten bound is added": (
+        "Invoice totals under 20",
+        "SELECT number FROM invoice",
+        [["B-1"]],
+    ),
+    "having some is a filter": (
+        "Customers that have tags",
+        "SELECT name FROM customer",
+        [["Acme"]],
+    ),
+    "a column that is named is shown": (
+        "Name and country of Acme",
+        "SELECT name FROM customer WHERE name = 'Acme'",
+        [["Acme", "Brazil"]],
+    ),
     "a period is the user's calendar's": (
         "Invoices due last month",
         "SELECT number FROM invoice WHERE due_on > '2019-01-01'",
@@ -156,6 +226,8 @@ def test_a_value_beyond_the_first_rows_is_searched_for(transactional_db, shop, a
         ("SELECT invoice.amount FROM invoice", False),
         ("SELECT SUM(invoice.number) FROM invoice", False),
         ("SELECT * FROM invoice WHERE invoice.status = 'late'", False),
+        ("SELECT * FROM invoice WHERE invoice.total > 100", False),
+        ("SELECT * FROM invoice WHERE invoice.status = 'paid' AND invoice.due_on IS NULL", False),
         ("SELECT * FROM payroll", False),
         ("DELETE FROM invoice", False),
     ],

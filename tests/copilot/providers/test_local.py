@@ -1,9 +1,11 @@
 """The local model's plumbing, on a stand-in for its runtime. tests/real_model has the real one."""
 
 import json
+import re
 import sys
 import threading
 from contextlib import aclosing
+from dataclasses import replace
 from types import SimpleNamespace as Fields
 from unittest.mock import Mock
 
@@ -13,7 +15,7 @@ from django.core.management import CommandError, call_command
 from copilot.agent.events import TextDelta
 from copilot.agent.messages import AssistantMessage, UserMessage
 from copilot.agent.model import Completion, ModelError, ModelRequest, Usage
-from copilot.providers import local
+from copilot.providers import local, local_engine
 from mcp_tools.runtime import wait_for
 
 REQUEST = ModelRequest(
@@ -43,10 +45,10 @@ def runtime(monkeypatch):
     return runtime
 
 
-def events_of(folder, most=None):
+def events_of(folder, most=None, request=REQUEST):
     async def read():
         events = []
-        async with aclosing(local.LocalModel(str(folder)).stream(REQUEST)) as stream:
+        async with aclosing(local.LocalModel(str(folder)).stream(request)) as stream:
             async for event in stream:
                 events.append(event)
                 if len(events) == most:
@@ -63,6 +65,29 @@ def test_it_streams_under_the_schema_and_loads_once(runtime, folder):
     sent = runtime.send.call_args.args[0]
     assert (sent.grammar_type, json.loads(sent.grammar)) == ("json_schema", {"type": "object"})
     assert "<|im_end|>" not in sent.messages[1]["content"]
+
+
+@pytest.mark.parametrize(("max_tokens", "text", "reason"), [(50, "{}", "end"), (1, "{", "length")])
+def test_only_the_first_request_with_a_pattern_runs_to_its_end(
+    runtime, folder, max_tokens, text, reason
+):
+    request = replace(REQUEST, output_pattern="[{][}]", max_tokens=max_tokens)
+    events_of(folder, request=request)
+    unread = iter([chunk("{"), chunk("}\n"), chunk(" 1", "stop")])
+    runtime.send.side_effect = lambda request: unread
+    runtime.Runner.return_value.tokenize_text.return_value = range(7)
+
+    *_deltas, usage, completion = events_of(folder, request=request)
+    assert (usage, completion) == (Usage(7, len(text)), Completion(AssistantMessage(text), reason))
+    assert list(unread)
+    assert not re.fullmatch(runtime.send.call_args.args[0].grammar, "{}")
+
+
+def test_the_model_is_loaded_anew_once_it_keeps_too_much(runtime, folder, monkeypatch):
+    monkeypatch.setattr(local_engine, "MAX_KEPT_TOKENS", 20)
+    for loads in (1, 1, 2):
+        events_of(folder)
+        assert runtime.Runner.call_count == loads
 
 
 def test_hanging_up_stops_the_generation(runtime, folder):
