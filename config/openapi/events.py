@@ -165,10 +165,10 @@ Block = Annotated[DataBlock | CalloutBlock | DashboardBlock | Card, Field(discri
 
 def _frames(name: str, description: str, **data_by_type: Any) -> type[BaseModel]:
     """The union of `{type, data, seq}` for each type."""
-    frames = [
-        create_model(f"{to_pascal(kind)}Event", type=Literal[kind], data=data, seq=int)
-        for kind, data in data_by_type.items()
-    ]
+    frames = []
+    for kind, data in data_by_type.items():
+        fields: dict[str, Any] = {"type": Literal[kind], "data": data, "seq": int}
+        frames.append(create_model(f"{to_pascal(kind)}Event", **fields))
     root = (reduce(or_, frames), Field(discriminator="type"))
     return create_model(name, __base__=RootModel, __doc__=description, root=root)
 

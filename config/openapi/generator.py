@@ -53,7 +53,7 @@ class Generator(SchemaGenerator):
             *(query_parameters(query) if query else []),
             *([TIME_ZONE] if takes_token else []),
         ]
-        cookie = [{"login": []}] if route.name in NEED_A_LOGIN else []
+        cookie: list[Any] = [{"login": []}] if route.name in NEED_A_LOGIN else []
         described = {
             "operationId": operation.id,
             "summary": operation.summary,

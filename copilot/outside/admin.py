@@ -22,6 +22,9 @@ class McpServerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ["name", "url", "enabled", "has_auth_header", "state"]
     actions = ["test"]
 
+    class Media:
+        css = {"all": ["copilot/css/mcp-server-admin.css"]}
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[McpServer]:
         rows = super().get_queryset(request)
         return rows.filter(tenant=tenant) if (tenant := confined_to(request)) else rows

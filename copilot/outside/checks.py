@@ -16,5 +16,6 @@ def check_memory_server(**kwargs: Any) -> list[checks.CheckMessage]:
         setting = conf.MEMORY_AUTH_HEADER
         clean_header(setting.get())
     except ValidationError as error:
-        return [checks.Error(f"{setting.name} is not valid.", error.message, id="copilot.E501")]
+        hint = error.messages[0]
+        return [checks.Error(f"{setting.name} is not valid.", hint, id="copilot.E501")]
     return []

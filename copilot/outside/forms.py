@@ -32,7 +32,7 @@ class McpServerForm(_ModelForm):
             "dropped if the URL changes."
         ),
     )
-    remove_auth_header = forms.BooleanField(label=_("Remove the saved header"), required=False)
+    remove_auth_header = forms.BooleanField(label=_("Remove the header"), required=False)
     read_only = ToolNamesField(
         label=_("Read-only tools"),
         required=False,

@@ -97,7 +97,7 @@ def _start(server: McpServer, *, stores: bool) -> _Attempt:
         return attempt
 
 
-async def _ask(server: McpServer, language: str, stores: bool) -> _Answer:
+async def _ask(server: McpServer, language: str | None, stores: bool) -> _Answer:
     from copilot.outside import client
 
     seconds, limit = conf.LIST_TIMEOUT_MS.get() / 1000, conf.MAX_TOOLS.get()

@@ -1,6 +1,6 @@
 """Schemathesis, with our description, against a server of this test's on loopback.
 
-COPILOT_TEST_FUZZ holds more of its options, for a longer run: `--phases=coverage,fuzzing -n 100`.
+COPILOT_TEST_FUZZ holds more of its options, for a longer run: `-n 50 --seed 2`.
 """
 
 import os

@@ -76,6 +76,12 @@ def test_a_bad_jwt_is_refused_with_its_cause(ana, changes, cause):
     assert cause in response.json()["message"]
 
 
+@pytest.mark.parametrize("header", ["", "[]", '{"alg": []}', '{"kid": 1}', "[" * 5000], ids=len)
+def test_a_malformed_jwt_is_a_401(client, header):
+    token = f"{jwt.utils.base64url_encode(header.encode()).decode()}.e30.e30"
+    assert client.get(TOOLS, headers={"Authorization": f"Bearer {token}"}).status_code == 401
+
+
 @pytest.mark.parametrize("name", ["ISSUER", "AUDIENCE", "SECRET"])
 def test_half_a_configuration_accepts_nothing_and_is_reported(ana, settings, name):
     assert holder().get(TOOLS).status_code == 200
