@@ -43,7 +43,8 @@ class MyDashboardsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 class DashboardAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     """For operators, who alone can delete a dashboard that has outlived its owner."""
 
-    list_display = fields = ["title", "user", "updated_at"]
+    list_display = ["title", "user", "updated_at"]
+    fields = ["title", "user", "updated_at"]
     list_filter = [("user", admin.EmptyFieldListFilter)]
     search_fields = ["title"]
 
