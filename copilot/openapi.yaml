@@ -3007,6 +3007,10 @@ components:
           items:
             $ref: '#/components/schemas/Placement'
           type: array
+        widgets:
+          items:
+            $ref: '#/components/schemas/Widget'
+          type: array
         filters:
           items:
             $ref: '#/components/schemas/Filter'
@@ -3025,6 +3029,7 @@ components:
       - id
       - title
       - layout
+      - widgets
       - filters
       - isHome
       - canEdit

@@ -152,6 +152,7 @@ class Dashboard(Body):
     id: int
     title: str
     layout: list[Placement]
+    widgets: list[Widget]
     filters: list[Filter]
     is_home: bool
     can_edit: bool
