@@ -9,6 +9,7 @@ import shlex
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -17,6 +18,11 @@ from config.openapi.operations import SPEC
 from tests.openapi.test_description import FILE
 
 VENDORS = ("anthropic", "openai", "google", "openrouter", "codex")
+ENVIRONMENT = {
+    "SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("hooks.py")),
+    "NO_PROXY": "127.0.0.1",
+    "no_proxy": "127.0.0.1",
+}
 CHECKS = (
     "not_a_server_error,status_code_conformance,"
     "content_type_conformance,response_schema_conformance"
@@ -80,7 +86,7 @@ def test_no_request_makes_the_server_fail(served, fake_provider_server, tmp_path
             *shlex.split(os.environ.get("COPILOT_TEST_FUZZ", "")),
         ],
         cwd=tmp_path,
-        env=os.environ | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"},
+        env=os.environ | ENVIRONMENT,
         capture_output=True,
         text=True,
     )
