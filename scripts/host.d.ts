@@ -9,12 +9,12 @@ interface CopilotOptions {
   csrfToken?: string;
   csrfCookie?: string;
   tokenFunction?: string;
+  login?: string;
 }
 
 interface CopilotLauncherOptions extends CopilotOptions {
   placement: "admin" | "inline" | "floating";
   shortcut: string;
-  login?: string;
   stylesheet: string;
   scripts: string[];
   text: Record<string, string>;

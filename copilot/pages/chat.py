@@ -12,7 +12,10 @@ class ChatPage(FramePage):
     module = "copilot/chat/main.js"
     stylesheets: tuple[str, ...] = (
         "copilot/css/chat.css",
+        "copilot/css/composer.css",
         "copilot/css/transcript.css",
+        "copilot/css/markdown.css",
+        "copilot/css/steps.css",
         "copilot/css/sheets.css",
         "copilot/css/approval.css",
         "copilot/blocks/blocks.css",

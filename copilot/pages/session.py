@@ -3,6 +3,7 @@
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import salted_hmac
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
@@ -28,6 +29,12 @@ def signed_in_caller(request: HttpRequest) -> Caller:
     return caller
 
 
+def fingerprint(caller: Caller) -> str:
+    """Whose a page is. It keys what the browser remembers, which a tab's next user must not see."""
+    identity = f"{caller.user.pk}:{caller.tenant}"
+    return salted_hmac("copilot.launcher", identity, algorithm="sha256").hexdigest()[:16]
+
+
 @transaction.non_atomic_requests  # on SQLite, reading the login and then writing would collide
 @login_not_required  # a redirect to the login page would mean nothing to a script
 @require_POST
@@ -38,5 +45,9 @@ def session(request: HttpRequest) -> HttpResponse:
         caller = signed_in_caller(request)
     except Refusal as refusal:
         return refusal_response(refusal)
+    # Or a conversation would go on under another user or tenant than the page beside it shows.
+    if (login := request.POST.get("login")) and login != fingerprint(caller):
+        message = _("You have switched accounts in another tab. Reload this page to continue.")
+        return refusal_response(Refusal("switched", message, 409))
     token, expires_at = issue_login_token(request, caller.tenant)
     return json_response({"token": token, "expiresAt": expires_at})

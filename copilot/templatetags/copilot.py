@@ -6,13 +6,12 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import NoReverseMatch
-from django.utils.crypto import salted_hmac
 from django.utils.html import format_html
 
 from copilot import conf
 from copilot.pages.embedding import api_root, frame_options
 from copilot.pages.launcher import launcher_options
-from copilot.pages.session import signed_in_caller
+from copilot.pages.session import fingerprint, signed_in_caller
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 
@@ -32,7 +31,7 @@ def copilot_launcher(
     request = _request_of(context)
     if not (request and (caller := _admitted(request))):
         return ""
-    options = {**launcher_options(request), "placement": placement, "login": _fingerprint(caller)}
+    options = {**launcher_options(request), "placement": placement, "login": fingerprint(caller)}
     record = record or context.get("object")
     if isinstance(record, Model) and record.pk is not None:
         options["record"] = {"model": record._meta.label_lower, "id": str(record.pk)}
@@ -48,11 +47,11 @@ def copilot_launcher(
 def copilot_frame(context: template.Context, url: str, title: str) -> str:
     """One of the iframe pages within this page. Give `copilot-frame` a height in CSS."""
     request = _request_of(context)
-    if not (request and _admitted(request)):
+    if not (request and (caller := _admitted(request))):
         return ""
     return format_html(
         '<copilot-frame data-options="{}"></copilot-frame><script defer src="{}"{}></script>',
-        json.dumps(frame_options(url, str(title), request)),
+        json.dumps({**frame_options(url, str(title), request), "login": fingerprint(caller)}),
         static("copilot/host/frame.js"),
         _nonce(context, request),
     )
@@ -70,12 +69,6 @@ def _admitted(request: HttpRequest) -> Caller | None:
         return signed_in_caller(request)
     except (NoReverseMatch, Refusal):
         return None
-
-
-def _fingerprint(caller: Caller) -> str:
-    """Keys what the browser remembers, so that the next user of a tab finds none of it."""
-    identity = f"{caller.user.pk}:{caller.tenant}"
-    return salted_hmac("copilot.launcher", identity, algorithm="sha256").hexdigest()[:16]
 
 
 def _nonce(context: template.Context, request: HttpRequest) -> str:

@@ -1,10 +1,26 @@
-"""One demo site under Daphne for all these tests, with the fake provider as its model."""
+"""One browser, and one demo site under Daphne with the fake provider as its model."""
+
+from pathlib import Path
 
 import pytest
 
+from tests.browser import records
 from tests.browser.driver import Visitor
+from tests.support.browser import chromium
 
 JWT_SECRET = "shared-with-the-intranet-" * 2
+
+
+def pytest_collection_modifyitems(items):
+    """Whichever runs first also pays for building the site, which on a busy machine is slow."""
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.timeout(300))
+
+
+@pytest.fixture(scope="package")
+def browser():
+    yield from chromium()
 
 
 @pytest.fixture(scope="package")
@@ -19,6 +35,7 @@ def site(_site_factory, fake_provider_server):
         COPILOT_PROVIDER_RETRIES=0,
         COPILOT_TURNS_PER_MINUTE=1000,
     )
+    site.python(records.SCRIPT)
     yield site
     site.close()
 

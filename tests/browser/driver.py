@@ -9,6 +9,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import httpx2
 from django.conf import settings
 from playwright.sync_api import expect
 
@@ -16,7 +17,13 @@ from tests.support.services import unavailable
 
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 390, "height": 800}
+SCREENSHOTS = os.environ.get("COPILOT_TEST_SCREENSHOTS")
 
+_TWO_FRAMES = "new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
+_SET_THEME = """(theme) => {
+    document.documentElement.dataset.theme = theme;
+    document.documentElement.classList.toggle("dark", theme === "dark");  // for Unfold
+}"""
 _RUN_AXE = """async () => {
     const finite = document.getAnimations().filter((one) => one.effect.getTiming().iterations < 2);
     for (const animation of finite) animation.finish();
@@ -31,6 +38,19 @@ _RUN_AXE = """async () => {
 def axe_source():
     path = Path(settings.BASE_DIR) / "node_modules/axe-core/axe.min.js"
     return path.read_text(encoding="utf-8") if path.exists() else None
+
+
+def new_login(url, username):
+    """The cookies of one who has filled in the login form."""
+    with httpx2.Client(base_url=url, timeout=60, trust_env=False) as client:
+        client.get("/login/")
+        form = {"username": username, "password": "demo"}
+        headers = {"X-CSRFToken": client.cookies["csrftoken"]}
+        assert client.post("/login/", data=form, headers=headers).status_code == 302
+        return dict(client.cookies)
+
+
+shared_login = cache(new_login)  # checking a password is slow by design
 
 
 class Visitor:
@@ -56,11 +76,14 @@ class Visitor:
         urls = [request.url.removeprefix("blob:") for request in self.requests]
         return errors + [url for url in urls if not url.startswith(tuple(self.origins))]
 
-    def sign_in(self, username):
-        client, url = self.page.context.request, f"{self.url}/login/"
-        token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', client.get(url).text())[1]
-        form = {"username": username, "password": "demo", "csrfmiddlewaretoken": token}
-        assert client.post(url, form=form, max_redirects=0).status == 302
+    def sign_in(self, username, login=shared_login):
+        """A test that logs out needs a `new_login`."""
+        self.set_cookies(**login(self.url, username))
+
+    def set_cookies(self, **cookies):
+        self.page.context.add_cookies(
+            [{"name": name, "value": value, "url": self.url} for name, value in cookies.items()]
+        )
 
     def go(self, path):
         self.page.goto(self.url + path)
@@ -99,8 +122,9 @@ class Chat:
 
     def send(self, message):
         turns = self.frame.locator(".question")
-        before = turns.count()
         self.box.fill(message)
+        expect(self.frame.locator(".send[type=submit]")).to_be_enabled()
+        before = turns.count()
         self.box.press("Enter")
         expect(turns).to_have_count(before + 1)
 
@@ -115,13 +139,13 @@ class Chat:
         return self.frame.locator("html").evaluate(f"(_, value) => ({script})(value)", argument)
 
     def set_theme(self, theme):
-        self.page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
+        self.page.evaluate(_SET_THEME, theme)
         expect(self.frame.locator("html")).to_have_attribute("data-theme", theme)
 
     def audit(self, state, themes=("light",)):
         """axe-core finds nothing serious in what is on screen."""
-        if folder := os.environ.get("COPILOT_TEST_SCREENSHOTS"):
-            self._photograph(Path(folder), state)
+        self.photograph(state)
+        if SCREENSHOTS:
             themes = ("dark", "light")
         if axe_source() is None:
             unavailable("axe-core is not installed: run `npm install`")
@@ -131,12 +155,15 @@ class Chat:
             self.set_theme(theme)
             assert self.evaluate(_RUN_AXE) == [], f"{state}, {theme}"
 
-    def _photograph(self, folder, state):
+    def photograph(self, state):
+        if not SCREENSHOTS:
+            return
         original = self.page.viewport_size
         for device, size in {"desktop": DESKTOP, "phone": PHONE}.items():
             self.page.set_viewport_size(size)
             for theme in ("dark", "light"):
                 self.set_theme(theme)
-                self.page.wait_for_timeout(250)
-                self.page.screenshot(path=folder / f"{state}-{device}-{theme}.png")
+                self.page.evaluate(_TWO_FRAMES)
+                path = Path(SCREENSHOTS, f"{state}-{device}-{theme}.png")
+                self.page.screenshot(path=path, animations="disabled")
         self.page.set_viewport_size(original)

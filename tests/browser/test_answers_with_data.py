@@ -36,6 +36,7 @@ def test_from_a_table_to_a_chart_to_a_record(chat, model, visitor, page):
     model.queue([TABLE, NEXT], "Here they are.")
     chat.ask("Show my first invoices")
     expect(chat.answer.get_by_role("cell", name="INV-1001")).to_be_visible()
+    expect(chat.answer.locator("summary")).to_have_text("Preparing the figures")
     loaded = script_bytes(visitor, chat)
     print(f"{loaded} bytes of gzipped script before a chart")
     assert loaded <= SCRIPT_BUDGET_BYTES

@@ -1,46 +1,30 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.records import BIG
+from tests.browser.test_answers_with_data import NEXT
 from tests.support.fake_providers import Call
 
 BOTH = ("dark", "light")
-BIG = 2**53 + 1  # the first integer that a double cannot hold
-
-RECORDS = f"""
-twin = Customer.objects.get(name="Acme")
-acme = twin.pk
-twin.pk, twin.name = {BIG}, "Acme Holdings"
-twin.save()
-for pk, name in [({BIG}, "Harbour cranes"), (9001, "Old tender"), (9002, "Spare parts")]:
-    Deal.objects.create(pk=pk, customer_id=acme, name=name, amount=5000, close_date="2031-03-01")
-print(acme)
-"""
-
-
-@pytest.fixture(scope="module")
-def acme(site):
-    return int(site.python(RECORDS))
 
 
 @pytest.fixture
-def deal(site, page, server):
+def deal(site):
     """A deal as the database has it now."""
-    headers = {"Authorization": f"Bearer {site.token('ana')}"}
 
     def read(id):
-        body = {"name": "demo.get_deal", "args": {"id": str(id)}}
-        url = f"{server.url}/embed/v1/tool-call"
-        return page.request.post(url, data=body, headers=headers).json()["result"]
+        names = ["name", "customer_id", "stage", "amount"]
+        (row,) = site.rows(f"SELECT {', '.join(names)} FROM demo_deal WHERE id = {id}")
+        return dict(zip(names, row, strict=True))
 
     return read
 
 
-def test_a_card_waits_through_a_reload_and_is_edited_and_approved(chat, model, acme, deal, page):
+def test_a_card_waits_through_a_reload_and_is_edited_and_approved(chat, model, deal, page):
     changes = {"stage": "negotiation", "amount": "7200", "close_date": "2031-04-01"}
-    model.queue(
-        Call("demo__update_deal", {"id": str(BIG), "customer": acme, **changes}),
-        "Please check the card.",
-    )
+    changes["customer"] = deal(BIG)["customer_id"]
+    change = Call("demo__update_deal", {"id": str(BIG), **changes})
+    model.queue([change, NEXT], "Please check the card.")
     chat.ask("Move the cranes deal to negotiation, at 7,200")
     page.reload()
     card = chat.frame.locator(".approval")
@@ -53,26 +37,31 @@ def test_a_card_waits_through_a_reload_and_is_edited_and_approved(chat, model, a
     chat.button("Approve").click()
     expect(chat.field("Amount")).to_have_attribute("aria-invalid", "true")
     expect(chat.field("Amount")).to_be_focused()
+    expect(card).to_contain_text("Was: 5,000.00")
     chat.audit("card-invalid")
     assert deal(BIG)["stage"] == "lead"
 
-    chat.field("Amount").fill("7300.50")
+    chat.field("Amount").fill("7,300.50")
     chat.field("Stage").select_option(label="Proposal")
     chat.field("Customer").select_option(label="Acme Holdings")
     chat.button("Approve").click()
     expect(card.get_by_role("status")).to_have_text("Done")
-    saved = {"id": str(BIG), "customer": str(BIG), "stage": "proposal", "amount": "7300.50"}
+    expect(card.locator("dd").first).to_have_text(str(BIG))
+    expect(card).not_to_contain_text("Done:")
+    saved = {"customer_id": BIG, "stage": "proposal", "amount": 7300.5}
     assert deal(BIG).items() >= saved.items()
+    expect(chat.button("Chart")).to_be_visible()
     chat.audit("card-done")
 
     with page.expect_navigation():
         page.get_by_role("button", name="Refresh").click()
     expect(card.get_by_role("status")).to_have_text("Done")
     expect(card).to_contain_text("Lead → Proposal")
+    expect(card).to_contain_text("5,000.00 → 7,300.50")
     expect(card.get_by_role("button")).to_have_count(0)
 
 
-def test_a_dangerous_card_can_be_cancelled_after_typing_on(visitor, model, acme, deal, page):
+def test_a_dangerous_card_can_be_cancelled_after_typing_on(visitor, model, deal, page):
     visitor.sign_in("manager")
     visitor.go("/admin/demo/deal/")
     chat = visitor.open_chat()
@@ -89,9 +78,11 @@ def test_a_dangerous_card_can_be_cancelled_after_typing_on(visitor, model, acme,
     expect(card.get_by_role("status")).to_have_text("Cancelled")
     expect(page.get_by_role("button", name="Refresh")).to_have_count(0)
     assert deal(9001)["name"] == "Old tender"
+    expect(card.locator(".outcome")).to_have_text("Nothing was changed.")
+    chat.photograph("card-cancelled")
 
 
-def test_a_card_lists_a_batch_and_expires_on_screen(chat, model, acme, page):
+def test_a_card_lists_a_batch_and_expires_on_screen(chat, model, page):
     items = [
         {"tool": "demo__update_deal", "args": {"id": id, "stage": "lost"}} for id in (9001, 9002)
     ]
@@ -104,3 +95,35 @@ def test_a_card_lists_a_batch_and_expires_on_screen(chat, model, acme, page):
     page.clock.fast_forward("25:00:00")
     expect(card.get_by_role("status")).to_have_text("Expired")
     expect(card.get_by_role("button")).to_have_count(0)
+    expect(card.locator("del").first).to_have_css("text-decoration-line", "none")
+    chat.audit("card-expired")
+
+
+def test_in_portuguese_an_amount_takes_a_comma_and_outdates_a_rival_card(visitor, model, deal):
+    visitor.sign_in("ana")
+    visitor.set_cookies(django_language="pt-br")
+    visitor.go("/admin/")
+    chat = visitor.open_chat()
+    changes = [{"amount": "7200.25"}, {"stage": "lost"}]
+    model.queue([Call("demo__update_deal", {"id": 9003, **one}) for one in changes], "Confira.")
+    chat.ask("Mude o valor da dragagem, ou dê como perdida")
+    first, second = (chat.frame.locator(".approval").nth(index) for index in (0, 1))
+    expect(chat.field("Valor")).to_have_value("7200,25")
+    expect(first).to_contain_text("Antes: 5.000,00")
+    chat.photograph("card-portuguese")
+
+    chat.field("Valor").fill("1.234,5")
+    first.get_by_role("button", name="Aprovar").click()
+    expect(first).to_contain_text("5.000,00 → 1.234,5")
+    second.get_by_role("button", name="Aprovar").click()
+    expect(second).to_contain_class("stale")
+    assert deal(9003).items() >= {"amount": 1234.5, "stage": "lead"}.items()
+    chat.audit("card-stale")
+
+    readings = {"7.200": "7200", "7,2": "7.2", "7.25": "7.25", "0.250": "0.250", " ": None}
+    readings |= {"-1 200,5": "-1200.5", "1,234.50": "1,234.50", f"{BIG},01": f"{BIG}.01"}
+    read = """async (typed) => {
+        const { readNumber } = await import("copilot/chat/approval/decimals.js");
+        return typed.map(readNumber);
+    }"""
+    assert chat.evaluate(read, list(readings)) == list(readings.values())

@@ -43,6 +43,16 @@ def test_an_answer_streams_as_markdown_after_a_quiet_line_of_steps(chat, model):
     chat.audit("steps")
 
 
+def test_the_line_of_steps_names_the_one_that_failed(chat, model):
+    model.queue(OVERDUE, Call("demo__get_customer", {"id": 0}), "There is no such customer.")
+    chat.ask("And their customer?")
+    steps = chat.answer.locator("summary")
+    expect(steps).to_have_text(re.compile(r"Reading one customer\s*· 2 steps\s*· failed"))
+    steps.click()
+    expect(chat.answer.locator(".step-title.error")).to_contain_text("Reading one customer")
+    chat.photograph("step-failed")
+
+
 def test_a_starter_asks_its_question(chat, model):
     model.queue("Here you are.")
     starter = chat.frame.locator(".starters button").first
@@ -91,6 +101,8 @@ def test_a_refused_message_is_not_lost(chat, visitor):
     visitor.expect_error("413")
     chat.ask("x" * 32_001)
     expect(chat.frame.get_by_role("alert")).to_contain_text("COPILOT_MAX_MESSAGE_CHARS")
+    expect(chat.button("Try again")).to_have_count(0)
+    chat.photograph("refused")
     chat.button("Edit message").click()
     expect(chat.box).to_have_value("x" * 32_001)
     expect(chat.frame.locator(".question")).to_have_count(0)
@@ -106,6 +118,7 @@ def test_a_message_whose_reply_was_lost_is_not_answered_twice(chat, model, page,
     model.queue("Only once.")
     chat.ask("Hello")
     expect(chat.answer).to_contain_text("The connection was lost")
+    chat.photograph("offline")
     chat.button("Try again").click()
     expect(chat.answer).to_have_text("Only once.")
     assert len(model.requests) == 1

@@ -50,3 +50,4 @@ def test_images_are_picked_pasted_or_dropped_and_reach_the_model(chat, model, vi
     chat.audit("images")
     pictures.first.click()
     expect(chat.frame.get_by_role("dialog").get_by_role("img")).to_be_visible()
+    chat.photograph("enlarged")

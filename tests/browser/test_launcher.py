@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import PHONE, Chat, Visitor
+from tests.browser.driver import PHONE, Chat, Visitor, new_login
 
 
 def bearers(visitor):
@@ -31,6 +31,7 @@ def test_the_chat_loads_on_first_use_and_obeys_the_keyboard(visitor, page):
         expect(chat.box).to_be_focused()
     chat.button("Close").click()
     expect(visitor.launcher).to_have_attribute("aria-expanded", "false")
+    chat.photograph("closed")
 
 
 def test_the_panel_docks_resizes_and_fills_a_phone(chat, visitor, page):
@@ -72,7 +73,7 @@ def test_the_chat_follows_the_admins_theme_and_the_hosts_variables(chat, page):
 def test_a_token_is_renewed_unnoticed_and_dies_with_its_own_login_only(visitor, browser, model):
     page = visitor.page
     page.clock.install()
-    visitor.sign_in("ana")
+    visitor.sign_in("ana", new_login)
     visitor.go("/admin/")
     chat = visitor.open_chat()
     expect(chat.text("How can I help, Ana?")).to_be_visible()
@@ -99,13 +100,26 @@ def test_a_token_is_renewed_unnoticed_and_dies_with_its_own_login_only(visitor, 
     assert not any("mcp_embed_" in request.url for request in visitor.requests)
 
 
-def test_a_user_who_signed_out_elsewhere_is_told_so(chat, visitor, page):
+def test_a_user_who_signed_out_or_switched_elsewhere_is_told_so_and_loses_nothing(visitor, page):
+    visitor.sign_in("ana", new_login)
+    visitor.go("/admin/")
+    chat = visitor.open_chat()
     expect(chat.text("How can I help, Ana?")).to_be_visible()
     visitor.expect_error("401")
     cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
     page.request.post(f"{visitor.url}/logout/", headers={"X-CSRFToken": cookies["csrftoken"]})
     chat.ask("Hello")
     expect(chat.answer).to_contain_text("You are signed out")
+    chat.photograph("signed-out")
+
+    visitor.expect_error("409")
+    visitor.sign_in("bruno")
+    chat.button("Try again").click()
+    expect(chat.answer).to_contain_text("You have switched accounts")
+
+    visitor.sign_in("ana")
+    page.reload()
+    expect(chat.box).to_have_value("Hello")
 
 
 def test_outside_the_admin_the_chat_knows_the_record_on_the_page(visitor, model, page):
@@ -124,7 +138,7 @@ def test_outside_the_admin_the_chat_knows_the_record_on_the_page(visitor, model,
 
 
 def test_the_chat_speaks_the_language_of_the_page_and_not_the_browsers(visitor, page):
-    page.context.add_cookies([{"name": "django_language", "value": "pt-br", "url": visitor.url}])
+    visitor.set_cookies(django_language="pt-br")
     visitor.sign_in("ana")
     visitor.go("/admin/")
     with page.expect_request("**/capabilities?*") as asked:
@@ -133,3 +147,6 @@ def test_the_chat_speaks_the_language_of_the_page_and_not_the_browsers(visitor, 
     expect(chat.button("Nova conversa")).to_be_visible()
     assert asked.value.headers["accept-language"] == "pt-br"
     chat.audit("portuguese")
+    chat.button("Configurações").click()
+    expect(chat.frame.locator(".figures")).to_contain_text("Hoje")
+    chat.photograph("portuguese-settings")

@@ -107,6 +107,7 @@ def test_a_page_of_its_own_reaches_the_bearer_routes_and_no_others(visitor, else
 def test_under_unfold_with_a_prefix_and_hashed_files(visitor, site, elsewhere, model, page):
     host = {
         "DJANGO_SETTINGS_MODULE": "tests.browser.themed_host.settings",
+        "COPILOT_FIRST_REQUEST_BYTES": 8000,  # as on a large site, where tools are searched for
         "ASSETS_URL": f"{elsewhere.url}/assets/",
         "ASSETS_ROOT": elsewhere.folder / "assets",
     }
@@ -130,6 +131,19 @@ def test_under_unfold_with_a_prefix_and_hashed_files(visitor, site, elsewhere, m
     page.evaluate("document.documentElement.classList.add('dark')")
     expect(chat.frame.locator("html")).to_have_attribute("data-theme", "dark")
     chat.audit("unfold")
+
+    chat.wait_until_idle()
+    found = Call("use_tool", {"name": "demo__list_payment", "args": {"limit": 1}})
+    model.reset()
+    model.queue(Call("find_tools", {"query": "payments"}), found, "One came in.")
+    chat.ask("Any payments?")
+    steps = chat.answer.locator("summary")
+    expect(steps).to_have_text(re.compile(r"Looking up payments\s*· 2 steps"))
+    steps.click()
+    expect(chat.answer.locator("pre").nth(1)).to_have_text(re.compile(r"^(• [\w.]+\s*)+$"))
+    chat.photograph("found-tools")
+    chat.button("Close").click()
+    chat.photograph("unfold-closed")
 
     scripts = [r.url for r in visitor.requests if re.search(r"/assets/copilot/.*\.js", r.url)]
     assert len(scripts) > 20

@@ -2,23 +2,10 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import Chat
+from tests.browser.driver import DESKTOP, PHONE, Chat
 from tests.support.fake_providers import Call, Tokens
 
 BOTH = ("dark", "light")
-
-MANY_CONVERSATIONS = """
-from django.contrib.auth.models import User
-bruno = User.objects.get(username="bruno")
-Conversation.objects.bulk_create(
-    Conversation(user=bruno, key=f"old-{n}", title=f"Pipeline review, week {n}") for n in range(32)
-)
-"""
-
-SMALL_QUOTA = """
-from django.contrib.auth.models import User
-QuotaRule.objects.create(scope="user", user=User.objects.get(username="manager"), max_tokens=50_000)
-"""
 
 
 def test_what_can_i_ask_lists_the_users_tools_with_starters(chat, model):
@@ -42,9 +29,18 @@ def test_a_host_page_opens_a_sheet(visitor, page):
         expect(chat.frame.get_by_role("heading", name=title, level=1)).to_be_focused()
 
 
-def test_conversations_are_searched_resumed_renamed_archived_and_deleted(visitor, site, model):
-    site.python(MANY_CONVERSATIONS)
-    visitor.sign_in("bruno")
+def test_a_sheets_title_fits_a_phone(chat, page):
+    page.set_viewport_size(PHONE)
+    chat.button("What can I ask?").click()
+    title = chat.frame.get_by_role("heading", name="What can I ask?")
+    assert title.evaluate("title => title.scrollWidth <= title.clientWidth")
+    expect(chat.button("Settings")).to_be_hidden()
+    chat.button("Back").click()
+    expect(chat.button("Settings")).to_be_visible()
+
+
+def test_conversations_are_searched_resumed_renamed_archived_and_deleted(visitor, model):
+    visitor.sign_in("dora")
     visitor.go("/admin/")
     chat = visitor.open_chat()
     model.queue("A pangolin.")
@@ -57,6 +53,9 @@ def test_conversations_are_searched_resumed_renamed_archived_and_deleted(visitor
     expect(rows).to_have_count(30)
     chat.button("Actions for Name an animal").click()
     chat.audit("conversations")
+    visitor.page.set_viewport_size(PHONE)
+    expect(chat.frame.get_by_role("menu")).to_be_in_viewport(ratio=1)
+    visitor.page.set_viewport_size(DESKTOP)
     visitor.page.keyboard.press("Escape")
     chat.button("Show more").click()
     expect(rows).to_have_count(33)
@@ -74,15 +73,18 @@ def test_conversations_are_searched_resumed_renamed_archived_and_deleted(visitor
     visitor.page.keyboard.press("Enter")
     expect(chat.field("Title")).to_be_focused()
     chat.field("Title").fill("Zoo")
+    chat.photograph("rename")
     chat.field("Title").press("Enter")
     choose("Zoo", "Archive")
     expect(rows).to_have_count(29)
+    expect(rows.first.locator(".resume")).to_be_focused()
     chat.button("Archived").click()
     expect(rows).to_have_count(1)
     choose("Zoo", "Delete")
     chat.audit("delete")
     chat.button("Delete").click()
     expect(chat.text("Nothing is archived.")).to_be_visible()
+    chat.photograph("nothing-archived")
     chat.button("Back").click()
     expect(chat.text("How can I help")).to_be_visible()
 
@@ -118,23 +120,19 @@ def test_settings_take_a_model_a_key_and_consent(visitor, page):
     expect(chat.text("Saved.")).to_be_visible()
 
 
-def test_a_spent_quota_says_when_it_ends_and_settings_show_meter_and_memories(visitor, site, model):
-    site.python(SMALL_QUOTA)
-    try:
-        visitor.sign_in("manager")
-        visitor.go("/admin/")
-        chat = visitor.open_chat()
-        memory = Call("save_memory", {"text": "Prefers amounts in euros"})
-        model.queue(memory, ["Noted.", Tokens(prompt=60_000)])
-        chat.ask("Remember that I prefer euros")
-        chat.ask("And now?")
-        expect(chat.answer).to_contain_text("It resets on")
-        chat.audit("quota")
-        chat.button("Open settings").click()
-        expect(chat.frame.get_by_role("progressbar")).to_have_js_property("value", 100)
-        expect(chat.text("Prefers amounts in euros")).to_be_visible()
-        chat.audit("settings", BOTH)
-        chat.button("Forget: Prefers amounts in euros").click()
-        expect(chat.text("Nothing yet.")).to_be_visible()
-    finally:
-        site.python("QuotaRule.objects.all().delete()")
+def test_a_spent_quota_says_when_it_ends_and_settings_show_meter_and_memories(visitor, model):
+    visitor.sign_in("elias")
+    visitor.go("/admin/")
+    chat = visitor.open_chat()
+    memory = Call("save_memory", {"text": "Prefers amounts in euros"})
+    model.queue(memory, ["Noted.", Tokens(prompt=60_000)])
+    chat.ask("Remember that I prefer euros")
+    chat.ask("And now?")
+    expect(chat.answer).to_contain_text("It resets on")
+    chat.audit("quota")
+    chat.button("Open settings").click()
+    expect(chat.frame.get_by_role("progressbar")).to_have_js_property("value", 100)
+    expect(chat.text("Prefers amounts in euros")).to_be_visible()
+    chat.audit("settings", BOTH)
+    chat.button("Forget: Prefers amounts in euros").click()
+    expect(chat.text("Nothing yet.")).to_be_visible()

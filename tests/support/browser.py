@@ -6,10 +6,20 @@ from tests.support.services import require_program
 
 PATIENCE_MS = 30_000
 
+_UNWANTED_FEATURES = [
+    # Chromium draws these in processes of their own for each window, even a headless one.
+    *("InitialWebUI", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    *("WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIOmniboxPopup", "WebUIReloadButton"),
+    # This list replaces Playwright's, in which these keep the browser predictable and offline.
+    *("AimEnabled", "DestroyProfileOnBrowserClose", "HttpsFirstBalancedModeAutoEnable"),
+    *("HttpsUpgrades", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying"),
+    *("OptimizationHints", "PaintHolding", "PreconnectToSearch"),
+]
+_ARGUMENTS = [f"--disable-features={','.join(_UNWANTED_FEATURES)}", "--disable-gpu"]
 
-@pytest.fixture(scope="module")
-def browser():
-    """One for each module: while Playwright lives, an event loop runs in the main thread.
+
+def chromium():
+    """The body of a fixture. While Playwright lives, an event loop runs in the main thread.
 
     That breaks `asyncio.run` and trips Django's check for queries in async code, so it must not
     outlast the tests that need it.
@@ -20,9 +30,12 @@ def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        chromium = playwright.chromium.launch(executable_path=program)
-        yield chromium
-        chromium.close()
+        launched = playwright.chromium.launch(executable_path=program, args=_ARGUMENTS)
+        yield launched
+        launched.close()
+
+
+browser = pytest.fixture(chromium, name="browser", scope="module")
 
 
 @pytest.fixture

@@ -84,6 +84,15 @@ def test_a_session_is_refused_where_the_adapter_refuses(client, ana, settings):
     assert client.post("/embed/session").json()["error"] == "not_permitted"
 
 
+def test_a_page_gets_no_token_for_another_tenant_than_its_own(client, render, ana, settings):
+    client.force_login(ana)
+    page = {"login": options_in(render(ana))["login"]}
+    assert "token" in client.post("/embed/session", page).json()
+    settings.MCP_TOOLS_ADAPTER = f"{__name__}.East"
+    response = client.post("/embed/session", page)
+    assert (response.status_code, response.json()["error"]) == (409, "switched")
+
+
 def test_a_renewed_token_keeps_its_identity_and_tenant(client, ana, settings):
     settings.MCP_TOOLS_ADAPTER = f"{__name__}.East"
     client.force_login(ana)

@@ -147,11 +147,13 @@ function Header({ chat, sheetName }) {
     <h1 class="truncate" tabindex="-1" ref=${heading}>
       ${SHEETS[sheetName]?.title ?? (chat.conversation.title || gettext("Copilot"))}
     </h1>
-    ${toggle("capabilities")}
-    <${IconButton} icon=${SquarePen} label=${gettext("New chat")} onClick=${startAfresh} />
-    ${toggle("conversations")}
-    ${hasSheet("saved") && toggle("saved")}
-    ${toggle("settings")}
+    <nav>
+      ${toggle("capabilities")}
+      <${IconButton} icon=${SquarePen} label=${gettext("New chat")} onClick=${startAfresh} />
+      ${toggle("conversations")}
+      ${hasSheet("saved") && toggle("saved")}
+      ${toggle("settings")}
+    </nav>
     ${isFramed && html`<${IconButton} icon=${X} label=${gettext("Close")} onClick=${() => tellHost("close")} />`}
   </header>`;
 }

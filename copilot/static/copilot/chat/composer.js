@@ -38,8 +38,12 @@ export function Composer({ handle, conversation, about, draft }) {
   useLayoutEffect(() => {
     input.current.style.height = "";
     if (text) input.current.style.height = `${input.current.scrollHeight}px`;
-    tellHost("remember", { draft: text });
   }, [text]);
+
+  // A message that the server did not take is still there after signing in again, or a reload.
+  const last = conversation.turns.at(-1);
+  const kept = text || (last?.unsent && last.done ? last.message : "");
+  useLayoutEffect(() => tellHost("remember", { draft: kept }), [kept]);
 
   const ids = images.uploads.map((upload) => upload.id ?? "");
   const canSend = !conversation.isBusy && ids.every(Boolean) && Boolean(text.trim() || ids.length);

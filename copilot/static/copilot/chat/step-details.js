@@ -22,10 +22,17 @@ export function StepDetails({ steps, done }) {
           ${ms !== undefined && html`<span class="muted">${seconds.format(ms / 1000)}</span>`}
         </div>
         <${Value} label=${gettext("Request")} note=${tool} value=${params?.sql ?? params} />
-        ${ok !== undefined && html`<${Value} label=${ok ? gettext("Result") : gettext("Error")} value=${ok ? result : (result?.message ?? result)} />`}
+        ${ok !== undefined && html`<${Value} label=${ok ? gettext("Result") : gettext("Error")} value=${ok ? gist(tool, result) : (result?.message ?? result)} />`}
       </li>`,
     )}
   </ol>`;
+}
+
+/** Without what is written for the model alone: tools' schemas, and advice on a card. @param {string} tool @param {any} result */
+function gist(tool, result) {
+  if (tool === "find_tools" && result?.tools)
+    return result.tools.map((/** @type {any} */ found) => found.name.replace("__", "."));
+  return result?.confirm?.title ?? result;
 }
 
 /** @param {{label: string, note?: string, value: unknown}} props */

@@ -8,17 +8,23 @@ import { html, useState } from "copilot/vendor/preact.js";
 
 const StepDetails = lazy(async () => (await import("./step-details.js")).StepDetails);
 
+// These only lead up to the step that the user asked for.
+const GROUNDWORK = ["find_tools", "db_schema"];
+
 /** @param {{steps: import("./turn-state.js").Step[], isLive: boolean, done?: boolean}} props */
 export function Steps({ steps, isLive, done }) {
   const [open, setOpen] = useState(false);
   const last = steps[steps.length - 1];
-  const shown = isLive ? (steps.find((step) => step.ok === undefined) ?? last) : steps[0];
+  const hasFailed = done && last.ok === false;
+  const running = steps.find((step) => step.ok === undefined);
+  const main = steps.find((step) => step.ok !== false && !GROUNDWORK.includes(step.tool));
+  const shown = (isLive ? running : hasFailed ? last : main) ?? last;
   const count = steps.length;
   return html`<details class="steps" onToggle=${(/** @type {any} */ event) => setOpen(event.target.open)}>
     <summary>
       <span class="truncate ${isLive ? "working" : ""}">${shown.label}</span>
       ${count > 1 && html`<span>· ${interpolate(ngettext("%(count)s step", "%(count)s steps", count), { count })}</span>`}
-      ${done && last.ok === false && html`<span>· ${gettext("failed")}</span>`}
+      ${hasFailed && html`<span>· ${gettext("failed")}</span>`}
       <${Icon} icon=${ChevronRight} />
     </summary>
     ${open && html`<${StepDetails} steps=${steps} done=${done} />`}

@@ -10,14 +10,15 @@ import {
   useState,
 } from "copilot/vendor/preact.js";
 import { Turn } from "./turn.js";
-import { answerText } from "./turn-state.js";
+import { answerText, isQuestion } from "./turn-state.js";
 
 const NEAR_END_PX = 24;
 
 /** @param {{chat: import("./app.js").Chat}} props */
 export function Transcript({ chat }) {
   const { turns, status } = chat.conversation;
-  const scroll = useScroll(turns.filter((turn) => turn.message || turn.attachments.length).length);
+  const scroll = useScroll(turns.filter(isQuestion).length);
+  const lastQuestion = turns.findLast(isQuestion);
   const outcomes = useMemo(
     () =>
       Object.fromEntries(turns.flatMap(({ outcome }) => (outcome ? [[outcome.id, outcome]] : []))),
@@ -30,7 +31,7 @@ export function Transcript({ chat }) {
         ${turns.map(
           (turn, index) =>
             html`<${Turn} key=${index} turn=${turn} chat=${chat} outcomes=${outcomes}
-              status=${status} isLast=${index === turns.length - 1} />`,
+              status=${status} isLast=${index === turns.length - 1} isLastQuestion=${turn === lastQuestion} />`,
         )}
       </div>
     </div>

@@ -14,6 +14,9 @@ import { answerText } from "./turn-state.js";
 const MENDED_IN_SETTINGS =
   /_required$|^(quota|free|codex|model)_|^not_configured|^provider_(auth|credit|daily|forbidden|not_)/;
 
+// The same message would be refused again.
+const MENDED_BY_EDITING = ["bad_request", "too_large", "too_many_images"];
+
 /** @param {TurnProps} props */
 export function TurnActions({ turn, chat, isLast }) {
   const [rating, setRating] = useState(turn.rating);
@@ -58,13 +61,17 @@ export function Problem({ tone, problem, turn, chat, isLast }) {
   }
 
   const canAct = tone === "error" && isLast && turn.done;
+  const canEdit = turn.unsent && turn.message;
+  const canRetry = canEdit
+    ? !MENDED_BY_EDITING.includes(code)
+    : turn.message || turn.unsent || !turn.turnId;
   return html`<${Alert} tone=${tone}>
     <p>${message}</p>
     ${
       canAct &&
       html`<div class="remedies">
-        ${(turn.message || turn.unsent || !turn.turnId) && html`<${Button} onClick=${chat.conversation.retry}>${gettext("Try again")}<//>`}
-        ${turn.unsent && turn.message && html`<${Button} onClick=${edit}>${gettext("Edit message")}<//>`}
+        ${canRetry && html`<${Button} onClick=${chat.conversation.retry}>${gettext("Try again")}<//>`}
+        ${canEdit && html`<${Button} onClick=${edit}>${gettext("Edit message")}<//>`}
         ${code === "provider_context" && html`<${Button} onClick=${() => chat.open()}>${gettext("New chat")}<//>`}
         ${MENDED_IN_SETTINGS.test(code) && html`<${Button} onClick=${() => chat.show("settings")}>${gettext("Open settings")}<//>`}
       </div>`

@@ -31,7 +31,8 @@ export function applyEvent(turn, { type, data }) {
       if (last?.type === "text") return amend(last.data + data.text);
       return data.text.trim() ? put("text", data.text) : turn;
     case "tool_use_start":
-      return { ...turn, parts: startStep(parts, data) };
+      // Its chips are all that there is to see of it.
+      return data.tool === "suggest_next" ? turn : { ...turn, parts: startStep(parts, data) };
     case "tool_use_end":
       return { ...turn, parts: parts.map((part) => finishStep(part, data)) };
     case "block":
@@ -63,6 +64,9 @@ function finishStep(part, ended) {
     step.id === ended.id && step.ok === undefined ? { ...step, ...ended } : step;
   return { ...part, data: part.data.map(finish) };
 }
+
+/** The other turns are decisions on cards. @param {Turn} turn */
+export const isQuestion = (turn) => Boolean(turn.message || turn.attachments.length);
 
 /** @param {Turn} turn */
 export function answerText(turn) {

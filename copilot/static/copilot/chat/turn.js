@@ -8,6 +8,7 @@ import { Alert } from "copilot/ui/status.js";
 import { html, useErrorBoundary, useMemo } from "copilot/vendor/preact.js";
 import { Steps } from "./steps.js";
 import { Problem, TurnActions } from "./turn-actions.js";
+import { isQuestion } from "./turn-state.js";
 
 const Block = lazy(async () => (await import("copilot/blocks/index.js")).Block);
 const Approval = lazy(async () => (await import("./approval/card.js")).Approval);
@@ -20,29 +21,33 @@ const Picture = lazy(async () => (await import("./pictures.js")).Picture);
  * @property {Record<string, import("./turn-state.js").Outcome>} outcomes by card
  * @property {string} status the conversation's
  * @property {boolean} isLast
+ * @property {boolean} isLastQuestion
  */
 
 /** Earlier turns are not rendered again while the last one streams. @param {TurnProps} props */
 export function Turn(props) {
-  const { turn, status, isLast, outcomes } = props;
-  return useMemo(() => html`<${TurnBody} ...${props} />`, [turn, status, isLast, outcomes]);
+  const { turn, status, isLast, isLastQuestion, outcomes } = props;
+  return useMemo(
+    () => html`<${TurnBody} ...${props} />`,
+    [turn, status, isLast, isLastQuestion, outcomes],
+  );
 }
 
 /** @param {TurnProps} props */
 function TurnBody(props) {
-  const { turn, chat, isLast, status } = props;
-  const isQuestion = turn.message || turn.attachments.length > 0;
+  const { turn, chat, isLast, isLastQuestion, status } = props;
+  const wasAsked = isQuestion(turn);
   // The card itself shows how a decision went.
-  const parts = isQuestion ? turn.parts : turn.parts.filter(({ type }) => type === "error");
-  if (!isQuestion && !parts.length) return null;
+  const parts = wasAsked ? turn.parts : turn.parts.filter(({ type }) => type === "error");
+  if (!wasAsked && !parts.length) return null;
 
   // A dashboard gathers blocks that the turn has shown already.
   const gathered = parts.flatMap(({ data }) => (data.type === "dashboard" ? data.blocks : []));
   const isGathered = (/** @type {any} */ block) => gathered.some(({ id }) => id === block.id);
   const isWaiting = !turn.done && !["text", "steps"].includes(parts.at(-1)?.type ?? "");
-  return html`<article class="turn ${isLast ? "last" : ""}" aria-busy=${!turn.done}>
+  return html`<article class="turn ${isLastQuestion ? "last" : ""}" aria-busy=${!turn.done}>
     ${
-      isQuestion &&
+      wasAsked &&
       html`<div class="question">
         <h2 class="visually-hidden">${gettext("You said")}</h2>
         ${turn.attachments.length > 0 && html`<div class="pictures">${turn.attachments.map((id) => html`<${Picture} key=${id} id=${id} />`)}</div>`}
@@ -52,9 +57,9 @@ function TurnBody(props) {
     <div class="answer">
       ${parts.map((part, index) => !isGathered(part.data) && html`<${Part} ...${props} part=${part} isLive=${!turn.done && index === parts.length - 1} />`)}
       ${isLast && status === "rejoining" ? html`<p class="working">${gettext("Reconnecting…")}</p>` : isWaiting && html`<p class="working">${gettext("Thinking…")}</p>`}
-      ${turn.done && turn.turnId && isQuestion && html`<${TurnActions} ...${props} />`}
+      ${turn.done && turn.turnId && wasAsked && html`<${TurnActions} ...${props} />`}
       ${
-        isLast &&
+        isLastQuestion &&
         turn.follow &&
         html`<div class="follow-ups">
           ${turn.follow.map(({ label, prompt }) => html`<button type="button" class="chip" onClick=${() => chat.ask(prompt)}>${label}</button>`)}

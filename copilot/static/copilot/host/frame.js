@@ -92,7 +92,7 @@
     };
 
     async #grant() {
-      const { tokenFunction, root, csrfToken = "", csrfCookie } = this.options;
+      const { tokenFunction, root, csrfToken = "", csrfCookie, login = "" } = this.options;
       if (tokenFunction) {
         const grant = await /** @type {any} */ (window)[tokenFunction]();
         return typeof grant === "string" ? { token: grant } : grant;
@@ -100,7 +100,8 @@
       // Signing in again in another tab changes the cookie, which outdates the page's own token.
       const cookie = document.cookie.split("; ").find((pair) => pair.startsWith(`${csrfCookie}=`));
       const headers = { "X-CSRFToken": cookie?.split("=")[1] ?? csrfToken };
-      const response = await fetch(`${root}embed/session`, { method: "POST", headers });
+      const body = new URLSearchParams({ login });
+      const response = await fetch(`${root}embed/session`, { method: "POST", headers, body });
       // A page in place of JSON is a refusal by the host, or else an outage.
       return response.json().catch(() => (response.status >= 500 ? { error: "offline" } : {}));
     }

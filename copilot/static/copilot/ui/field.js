@@ -11,6 +11,12 @@ export function Field({ label, as = "input", hint, error, ...rest }) {
     <label for=${id}>${label}</label>
     <${as} id=${id} class="input" aria-invalid=${Boolean(error)}
       aria-describedby=${note ? `${id}-note` : null} ...${rest} />
-    ${note && html`<p id="${id}-note" class=${error ? "field-error" : "muted small"}>${note}</p>`}
+    ${
+      note &&
+      html`<div id="${id}-note">
+        ${error && html`<p class="field-error">${error}</p>`}
+        ${hint && html`<p class="muted small">${hint}</p>`}
+      </div>`
+    }
   </div>`;
 }

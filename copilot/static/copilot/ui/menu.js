@@ -1,7 +1,7 @@
 // A button that opens a list of actions. It is a native popover, so no container clips it.
 
 import { Ellipsis } from "copilot/vendor/icons.js";
-import { html, useId, useRef, useState } from "copilot/vendor/preact.js";
+import { html, useId, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
 import { Icon, IconButton } from "./button.js";
 
 /** @typedef {{label: string, onSelect: () => void, icon?: import("./button.js").IconNode, danger?: boolean}} MenuItem */
@@ -12,16 +12,30 @@ export function Menu({ label, items, icon = Ellipsis }) {
   const list = useRef(/** @type {any} */ (null));
   const [open, setOpen] = useState(false);
 
-  /** @param {MouseEvent} event */
-  function show(event) {
-    event.preventDefault();
+  function place() {
     const menu = list.current;
-    if (!menu.togglePopover()) return;
-    const anchor = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();
+    const anchor = menu.previousElementSibling.getBoundingClientRect();
     const fitsBelow = anchor.bottom + menu.offsetHeight + 8 < innerHeight;
     menu.style.top = `${fitsBelow ? anchor.bottom + 4 : anchor.top - menu.offsetHeight - 4}px`;
     menu.style.left = `${Math.max(8, anchor.right - menu.offsetWidth)}px`;
-    menu.firstElementChild.focus();
+  }
+
+  // It stays with its button, which an answer that is still growing moves.
+  useLayoutEffect(() => {
+    if (!open) return;
+    const listeners = new AbortController();
+    for (const type of ["scroll", "resize"])
+      addEventListener(type, place, { capture: true, signal: listeners.signal });
+    place();
+    return () => listeners.abort();
+  }, [open]);
+
+  /** @param {MouseEvent} event */
+  function show(event) {
+    event.preventDefault();
+    if (!list.current.togglePopover()) return;
+    place();
+    list.current.firstElementChild.focus();
   }
 
   /** @param {KeyboardEvent} event */

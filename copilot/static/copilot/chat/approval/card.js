@@ -32,6 +32,13 @@ const STATUSES = {
   failed: ["error", gettext("Not done")],
 };
 
+/** In place of the server's message, which repeats the badge. @type {Record<string, string>} */
+const NOTES = {
+  applied: "",
+  rejected: gettext("Nothing was changed."),
+  expired: gettext("Nothing was changed. Ask again if you still want this."),
+};
+
 /** @param {{card: Card, outcome?: import("../turn-state.js").Outcome, conversation: import("../conversation.js").Conversation}} props */
 export function Approval({ card, outcome, conversation }) {
   const id = useId();
@@ -53,7 +60,7 @@ export function Approval({ card, outcome, conversation }) {
     (name) => !card.fields.some((field) => field.k === name),
   );
   // A card may have been decided elsewhere since its last outcome here.
-  const message = outcome?.status === status && outcome.message;
+  const message = NOTES[status] ?? (outcome?.status === status && outcome.message);
 
   /** @param {boolean} approved */
   async function decide(approved) {
@@ -87,7 +94,6 @@ export function Approval({ card, outcome, conversation }) {
       ${unplaced.length > 0 && html`<${Alert} tone="error">${unplaced.flatMap((name) => errors[name]).join(" ")}<//>`}
       ${refusal && !isPlaced && !unplaced.length && html`<${Alert} tone="error">${message}<//>`}
       ${!isPending && message && html`<p class="outcome ${tone}">${message}</p>`}
-      ${status === "expired" && !message && html`<p class="outcome">${gettext("Nothing was changed. Ask again if you still want this.")}</p>`}
       ${
         isPending &&
         html`<div class="actions">

@@ -4,6 +4,7 @@
 import { gettext, interpolate, language } from "copilot/lib/i18n.js";
 import { Field } from "copilot/ui/field.js";
 import { html } from "copilot/vendor/preact.js";
+import { editableDecimal, readNumber, showDecimal } from "./decimals.js";
 
 /** @typedef {{k: string, v: any, label: string, type: string, before?: any, choices?: any[], editable: boolean}} CardField */
 
@@ -58,7 +59,7 @@ function show(field, value) {
     const time = field.type === "date" ? { timeZone: "UTC" } : { timeStyle: "short" };
     return new Date(value).toLocaleString(language, { dateStyle: "medium", ...time });
   }
-  return asText(value);
+  return ["decimal", "float"].includes(field.type) ? showDecimal(asText(value)) : asText(value);
 }
 
 const asText = (/** @type {any} */ value) =>
@@ -80,10 +81,10 @@ function control(field, value, set) {
   const text = asText(field.v);
   switch (field.type) {
     case "integer":
-      return { inputmode: "numeric", ...input(text, orNull) };
+      return { inputmode: "numeric", ...input(text, readNumber) };
     case "decimal":
     case "float":
-      return { inputmode: "decimal", ...input(text, orNull) };
+      return { inputmode: "decimal", ...input(editableDecimal(text), readNumber) };
     case "date":
       return { type: "date", ...input(text, orNull) };
     case "datetime":

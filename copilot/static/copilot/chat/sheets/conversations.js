@@ -9,7 +9,7 @@ import { Field } from "copilot/ui/field.js";
 import { Menu } from "copilot/ui/menu.js";
 import { Empty, Failure, Loading } from "copilot/ui/status.js";
 import { Archive, ArchiveRestore, History, Pencil, Search, Trash2 } from "copilot/vendor/icons.js";
-import { html, useEffect, useState } from "copilot/vendor/preact.js";
+import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
 
 /**
  * @typedef {{id: string, title: string, updatedAt: string}} Summary
@@ -35,7 +35,7 @@ export function Conversations({ chat }) {
   return html`<section>
     <div class="search">
       <${Icon} icon=${Search} />
-      <input class="input" type="search" aria-label=${gettext("Search conversations")}
+      <input class="input" type="search" maxlength="200" aria-label=${gettext("Search conversations")}
         placeholder=${gettext("Search conversations")} onInput=${(/** @type {any} */ event) => setTyped(event.target.value)} />
     </div>
     <div class="segments">${tab(false, gettext("Recent"))}${tab(true, gettext("Archived"))}</div>
@@ -87,6 +87,7 @@ function Results({ chat, q, archived }) {
 
 /** @param {{summary: Summary, archived: boolean, chat: Chat, onRenamed: (title: string) => void, onGone: () => void}} props */
 function Row({ summary, archived, chat, onRenamed, onGone }) {
+  const row = useRef(/** @type {any} */ (null));
   const [dialog, setDialog] = useState("");
   const { run, error } = useAction();
   const path = `${PATH}/${encodeURIComponent(summary.id)}`;
@@ -106,10 +107,17 @@ function Row({ summary, archived, chat, onRenamed, onGone }) {
     chat.refresh();
   }
 
+  /** The focus would otherwise go with the row, and a keyboard would start again from the top. */
+  function leave() {
+    const neighbour = row.current?.nextElementSibling ?? row.current?.previousElementSibling;
+    onGone();
+    requestAnimationFrame(() => neighbour?.querySelector("button").focus());
+  }
+
   async function remove() {
     await api.delete(path);
     if (isOpen) chat.open();
-    onGone();
+    leave();
   }
 
   const actions = [
@@ -117,13 +125,13 @@ function Row({ summary, archived, chat, onRenamed, onGone }) {
     {
       label: archived ? gettext("Restore") : gettext("Archive"),
       icon: archived ? ArchiveRestore : Archive,
-      onSelect: () => run(() => api.patch(path, { archived: !archived }).then(onGone)),
+      onSelect: () => run(() => api.patch(path, { archived: !archived }).then(leave)),
     },
     { label: gettext("Delete"), icon: Trash2, danger: true, onSelect: () => setDialog("delete") },
   ];
   const onClose = () => setDialog("");
 
-  return html`<li class="conversation-row">
+  return html`<li class="conversation-row" ref=${row}>
     <button type="button" class="resume" aria-current=${isOpen} onClick=${resume}>
       <span class="truncate">${title}</span>
       <time class="muted small" datetime=${summary.updatedAt}>${when(new Date(summary.updatedAt))}</time>
@@ -133,7 +141,7 @@ function Row({ summary, archived, chat, onRenamed, onGone }) {
     ${
       dialog === "rename" &&
       html`<${FormDialog} title=${gettext("Rename conversation")} action=${gettext("Save")} onSubmit=${rename} onClose=${onClose}>
-        <${Field} label=${gettext("Title")} name="title" defaultValue=${summary.title} required autofocus />
+        <${Field} label=${gettext("Title")} name="title" defaultValue=${summary.title} maxlength="200" required autofocus />
       <//>`
     }
     ${
