@@ -156,7 +156,7 @@ def _check_annotations(manifest: ModelTools) -> Iterator[CheckMessage]:
             yield Error(f"The annotation '{name}' is not valid.", str(error), id="mcp_tools.E010")
             continue
         nodes: Iterable[Any] = models.ExpressionWrapper(expression, models.Field()).flatten()
-        sources = {node.name for node in nodes if isinstance(node, models.F)}
+        sources = {vars(node)["name"] for node in nodes if isinstance(node, models.F)}
         if name not in manifest.masked and (shown := sources & set(manifest.masked)):
             text = f"The annotation '{name}' is made from the masked '{min(shown)}'."
             yield Warning(text, "Add it to 'masked' unless it is harmless.", id="mcp_tools.W006")

@@ -1,5 +1,6 @@
 """Which fields a write may set, and reading their values."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -53,8 +54,8 @@ def extra_input(form_field: Any) -> tuple[str, list[tuple[Any, Any]]]:
     kind = next((name for base, name in _INPUT_TYPES if isinstance(form_field, base)), "text")
     # Only a fixed list: a queryset or a callable could name rows that the caller may not see.
     choices = getattr(form_field, "_choices", None)
-    fixed: list[tuple[Any, Any]] = choices if isinstance(choices, list) else []
-    return kind, [(str(value), label) for value, label in flatten_choices(fixed) if value != ""]
+    fixed: Iterable[tuple[Any, Any]] = flatten_choices(choices if isinstance(choices, list) else [])
+    return kind, [(str(value), label) for value, label in fixed if value != ""]
 
 
 def form_class_for(target: Target, obj: Any = None, only: Any = None) -> Any:
