@@ -968,8 +968,6 @@ paths:
           description: Done.
           content:
             text/html: {}
-        '404':
-          $ref: '#/components/responses/NotFound'
         default:
           description: A redirect, or a refusal, which may be a page.
     post:
@@ -992,8 +990,6 @@ paths:
           description: Done.
           content:
             text/html: {}
-        '404':
-          $ref: '#/components/responses/NotFound'
         default:
           description: A redirect, or a refusal, which may be a page.
   /embed/chat/:
@@ -1008,8 +1004,6 @@ paths:
           description: Done.
           content:
             text/html: {}
-        '404':
-          $ref: '#/components/responses/NotFound'
         default:
           description: A redirect, or a refusal, which may be a page.
   /embed/dashboards/:
@@ -1024,8 +1018,6 @@ paths:
           description: Done.
           content:
             text/html: {}
-        '404':
-          $ref: '#/components/responses/NotFound'
         default:
           description: A redirect, or a refusal, which may be a page.
   /embed/launcher.js:
@@ -1040,8 +1032,6 @@ paths:
           description: Done.
           content:
             text/javascript: {}
-        '404':
-          $ref: '#/components/responses/NotFound'
         default:
           description: A redirect, or a refusal, which may be a page.
   /embed/session:
@@ -1059,8 +1049,6 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Session'
-        '404':
-          $ref: '#/components/responses/NotFound'
         default:
           description: A redirect, or a refusal, which may be a page.
   /embed/v1/attachments:
@@ -2304,12 +2292,11 @@ components:
         type: string
   responses:
     NotFound:
-      description: Absent or another user's. A malformed id gets the site's own page.
+      description: Absent, or another user's.
       content:
         application/json:
           schema:
             $ref: '#/components/schemas/Error'
-        text/html: {}
     Refusal:
       description: 400 bad input, 401 bad token, 403 not permitted, 409 a turn is
         running, 413 too large, 429 too frequent, 502 the gateway failed, 503 no model,

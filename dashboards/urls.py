@@ -12,14 +12,14 @@ of_a_dashboard = [
 ]
 api = [
     path("favorites", favorites.FavoritesView.as_view(), name="favorites"),
-    path("favorites/<int:id>", favorites.FavoriteView.as_view(), name="favorite"),
-    path("favorites/<int:id>/run", favorites.FavoriteRunView.as_view(), name="favorite-run"),
+    path("favorites/<row_id:id>", favorites.FavoriteView.as_view(), name="favorite"),
+    path("favorites/<row_id:id>/run", favorites.FavoriteRunView.as_view(), name="favorite-run"),
     path("widgets", widgets.WidgetsView.as_view(), name="widgets"),
-    path("widgets/<int:id>", widgets.WidgetView.as_view(), name="widget"),
-    path("widgets/<int:id>/render", widgets.WidgetRenderView.as_view(), name="widget-render"),
+    path("widgets/<row_id:id>", widgets.WidgetView.as_view(), name="widget"),
+    path("widgets/<row_id:id>/render", widgets.WidgetRenderView.as_view(), name="widget-render"),
     path("dashboards", dashboards.DashboardsView.as_view(), name="dashboards"),
-    path("dashboards/<int:id>", dashboards.DashboardView.as_view(), name="dashboard"),
-    path("dashboards/<int:id>/", include(of_a_dashboard)),
+    path("dashboards/<row_id:id>", dashboards.DashboardView.as_view(), name="dashboard"),
+    path("dashboards/<row_id:id>/", include(of_a_dashboard)),
     path("share-targets", sharing.ShareTargetsView.as_view(), name="share-targets"),
 ]
 urlpatterns = [

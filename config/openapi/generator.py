@@ -97,7 +97,8 @@ class Generator(SchemaGenerator):
             otherwise = {
                 "description": "202 to a notification; else a JSON-RPC error or a refusal."
             }
-        return {str(operation.status): success, "404": NOT_FOUND, "default": otherwise}
+        not_found = {} if is_page else {"404": NOT_FOUND}
+        return {str(operation.status): success, **not_found, "default": otherwise}
 
 
 def _routes(patterns: Iterable[Any], prefix: str = "") -> Iterator[tuple[str, URLPattern]]:
@@ -123,7 +124,7 @@ def _methods(route: URLPattern) -> list[str]:
 def _path_parameters(pattern: str) -> Iterator[dict[str, Any]]:
     for converter, name in re.findall(r"<(\w+):(\w+)>", pattern):
         schema: dict[str, Any] = {"type": "string", "examples": ["1"]}
-        if converter == "int":
+        if converter == "row_id":
             schema = {"type": "integer", "minimum": 0, "examples": [1]}
         yield {"name": name, "in": "path", "required": True, "schema": schema}
 
@@ -153,8 +154,8 @@ def _common(shapes: Shapes) -> dict[str, Any]:
         },
         "responses": {
             "NotFound": {
-                "description": "Absent or another user's. A malformed id gets the site's own page.",
-                "content": {JSON: {"schema": shapes.ref(Error)}, "text/html": {}},
+                "description": "Absent, or another user's.",
+                "content": {JSON: {"schema": shapes.ref(Error)}},
             },
             "Refusal": {
                 "description": (

@@ -3,7 +3,7 @@ from django.urls import path
 from copilot.outside import views
 
 _ALL = "api/admin/copilot/mcp-servers"
-_ONE = f"{_ALL}/<int:id>"
+_ONE = f"{_ALL}/<row_id:id>"
 
 urlpatterns = [
     path(_ALL, views.McpServersView.as_view(), name="admin-mcp-servers"),

@@ -42,6 +42,21 @@ def test_it_has_every_route_and_no_other(description):
     assert len(operations(description)) == len(OPERATIONS)
 
 
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("malformed", ["undefined", "-1", "²", "9" * 5000], ids=len)
+def test_a_malformed_id_is_a_404_in_json(description, api, root, malformed):
+    client = api(root, scopes=["read", "write", "admin"])
+    numbered = [
+        path.replace("{id}", malformed)
+        for path, item in description["paths"].items()
+        for method, operation in item.items()
+        if method == "get" and "{id}" in path
+        if operation["parameters"][0]["schema"]["type"] == "integer"
+    ]
+    assert {client.get(path).json()["error"] for path in numbered} == {"not_found"}
+    assert client.delete(f"/api/copilot/memories/{malformed}").json()["error"] == "not_found"
+
+
 def test_it_has_every_event(description):
     assert event_types(description) == {kind.type for kind in Event.__subclasses__()}
 
