@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import uuid4
 
 from django.http import Http404, HttpResponse, StreamingHttpResponse
@@ -59,16 +58,6 @@ class GatewayChatView(ProjectView):
     def post(self, request: Request) -> StreamingHttpResponse:
         call = parse_json(wire.ModelCall, read_body(request._request, conf.MAX_BODY_BYTES))
         return stream(request._request, Relay(self.caller, call).chunks)
-
-    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
-        # A coding plan's client is a page on the app's origin. No cookie counts here.
-        response["Access-Control-Allow-Origin"] = "*"
-        response["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
-        return super().finalize_response(request, response, *args, **kwargs)
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        if request.method != "OPTIONS":  # a browser's preflight carries no token
-            super().initial(request, *args, **kwargs)
 
 
 class EmbedPassView(BearerView):

@@ -5,6 +5,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils import timezone, translation
+from django.utils.cache import patch_vary_headers
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
@@ -92,9 +93,12 @@ class BearerView(ApiView):
         ):
             response = super().dispatch(request, *args, **kwargs)
             if "Origin" in request.headers:
-                exposed = "X-Conversation-Id, Retry-After"
-                response.headers.setdefault("Access-Control-Expose-Headers", exposed)
+                _open_to_any_origin(request, response)
             return response.render() if hasattr(response, "render") else response
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        if request.method != "OPTIONS":  # a browser's preflight carries no token
+            super().initial(request, *args, **kwargs)
 
     def check_permissions(self, request: Request) -> None:
         self.caller = authenticate(request.headers.get("Authorization", ""), self.entrance)
@@ -110,3 +114,15 @@ class BearerView(ApiView):
         localize(self.caller, time_zone, language)
         timezone.activate(self.caller.time_zone)
         translation.activate(self.caller.language)
+
+
+def _open_to_any_origin(request: HttpRequest, response: HttpResponseBase) -> None:
+    """No cookie counts on a Bearer route, so a page gains nothing but what its token gives."""
+    response["Access-Control-Allow-Origin"] = "*"
+    response.headers.setdefault("Access-Control-Expose-Headers", "X-Conversation-Id, Retry-After")
+    patch_vary_headers(response, ["Origin"])
+    if request.method == "OPTIONS":
+        response["Access-Control-Allow-Methods"] = response["Allow"]
+        # The wildcard does not cover `Authorization`.
+        response["Access-Control-Allow-Headers"] = "Authorization, Content-Type, *"
+        response["Access-Control-Max-Age"] = "86400"

@@ -8,6 +8,12 @@ ORIGIN = "https://intranet.test"
 ALLOWED = "Access-Control-Allow-Origin"
 
 
+@pytest.fixture(autouse=True, params=["with CorsMiddleware", "without"])
+def _either_host(request, settings):
+    if request.param == "without":
+        settings.MIDDLEWARE = [name for name in settings.MIDDLEWARE if "Cors" not in name]
+
+
 def preflight(client, path):
     return client.options(path, headers={"Origin": ORIGIN, "Access-Control-Request-Method": "POST"})
 
@@ -18,8 +24,10 @@ def preflight(client, path):
 def test_any_origin_may_call_a_bearer_route(client, path, settings):
     settings.CORS_URLS_REGEX = r"^/the-hosts-own-api/"
     response = preflight(client, path)
-    assert response[ALLOWED] == ORIGIN
-    assert "authorization" in response["Access-Control-Allow-Headers"]
+    assert response.status_code in (200, 204)
+    assert response[ALLOWED] in (ORIGIN, "*")
+    assert "authorization" in response["Access-Control-Allow-Headers"].lower()
+    assert "OPTIONS" in response["Access-Control-Allow-Methods"]
 
 
 @pytest.mark.parametrize(
@@ -35,11 +43,11 @@ def test_a_page_can_read_a_stream_and_its_conversations_id(api, ana):
     with scripted_model("Hello."):
         response = api(ana).post("/embed/v1/chat", {"message": "Hi"}, headers={"Origin": ORIGIN})
         assert Answer.from_response(response).text == "Hello."
-    assert response[ALLOWED] == ORIGIN
+    assert response[ALLOWED] in (ORIGIN, "*")
     assert "X-Conversation-Id" in response["Access-Control-Expose-Headers"]
 
 
 def test_a_cookie_gets_another_origin_only_a_refusal(client, ana):
     client.force_login(ana)
     response = client.get("/embed/v1/conversations", headers={"Origin": ORIGIN})
-    assert (response.status_code, response[ALLOWED]) == (401, ORIGIN)
+    assert (response.status_code, ALLOWED in response) == (401, True)
