@@ -4,7 +4,6 @@
 connects to an address that it checked, so a name cannot change its meaning in between.
 """
 
-import asyncio
 import socket
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -16,6 +15,7 @@ import httpx2
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from mcp_tools.runtime.threads import in_lane
 from mcp_tools.setting import Setting
 
 ALLOWED_HOSTS: Setting[list[str]] = Setting("COPILOT_ALLOWED_PRIVATE_HOSTS", [])
@@ -91,7 +91,8 @@ class PublicTransport(httpx2.AsyncBaseTransport):
         self._inner = httpx2.AsyncHTTPTransport(limits=limits)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        *others, last = await asyncio.to_thread(check_url, str(request.url))
+        # Not the loop's own threads: a name that is slow to resolve would hold up every provider.
+        *others, last = await in_lane("addresses", request.url.host, check_url, str(request.url))
         for address in others:
             with suppress(httpx2.ConnectError):
                 return await self._send(request, address)

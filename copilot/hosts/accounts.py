@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from copilot.hosts import conf
 from copilot.hosts.claims import is_configured, not_accepted, verified_claims
+from copilot.hosts.models import JwtAccount
 from copilot.preferences.effective import preferences_for
 from mcp_tools import Caller
 from mcp_tools.encoding import is_storable
@@ -38,8 +39,9 @@ def caller_from_jwt(credential: str) -> Caller | None:
 
 
 def user_field() -> Any:
-    model: Any = get_user_model()
-    return model._meta.get_field(conf.USER_FIELD.get() or model.USERNAME_FIELD)
+    """The field by which the operator lets a subject name any account, or None."""
+    name = conf.USER_FIELD.get()
+    return get_user_model()._meta.get_field(name) if name else None
 
 
 def _claim(claims: dict[str, Any], name: str) -> str:
@@ -51,13 +53,24 @@ def _claim(claims: dict[str, Any], name: str) -> str:
 
 
 def _find(subject: str) -> Any:
-    model, field = get_user_model(), user_field()
+    field = user_field()
+    return _find_by_field(field, subject) if field else _find_signed_up(subject)
+
+
+def _find_signed_up(subject: str) -> Any:
+    accounts = _on_primary(JwtAccount).filter(issuer=conf.ISSUER.get(), subject=subject)
+    account = accounts.first()
+    if account is None or account.subject != subject:
+        return None
+    return _on_primary(get_user_model()).filter(pk=account.user_id).first()
+
+
+def _find_by_field(field: Any, subject: str) -> Any:
     try:
-        value = field.to_python(subject)
+        value = _as_value(field, subject)
     except ValidationError:
         return None
-    # From the primary, since a replica may not have a new account yet.
-    users = model._default_manager.using(router.db_for_write(model)).filter(**{field.name: value})
+    users = _on_primary(get_user_model()).filter(**{field.name: value})
     # Compared again here, because some databases take "Ana" and "ána" for "ana".
     found = [user for user in users[:10] if getattr(user, field.attname) == value]
     if len(found) > 1:
@@ -65,9 +78,25 @@ def _find(subject: str) -> Any:
     return found[0] if found else None
 
 
+def _as_value(field: Any, subject: str) -> Any:
+    value = field.to_python(subject)
+    if isinstance(value, int) and str(value) != subject:  # "007" is not the subject "7"
+        raise ValidationError(f"It does not fit the field {field.name}.")
+    return value
+
+
+def _on_primary(model: Any) -> Any:
+    """A replica may not have a new account yet."""
+    return model._default_manager.using(router.db_for_write(model))
+
+
 def _sign_up(subject: str, tenant: str) -> Any:
     if not preferences_for(tenant).allow_public_signup:
-        raise _no_entry(_("You have no account here, and public sign-up is off."))
+        message = _("You have no account here, and public sign-up is off.")
+        if user_field() is None:
+            hint = _("An operator can match JWTs to existing accounts with %s.")
+            message = f"{message} {hint % conf.USER_FIELD.name}"
+        raise _no_entry(message)
     try:
         return _create(subject)
     except (IntegrityError, ValidationError) as error:
@@ -78,23 +107,37 @@ def _sign_up(subject: str, tenant: str) -> Any:
 
 
 def _create(subject: str) -> Any:
+    user, groups = _new_user(subject), _signup_groups()
+    with transaction.atomic(router.db_for_write(type(user))):
+        user.save(force_insert=True)
+        if groups:
+            user.groups.add(*groups)
+        if user_field() is None:
+            JwtAccount.objects.create(issuer=conf.ISSUER.get(), subject=subject, user=user)
+    return user
+
+
+def _new_user(subject: str) -> Any:
     model: Any = get_user_model()
+    # Also "Ana" beside "ana", who could pass for her, and whom many login forms would confuse.
+    if _on_primary(model).filter(**{f"{model.USERNAME_FIELD}__iexact": subject}).exists():
+        raise ValidationError("Another account has this name.")
     user = model()
-    for field in (user_field(), model._meta.get_field(model.USERNAME_FIELD)):
+    for field in filter(None, [user_field(), model._meta.get_field(model.USERNAME_FIELD)]):
         # Not the field's validators: a subject such as "auth0|42" is no valid username.
         if field.auto_created or len(subject) > (field.max_length or MAX_CLAIM_CHARS):
             raise ValidationError(f"It does not fit the field {field.name}.")
-        setattr(user, field.attname, field.to_python(subject))
+        setattr(user, field.attname, _as_value(field, subject))
     user.set_unusable_password()
+    return user
+
+
+def _signup_groups() -> list[Group]:
     groups = list(Group.objects.filter(name__in=conf.SIGNUP_GROUPS.get()))
     if missing := set(conf.SIGNUP_GROUPS.get()) - {group.name for group in groups}:
         # Without it the account might escape a deny rule or a quota, and for good.
         raise ValidationError(f"There is no group called {', '.join(sorted(missing))}.")
-    with transaction.atomic(router.db_for_write(model)):
-        user.save(force_insert=True)
-        if groups:
-            user.groups.add(*groups)
-    return user
+    return groups
 
 
 def _no_entry(message: str) -> Refusal:

@@ -53,6 +53,9 @@ class McpServerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def save_model(self, request: HttpRequest, obj: McpServer, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
+        if not change:
+            who = _("Only superusers and those with the permission “%s” get its tools.")
+            messages.info(request, who % dict(McpServer._meta.permissions)["use_mcpserver"])
         if obj.enabled or "_test" in request.POST:
             self._test_after_commit(request, obj)
 

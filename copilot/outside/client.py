@@ -19,6 +19,8 @@ from mcp_tools.conf import MAX_RESULT_BYTES
 
 T = TypeVar("T")
 
+MAX_LIST_BYTES = 2_000_000
+
 # With these a server says that it did not start on the request.
 _REFUSALS = {types.INVALID_PARAMS, types.METHOD_NOT_FOUND}
 
@@ -32,26 +34,32 @@ class ServerFailed(Exception):
 
 
 async def list_tools(server: McpServer, seconds: float, limit: int) -> list[types.Tool]:
+    exchange = _Exchange(server, MAX_LIST_BYTES)
+
     async def every_page(client: Client) -> list[types.Tool]:
         page = await client.list_tools()
-        tools = list(page.tools)
-        while page.next_cursor and len(tools) <= limit:
+        tools, size = list(page.tools), len(page.model_dump_json())
+        while page.next_cursor and len(tools) <= limit and size <= MAX_LIST_BYTES:
             page = await client.list_tools(cursor=page.next_cursor)
             tools += page.tools
+            size += len(page.model_dump_json())
         return tools
 
-    return await _Exchange(server).run(every_page, seconds)
+    return await exchange.run(every_page, seconds)
 
 
 async def call_tool(
     server: McpServer, name: str, args: dict[str, Any], seconds: float
 ) -> types.CallToolResult:
-    return await _Exchange(server).run(lambda client: client.call_tool(name, args), seconds)
+    # A result may come twice: structured, and as text.
+    exchange = _Exchange(server, 3 * MAX_RESULT_BYTES.get())
+    return await exchange.run(lambda client: client.call_tool(name, args), seconds)
 
 
 class _Exchange:
-    def __init__(self, server: McpServer) -> None:
+    def __init__(self, server: McpServer, max_response_bytes: int) -> None:
         self._server = server
+        self._max_response_bytes = max_response_bytes
         self._status = 200  # of the latest POST or stream, which the SDK's errors leave out
         self._is_connected = False
 
@@ -68,12 +76,12 @@ class _Exchange:
         return answers[0]
 
     async def _connect(self, stack: AsyncExitStack) -> Client:
-        url, limit = self._server.url, MAX_RESULT_BYTES.get()
+        url = self._server.url
         name, _colon, value = self._server.auth_header.partition(": ")
         # Loading the trusted certificates is too slow for the event loop.
         http = await asyncio.to_thread(
             public_client,
-            max_response_bytes=3 * limit,  # a result may come twice: structured, and as text
+            max_response_bytes=self._max_response_bytes,
             headers={name: value} if value else {},
             timeout=None,
             event_hooks={"response": [self._note_status]},

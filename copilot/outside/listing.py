@@ -7,7 +7,6 @@ import re
 import threading
 import time
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -28,6 +27,7 @@ RETRY_AFTER = timedelta(seconds=30)
 FIRST_WAIT_S = 2
 MAX_DESCRIPTION_CHARS = 2000
 MAX_SCHEMA_CHARS = 32_000
+MAX_LIST_CHARS = 400_000  # every turn reads the list from the database
 
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_./-]{1,128}")
 
@@ -120,24 +120,31 @@ async def _ask(server: McpServer, language: str | None, stores: bool) -> _Answer
 
 
 def _usable(server: McpServer, listed: list[Any]) -> list[ListedTool]:
-    """A provider refuses a whole request for one bad tool, so such a tool is left out."""
+    tools, room = {}, MAX_LIST_CHARS
+    for each in listed:
+        parts = [each.name, each.description or "", each.input_schema]
+        name, description, schema = server.redact(parts)
+        tool = ListedTool(name, description[:MAX_DESCRIPTION_CHARS], schema)
+        if (size := len(json.dumps(tool))) <= room and _is_sound(tool):
+            tools[name] = tool
+            room -= size
+    return list(tools.values())
+
+
+def _is_sound(tool: ListedTool) -> bool:
+    """A provider refuses a whole request for one bad tool."""
     from jsonschema import Draft202012Validator as Validator
 
-    schemas = Validator(Validator.META_SCHEMA)
-    tools = {}
-    for tool in listed:
-        parts = server.redact([tool.name, tool.description or "", tool.input_schema])
-        name, description, schema = parts
-        if (
-            _TOOL_NAME.fullmatch(name)
-            and is_storable(parts)
-            and len(json.dumps(schema)) <= MAX_SCHEMA_CHARS
-            and schema.get("type") == "object"
-        ):
-            with suppress(RecursionError):
-                if schemas.is_valid(schema):
-                    tools[name] = ListedTool(name, description[:MAX_DESCRIPTION_CHARS], schema)
-    return list(tools.values())
+    try:
+        return bool(
+            _TOOL_NAME.fullmatch(tool.name)
+            and is_storable(list(tool))
+            and len(json.dumps(tool.schema, allow_nan=False)) <= MAX_SCHEMA_CHARS
+            and tool.schema.get("type") == "object"
+            and Validator(Validator.META_SCHEMA).is_valid(tool.schema)
+        )
+    except (ValueError, RecursionError):  # a number that JSON lacks; endless nesting
+        return False
 
 
 def _adopt(server: McpServer, answer: _Answer) -> None:

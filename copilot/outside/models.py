@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from copilot.secrets import SealedField, seal, unseal
 
+USE_PERMISSION = "copilot.use_mcpserver"
 MEMORY_SLUG = "memory"  # the server from the settings
 MIN_SECRET_CHARS = 6  # a shorter one would be found in ordinary text
 
@@ -39,6 +40,7 @@ class McpServer(models.Model):
         verbose_name = _("MCP server")
         verbose_name_plural = _("MCP servers")
         ordering = ["pk"]
+        permissions = [("use_mcpserver", "Can use the tools of MCP servers")]
         constraints = [
             models.UniqueConstraint(fields=["tenant", "slug"], name="copilot_mcpserver_slug")
         ]

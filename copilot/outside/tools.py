@@ -10,7 +10,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from copilot.outside import listing
-from copilot.outside.models import McpServer
+from copilot.outside.models import USE_PERMISSION, McpServer
 from copilot.outside.servers import servers_for
 from mcp_tools import Caller
 from mcp_tools.approvals.preview import Preview, fingerprint_of
@@ -38,7 +38,7 @@ class OutsideTool(Tool):
         return self.server.namespace
 
     def objection(self, caller: Caller) -> str | None:
-        return None
+        return None if caller.has_perm(USE_PERMISSION) else f"needs the permission {USE_PERMISSION}"
 
     def input_schema(self, caller: Caller) -> dict[str, Any]:
         return self.listed.schema
@@ -96,6 +96,8 @@ class OutsideTool(Tool):
 
 
 def outside_tools(caller: Caller) -> list[Tool]:
+    if not caller.has_perm(USE_PERMISSION):
+        return []  # at no cost: not a query, nor a wait for a server
     servers = servers_for(caller.tenant)
     listing.renew(servers)
     return [

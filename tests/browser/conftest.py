@@ -32,6 +32,7 @@ def site(_site_factory, fake_provider_server):
         COPILOT_JWT_ISSUER="intranet",
         COPILOT_JWT_AUDIENCE="copilot",
         COPILOT_JWT_SECRET=JWT_SECRET,
+        COPILOT_JWT_USER_FIELD="username",
         COPILOT_PROVIDER_RETRIES=0,
         COPILOT_TURNS_PER_MINUTE=1000,
     )

@@ -17,6 +17,8 @@ from django.test import Client
 from copilot.conversations.models import Conversation
 from copilot.hosts import claims
 from copilot.preferences.models import Preferences
+from copilot.privacy.erase import erase
+from copilot.privacy.holdings import Subject
 from copilot.testing import Answer, call, scripted_model
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -30,6 +32,7 @@ def _provider(settings):
     settings.COPILOT_JWT_ISSUER = "https://id.test/"
     settings.COPILOT_JWT_AUDIENCE = "copilot"
     settings.COPILOT_JWT_SECRET = SECRET
+    settings.COPILOT_JWT_USER_FIELD = "username"
 
 
 def holder(key=SECRET, algorithm="HS256", kid="one", **changes):
@@ -106,8 +109,8 @@ def test_a_superuser_needs_a_setting_and_even_then_has_no_admin_scope(root, sett
 def test_a_numeric_subject_can_name_the_primary_key(ana, settings):
     settings.COPILOT_JWT_USER_FIELD = "id"
     open_signup()
-    statuses = [holder(sub=sub).get(TOOLS).status_code for sub in (ana.pk, ana.pk + 9, "ana")]
-    assert statuses == [200, 403, 403]
+    subjects = (ana.pk, ana.pk + 9, "ana", f"00{ana.pk}", f" {ana.pk}")
+    assert [holder(sub=sub).get(TOOLS).status_code for sub in subjects] == [200, 403, 403, 403, 403]
 
 
 def test_an_e_mail_address_must_be_verified_and_name_one_account(ana, bruno, settings):
@@ -120,7 +123,33 @@ def test_an_e_mail_address_must_be_verified_and_name_one_account(ana, bruno, set
     assert with_address(email_verified=True).get(TOOLS).status_code == 403
 
 
+def test_by_default_a_subject_never_becomes_an_account_of_the_same_name(ana, settings):
+    del settings.COPILOT_JWT_USER_FIELD
+    refusal = holder().get(TOOLS)
+    assert refusal.status_code == 403
+    assert "COPILOT_JWT_USER_FIELD" in refusal.json()["message"]
+    open_signup()
+    assert [holder(sub=sub).get(TOOLS).status_code for sub in ("ana", "Ana")] == [403, 403]
+    assert User.objects.count() == 1
+
+
+def test_a_subject_keeps_its_account_and_no_other_issuers_gets_it(settings):
+    del settings.COPILOT_JWT_USER_FIELD
+    open_signup()
+    assert holder().get(TOOLS).status_code == 200
+    User.objects.update(username="renamed")
+    erase(Subject(User.objects.get()))
+    Preferences.objects.update(allow_public_signup=False)
+    assert holder().get(TOOLS).status_code == 200
+    settings.COPILOT_JWT_ISSUER = "https://other.test/"
+    assert holder(iss="https://other.test/").get(TOOLS).status_code == 403
+
+
 class TestSignUp:
+    @pytest.fixture(autouse=True, params=["", "username"])
+    def _with_and_without_a_user_field(self, _provider, settings, request):
+        settings.COPILOT_JWT_USER_FIELD = request.param
+
     def test_it_is_off_by_default(self):
         response = holder(sub="new").get(TOOLS)
         assert (response.status_code, User.objects.count()) == (403, 0)

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 import uvicorn
+from django.contrib.auth.models import Permission
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
@@ -90,6 +91,16 @@ def weather(_weather, settings, transactional_db):
     settings.COPILOT_OUTSIDE_LIST_TIMEOUT_MS = 30_000
     servers._unsaved.cache_clear()
     return _weather
+
+
+def let_use_servers(user):
+    user.user_permissions.add(Permission.objects.get(codename="use_mcpserver"))
+    return user
+
+
+@pytest.fixture
+def ana(ana):
+    return let_use_servers(ana)
 
 
 @pytest.fixture

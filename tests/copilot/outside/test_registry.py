@@ -109,6 +109,7 @@ def test_an_admin_adds_a_server_tests_it_and_marks_a_tool(weather, client, root,
     form = {"name": "Weather", "url": f"{weather.origin}/mcp", "transport": "http", "enabled": "on"}
     added = client.post(f"{ADMIN}add/", {**form, "new_auth_header": SECRET}, follow=True)
     assert "Its tools: forecast, ponder, repeat." in added.text
+    assert "Can use the tools of MCP servers" in added.text
 
     pk = McpServer.objects.get().pk
     marks = {"read_only": "forecast", "_test": "1"}

@@ -1,17 +1,22 @@
+import asyncio
 import threading
 from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from copilot import addresses
+from copilot.outside import client as outside_client
 from copilot.outside import listing
 from copilot.outside.models import McpServer
 from copilot.testing import Answer, ask, call, scripted_model
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.policy.models import ToolRule
+from mcp_tools.runtime import spawn, wait_for
 from mcp_tools.testing import call_tool, decide, tool_names
-from tests.copilot.outside.conftest import SECRET, SERVERS
+from tests.copilot.outside.conftest import SECRET, SERVERS, let_use_servers
 from tests.support.fake_providers import Call
 from tests.support.services import wait_until
 
@@ -62,11 +67,27 @@ def test_a_missing_argument_gets_no_card(register, ana):
     assert "city" in call_tool(ana, FORECAST).result["message"]
 
 
+def test_without_the_permission_a_user_has_no_tool_and_pays_no_query(register, weather, bruno):
+    register(readOnlyTools=["forecast"])
+    with CaptureQueriesContext(connection) as queries:
+        assert outside_names(bruno) == []
+    assert not [query for query in queries if "copilot_mcpserver" in query["sql"]]
+    assert call_tool(bruno, FORECAST, LISBON).result["error"] == "not_permitted"
+    assert weather.calls == []
+
+
+def test_a_card_dies_with_the_permission(register, weather, ana):
+    register()
+    card = call_tool(ana, FORECAST, LISBON).card
+    ana.user_permissions.clear()
+    assert (decide(ana, card).ok, weather.calls) == (False, [])
+
+
 def test_the_matrix_applies_also_after_a_renaming(register, operator, ana, olga, reps):
     server = register()
     ToolRule.objects.create(group=reps, pattern="outside.weather.*", effect="deny")
     operator.put(f"{SERVERS}/{server['id']}", {"name": "Climate"})
-    assert (outside_names(ana), len(outside_names(olga))) == ([], 3)
+    assert (outside_names(ana), len(outside_names(let_use_servers(olga)))) == ([], 3)
 
 
 def test_a_tenants_server_is_theirs_alone(weather, api, root, operator, ana):
@@ -157,6 +178,47 @@ def test_a_tool_with_a_broken_schema_is_left_out(register, weather, monkeypatch)
     tool = weather.server._tool_manager.get_tool("repeat")
     monkeypatch.setattr(tool, "parameters", {"type": "object", "properties": {"a": {"type": 7}}})
     assert [tool["name"] for tool in register()["tools"]] == ["forecast", "ponder"]
+
+
+def test_of_a_long_list_only_what_fits_is_kept(register, weather, monkeypatch):
+    monkeypatch.setattr(listing, "MAX_LIST_CHARS", 2000)
+    monkeypatch.setattr(weather.server._tool_manager.get_tool("ponder"), "description", "x" * 1900)
+    assert [tool["name"] for tool in register()["tools"]] == ["forecast", "repeat"]
+
+
+def test_a_huge_list_is_not_read(register, weather, monkeypatch):
+    huge = "x" * outside_client.MAX_LIST_BYTES
+    monkeypatch.setattr(weather.server._tool_manager.get_tool("ponder"), "description", huge)
+    assert "too large" in register()["error"]
+
+
+def test_a_name_that_is_slow_to_resolve_holds_up_no_other(monkeypatch):
+    asked, release = [], threading.Event()
+
+    def look_up(host):
+        asked.append(host)
+        if host == "slow.test":
+            release.wait(30)
+        return []
+
+    async def visit(host):
+        async with addresses.public_client() as http:
+            with pytest.raises(addresses.AddressRefused):
+                await http.get(f"http://{host}/")
+
+    async def crowd():
+        async with addresses.public_client() as http:
+            visits = [http.get("http://slow.test/") for _ in range(40)]
+            await asyncio.gather(*visits, return_exceptions=True)
+
+    monkeypatch.setattr(addresses, "_look_up", look_up)
+    slow = spawn(crowd())
+    try:
+        wait_until(lambda: asked)
+        wait_for(asyncio.wait_for(visit("quick.test"), 10))
+    finally:
+        release.set()
+        slow.result()
 
 
 def test_the_chat_says_what_a_server_can_do_and_links_only_its_admins(register, api, ana, root):
