@@ -66,9 +66,7 @@ def _keep_to(
 
 
 def _measure(select: exp.Select, reading: Reading) -> Attribute | None:
-    """What a forgotten bound is on, if only one column can be meant."""
+    """What a bound is on, if the draft has no use for its number."""
     if any(n.name in reading.numbers for n in select.find_all(exp.Literal)) or reading.periods:
         return None
-    own = [a for a in root_of(select, reading.catalog).attributes.values() if a.is_measure]
-    meant = [a for a in own if a in reading.attributes] or own
-    return meant[0] if len(meant) == 1 else None
+    return reading.measure_of(root_of(select, reading.catalog))

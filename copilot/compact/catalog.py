@@ -13,7 +13,7 @@ import sqlglot
 from django.utils import translation
 from sqlglot import exp
 
-from copilot.compact.words import snake_case, stems
+from copilot.compact.words import COMMON, snake_case, stems
 from mcp_tools import Caller
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
@@ -177,9 +177,10 @@ class Catalog:
             if column.annotation or (isinstance(label, str) and stems(label) == stems(column.name)):
                 label = plain.replace("_", " ")
             choices = {str(value): str(text) for value, text in column.choices}
-            entity.attributes[name] = Attribute(
-                entity, name, column, str(label), _phrases(plain, label), choices
-            )
+            phrases = _phrases(plain, label)
+            if not column.field.is_relation:
+                phrases |= _shortened(stems(plain), entity)
+            entity.attributes[name] = Attribute(entity, name, column, str(label), phrases, choices)
 
 
 def _readable(python_name: str, db_name: str) -> str:
@@ -194,6 +195,12 @@ def _phrases(*names: Any) -> set[Phrase]:
     phrases = {stems(str(name)) for name in names}
     with translation.override(None):
         return (phrases | {stems(str(name)) for name in names}) - {()}
+
+
+def _shortened(name: Phrase, entity: Entity) -> set[Phrase]:
+    """A member's `member_name` is also its name, and its `home_town` its town."""
+    shorter = {name[len(own) :] for own in entity.phrases if name[: len(own)] == own}
+    return (shorter | {name[-1:] for word in name[-1:] if word not in COMMON}) - {()}
 
 
 @cache

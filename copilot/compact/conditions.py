@@ -10,7 +10,7 @@ from copilot.compact.catalog import Attribute, Catalog
 from copilot.compact.drafts import attribute_of, attributes_in, column, conjuncts, parse, root_of
 from copilot.compact.mentions import Mention
 from copilot.compact.reading import Reading
-from copilot.compact.words import COMMON, split, stems
+from copilot.compact.words import COMMON, fold, split, stems
 
 MAX_LISTED_VALUES = 4
 MAX_NAME_WORDS = 6
@@ -105,7 +105,8 @@ class _Mender:
         is_now = all(n.name == "today" for n in literals) and not isinstance(node, exp.EQ)
         is_given = all(f"'{n.name}'" in self.given for n in literals)
         has_ground = reading.periods or reading.numbers or is_given
-        return node if has_ground or (is_now and reading.unexplained) else None
+        is_about_now = reading.unexplained or reading.says(cues.COMPARING)
+        return node if has_ground or (is_now and is_about_now) else None
 
     def _number(
         self, node: exp.Expr, attribute: Attribute, literals: list[exp.Literal]
@@ -155,8 +156,9 @@ class _Mender:
         if f"'{text}'" in self.given:
             return True
         if text in reading.stored.get(attribute, ()):
-            # Only the model can know that "win" means 'won', or "French" 'France'.
-            return bool(reading.unexplained) or words <= set(reading.words)
+            # Only the model can know that "finished" means 'done', or "French" 'France'.
+            alike = [w for w in reading.unexplained if attribute.choices or w[0] == fold(text)[:1]]
+            return bool(alike) or words <= set(reading.words)
         is_a_table = any(stems(text) in entity.phrases for entity in reading.entities)
         is_quoted = re.search(rf"['\"“]{re.escape(text.strip('%'))}['\"”]", reading.question)
         is_telling = bool(words - COMMON or is_quoted) or reading.says(cues.SPELLING)

@@ -41,12 +41,14 @@ LEAST = _any(
     "(?<!at )least, fewest, lowest, smallest, shortest, cheapest, minimum, min, menor(?:es)?,"
     "(?<!pelo )menos(?! de), mais barat[oa]s?"
 )
-LATEST = _any("latest, newest, youngest, recent(?:ly|es?)?")
-EARLIEST = _any("earliest, oldest, soonest, least recent(?:ly)?, antig[oa]s?")
+_NO_PERIOD = r"(?! name| and| \w* ?(?:day|week|month|quarter|year|dia|semana|mes|ano))"
+LATEST = _any(f"latest, newest, youngest, recent(?:ly|es?)?, (?:last|ultim[oa]s?){_NO_PERIOD}")
+EARLIEST = _any(
+    f"earliest, oldest, soonest, least recent(?:ly)?, antig[oa]s?, (?:next|the first){_NO_PERIOD}"
+)
 RANK = _any(
-    rf"{MOST.pattern}, {LEAST.pattern}, \w\w\w+est, top, best, worst, bottom, first(?! name| and),"
-    r"(?:last|next)(?! name| \d* ?(?:day|week|month|quarter|year)), recent, melhor(?:es)?,"
-    "pior(?:es)?, primeir[oa]s?, ultim[oa]s?"
+    rf"{MOST.pattern}, {LEAST.pattern}, {LATEST.pattern}, {EARLIEST.pattern}, \w\w\w+est,"
+    f"top, best, worst, bottom, first{_NO_PERIOD}, melhor(?:es)?, pior(?:es)?, primeir[oa]s?"
 )
 TOP = re.compile(
     rf"\b(?:(?:top|first|last|latest|bottom) {_FEW}(?! (?:day|week|month|quarter|year))"
@@ -57,7 +59,9 @@ MOST_OF = _any(
     "(?:highest|largest|greatest|lowest|smallest) number of"
 )
 COMMONEST = _any("(?:most|least) (?:common|frequent)")
-THE_ONE = _any(r"the (?:most|least|\w\w\w+est|last|first), (?:my|our) \w\w\w+est, qual, quem")
+THE_ONE = _any(
+    r"the (?:most|least|\w\w\w+est|last|first), (?:my|our|s) (?:\w\w\w+est|last|most), qual, quem"
+)
 SEVERAL = re.compile(rf"\b(?:are|were|have|top|quais|{_FEW})\b|^(?:which|what) \w+[^su]s\b")
 SORTED = _any(
     r"sort\w*, order(?:ed)? by, in (?:\w+ )?order, \w+cending, alphabetical\w*, \w+est to"
@@ -100,6 +104,13 @@ UPDATE = re.compile(
 )
 DELETE = re.compile(
     _POLITELY + _any("delete, remove, erase, apague, apagar?, exclu[ai]r?, remov[ae]r?").pattern
+)
+ASKS_FOR = re.compile(
+    _POLITELY
+    + _any(
+        "what(?:'s| is| are| was| were), how many, list, show, give me, tell me,"
+        "qual, quais sao, quant[oa]s, liste, mostre"
+    ).pattern
 )
 
 CHARTS = {

@@ -1,5 +1,6 @@
 """Matching a question's words to stored values and to choices, however loosely they are typed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -50,7 +51,7 @@ class Matcher:
             (attribute, value, text, stems(text))
             for attribute, values in stored.items()
             for value in sorted(values)
-            for text in {value, attribute.choices.get(value, value)}
+            for text in _spellings(attribute, value)
         ]
         vocabulary = {word for *_, phrase in phrases for word in phrase}
         words = tuple(
@@ -114,6 +115,13 @@ class Matcher:
             attribute not in self.attributes,
             attribute not in attribute.entity.titles,
         )
+
+
+def _spellings(attribute: Attribute, value: str) -> set[str]:
+    """A choice goes by its label too, with or without the "in" of "In progress"."""
+    if label := attribute.choices.get(value):
+        return {value, label, re.sub(r"(?i)^(?:in|em) ", "", label)}
+    return {value}
 
 
 def _is_beside(span: frozenset[int], label: Collection[int]) -> bool:

@@ -116,10 +116,11 @@ def _figures(reading: Reading) -> str:
 
 def _days(reading: Reading) -> str:
     """The periods that a filter may have."""
-    if reading.earlier or reading.glossary or (reading.numbers and not reading.periods):
+    if reading.earlier or (reading.numbers and not reading.periods):
         return DATE
+    defined = periods.periods_in(" ".join(reading.glossary.values()))
     today = ["today"] if reading.unexplained or reading.says(cues.COMPARING) else []
-    return _either(f"'{name}'" for name in [*reading.periods, *today])
+    return _either(f"'{name}'" for name in [*reading.periods, *defined, *today])
 
 
 def _call(action: ToolSpec) -> str:

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from copilot.compact import cues
 from copilot.compact.catalog import Attribute, Entity
-from copilot.compact.drafts import aggregates, attribute_of, column
+from copilot.compact.drafts import aggregates, attribute_of, column, root_of
 from copilot.compact.reading import Reading
 from copilot.compact.totals import count_rows, names_of
 from copilot.compact.words import numbers_in
@@ -13,6 +13,7 @@ from copilot.compact.words import numbers_in
 def mend_ranking(select: exp.Select, reading: Reading) -> None:
     _rank_by_count(select, reading)
     _rank_by_extreme(select, reading)
+    _rank_if_forgotten(select, reading)
     if order := select.args.get("order"):
         first = order.expressions[0]
         if (is_descending := _direction(first.this, reading)) is not None:
@@ -60,6 +61,24 @@ def _rank_by_extreme(select: exp.Select, reading: Reading) -> None:
     select.set("group", None)
     ordered = exp.Ordered(this=column(extreme), desc=isinstance(totals[0], exp.Max))
     select.order_by(ordered, append=False, copy=False).limit(1, copy=False)
+
+
+def _rank_if_forgotten(select: exp.Select, reading: Reading) -> None:
+    if select.args.get("order") or select.find(exp.Subquery) or not reading.says(cues.RANK):
+        return
+    totals = aggregates(select)
+    root = root_of(select, reading.catalog)
+    key: exp.Expr | None = None
+    if totals:
+        is_ranked = select.args.get("group") and not isinstance(totals[0], exp.Min | exp.Max)
+        key = totals[0].copy() if is_ranked else None
+    elif reading.says(cues.LATEST) or reading.says(cues.EARLIEST):
+        date = reading.date_of(root)
+        key = column(date) if date and date.entity is root else None
+    elif measure := reading.measure_of(root):
+        key = column(measure)
+    if key and _direction(key, reading) is not None:
+        select.order_by(exp.Ordered(this=key), copy=False)
 
 
 def _direction(key: exp.Expr, reading: Reading) -> bool | None:

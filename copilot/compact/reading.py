@@ -109,7 +109,8 @@ class Reading:
             # "The total of the fees" asks for no other table's column `total`.
             is_everyday = all(self.words[i] in COMMON for i in at)
             has_figures = any(a.is_measure for e in chosen for a in e.attributes.values())
-            if not (any(a.entity in chosen for a in rivals) or (is_everyday and has_figures)):
+            is_needless = has_figures or (chosen and not any(a.is_measure for a in rivals))
+            if not (any(a.entity in chosen for a in rivals) or (is_everyday and is_needless)):
                 longest = max(len(self.attributes[a]) for a in rivals)
                 owners = [a.entity for a in rivals if len(self.attributes[a]) == longest]
                 chosen += sorted(owners, key=lambda e: self.catalog.distance(chosen, e))[:2]
@@ -177,6 +178,12 @@ class Reading:
         dates = [a for a in self.catalog.attributes() if a.is_date]
         return [a for a in dates if any(telling & set(phrase) for phrase in a.phrases)]
 
+    def measure_of(self, entity: Entity) -> Attribute | None:
+        """The figure that the question is about, if only one can be meant."""
+        own = [a for a in entity.attributes.values() if a.is_measure]
+        meant = [a for a in own if a in self.attributes] or own
+        return meant[0] if len(meant) == 1 else None
+
     def date_of(self, root: Entity) -> Attribute | None:
         """The date that a period most likely refers to."""
         for entity in (root, *self.focus, *self.catalog.neighbours(root)):
@@ -227,4 +234,5 @@ def _vocabulary(entity: Entity) -> set[str]:
     manifest = entity.table.manifest
     texts = [entity.name, entity.table.description, *getattr(manifest, "glossary", {}).values()]
     texts += [a.name for a in entity.attributes.values() if not a.is_key]
-    return {word for text in texts for word in stems(str(text))}
+    words = {word for text in texts for word in stems(str(text))}
+    return words | {word.removesuffix("ment") for word in words}  # "pay" hints at payments

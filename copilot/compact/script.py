@@ -14,6 +14,7 @@ from copilot.compact.prompt import draft_request
 from copilot.compact.queries import Query, build_query
 from copilot.compact.reading import Reading
 from copilot.compact.steps import Outcome, Script, Use
+from copilot.compact.unknowns import unknown_subject
 
 MAX_DRAFTS = 3
 # Writing the query another way would mend none of these.
@@ -34,6 +35,8 @@ async def answer(
     brief: Brief, ask: Callable[[ModelRequest], Awaitable[str]], offered: Collection[str]
 ) -> Script:
     reading = brief.reading
+    if subject := unknown_subject(reading):
+        yield wording.not_found(reading, subject)
     attempts: list[tuple[str, str]] = []
     while len(attempts) < MAX_DRAFTS and len({draft for draft, _e in attempts}) == len(attempts):
         text = await ask(draft_request(reading, brief.about_the_user, brief.actions, attempts))
@@ -42,8 +45,7 @@ async def answer(
         if not draft and reply.get("say"):
             yield f"{wording.plain(reply['say'])} {wording.topics(reading)}"
         if not draft and reply.get("missing"):
-            unknown = _("I can't find that in the data that you have permission to see.")
-            yield f"{unknown} {wording.topics(reading)}"
+            yield wording.not_found(reading)
         try:
             if not draft:
                 raise Unusable('Reply with JSON such as {"sql": "SELECT …"}.')

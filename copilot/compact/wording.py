@@ -72,6 +72,20 @@ def filters_of(query: Query) -> str:
     return _("Filtered by: %(filters)s.") % {"filters": filters} if filters else ""
 
 
+def not_found(reading: Reading, subject: str = "") -> str:
+    """It says what there is, since the user may only have another word for it."""
+    text = _("I can't find that in the data that you have permission to see.")
+    if subject:
+        text = _("I can't find “%(subject)s” in the data that you have permission to see.")
+        text %= {"subject": plain(subject)}
+    entity = next(iter(reading.entities), None)
+    if entity is None:
+        return f"{text} {topics(reading)}"
+    labels = ", ".join(a.label for a in entity.attributes.values() if a is not entity.key)
+    known = _("Of %(things)s, I know: %(columns)s.")
+    return f"{text} {known % {'things': plain(entity.label), 'columns': plain(labels)}}"
+
+
 def topics(reading: Reading) -> str:
     entities = [e for e in reading.catalog.entities.values() if e.table.manifest]
     entities.sort(key=lambda entity: -len(reading.catalog.neighbours(entity)))

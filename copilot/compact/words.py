@@ -6,7 +6,14 @@ from functools import lru_cache
 
 _ENDINGS = [("ies", "y"), ("sses", "ss"), ("ches", "ch"), ("xes", "x"), ("ss", "ss"), ("us", "us")]
 _ENDINGS += [("ing", ""), ("ed", ""), ("s", "")]
-_IRREGULAR = {"bought": "buy", "lost": "lose", "sold": "sell", "spent": "spend", "won": "win"}
+_IRREGULAR = {
+    "bought": "buy",
+    "lost": "lose",
+    "owed": "owe",
+    "sold": "sell",
+    "spent": "spend",
+    "won": "win",
+}
 
 NUMBER_WORDS = {
     word: number
@@ -37,6 +44,7 @@ def stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) + len(replacement) >= 3:
             word = word.removesuffix(ending) + replacement
             break
+    word = re.sub(r"(ad|id|ert|^pag|anh)a$", r"\1o", word)  # Portuguese participles
     return word.removesuffix("e") if len(word) > 3 else word
 
 
