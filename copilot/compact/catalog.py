@@ -41,6 +41,11 @@ class Attribute:
         return self.column.field.is_relation or self.column in self.entity.table.key
 
     @property
+    def is_settable(self) -> bool:
+        """By a plain value. A new row's links come from the names in the message."""
+        return self.column.field.editable and not (self.is_key or self.column.annotation)
+
+    @property
     def is_number(self) -> bool:
         return self.column.type in ("integer", "decimal", "float") and not self.choices
 
@@ -71,6 +76,10 @@ class Entity:
     def key(self) -> Attribute | None:
         keys = [a for a in self.attributes.values() if a.column in self.table.key]
         return keys[0] if len(keys) == 1 else None
+
+    @property
+    def measures(self) -> list[Attribute]:
+        return [a for a in self.attributes.values() if a.is_measure]
 
     @property
     def titles(self) -> list[Attribute]:

@@ -19,6 +19,7 @@ from copilot.compact.words import stems
 MAX_CANDIDATES = 20
 
 _STATEMENT = re.compile(r"\s*(INSERT INTO|UPDATE|DELETE FROM|CALL)\s+([\w-]+)(.*)", re.I | re.S)
+_DICTATED = re.compile(r"(?::|\b(?:saying|that says|dizendo)(?: that| que)?:?)\s+(.+)", re.S)
 _VERBS = {"insert into": "create", "update": "update", "delete from": "delete", "call": "call"}
 
 
@@ -47,10 +48,11 @@ def read_change(sql: str, reading: Reading) -> Change | None:
     spent = []
     for name, value in assigned:
         attribute = entity.find(name.name) if name.table in ("", entity.name) else None
-        if attribute and not attribute.is_key:
+        if attribute and attribute.is_settable:
             change.values[attribute.column.name] = _value(attribute, value, reading)
             spent.append(value.name)
     if change.verb == "create":
+        _take_dictation(change, entity, reading)
         _link(change, entity, reading)
     else:
         if change.verb == "update" and not change.values:
@@ -101,6 +103,13 @@ def _value(attribute: Attribute, node: exp.Expr, reading: Reading) -> Any:
 def _day(text: str, reading: Reading) -> str:
     span = periods.bounds(text, reading.calendar)
     return span[0].isoformat() if span and span[1] - span[0] == DAY else text
+
+
+def _take_dictation(change: Change, entity: Entity, reading: Reading) -> None:
+    """What follows a colon or "saying" is a new row's one text, word for word."""
+    texts = [a for a in entity.attributes.values() if a.is_settable and a.is_text and not a.choices]
+    if len(texts) == 1 and not reading.periods and (match := _DICTATED.search(reading.question)):
+        change.values[texts[0].column.name] = match[1].strip('"“” ')
 
 
 def _link(change: Change, entity: Entity, reading: Reading) -> None:

@@ -65,8 +65,7 @@ class _Mender:
             return None if attribute.is_key or other.is_key or other is attribute else node
         literals = list(node.find_all(exp.Literal))
         if isinstance(node, exp.Is):
-            is_meant = self.reading.says(cues.NEGATION) or self.reading.unexplained
-            return node if is_meant or attribute in self.reading.attributes else None
+            return node if self._may_be_empty(attribute) else None
         if not literals:
             return node
         if attribute.is_date:
@@ -94,6 +93,13 @@ class _Mender:
         if lacks_period and (date := reading.date_of(root)):
             found.append(self._in_period(date))
         return found
+
+    def _may_be_empty(self, attribute: Attribute) -> bool:
+        reading = self.reading
+        if lacking := reading.entities_after(cues.NEGATION):
+            return (attribute.target or attribute).entity in lacking
+        is_cued = reading.says(cues.NEGATION) or bool(reading.unexplained)
+        return is_cued or attribute in reading.attributes
 
     def _date(
         self, node: exp.Expr, attribute: Attribute, literals: list[exp.Literal]

@@ -42,6 +42,10 @@ LEAST = _any(
     "(?<!pelo )menos(?! de), mais barat[oa]s?"
 )
 _NO_PERIOD = r"(?! name| and| \w* ?(?:day|week|month|quarter|year|dia|semana|mes|ano))"
+AGE = _any("youngest, oldest, eldest")
+MAXIMUM = _any("maximum, max, highest, largest, longest, maxim[oa]")
+MINIMUM = _any("minimum, min, lowest, smallest, shortest, minim[oa]")
+FOR_EACH = _any("(?:for|in|of) each, para cada")
 LATEST = _any(f"latest, newest, youngest, recent(?:ly|es?)?, (?:last|ultim[oa]s?){_NO_PERIOD}")
 EARLIEST = _any(
     f"earliest, oldest, soonest, least recent(?:ly)?, antig[oa]s?, (?:next|the first){_NO_PERIOD}"
@@ -105,6 +109,8 @@ UPDATE = re.compile(
 DELETE = re.compile(
     _POLITELY + _any("delete, remove, erase, apague, apagar?, exclu[ai]r?, remov[ae]r?").pattern
 )
+# What no small talk is. A model that may chat about it makes the fact up.
+ASKS_A_FACT = re.compile(r"^\W*(?:wh\w+|how|qua\w+|quem|onde)\b(?!.*\b(?:you|your|voce|up)\b)")
 ASKS_FOR = re.compile(
     _POLITELY
     + _any(

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
+from django.utils.text import capfirst
+
 from copilot.agent.model import ToolSpec
 from copilot.compact import cues, periods
 from copilot.compact.catalog import Attribute
 from copilot.compact.reading import Reading
 
 MAX_FILTERS = 4
+MAX_QUOTED_WORDS = 50
 
 NOTHING = r"[^\s\S]"
 NUMBER = r"-?[0-9]{1,12}(\.[0-9]{1,4})?"
@@ -29,10 +32,10 @@ def reply_pattern(reading: Reading, actions: Sequence[ToolSpec]) -> str:
     statements = [statement for cue, statement in changes.items() if reading.says(cue)]
     is_change = bool(statements)
     statements = [*(statements or [grammar.select]), *map(_call, actions)]
-    replies = [f'"sql": "{_either(statements)}"']
-    if not is_change and (reading.unexplained or not reading.is_about_data):
+    replies = [f'"sql": "{_either(statements)}"'] if reading.focus or actions else []
+    if not reading.focus or (not is_change and (reading.unexplained or not reading.is_about_data)):
         replies.append(f'"missing": "{PROSE}"')
-    if not (is_change or reading.entities or reading.earlier):
+    if not (is_change or reading.entities or reading.earlier or reading.says(cues.ASKS_A_FACT)):
         replies.append(f'"say": "{PROSE}"')
     return rf"\{{{_either(replies)}\}}"
 
@@ -83,13 +86,17 @@ class _Grammar:
             f"( GROUP BY {_several(group, 3)}( HAVING {total}{COMPARED}{figure})?)?"
             f"( ORDER BY {item}( ASC| DESC)?)?( LIMIT [1-9][0-9]{{0,2}})?"
         )
+        settable = {str(a) for a in self.attributes if a.is_settable}
+        number = self._columns(lambda a: a.is_settable and a.is_number)
+        date = self._columns(lambda a: a.is_settable and a.is_date)
+        text = self._columns(lambda a: a.is_settable and a.is_text and not a.choices)
         self.assignment = _either(
             [
                 f"{number} = {NUMBER}",
                 f"{date} = {DATE}",
-                f"{text} = {TEXT}",
+                f"{text} = {_quotation(reading.question)}",
                 f"{flag} = (TRUE|FALSE)",
-                *(f"{re.escape(name)} = {value}" for name, value in choices.items()),
+                *(f"{re.escape(n)} = {value}" for n, value in choices.items() if n in settable),
             ]
         )
 
@@ -121,6 +128,22 @@ def _days(reading: Reading) -> str:
     defined = periods.periods_in(" ".join(reading.glossary.values()))
     today = ["today"] if reading.unexplained or reading.says(cues.COMPARING) else []
     return _either(f"'{name}'" for name in [*reading.periods, *defined, *today])
+
+
+def _quotation(message: str) -> str:
+    """Any run of the message's words. Left free, a small model rewrites what it is to store."""
+    pieces = re.findall(r"\s*(?:\w+|\S)", " ".join(message.split()))
+    if len(pieces) > MAX_QUOTED_WORDS:
+        return TEXT
+    runs, rest = [], ""
+    for piece in reversed(pieces):
+        if re.search(r'["\\\x00-\x1f]', piece):
+            rest = ""
+            continue
+        word = piece.replace("'", "''").lstrip()
+        runs.append(_either(map(re.escape, dict.fromkeys([word, capfirst(word)]))) + rest)
+        rest = f"({' ' * piece.startswith(' ')}{re.escape(word)}{rest})?"
+    return f"'{_either(runs)}'"
 
 
 def _call(action: ToolSpec) -> str:

@@ -14,6 +14,7 @@ def mend_ranking(select: exp.Select, reading: Reading) -> None:
     _rank_by_count(select, reading)
     _rank_by_extreme(select, reading)
     _rank_if_forgotten(select, reading)
+    _rank_by_age(select, reading)
     if order := select.args.get("order"):
         first = order.expressions[0]
         if (is_descending := _direction(first.this, reading)) is not None:
@@ -81,6 +82,17 @@ def _rank_if_forgotten(select: exp.Select, reading: Reading) -> None:
         select.order_by(exp.Ordered(this=key), copy=False)
 
 
+def _rank_by_age(select: exp.Select, reading: Reading) -> None:
+    age = cues.AGE.search(reading.text)
+    attributes = root_of(select, reading.catalog).attributes.values()
+    ages = [a for a in attributes if {"age", "birth"} & set(a.name.split("_"))]
+    ages = [a for a in ages if a.is_date or a.is_measure]
+    if age and ages and not (aggregates(select) or select.find(exp.Subquery)):
+        is_descending = (age[0] == "youngest") == ages[0].is_date
+        ordered = exp.Ordered(this=column(ages[0]), desc=is_descending)
+        select.order_by(ordered, append=False, copy=False)
+
+
 def _direction(key: exp.Expr, reading: Reading) -> bool | None:
     """Whether the order descends, where the question's words settle that."""
     inner = key.this if isinstance(key, exp.Min | exp.Max) else key
@@ -103,7 +115,7 @@ def _mend_limit(select: exp.Select, reading: Reading) -> None:
         select.limit(count, copy=False)
     elif is_given:
         return
-    elif not reading.says(cues.RANK) or reading.says(cues.SORTED):
+    elif not reading.says(cues.RANK) or reading.says(cues.SORTED) or reading.says(cues.FOR_EACH):
         select.set("limit", None)
     elif is_ordered and reading.says(cues.THE_ONE) and not reading.says(cues.SEVERAL):
         select.limit(1, copy=False)

@@ -108,14 +108,17 @@ class Reading:
             rivals = [a for a, other in self.attributes.items() if other & at]
             # "The total of the fees" asks for no other table's column `total`.
             is_everyday = all(self.words[i] in COMMON for i in at)
-            has_figures = any(a.is_measure for e in chosen for a in e.attributes.values())
+            has_figures = any(entity.measures for entity in chosen)
             is_needless = has_figures or (chosen and not any(a.is_measure for a in rivals))
             if not (any(a.entity in chosen for a in rivals) or (is_everyday and is_needless)):
                 longest = max(len(self.attributes[a]) for a in rivals)
                 owners = [a.entity for a in rivals if len(self.attributes[a]) == longest]
                 chosen += sorted(owners, key=lambda e: self.catalog.distance(chosen, e))[:2]
         chosen += self._hinted_at(chosen)
-        if not chosen:
+        chosen += self._figures_near(chosen)
+        # With no word that the data knows, but some that it does not, the message is off topic.
+        periods = {word for name in self.periods for word in stems(name)}
+        if not (chosen or self._open_words - periods):
             chosen = sorted(self.catalog.entities.values(), key=self._importance, reverse=True)
         return list(dict.fromkeys(chosen))[:MAX_TABLES]
 
@@ -133,8 +136,8 @@ class Reading:
         for match in cue.finditer(self.text):
             start = self._span(match).stop
             for position in range(start, min(start + 4, len(self.words))):
-                named = [entity for entity, at in self.entities.items() if position in at]
-                found += named[:1]
+                named = self._entity_at(position)
+                found += filter(None, [named])
                 is_linking = self.words[position] in _LINKING_WORDS
                 if named or (is_linking and position not in self._explained and position > start):
                     break
@@ -147,7 +150,7 @@ class Reading:
             position = self._span(match).stop
             while position < len(self.words) and self.words[position] in _FILLERS:
                 position += 1
-            entity = next((e for e, at in self.entities.items() if position in at), None)
+            entity = self._entity_at(position)
             while entity and position in self.entities[entity]:
                 position += 1
             named = [
@@ -161,7 +164,7 @@ class Reading:
 
     def subjects(self) -> list[Entity | Attribute]:
         """The tables, and the columns to group by, in the order in which they are named."""
-        named: dict[Entity | Attribute, set[int]] = {**self.entities}
+        named: dict[Entity | Attribute, set[int]] = dict(self.entities.items())
         for attribute, at in self.attributes.items():
             is_kind = not (attribute.is_measure or attribute.is_key or at <= self.table_words)
             if (
@@ -180,8 +183,7 @@ class Reading:
 
     def measure_of(self, entity: Entity) -> Attribute | None:
         """The figure that the question is about, if only one can be meant."""
-        own = [a for a in entity.attributes.values() if a.is_measure]
-        meant = [a for a in own if a in self.attributes] or own
+        meant = [a for a in entity.measures if a in self.attributes] or entity.measures
         return meant[0] if len(meant) == 1 else None
 
     def date_of(self, root: Entity) -> Attribute | None:
@@ -191,6 +193,10 @@ class Reading:
             if own := [date for date in dates if date.entity is entity]:
                 return own[0]
         return None
+
+    def _entity_at(self, position: int) -> Entity | None:
+        named = [entity for entity, at in self.entities.items() if position in at]
+        return max(named, key=lambda e: position + 1 in self.entities[e], default=None)
 
     def _span(self, match: re.Match[str]) -> range:
         """The positions of the words that a cue matched."""
@@ -224,6 +230,13 @@ class Reading:
         hinted = [e for e in self.catalog.entities.values() if open_words & _vocabulary(e)]
         return sorted(hinted, key=lambda e: self.catalog.distance(chosen, e))[:2]
 
+    def _figures_near(self, chosen: list[Entity]) -> list[Entity]:
+        """ "Which member paid the most?" needs a table with figures, though it names none."""
+        is_needed = self._open_words and (self.says(cues.MOST) or self.says(cues.SUM))
+        if not is_needed or self.entities_after(cues.MOST_OF) or any(e.measures for e in chosen):
+            return []
+        return [n for entity in chosen for n in self.catalog.neighbours(entity) if n.measures][:1]
+
     def _importance(self, entity: Entity) -> int:
         attributes = entity.attributes.values()
         kinds = any(a.is_measure for a in attributes) + any(a.is_date for a in attributes)
@@ -233,6 +246,7 @@ class Reading:
 def _vocabulary(entity: Entity) -> set[str]:
     manifest = entity.table.manifest
     texts = [entity.name, entity.table.description, *getattr(manifest, "glossary", {}).values()]
+    texts += [question for question, _sql in getattr(manifest, "examples", ())]
     texts += [a.name for a in entity.attributes.values() if not a.is_key]
     words = {word for text in texts for word in stems(str(text))}
     return words | {word.removesuffix("ment") for word in words}  # "pay" hints at payments

@@ -7,6 +7,7 @@ from copilot.compact.catalog import Attribute, Entity
 from copilot.compact.drafts import aggregates, attribute_of, attributes_in, column, root_of
 from copilot.compact.reading import Reading
 
+_FUNCTIONS = {cues.AVERAGE: exp.Avg, cues.MINIMUM: exp.Min, cues.MAXIMUM: exp.Max}
 _DATE_PARTS = {cues.DAILY: exp.Day, cues.MONTHLY: exp.Month, cues.YEARLY: exp.Year}
 
 
@@ -14,6 +15,7 @@ def mend_totals(select: exp.Select, reading: Reading) -> None:
     _count_if_asked(select, reading)
     _list_if_asked(select, reading)
     _mend_functions(select, reading)
+    _give_each_function(select, reading)
     if aggregates(select):
         _group_as_asked(select, reading)
     for count in select.find_all(exp.Count):
@@ -37,7 +39,6 @@ def names_of(thing: Entity | Attribute) -> list[exp.Expr]:
 def _count_if_asked(select: exp.Select, reading: Reading) -> None:
     shown = [a for item in select.expressions for a in attributes_in(item, reading.catalog)]
     counted = next(iter(reading.things_after(cues.COUNT)), None)
-    group = select.args.get("group")
     if isinstance(counted, Attribute) and not (counted.is_measure or counted.is_key):
         # "How many towns" counts a column's values, where no table holds the towns.
         if not (reading.says(cues.EACH) or reading.says(cues.RANK) or select.args.get("having")):
@@ -49,8 +50,7 @@ def _count_if_asked(select: exp.Select, reading: Reading) -> None:
     is_of_earlier = reading.earlier and reading.says(cues.COUNT_OF_THEM)
     is_asked = reading.entities_after(cues.COUNT) or is_of_earlier
     if is_asked and not has_measure and not select.find(exp.Count):
-        keys = [item.copy() for item in group.expressions] if group else []
-        _show(select, [*keys, count_rows()])
+        _show(select, [*_keys(select), count_rows()])
 
 
 def _list_if_asked(select: exp.Select, reading: Reading) -> None:
@@ -76,9 +76,19 @@ def _mend_functions(select: exp.Select, reading: Reading) -> None:
     # "Total fee" asks for no sum where that is the column's name.
     is_its_name = measure and cue.search(measure.name.replace("_", " "))
     if measure and not is_its_name and not reading.says(cues.RANK):
-        group = select.args.get("group")
-        keys = [item.copy() for item in group.expressions] if group else []
-        _show(select, [*keys, wanted(this=column(measure))])
+        _show(select, [*_keys(select), wanted(this=column(measure))])
+
+
+def _give_each_function(select: exp.Select, reading: Reading) -> None:
+    """Of "the highest and the lowest fee", a draft easily has only one."""
+    wanted = [function for cue, function in _FUNCTIONS.items() if reading.says(cue)]
+    shown = {a for item in select.expressions for a in attributes_in(item, reading.catalog)}
+    measures = [a for a in shown if a.is_measure]
+    is_a_pair = len(wanted) > 1 and reading.says(cues.AND) and not select.find(exp.Subquery)
+    if is_a_pair and len(measures) == 1 and not reading.says(cues.WHICH):
+        totals = [function(this=column(measures[0])) for function in wanted]
+        _show(select, [*_keys(select), *totals])
+        select.set("order", None)
 
 
 def _group_as_asked(select: exp.Select, reading: Reading) -> None:
@@ -140,6 +150,11 @@ def _swap(select: exp.Select, drafted: type[exp.AggFunc], wanted: type[exp.AggFu
     for total in aggregates(select):
         if isinstance(total, drafted):
             total.replace(wanted(this=total.this))
+
+
+def _keys(select: exp.Select) -> list[exp.Expr]:
+    group = select.args.get("group")
+    return [key.copy() for key in group.expressions] if group else []
 
 
 def _show(select: exp.Select, items: list[exp.Expr]) -> None:

@@ -105,7 +105,7 @@ COMMON = frozenset(
         show since small smaller smallest so some sort start still such sum t table tell than
         that the their them then there these they this those through time to today together
         tomorrow top total two type under unique until up us use value was we week were what whats
-        when where whether which while who whom whose why will with within without work worst worth
+        when where whether which while who whom whose why will with within without worst worth
         would year yesterday yet you young younger youngest your
         ao aos as cada com como da das de do dos e ele ela eles elas em entre essa esse esta estao
         este eu foi foram ha lista liste mais maior maiores me menor menores menos meu meus minha
