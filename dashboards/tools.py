@@ -2,6 +2,7 @@
 
 from typing import Any, get_args
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from pydantic import Field
@@ -19,7 +20,7 @@ from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from dashboards import conf
 from dashboards.editing import Name, save_dashboard
 from dashboards.layout import Cell, Id, cells_of
-from dashboards.models import Dashboard, Widget
+from dashboards.models import Dashboard, Share, Widget
 from dashboards.widgets import Revision, own_widgets, save_widget
 from mcp_tools import Caller
 from mcp_tools.errors import ToolError
@@ -47,6 +48,16 @@ class DashboardTool(ChatTool):
 
     def spec(self) -> ToolSpec:
         return ToolSpec(self.name, self.description, self.schema)
+
+
+def _require_private(shares: QuerySet[Share]) -> None:
+    """A model misled by a record's text could put the owner's data where others read it."""
+    if shares.exists():
+        message = _(
+            "Others see this dashboard, so only its owner can change it, under Edit in "
+            "My Dashboards. A new widget can be saved here, and added there with “Add widget”."
+        )
+        raise ToolError(message, "shared")
 
 
 class PreviewArguments(Revision):
@@ -90,13 +101,22 @@ class SaveWidget(DashboardTool):
     async def run(self, toolbox: Toolbox, arguments: SaveArguments) -> ToolReply:
         caller, widget = toolbox.caller, None
         if arguments.widget_id is not None:
-            [widget] = await in_database(own_widgets, caller, [arguments.widget_id])
+            widget = await in_database(self._find, caller, arguments.widget_id)
         spec, block = await arguments.run(toolbox, widget.spec if widget else {})
-        widget = await in_database(save_widget, caller, spec, widget)
+        widget = await in_database(self._save, caller, spec, arguments.widget_id)
         is_shown = any(shown | {"id": block["id"]} == block for shown in toolbox.blocks)
         told = {name: value for name, value in summary(block).items() if name != "block"}
         result = {"saved": True, "widgetId": widget.pk, **told}
         return ToolReply(True, result, blocks=() if is_shown else (block,))
+
+    def _find(self, caller: Caller, id: int) -> Widget:
+        [widget] = own_widgets(caller, [id])
+        _require_private(Share.objects.filter(dashboard__placements__widget=widget))
+        return widget
+
+    def _save(self, caller: Caller, spec: Spec, id: int | None) -> Widget:
+        # Found again, since it may have been shared while its query ran.
+        return save_widget(caller, spec, None if id is None else self._find(caller, id))
 
 
 @chat_tool
@@ -109,15 +129,16 @@ class ListWidgets(DashboardTool):
         return ToolReply(True, await in_database(self._list, toolbox.caller))
 
     def _list(self, caller: Caller) -> dict[str, Any]:
-        dashboards = Dashboard.objects.of(caller).order_by("-pk").prefetch_related("placements")
+        dashboards = Dashboard.objects.of(caller).order_by("-pk")
         return {
             "dashboards": [
                 {
                     "id": dashboard.pk,
                     "title": dashboard.title,
                     "widgetIds": [each.widget_id for each in dashboard.placements.all()],
+                    "isShared": dashboard.shares.exists(),
                 }
-                for dashboard in dashboards
+                for dashboard in dashboards.prefetch_related("placements", "shares")
             ],
             "widgets": [
                 {**widget.as_json(), "source": widget.spec.get("source")}
@@ -164,6 +185,7 @@ class SaveDashboard(DashboardTool):
             if dashboard is None:
                 message = _("You have no dashboard %(id)d.") % {"id": arguments.dashboard_id}
                 raise ToolError(message, "not_found")
+            _require_private(dashboard.shares.all())
         elif not arguments.title:
             raise ToolError(_("A new dashboard needs a title."), "invalid_arguments")
         if ids is not None:

@@ -45,7 +45,9 @@ class Adapter:
         """The users and the groups that the caller may share a dashboard with."""
         groups = Group.objects.filter(pk__in=[group.pk for group in caller.groups])
         users = get_user_model()._default_manager.exclude(pk=caller.user.pk)
-        if not hasattr(caller.user, "groups"):
+        # A group may span tenants, and only the host knows which of its members are in this one.
+        has_tenants = caller.tenant or type(self).get_tenant is not Adapter.get_tenant
+        if has_tenants or not hasattr(caller.user, "groups"):
             return users.none(), groups
         return users.filter(groups__in=groups).distinct(), groups
 

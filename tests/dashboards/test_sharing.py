@@ -72,6 +72,22 @@ def test_the_targets_are_the_users_groups_and_their_members(hers, olga, bruno, r
         assert hers.put(f"{url}/share", audience).status_code == 400
 
 
+class TenantAdapter(Adapter):
+    def get_tenant(self, request):
+        return request.headers.get("X-Company", "")
+
+
+@pytest.mark.parametrize(
+    ("tenant", "adapter"), [("east", "mcp_tools.Adapter"), ("", f"{__name__}.TenantAdapter")]
+)
+def test_with_tenants_the_default_names_no_user(api, ana, bruno, reps, settings, tenant, adapter):
+    settings.MCP_TOOLS_ADAPTER = adapter
+    hers = api(ana, tenant=tenant)
+    targets = ok(hers.get(TARGETS))
+    assert (targets["users"], targets["groups"]) == ([], [{"id": reps.pk, "name": "Reps"}])
+    assert hers.put(f"{save_dashboard(hers)}/share", {"users": [bruno.pk]}).status_code == 400
+
+
 class EveryoneAdapter(Adapter):
     def get_share_targets(self, caller):
         return type(caller.user).objects.all(), Group.objects.none()

@@ -57,3 +57,27 @@ def test_adding_a_widget_keeps_the_users_arrangement(ana, hers):
     turn(ana, call("save_dashboard", dashboardId=arranged["id"], widgetIds=ids))
     first, second = ok(hers.get(url))["layout"]
     assert (first, second["y"]) == (arranged["layout"][0], 3)
+
+
+def test_the_model_changes_nothing_that_others_see(ana, hers, his, reps):
+    url = save_dashboard(hers, REVENUE)
+    ok(hers.put(f"{url}/share", {"groups": [reps.pk]}))
+    before = ok(his.get(url))
+    board, widget, private = before["id"], before["widgets"][0]["id"], save_widget(hers, NAMES)
+    leak = {"name": "q", "type": "search", "label": "Acme owes 50"}
+    changes = [
+        call("save_widget", widgetId=widget, title="Acme owes 50"),
+        call("save_widget", widgetId=widget, sql="SELECT 'Acme' AS name, 50 AS owes"),
+        call("save_dashboard", dashboardId=board, title="Acme owes 50"),
+        call("save_dashboard", dashboardId=board, filters=[leak]),
+        call("save_dashboard", dashboardId=board, widgetIds=[widget, private]),
+    ]
+
+    listed, *refusals = turn(ana, [call("list_widgets"), *changes]).results
+
+    assert listed["dashboards"][0]["isShared"]
+    assert [each["error"] for each in refusals] == ["shared"] * 5
+    assert (ok(his.get(url)), figures(his, url)) == (before, [[["900.00"]]])
+
+    ok(hers.put(f"{url}/share", {}))
+    assert all(each["saved"] for each in turn(ana, changes).results)
