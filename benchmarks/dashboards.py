@@ -72,7 +72,7 @@ def time_lookup(caller, client):
     ways = {
         "the scoped query": lambda key: scoped(caller, sql, id=key),
         "as a widget": lambda key: rows_of(caller, widgets["kpis"][key]),
-        # A link costs a query for each column of keys, since a hidden row must get none.
+        # A link costs a query for each foreign key, since a hidden row must get none.
         "with links to records": lambda key: rows_of(caller, widgets["detail"][key]),
         "as a whole request": request,
     }

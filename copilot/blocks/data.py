@@ -26,6 +26,8 @@ class Data:
     total: int | None = None  # of all matches, where the tool counts them
     # The model's column behind a result's column, where that is known.
     origins: dict[str, Column] = field(default_factory=dict)
+    # Columns that hold the keys of the very rows that were read, which the caller therefore sees.
+    own_keys: list[str] = field(default_factory=list)
 
     def cells(self, column: str) -> list[Any]:
         index = self.columns.index(column)

@@ -3,19 +3,20 @@
 from contextlib import suppress
 from typing import Any
 
-import sqlglot
 from django.utils.text import capfirst
 from sqlglot import exp
 
 from copilot.blocks.data import Data, tabulate
 from copilot.blocks.mapping import is_period
 from copilot.blocks.spec import Source
-from copilot.pages.links import record_urls
+from copilot.pages.links import record_urls, urls_of_visible
 from mcp_tools import Caller
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import resolve
+from mcp_tools.sql.compiler.sources import find_table
+from mcp_tools.sql.parsing import parse
 from mcp_tools.tools.base import ModelTool
 
 
@@ -46,11 +47,17 @@ def data_of(caller: Caller, source: Source, result: Any) -> Data:
         for index, name in enumerate(data.columns):
             if column := column_at(caller, table, name):
                 data.origins[name], data.types[index] = column, column.type
-    elif source.sql:
-        selected = _selected(caller, source.sql)
+        data.own_keys = [name for name in data.columns if _is_key_of(table, name)]
+    elif source.sql and isinstance(query := parse(source.sql), exp.Select):
+        tables = _tables_of(caller, query)
+        selected = _selected(query, tables)
         if len(selected) == len(data.columns):
             found = zip(data.columns, data.types, selected, strict=True)
             data.origins = {name: c for name, kind, c in found if c and c.type == kind}
+        # A join can put any value under a key's name, with USING.
+        if tables and not query.args.get("joins"):
+            [only] = tables.values()
+            data.own_keys = [n for n, c in data.origins.items() if _is_key_of(only, c.name)]
     return data
 
 
@@ -67,17 +74,24 @@ def hints_for(caller: Caller, data: Data, with_links: bool) -> dict[str, dict[st
                 labels = {str(value): str(label) for value, label in column.choices}
                 hint["labels"] = {value: labels[value] for value in labels if value in present}
             if with_links:
-                hint["links"] = _links(caller, column, data.cells(name))
+                hint["links"] = _links(caller, data, name)
                 hint["isOwnKey"] = bool(hint["links"] and column.field.primary_key)
         if hint := {key: value for key, value in hint.items() if value}:
             hints[name] = hint
     return hints
 
 
-def _links(caller: Caller, column: Column, keys: list[Any]) -> dict[str, str]:
+def _is_key_of(table: Table, name: str) -> bool:
+    return [(column.name, column.field.model) for column in table.key] == [(name, table.model)]
+
+
+def _links(caller: Caller, data: Data, name: str) -> dict[str, str]:
+    column, keys = data.origins[name], data.cells(name)
     field: Any = column.field
     if not (keys and column.is_plain):
         return {}
+    if name in data.own_keys:
+        return urls_of_visible(caller, field.model, map(field.to_python, set(keys) - {None}))
     if field.primary_key:
         return record_urls(caller, field.model, keys)
     if field.is_relation and field.target_field.primary_key:
@@ -85,24 +99,21 @@ def _links(caller: Caller, column: Column, keys: list[Any]) -> dict[str, str]:
     return {}
 
 
-def _selected(caller: Caller, sql: str) -> list[Column | None]:
-    """For each output of a plain SELECT, the table's column that it repeats, if it does."""
-    try:
-        query = sqlglot.parse_one(sql)
-    except sqlglot.errors.SqlglotError:
-        return []
-    if not isinstance(query, exp.Select):
-        return []
-    readable = {name.lower(): table for name, table in caller.access.tables.items()}
-    for cte in query.ctes:
-        readable.pop(cte.alias.lower(), None)
-    tables = {
-        named.alias_or_name.lower(): readable[named.name.lower()]
-        for named in query.find_all(exp.Table)
-        if isinstance(named.parent, exp.From | exp.Join)
-        and named.parent.parent is query
-        and named.name.lower() in readable
-    }
+def _tables_of(caller: Caller, query: exp.Select) -> dict[str, Table]:
+    """By alias, those that the outermost SELECT reads under their own columns' names."""
+    clauses = [query.args.get("from_"), *(query.args.get("joins") or ())]
+    shadowed = {cte.alias.lower() for cte in query.ctes}
+    tables = {}
+    for named in (clause.this for clause in clauses if clause):
+        is_plain = isinstance(named, exp.Table) and not named.alias_column_names
+        is_stored = is_plain and named.name.lower() not in shadowed
+        if is_stored and (table := find_table(caller.access.tables, named.name)):
+            tables[named.alias_or_name.lower()] = table
+    return tables
+
+
+def _selected(query: exp.Select, tables: dict[str, Table]) -> list[Column | None]:
+    """For each output, the table's column that it repeats, if it does."""
 
     def columns_of(reference: exp.Column | None) -> list[Column]:
         alias = reference.table.lower() if reference else ""

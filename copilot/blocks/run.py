@@ -38,23 +38,60 @@ async def run_spec(
     caller: Caller, spec: Spec, selections: Sequence[Selection] = (), *, origin: str = ""
 ) -> Block:
     """Run the spec as this caller. Whatever goes wrong is a `Refusal` that they may read."""
-    reading = await read(caller, spec.source, selections, origin=origin)
-    return await in_database(fill, caller, spec, reading)
+    result, unused = await _call(caller, spec.source, selections, {"origin": origin})
+    return await in_database(block_of, caller, spec, result, selections, unused)
 
 
 async def read(
     caller: Caller, source: Source, selections: Sequence[Selection] = (), **options: Any
 ) -> Reading:
     """`options` are those of `call_tool`."""
-    args, unused = await in_database(_prepare, caller, source, selections, options)
+    result, unused = await _call(caller, source, selections, options)
+    return await in_database(_reading_of, caller, source, result, selections, unused)
+
+
+def block_of(
+    caller: Caller,
+    spec: Spec,
+    result: Any,
+    selections: Sequence[Selection] = (),
+    unused: Sequence[Selection] = (),
+) -> Block:
+    """A block for a result that is already at hand."""
+    with caller.activated():
+        return _fill(caller, spec, _reading_of(caller, spec.source, result, selections, unused))
+
+
+def fitting_block(caller: Caller, source: Source, result: Any, title: str = "") -> Block:
+    """As `block_of`, of the type that suits the result."""
+    with caller.activated():
+        reading = _reading_of(caller, source, result)
+        spec = Spec(type=fitting_type(reading.data), title=title[:200], source=source)
+        return _fill(caller, spec, reading)
+
+
+def new_id() -> str:
+    return f"block-{secrets.token_hex(6)}"
+
+
+async def _call(
+    caller: Caller, source: Source, selections: Sequence[Selection], options: dict[str, Any]
+) -> tuple[Any, list[Selection]]:
+    """The tool's result, and the selections that it could not take."""
+    if source.sql:
+        # It only reads, and binding it needs no database, so it is spared the wait for a thread.
+        binding = Binding(caller, source, selections)
+        args, unused = binding.args, binding.unused
+    else:
+        args, unused = await in_database(_prepare, caller, source, selections, options)
     outcome = await call_tool(caller, source.tool, args, **options)
     if not outcome.ok:
         code = outcome.result["error"]
         raise Refusal(code, outcome.result["message"], 403 if code == "not_permitted" else 400)
-    return await in_database(reading_of, caller, source, outcome.result, selections, unused)
+    return outcome.result, unused
 
 
-def reading_of(
+def _reading_of(
     caller: Caller,
     source: Source,
     result: Any,
@@ -75,16 +112,15 @@ def reading_of(
     return Reading(data, [each.filter.name for each in applied])
 
 
-def fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
+def _fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
     data = reading.data
-    with caller.activated():
-        mapping = complete(spec.type, spec.map, data)
-        extras = {
-            "total": data.total,
-            "hints": hints_for(caller, data, with_links=spec.type in _SHOWS_RECORDS),
-            "alternatives": alternatives(spec.type, mapping, data),
-            "filteredBy": list(reading.filtered_by),
-        }
+    mapping = complete(spec.type, spec.map, data)
+    extras = {
+        "total": data.total,
+        "hints": hints_for(caller, data, with_links=spec.type in _SHOWS_RECORDS),
+        "alternatives": alternatives(spec.type, mapping, data),
+        "filteredBy": list(reading.filtered_by),
+    }
     return {
         "id": new_id(),
         **spec.as_json(),
@@ -97,14 +133,7 @@ def fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
     }
 
 
-def fitting_block(caller: Caller, source: Source, result: Any, title: str = "") -> Block:
-    """A block for a result that is already at hand, of the type that suits it."""
-    reading = reading_of(caller, source, result)
-    spec = Spec(type=fitting_type(reading.data), title=title[:200], source=source)
-    return fill(caller, spec, reading)
-
-
-def check_source(caller: Caller, source: Source) -> None:
+def _check_source(caller: Caller, source: Source) -> None:
     """Refuse a source that the caller may not use, or that does more than read."""
     with caller.activated():
         try:
@@ -117,15 +146,11 @@ def check_source(caller: Caller, source: Source) -> None:
             raise Refusal("invalid_source", message % {"name": tool.name})
 
 
-def new_id() -> str:
-    return f"block-{secrets.token_hex(6)}"
-
-
 def _prepare(
     caller: Caller, source: Source, selections: Sequence[Selection], options: dict[str, Any]
 ) -> tuple[dict[str, Any], list[Selection]]:
     try:
-        check_source(caller, source)
+        _check_source(caller, source)
     except Refusal as refusal:
         log.record(Call(caller, source.tool, source.args, **options), refusal)
         raise

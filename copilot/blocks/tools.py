@@ -13,7 +13,7 @@ from copilot.blocks import schemas
 from copilot.blocks.boards import MAX_BLOCKS, run_each, working_filters
 from copilot.blocks.filters import Filters, select
 from copilot.blocks.results import find_result
-from copilot.blocks.run import Block, fill, new_id, read, reading_of
+from copilot.blocks.run import Block, block_of, new_id, run_spec
 from copilot.blocks.spec import DataType, Map, Shape, Source, Spec, Style, Title
 from copilot.blocks.summary import summary
 from copilot.toolbox import ChatTool, DataResult, Toolbox, chat_tool, chat_tools
@@ -51,13 +51,12 @@ class ShowData(ChatTool):
             source = Source.of_sql(arguments.sql, arguments.params)
         else:
             source, kept = find_result(toolbox, arguments.result)
-        if kept and kept.result is not None:
-            reading = await in_database(reading_of, caller, source, kept.result)
-        else:
-            reading = await read(caller, source, origin=toolbox.origin)
         look = arguments.model_dump(include={"title", "map", "style"}, exclude_none=True)
         spec = Spec(type=self.kind, source=source, **look)
-        block = await in_database(fill, caller, spec, reading)
+        if kept and kept.result is not None:
+            block = await in_database(block_of, caller, spec, kept.result)
+        else:
+            block = await run_spec(caller, spec, origin=toolbox.origin)
         # What was shown last is the latest result, here as in a later turn.
         toolbox.results.pop(toolbox.call_id, None)
         toolbox.results[toolbox.call_id] = kept or DataResult(source.tool, source.args, None)

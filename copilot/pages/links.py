@@ -15,10 +15,16 @@ def record_urls(caller: Caller, model: type[Model], keys: Iterable[Any]) -> dict
     table = caller.access.table(model)
     if table is None or len(table.key) != 1:
         return {}
-    adapter = get_adapter()
     with caller.activated():
         visible = table.rows().filter(pk__in=set(keys) - {None}).values_list("pk", flat=True)
-        urls = {str(key): adapter.get_record_url(caller, model, key) for key in visible}
+        return urls_of_visible(caller, model, visible)
+
+
+def urls_of_visible(caller: Caller, model: type[Model], keys: Iterable[Any]) -> dict[str, str]:
+    """As `record_urls`, for keys that were just read from the caller's own rows."""
+    adapter = get_adapter()
+    with caller.activated():
+        urls = {str(key): adapter.get_record_url(caller, model, key) for key in keys}
     return {
         key: url
         for key, url in urls.items()

@@ -113,6 +113,25 @@ def test_only_visible_records_are_linked(run, shop, settings, source):
     assert "links" not in block["hints"]["referrer"]
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id FROM shop_customer RIGHT JOIN (SELECT {hidden} AS id) AS other USING (id)",
+        "WITH shop_customer AS (SELECT {hidden} AS id) SELECT id FROM shop_customer",
+        "SELECT id FROM (SELECT {hidden} AS id) AS shop_customer",
+        "SELECT id FROM shop_customer WHERE id < 0 UNION SELECT {hidden}",
+    ],
+    ids=["join", "cte", "subquery", "union"],
+)
+def test_a_value_that_poses_as_a_key_gets_no_link(run, shop, settings, sql):
+    settings.MCP_TOOLS_ADAPTER = f"{__name__}.LinkingAdapter"
+
+    block = run(sql=sql.format(hidden=shop.cobalt.pk))
+
+    assert block["rows"] == [[shop.cobalt.pk]]
+    assert "links" not in block["hints"]["id"]
+
+
 def test_a_hosts_own_read_tool_is_a_source(run, registry):
     @mcp_tools.tool(risk="read", namespace="shop", permission="shop.view_invoice")
     def ageing(caller) -> list:
