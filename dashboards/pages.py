@@ -36,7 +36,7 @@ class DashboardsPage(FramePage):
     title = gettext_lazy("My Dashboards")
     module = "dashboards/main.js"
     stylesheets = (
-        "copilot/blocks/blocks.css",
+        *chat.BLOCK_STYLESHEETS,
         "copilot/vendor/gridstack.css",
         STYLESHEET,
         "dashboards/page.css",

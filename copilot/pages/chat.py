@@ -6,6 +6,10 @@ from django.utils.translation import gettext_lazy
 
 from copilot.pages.frame import FramePage
 
+BLOCK_STYLESHEETS = tuple(
+    f"copilot/blocks/{name}.css" for name in ("frame", "table", "shapes", "charts", "dashboard")
+)
+
 
 class ChatPage(FramePage):
     title = gettext_lazy("Copilot")
@@ -18,7 +22,7 @@ class ChatPage(FramePage):
         "copilot/css/steps.css",
         "copilot/css/sheets.css",
         "copilot/css/approval.css",
-        "copilot/blocks/blocks.css",
+        *BLOCK_STYLESHEETS,
     )
 
     def setup(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:

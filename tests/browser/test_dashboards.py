@@ -207,6 +207,23 @@ def test_an_owner_adds_a_filter_duplicates_renames_and_deletes(visitor, board):
     expect(view.text("<b>Mine</b>")).to_have_count(0)
 
 
+def test_print_gives_every_row_of_a_table_in_its_order(visitor, call, page):
+    spec = {"type": "table", "title": "Long", "sql": typed("n", *zip(range(25)))}
+    layout = [{"widgetId": call("POST", "widgets", spec)["id"]}]
+    call("POST", "dashboards", {"title": "On paper", "layout": layout})
+    view = Dashboards(visitor, "bruno", "On paper")
+    view.button("N").click()
+    page.emulate_media(media="print")
+    appendix = view.frame.locator(".block-appendix")
+
+    view.evaluate("() => dispatchEvent(new Event('beforeprint'))")
+    expect(appendix.get_by_role("heading")).to_have_text("Long")
+    expect(appendix.get_by_role("cell")).to_have_text([str(n) for n in reversed(range(25))])
+
+    view.evaluate("() => dispatchEvent(new Event('afterprint'))")
+    expect(appendix).to_be_empty()
+
+
 def test_a_failed_refresh_leaves_no_old_figures(visitor, board, page):
     view = Dashboards(visitor, "bruno", board["title"], "/admin/copilot_dashboards/mydashboards/")
     expect(view.frame.locator("table")).to_have_count(3)

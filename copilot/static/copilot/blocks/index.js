@@ -4,15 +4,14 @@
 
 import { config } from "copilot/lib/config.js";
 import { useLoad } from "copilot/lib/hooks.js";
-import { gettext, interpolate } from "copilot/lib/i18n.js";
+import { gettext } from "copilot/lib/i18n.js";
 import { lazy } from "copilot/lib/lazy.js";
 import { IconButton } from "copilot/ui/button.js";
 import { Alert, Empty } from "copilot/ui/status.js";
 import { Ellipsis, Table2 } from "copilot/vendor/icons.js";
 import { html, useState } from "copilot/vendor/preact.js";
-import { count } from "./format.js";
 import { Kpis } from "./kpis.js";
-import { Table } from "./table.js";
+import { CutShort, Table } from "./table.js";
 
 /** @typedef {import("./types.js").BlockProps} BlockProps */
 
@@ -53,16 +52,12 @@ function Figure(props) {
   const [asTable, setAsTable] = useState(false);
   const [hasMenu, setHasMenu] = useState(false);
   const block = { ...props.block, ...look };
-  const { rows, title, total } = block;
+  const { rows, title } = block;
   const Body = (!asTable && renderers.get(block.type)) || Table;
   // A sum over no rows is one row of nulls.
   const isEmpty = rows?.every((row) => row.every((cell) => cell === null));
   // In a cell of fixed height it may scroll, which tables and shapes see to themselves.
   const mayScroll = props.fill && Body !== Table && Body !== Shape;
-  const shown = { shown: count(rows?.length), total: count(total) };
-  const cut = total
-    ? gettext("Showing %(shown)s of %(total)s rows.")
-    : gettext("Cut short at %(shown)s rows. There are more.");
 
   /** @param {object} look */
   function switchTo(look) {
@@ -88,7 +83,7 @@ function Figure(props) {
     <div class="block-body" tabindex=${mayScroll ? 0 : null}>
       ${isEmpty ? html`<${Empty} icon=${Table2}>${gettext("No data")}<//>` : html`<${Body} ...${props} block=${block} />`}
     </div>
-    ${block.truncated && html`<p class="block-note warning">${interpolate(cut, shown)}</p>`}
+    <${CutShort} block=${block} />
     ${props.children}
   </figure>`;
 }

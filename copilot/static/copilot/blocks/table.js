@@ -2,6 +2,7 @@ import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { Icon, IconButton } from "copilot/ui/button.js";
 import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight } from "copilot/vendor/icons.js";
 import { html, useMemo, useState } from "copilot/vendor/preact.js";
+import { inAppendix } from "./appendix.js";
 import { columnOf, count, locale } from "./format.js";
 
 /** @typedef {import("./format.js").Column} Column @typedef {import("./types.js").Row} Row */
@@ -46,29 +47,47 @@ export function Table({ block }) {
   }
 
   /** @param {Row} row */
-  const cells = (row) =>
-    columns.map(
-      (
-        column,
-      ) => html`<td class=${column.isAmount ? "amount" : column.text(row).length > 32 ? "long" : null}>
-        ${linked(column, row, column === title ? ownKey : column)}
-      </td>`,
-    );
+  const line = (row) => html`<tr>${columns.map((column) => cell(column, row))}</tr>`;
+
+  /** @param {Column} column @param {Row} row */
+  function cell(column, row) {
+    const kind = column.isAmount ? "amount" : column.text(row).length > 32 ? "long" : null;
+    return html`<td class=${kind}>${linked(column, row, column === title ? ownKey : column)}</td>`;
+  }
+
+  const whole = () => html`<section class="block-table">
+    <h3 dir="auto">${block.title}</h3>
+    <${CutShort} block=${block} />
+    <table>
+      <thead><tr>${columns.map((one) => html`<th class=${one.isAmount ? "amount" : null}>${one.heading}</th>`)}</tr></thead>
+      <tbody>${rows.map(line)}</tbody>
+    </table>
+  </section>`;
 
   return html`<div class="block-table" tabindex="0" role="group" aria-label=${block.title || gettext("Table")}>
       <table>
         <thead><tr>${columns.map(heading)}</tr></thead>
-        <tbody>${shown.map((row) => html`<tr>${cells(row)}</tr>`)}</tbody>
+        <tbody>${shown.map(line)}</tbody>
       </table>
     </div>
     ${
       last > 0 &&
-      html`<div class="block-pager">
+      html`<div class="block-pager" ref=${inAppendix(whole)}>
         <span aria-live="polite">${interpolate(gettext("%(first)s–%(last)s of %(all)s"), range)}</span>
         <${IconButton} icon=${ChevronLeft} label=${gettext("Previous page")} disabled=${!page} onClick=${() => setPage(page - 1)} />
         <${IconButton} icon=${ChevronRight} label=${gettext("Next page")} disabled=${page === last} onClick=${() => setPage(page + 1)} />
       </div>`
     }`;
+}
+
+/** @param {{block: import("./types.js").Block}} props */
+export function CutShort({ block: { rows, total, truncated } }) {
+  if (!truncated) return null;
+  const note = total
+    ? gettext("Showing %(shown)s of %(total)s rows.")
+    : gettext("Cut short at %(shown)s rows. There are more.");
+  const shown = { shown: count(rows.length), total: count(total) };
+  return html`<p class="block-note warning">${interpolate(note, shown)}</p>`;
 }
 
 /** A cell's text, as a link to the record that `key` names.
