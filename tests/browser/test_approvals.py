@@ -127,3 +127,15 @@ def test_in_portuguese_an_amount_takes_a_comma_and_outdates_a_rival_card(visitor
         return typed.map(readNumber);
     }"""
     assert chat.evaluate(read, list(readings)) == list(readings.values())
+
+
+def test_a_page_that_updates_itself_hears_of_a_change_that_needs_no_card(chat, model, deal, page):
+    page.evaluate("""document.addEventListener("copilot:stale", (event) => {
+        event.preventDefault();
+        document.title = "Heard";
+    })""")
+    note = {"customer": deal(9001)["customer_id"], "text": "Call back in March"}
+    model.queue(Call("demo__create_note", note), "Noted.")
+    chat.ask("Note that I should call back in March")
+    expect(page).to_have_title("Heard")
+    expect(page.get_by_role("button", name="Refresh")).to_have_count(0)

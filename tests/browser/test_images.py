@@ -51,3 +51,18 @@ def test_images_are_picked_pasted_or_dropped_and_reach_the_model(chat, model, vi
     pictures.first.click()
     expect(chat.frame.get_by_role("dialog").get_by_role("img")).to_be_visible()
     chat.photograph("enlarged")
+
+
+def test_an_image_for_a_model_that_cannot_see_is_refused_before_it_is_uploaded(visitor, page):
+    def as_for_a_local_model(route):
+        about = route.fetch().json()
+        route.fulfill(json={**about, "images": {"max": 4, "refusal": "It cannot see."}})
+
+    page.route("**/capabilities?*", as_for_a_local_model)
+    visitor.sign_in("ana")
+    visitor.go("/admin/")
+    chat = visitor.open_chat()
+    expect(chat.text("How can I help")).to_be_visible()
+    pick(chat, "pick.png", png("teal"))
+    expect(chat.frame.get_by_role("alert")).to_have_text("It cannot see.")
+    assert not any("attachments" in request.url for request in visitor.requests)

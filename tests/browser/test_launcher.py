@@ -127,7 +127,7 @@ def test_outside_the_admin_the_chat_knows_the_record_on_the_page(visitor, model,
     visitor.go("/")
     link = page.locator("main a[href^='/customers/']").first
     name = link.inner_text()
-    link.click()
+    visitor.go(link.get_attribute("href"))  # a dashboard that loads above it would move a click
     chat = visitor.open_chat()
     expect(chat.text(f"Customer: {name}")).to_be_visible()
     chat.audit("record")
