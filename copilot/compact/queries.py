@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, cast
 
+from django.utils.formats import date_format
 from django.utils.text import capfirst
 from sqlglot import exp
 
+from copilot.blocks.dates import DAY
 from copilot.compact import periods
 from copilot.compact.bounds import mend_bounds
 from copilot.compact.catalog import Attribute, Catalog, identifier
@@ -58,7 +60,8 @@ def finish(select: exp.Select, reading: Reading, keys: set[Attribute]) -> Query:
     catalog = reading.catalog
     draft = spell(select)
     root = root_of(select, catalog)
-    filters = [describe_condition(c, root, catalog) for c in conjuncts(select.args.get("where"))]
+    conditions = conjuncts(select.args.get("where"))
+    filters = [describe_condition(_with_days(c, reading), root, catalog) for c in conditions]
     items = select.expressions
     figures = [_is_figure(item, catalog) for item in items]
     is_grouped, is_ranked = bool(select.args.get("group")), bool(select.args.get("limit"))
@@ -79,6 +82,18 @@ def finish(select: exp.Select, reading: Reading, keys: set[Attribute]) -> Query:
     names = [node.name for node in select.find_all(exp.Placeholder)]
     params = {name: day.isoformat() for name in names if (day := reading.calendar.day(name))}
     return Query(select.sql(), params, draft, filters, figures, is_grouped, is_over_time, is_ranked)
+
+
+def _with_days(condition: exp.Expr, reading: Reading) -> exp.Expr:
+    """A copy for the user to read. A period's name is English, and hides which days it has."""
+    copy = condition.copy()
+    for literal in copy.find_all(exp.Literal):
+        attribute = attribute_of(literal.parent and literal.parent.this, reading.catalog)
+        is_date = attribute and attribute.is_date
+        if is_date and (span := periods.bounds(literal.name, reading.calendar)):
+            days = dict.fromkeys(map(date_format, (span[0], span[1] - DAY)))
+            literal.set("this", " \N{EN DASH} ".join(days))
+    return copy
 
 
 def _is_figure(item: exp.Expr, catalog: Catalog) -> bool:

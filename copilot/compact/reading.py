@@ -10,13 +10,13 @@ from typing import TypeVar
 from copilot.blocks.dates import Calendar
 from copilot.compact import cues
 from copilot.compact.catalog import Attribute, Catalog, Entity
+from copilot.compact.focus import tables_for, vocabulary
 from copilot.compact.mentions import Matcher
 from copilot.compact.periods import periods_in
 from copilot.compact.values import stored_values
 from copilot.compact.words import COMMON, fold, numbers_in, positions, split, stem, stems
 from mcp_tools import Caller
 
-MAX_TABLES = 5
 MAX_QUESTION_CHARS = 1000
 FEW_VALUES = 6
 
@@ -52,7 +52,7 @@ class Reading:
         self.attributes = {a: at for a, at in named.items() if not at <= counting}
         self.earlier = earlier if earlier and self._refers_back() else None
 
-        anchors = [*self.entities, *self._earlier_entities()]
+        anchors = [*self.entities, *self.earlier_entities]
         distances = {e: self.catalog.distance(anchors, e) if anchors else 0 for e in entities}
         self.stored = stored_values(sorted(entities, key=distances.__getitem__), question)
         self.stored.update({a: set(a.choices) for a in self.catalog.attributes() if a.choices})
@@ -72,6 +72,16 @@ class Reading:
     def text(self) -> str:
         return fold(self.question).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 
+    @property
+    def earlier_entities(self) -> list[Entity]:
+        names = re.findall(r"(?:FROM (\w+)|(\w+)\.)", self.earlier.draft if self.earlier else "")
+        return [e for pair in names if (e := self.catalog.entities.get("".join(pair)))]
+
+    @cached_property
+    def open_words(self) -> set[str]:
+        """The stems that are not everyday ones, and name no table, column or value."""
+        return {w for i, w in enumerate(self.words) if i not in self._explained} - COMMON
+
     @cached_property
     def glossary(self) -> dict[tuple[Entity, str], str]:
         """The entries whose term the question has, or whose meaning explains a word of it."""
@@ -79,8 +89,7 @@ class Reading:
             (entity, str(term)): str(meaning)
             for entity in self.catalog.entities.values()
             for term, meaning in getattr(entity.table.manifest, "glossary", {}).items()
-            if positions(stems(str(term)), self.words)
-            or self._open_words & set(stems(str(meaning)))
+            if positions(stems(str(term)), self.words) or self.open_words & set(stems(str(meaning)))
         }
 
     @cached_property
@@ -88,7 +97,7 @@ class Reading:
         """The words that mean something, but name nothing in the caller's data."""
         known = COMMON | {w for name in self.periods for w in stems(name)}
         known |= {w for _entity, term in self.glossary for w in stems(term)}
-        known |= {w for entity in self.focus for w in _vocabulary(entity)}
+        known |= {w for entity in self.focus for w in vocabulary(entity)}
         return [
             fold(word)
             for i, word in enumerate(split(self.question))
@@ -102,25 +111,7 @@ class Reading:
     @cached_property
     def focus(self) -> list[Entity]:
         """The tables that the model is shown, the likeliest first."""
-        chosen = [*self.entities, *self._earlier_entities(), *(e for e, _term in self.glossary)]
-        chosen += [group[0].attribute.entity for group in self.mentions]
-        for at in (at for at in self.attributes.values() if not at <= self.table_words):
-            rivals = [a for a, other in self.attributes.items() if other & at]
-            # "The total of the fees" asks for no other table's column `total`.
-            is_everyday = all(self.words[i] in COMMON for i in at)
-            has_figures = any(entity.measures for entity in chosen)
-            is_needless = has_figures or (chosen and not any(a.is_measure for a in rivals))
-            if not (any(a.entity in chosen for a in rivals) or (is_everyday and is_needless)):
-                longest = max(len(self.attributes[a]) for a in rivals)
-                owners = [a.entity for a in rivals if len(self.attributes[a]) == longest]
-                chosen += sorted(owners, key=lambda e: self.catalog.distance(chosen, e))[:2]
-        chosen += self._hinted_at(chosen)
-        chosen += self._figures_near(chosen)
-        # With no word that the data knows, but some that it does not, the message is off topic.
-        periods = {word for name in self.periods for word in stems(name)}
-        if not (chosen or self._open_words - periods):
-            chosen = sorted(self.catalog.entities.values(), key=self._importance, reverse=True)
-        return list(dict.fromkeys(chosen))[:MAX_TABLES]
+        return tables_for(self)
 
     def few_values(self, attribute: Attribute) -> list[str]:
         """All of a column's values, where there are only a few."""
@@ -164,14 +155,12 @@ class Reading:
 
     def subjects(self) -> list[Entity | Attribute]:
         """The tables, and the columns to group by, in the order in which they are named."""
-        named: dict[Entity | Attribute, set[int]] = dict(self.entities.items())
+        named: dict[Entity | Attribute, set[int]] = {}
+        named.update(self.entities.items())
         for attribute, at in self.attributes.items():
             is_kind = not (attribute.is_measure or attribute.is_key or at <= self.table_words)
-            if (
-                is_kind
-                and attribute.entity in self.focus
-                and attribute not in attribute.entity.titles
-            ):
+            entity = attribute.entity
+            if is_kind and entity in self.focus and attribute not in entity.titles:
                 named[attribute] = at
         return sorted(named, key=lambda thing: min(named[thing]))
 
@@ -202,10 +191,6 @@ class Reading:
         """The positions of the words that a cue matched."""
         return range(*(len(split(self.text[:offset])) for offset in match.span()))
 
-    @cached_property
-    def _open_words(self) -> set[str]:
-        return {w for i, w in enumerate(self.words) if i not in self._explained} - COMMON
-
     def _named(self, things: list[Thing]) -> dict[Thing, set[int]]:
         """In the question's order. "Invoice line" does not also name the invoice."""
         found = {t: set().union(*(positions(p, self.words) for p in t.phrases)) for t in things}
@@ -219,34 +204,3 @@ class Reading:
 
     def _refers_back(self) -> bool:
         return self.says(cues.REFERS_BACK) or (not self.entities and self.says(cues.PRONOUN))
-
-    def _earlier_entities(self) -> list[Entity]:
-        names = re.findall(r"(?:FROM (\w+)|(\w+)\.)", self.earlier.draft if self.earlier else "")
-        return [e for pair in names if (e := self.catalog.entities.get("".join(pair)))]
-
-    def _hinted_at(self, chosen: list[Entity]) -> list[Entity]:
-        """Tables whose description or column names have a word that the chosen ones lack."""
-        open_words = self._open_words - {word for entity in chosen for word in _vocabulary(entity)}
-        hinted = [e for e in self.catalog.entities.values() if open_words & _vocabulary(e)]
-        return sorted(hinted, key=lambda e: self.catalog.distance(chosen, e))[:2]
-
-    def _figures_near(self, chosen: list[Entity]) -> list[Entity]:
-        """ "Which member paid the most?" needs a table with figures, though it names none."""
-        is_needed = self._open_words and (self.says(cues.MOST) or self.says(cues.SUM))
-        if not is_needed or self.entities_after(cues.MOST_OF) or any(e.measures for e in chosen):
-            return []
-        return [n for entity in chosen for n in self.catalog.neighbours(entity) if n.measures][:1]
-
-    def _importance(self, entity: Entity) -> int:
-        attributes = entity.attributes.values()
-        kinds = any(a.is_measure for a in attributes) + any(a.is_date for a in attributes)
-        return kinds * 2 + len(self.catalog.neighbours(entity))
-
-
-def _vocabulary(entity: Entity) -> set[str]:
-    manifest = entity.table.manifest
-    texts = [entity.name, entity.table.description, *getattr(manifest, "glossary", {}).values()]
-    texts += [question for question, _sql in getattr(manifest, "examples", ())]
-    texts += [a.name for a in entity.attributes.values() if not a.is_key]
-    words = {word for text in texts for word in stems(str(text))}
-    return words | {word.removesuffix("ment") for word in words}  # "pay" hints at payments

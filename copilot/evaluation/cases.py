@@ -17,6 +17,8 @@ from mcp_tools.errors import describe_invalid
 
 DELIMITERS = ",;\t|"
 SYNONYMS = {"query": "sql", "reference": "sql", "reference_sql": "sql", "username": "user"}
+# Around a file that was copied from a chat.
+_FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 
 
 class BadFile(Exception):
@@ -67,6 +69,11 @@ def read_cases(path: Path, encoding: str = "utf-8-sig") -> list[Case]:
         ) from None
     except (OSError, LookupError) as error:
         raise BadFile(f"{path} cannot be read: {error}") from None
+    text = _FENCE.sub("", text)
+    if not text.strip():
+        raise BadFile(f"{path} is empty.")
+    if text.lstrip().startswith("["):
+        raise BadFile(f"{path} is a JSON array. Write JSON Lines: one object on each line.")
     cases = []
     for line, record in (_json_lines if text.lstrip().startswith("{") else _csv_rows)(text):
         fields = {_field_name(n): v for n, v in record.items() if v is not None and str(v).strip()}
@@ -76,7 +83,8 @@ def read_cases(path: Path, encoding: str = "utf-8-sig") -> list[Case]:
         try:
             cases.append(Case.model_validate(fields | {"line": line}))
         except ValidationError as error:
-            raise BadFile(f"Line {line}: {describe_invalid(error)}") from None
+            problem = describe_invalid(error).replace("Value error, ", "")
+            raise BadFile(f"Line {line}: {problem}") from None
     if not cases:
         raise BadFile(f"{path} has no questions.")
     return cases

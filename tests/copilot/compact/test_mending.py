@@ -169,6 +169,16 @@ CASES = {
         "SELECT name FROM customer ORDER BY id DESC",
         [["Acme", 2]],
     ),
+    "a forgotten order is added": (
+        "The product with the lowest price",
+        "SELECT name FROM product",
+        [["Bolt", "2.50"]],
+    ),
+    "both ends are given": (
+        "Lowest and highest price of products",
+        "SELECT MAX(price) FROM product",
+        [["2.50", "10.00"]],
+    ),
     "at least includes its number": (
         "Invoices of at least 100",
         "SELECT number FROM invoice WHERE total > 100",

@@ -1,5 +1,8 @@
 """The compact profile runs through the ordinary loop and its gates."""
 
+import json
+import re
+
 import pytest
 
 from copilot.compact.lessons import LESSONS
@@ -114,6 +117,28 @@ def test_a_greeting_gets_a_greeting_and_the_unknown_is_called_unknown(drafted):
     assert "permission to see" in drafted("Salaries?", {"missing": "salaries"}).text
 
 
+def test_what_the_data_lacks_is_named_with_what_it_has(drafted):
+    answer = drafted("What is each product's profit margin?")
+    assert answer.text.startswith("I can't find “profit margin”")
+    assert "Of products, I know: name, price" in answer.text
+    assert answer.requests == []
+
+
+@pytest.mark.parametrize("question", ["How many custmers are there?", "List loyal customers"])
+def test_a_typo_or_an_adjective_is_no_unknown_subject(drafted, question):
+    assert drafted(question, "SELECT COUNT(*) FROM customer").rows
+
+
+def test_an_off_topic_question_can_only_be_called_unknown(drafted):
+    [request] = drafted("What will the weather be?", {"missing": "weather"}).requests
+    assert re.findall(r'"(sql|say|missing)"', request.output_pattern) == ["missing"]
+
+
+def test_a_period_is_told_by_its_days(drafted):
+    answer = drafted("How many invoices were due in March 2026?", "SELECT COUNT(*) FROM invoice")
+    assert "March 1, 2026 \N{EN DASH} March 31, 2026" in answer.text
+
+
 def test_a_user_with_no_permission_is_told_so(drafted, olga):
     answer = drafted("How many invoices?", user=olga)
     assert answer.text == "You do not have permission to query any data here."
@@ -158,6 +183,21 @@ class TestChanges:
         assert params == {"customer": shop.acme.pk, "text": "Call back"}
         assert [block["type"] for block in answer.blocks] == ["confirm"]
         assert not Note.objects.filter(text="Call back").exists()
+
+    def test_a_dictated_text_is_stored_word_for_word(self, drafted):
+        answer = drafted(
+            "Add a note to Acme saying they're late", "INSERT INTO note SET text = 'x'"
+        )
+        assert answer.data("tool_use_end")[-1]["params"]["text"] == "they're late"
+
+    @pytest.mark.parametrize(
+        ("assignment", "is_allowed"),
+        [("text = 'Call Bo''s team'", True), ("text = 'Call them'", False), ("id = 1", False)],
+    )
+    def test_a_new_text_is_in_the_messages_own_words(self, drafted, assignment, is_allowed):
+        [request] = drafted("Add a note to call Bo's team", {"missing": "it"}).requests
+        reply = json.dumps({"sql": f"INSERT INTO note SET note.{assignment}"})
+        assert bool(re.fullmatch(request.output_pattern, reply)) == is_allowed
 
     def test_a_hosts_function_is_offered_when_the_message_names_it(self, drafted, shop):
         draft = f"CALL shop__refund_invoice SET invoice_id = {shop.paid.pk}, reason = 'broken'"

@@ -26,6 +26,7 @@ def read(tmp_path):
     [
         'question,sql\nQuantos são?,"SELECT 1, 2"\n',
         "\ufeffQuestion;SQL;Owner\r\n Quantos são? ;SELECT 1, 2;Ana\r\n;;\r\n",
+        '```csv\r\nquestion,sql\r\nQuantos são?,"SELECT 1, 2"\r\n```\r\n',
         "Our questions\t\n\nsql\tquestion\nSELECT 1, 2\tQuantos são?",
         '\n{"question": "Quantos são?", "query": "SELECT 1, 2", "tool": null}\n\n',
     ],
@@ -44,7 +45,9 @@ def test_another_encoding_has_to_be_named(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "neither CSV"),
+        ("", "is empty"),
+        ("Our questions", "neither CSV"),
+        ('[{"question": "A", "expect": "reply"}]', "is a JSON array"),
         ("question,sql\n", "no questions"),
         ("question,sql\nA,SELECT 1\nB,SELECT 1, 2", "Line 3 has a cell under no heading"),
         ('question,sql\nA,"SELECT 1\nB,SELECT 2', "Line 2 has unbalanced"),
