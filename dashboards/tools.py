@@ -54,8 +54,8 @@ def _require_private(shares: QuerySet[Share]) -> None:
     """A model misled by a record's text could put the owner's data where others read it."""
     if shares.exists():
         message = _(
-            "Others see this dashboard, so only its owner can change it, under Edit in "
-            "My Dashboards. A new widget can be saved here, and added there with “Add widget”."
+            "What is on a shared dashboard cannot be changed from the chat. In My Dashboards, its "
+            "owner can edit it, add a newly saved widget to it, or stop sharing it first."
         )
         raise ToolError(message, "shared")
 

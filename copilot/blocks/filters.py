@@ -1,12 +1,13 @@
 """The filters of a dashboard, in a chat or saved, and the values that a viewer gives them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any, Literal
 
 from django.utils.translation import gettext as _
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, FiniteFloat, StringConstraints, model_validator
 
 from copilot.blocks.dates import Calendar, edges
 from copilot.blocks.spec import ColumnName, Shape, Source, Sourced, Title
@@ -25,7 +26,8 @@ class DateRange(Shape):
     end: Day | None = None  # the last day, included
 
 
-Value = Annotated[str, StringConstraints(max_length=500)] | bool | int | float | DateRange | None
+Text = Annotated[str, StringConstraints(max_length=500)]
+Value = Text | bool | int | FiniteFloat | DateRange | None
 FilterValues = Annotated[dict[str, Value], Field(max_length=MAX_FILTERS)]
 
 
@@ -48,6 +50,9 @@ class Filter(Sourced):
 def _distinct(filters: list[Filter]) -> list[Filter]:
     if len({each.name for each in filters}) < len(filters):
         raise ValueError("two filters have the same name")
+    parameters = [name for each in filters for name in Selection(each, None).parameters()]
+    if shared := {name for name in parameters if parameters.count(name) > 1}:
+        raise ValueError(f"two filters would set the parameter :{min(shared)}")
     return filters
 
 
@@ -71,7 +76,8 @@ class Selection:
         if self.filter.type == "select":
             return {name: (self.value, None)}
         if self.filter.type == "search":
-            return {name: (self.value and f"%{self.value}%", "%")}
+            literal = self.value and re.sub(r"[%_\\]", r"\\\g<0>", self.value)
+            return {name: (literal and f"%{literal}%", "%")}
         given = edges(*self.value) if self.value else {}
         return {
             f"{name}_{edge}": (given[edge].isoformat() if given else None, widest.isoformat())

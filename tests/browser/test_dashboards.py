@@ -115,6 +115,9 @@ def test_from_an_answer_to_a_shared_dashboard_with_each_viewers_numbers(visitor,
     view.audit("dashboard-share")
     submit(view, "Save")
     expect(view.text("Shared by you")).to_be_visible()
+    view.button("Edit").click()
+    view.button("Add widget").click()
+    expect(view.text("will see the widget's title and query")).to_be_visible()
 
     view = Dashboards(visitor, "bruno", "Billing")
     assert drawn(view) == brunos

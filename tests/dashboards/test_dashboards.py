@@ -159,3 +159,8 @@ def test_a_user_has_one_home(hers):
     assert homes() == [False, True]
     hers.delete(f"{second}/home")
     assert homes() == [False, False]
+
+
+def test_a_default_that_json_cannot_hold_is_refused(hers):
+    body = '{"title": "Sales", "filters": [{"name": "q", "type": "search", "default": 1e999}]}'
+    assert hers.post("/embed/v1/dashboards", body).status_code == 400

@@ -5,7 +5,7 @@ import { useAction, useLoad } from "copilot/lib/hooks.js";
 import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { Icon, IconButton } from "copilot/ui/button.js";
 import { Dialog } from "copilot/ui/dialog.js";
-import { Failure, Loading } from "copilot/ui/status.js";
+import { Alert, Failure, Loading } from "copilot/ui/status.js";
 import { ChartColumn, Star, Trash2 } from "copilot/vendor/icons.js";
 import { html, useState } from "copilot/vendor/preact.js";
 import { DeleteDialog } from "./naming.js";
@@ -50,6 +50,7 @@ export function AddWidget({ dashboard, shelf, onClose }) {
 
   return html`<${Dialog} title=${gettext("Add widget")} onClose=${onClose}>
       <p class="muted">${gettext("Your favourites and other widgets are listed here. For a new one, ask the copilot and choose “Add to a dashboard” in the answer's menu.")}</p>
+      ${dashboard.isShared && html`<${Alert} tone="warning"><p>${gettext("This dashboard is shared. Its viewers will see the widget's title and query, with their own figures.")}</p><//>`}
       ${candidates ? html`<ul class="board-rows board-choices">${candidates.map(row)}</ul>` : !saved.error && html`<${Loading} />`}
       <${Failure} error=${saved.error ?? adding.error} />
     <//>

@@ -1,6 +1,6 @@
 """Ready-made dates and filters, which are bound at each run."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from unittest import mock
 
 import pytest
@@ -8,6 +8,7 @@ import pytest
 from copilot.testing import ask, call, scripted_model
 from mcp_tools.audit.models import AuditEntry
 from tests.copilot.blocks.conftest import BY_STATUS
+from tests.shop.models import Invoice
 
 STATUS = {"name": "status", "type": "select", "sql": "SELECT DISTINCT status FROM shop_invoice"}
 FILTERS = [
@@ -168,3 +169,31 @@ def test_a_dashboard_that_would_not_work_is_an_error_for_the_model(ana, shop, ar
 
     assert (len(answer.blocks), answer.results[1]["error"]) == (1, error)
     assert not AuditEntry.objects.filter(tool="shop.create_note", outcome="ok").exists()
+
+
+@pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
+def test_a_search_has_no_wildcards(run, shop, source):
+    Invoice.objects.create(customer=shop.acme, number="5%_\\", total=1, due_on=date(2026, 1, 1))
+
+    for typed in "%_\\":
+        rows = run(filters=FILTERS, values={"q": typed}, **source)["rows"]
+        assert [row[0] for row in rows] == ["5%_\\"]
+
+
+def test_two_filters_cannot_set_one_parameter(run):
+    answer = run(sql=BY_STATUS, filters=[*FILTERS, {"name": "due_end", "type": "search"}])
+
+    assert ":due_end" in answer["message"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [SOURCES["fields"], {"sql": "SELECT number, created_at FROM shop_invoice"}],
+    ids=["list", "sql"],
+)
+def test_a_range_takes_in_the_evening_of_the_viewers_last_day(run, shop, source):
+    Invoice.objects.update(created_at=datetime(2026, 4, 1, 4, tzinfo=UTC))
+    Invoice.objects.filter(number="A-2").update(created_at=datetime(2026, 4, 1, 1, tzinfo=UTC))
+    march = {"name": "created_at", "type": "date_range", "default": {"end": "2026-03-31"}}
+
+    assert numbers(run(filters=[march], query="?timeZone=America/Sao_Paulo", **source)) == ["A-2"]
