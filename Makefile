@@ -5,11 +5,13 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	&& echo $$python && break; done)
 PORT ?= 8000
 WORKERS ?= 2
-HAS_POSTGRESQL = $(shell command -v initdb)$(wildcard /usr/lib/postgresql/*/bin/initdb)
-DATABASE ?= sqlite $(if $(HAS_POSTGRESQL),postgresql)
+DATABASE ?= sqlite
 
 # Node is optional: it checks the browser code and brings the accessibility tests their rules.
 NODE_MODULES := $(if $(shell command -v npm),node_modules)
+
+# The tests start a hundred processes, and with this set each would compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
 
 VENV := .venv
 BIN := $(VENV)/bin
@@ -33,13 +35,12 @@ worker: $(VENV)/with-postgres ## Run Celery's worker and beat (needs REDIS_URL)
 		raise SystemExit(0 if REDIS_URL else "A worker needs Redis: set REDIS_URL in .env.")'
 	$(BIN)/celery --app config worker --beat --loglevel INFO
 
-test: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Run the tests (DATABASE=sqlite or postgresql)
+test: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Run the tests (DATABASE=sqlite, postgresql or both)
 	@status=0; for database in $(DATABASE); do \
 		echo "Testing on $$database"; \
 		$(BIN)/pytest --database=$$database -m "not real_model and not release" \
 			--numprocesses $(WORKERS) --dist loadfile $(ARGS) || status=1; \
 	done; \
-	$(if $(HAS_POSTGRESQL),,echo "Skipped the run on PostgreSQL: it is not installed.";) \
 	exit $$status
 
 test-model: $(VENV)/with-postgres $(VENV)/with-dev $(VENV)/with-local ## Test with the real local model

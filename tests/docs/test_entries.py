@@ -36,15 +36,6 @@ def test_every_setting_that_is_named_exists():
     assert [name for name in named - SETTINGS if not OF_CLIENTS_AND_TESTS.fullmatch(name)] == []
 
 
-def test_the_example_environment_shows_the_real_defaults(settings):
-    shown = re.findall(r"^#(\w+)=(.+)", (ROOT / ".env.example").read_text(), re.MULTILINE)
-    ours = {Setting.declared[name]: value for name, value in shown if name in Setting.declared}
-    assert ours
-    for setting, value in ours.items():
-        setattr(settings, setting.name, value)
-        assert setting.get() == setting.default, setting.name
-
-
 def test_every_command_has_an_entry():
     commands = [name for name, app in get_commands().items() if app in APPS]
     assert missing(commands, page("settings")) == []

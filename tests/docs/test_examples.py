@@ -63,6 +63,7 @@ def run(monkeypatch, ana, reps):
         "NoteViewSet": viewset_of(shop_models.Note),
         "ana": ana,
         "analysts": reps,
+        "secret": "s" * 32,
     }
 
     def run(source, **more):

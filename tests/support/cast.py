@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import Group, Permission, User
+from django.db import connection
 from django.test import Client
 
 import mcp_tools
@@ -67,6 +68,8 @@ def shop(ana, bruno):
             InvoiceLine.objects.create(invoice=invoice, product=product, quantity=quantity)
         return invoice
 
+    if connection.vendor == "sqlite":  # which remembers another test's huge id through a flush
+        connection.cursor().execute("DELETE FROM sqlite_sequence WHERE name = 'shop_invoice'")
     s = SimpleNamespace()
     s.cobalt = customer("Cobalt", bruno, country="Chile", email="cy@cobalt.cl", phone="555-0300")
     s.acme = customer(
