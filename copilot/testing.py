@@ -72,7 +72,7 @@ def scripted_model(*replies: Reply, **plan_fields: Any) -> Iterator[ScriptedMode
     model = ScriptedModel(*replies)
     billing = plan_fields.pop("billing", Billing("scripted", "scripted"))
 
-    def plan_for(caller: Caller) -> ModelPlan:
+    def plan(caller: Caller, may_forward: bool) -> ModelPlan:
         defaults: dict[str, Any] = {
             "profile": conf.PROFILE.get() or "full",
             "max_steps": conf.MAX_STEPS.get(),
@@ -82,7 +82,7 @@ def scripted_model(*replies: Reply, **plan_fields: Any) -> Iterator[ScriptedMode
             billing, lambda meter: meter.count(model, billing), **defaults | plan_fields
         )
 
-    with mock.patch.object(selection, "plan_for", plan_for):
+    with mock.patch.object(selection, "_plan", plan):
         yield model
 
 

@@ -32,6 +32,11 @@ def is_configured(tenant: str = "") -> bool:
 
 def plan_for(caller: Caller, *, may_forward: bool = True) -> ModelPlan:
     """Raises `Refusal`: 503 with no model, 403 without the consent or the role that it needs."""
+    # Looked up at each call, so `copilot.testing` can replace it however this was imported.
+    return _plan(caller, may_forward)
+
+
+def _plan(caller: Caller, may_forward: bool) -> ModelPlan:
     preferences = preferences_of(caller)
     route = chosen_route(caller, preferences)
     if route is None and may_forward and gateway_conf.mode():
