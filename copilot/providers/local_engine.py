@@ -6,6 +6,7 @@ ones share. Those are made to write on past their answer, and are hung up on the
 """
 
 import json
+import os
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -98,6 +99,8 @@ class Engine:
 
 
 def _load(folder: Path) -> Any:
+    # The runner logs to standard output, where it would break a command's JSON.
+    os.environ.setdefault("RUST_LOG", "off")
     from mistralrs import Runner, Which
 
     plain: Any = Which.Plain(model_id=str(folder))
