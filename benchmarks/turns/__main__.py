@@ -61,38 +61,47 @@ def crowd(rig):
     judge("memory", peak.megabytes, 400, " MB")
 
 
-def scale(rig):
-    """CPU a turn with ten times the models, the history and the ledger."""
-    from benchmarks.turns.data import grow_ledger
+def models(rig):
+    """CPU a turn with ten times the models."""
+    with rig.serve("product") as small, rig.serve("product", BENCH_MORE_MODELS="99") as large:
+        few, many = alternate(*(lambda x=x: x.one_by_one(TURNS_A_ROUND) for x in (small, large)))
+    judge("110 models over 11", many[0] / few[0], 1.5)
+
+
+def history(rig):
+    """CPU a turn with ten times the history."""
     from copilot.conversations.models import Turn
 
-    with rig.serve("product") as load, rig.serve("product", BENCH_MORE_MODELS="99") as large:
-        few, many = alternate(*(lambda x=x: x.one_by_one(TURNS_A_ROUND) for x in (load, large)))
-        judge("110 models over 11", many[0] / few[0], 1.5)
+    def conversations_of(earlier_turns):
+        keys = [f"history-{earlier_turns}-{number}" for number in range(TURNS_A_ROUND)]
+        run(load.one_by_one(earlier_turns * len(keys), keys))
+        turns = Turn.objects.filter(conversation__key__in=keys)
+        kept = list(turns.values_list("pk", flat=True))
 
-        def after(earlier_turns):
-            # Each is taken back to its length before each round.
-            keys = [f"history-{earlier_turns}-{number}" for number in range(TURNS_A_ROUND)]
-            run(load.one_by_one(earlier_turns * len(keys), keys))
-            kept = list(
-                Turn.objects.filter(conversation__key__in=keys).values_list("pk", flat=True)
-            )
-            return keys, kept
-
-        def history_round(keys, kept):
-            Turn.objects.filter(conversation__key__in=keys).exclude(pk__in=kept).delete()
+        def one_more_turn_in_each():
+            turns.exclude(pk__in=kept).delete()  # those of the round before
             return load.one_by_one(len(keys), keys)
 
-        histories = [after(3), after(30)]
-        short, long = alternate(*(lambda h=h: history_round(*h) for h in histories))
-        judge("30 earlier turns over 3", long[0] / short[0], 1.5)
+        return one_more_turn_in_each
 
-        costs = []
+    with rig.serve("product") as load:
+        short, long = alternate(conversations_of(3), conversations_of(30))
+    judge("30 earlier turns over 3", long[0] / short[0], 1.5)
+
+
+def ledger(rig):
+    """A turn with ten times the ledger."""
+    from benchmarks.turns.data import grow_ledger
+
+    costs = []
+    with rig.serve("product") as load:
+        run(load.one_by_one(TURNS_A_ROUND))  # for rows to copy
         for rows in (50_000, 500_000):
             grow_ledger(rows)
             costs += alternate(lambda: load.one_by_one(TURNS_A_ROUND))
-        judge("500,000 ledger rows over 50,000", costs[1][0] / costs[0][0], 1.5)
-        judge("the same, in time to the first word", costs[1][1] / costs[0][1], 1.5)
+    small, large = costs
+    judge("500,000 ledger rows over 50,000", large[0] / small[0], 1.5)
+    judge("the same, in time to the first word", large[1] / small[1], 1.5)
 
 
 def soak(rig):
@@ -105,7 +114,7 @@ def soak(rig):
         judge(f"{name}, late over early", getattr(late, name) / getattr(early, name), 1.1)
 
 
-PARTS = {part.__name__: part for part in (compare, crowd, scale, soak)}
+PARTS = {part.__name__: part for part in (compare, crowd, models, history, ledger, soak)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

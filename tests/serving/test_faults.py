@@ -3,6 +3,7 @@
 import psutil
 import psycopg
 import pytest
+from django.db import connection
 
 from copilot.testing import Answer
 from tests.serving.conftest import UNLIMITED
@@ -24,8 +25,8 @@ def server(site):
 
 
 def query(site, sql):
-    with psycopg.connect(site.database_url, autocommit=True) as connection:
-        return connection.execute(sql).fetchone()[0]
+    with psycopg.connect(site.database_url, autocommit=True) as direct:
+        return direct.execute(sql).fetchone()[0]
 
 
 def page_loads(chat):
@@ -83,6 +84,9 @@ def test_a_restart_of_postgresql_heals_without_one_of_ours(
     fake_provider.queue(["Before ", gate, "and after."], "Again.")
     stream = chat.send("restart").until("Before ")
     postgres.restart()
+    if connection.vendor == "postgresql":  # the other tests' database is on that server too
+        connection.close()
+        connection.close_pool()
     gate.open()
     assert stream.rest().types[-1] == "message_end"
     assert chat.send("restart").rest().text == "Again."
