@@ -82,6 +82,10 @@ class Entity:
         return [a for a in self.attributes.values() if a.is_measure]
 
     @property
+    def parents(self) -> list[Entity]:
+        return [a.target.entity for a in self.attributes.values() if a.target]
+
+    @property
     def titles(self) -> list[Attribute]:
         """The columns by which people know a row."""
         texts = [a for a in self.attributes.values() if a.is_text and not a.choices]

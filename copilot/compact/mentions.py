@@ -109,12 +109,21 @@ class Matcher:
         labels = [self.entities.get(attribute.entity, ()), self.attributes.get(attribute, ())]
         return (
             -mention.coverage,
+            self._names_one_of_many(mention),
             not any(_is_beside(mention.positions, at) for at in labels),
             not mention.is_exact,
             self.distance(attribute.entity),
             attribute not in self.attributes,
             attribute not in attribute.entity.titles,
+            not any(attribute.entity in entity.parents for entity in self.entities),
         )
+
+    def _names_one_of_many(self, mention: Mention) -> bool:
+        """In "the books of Ida Voss" she is the author, though a book has her name too."""
+        entity = mention.attribute.entity
+        is_plural = any(self.typed[i].endswith("s") for i in self.entities.get(entity, ()))
+        is_called = self.words[min(mention.positions) - 1] in stems("named called titled")
+        return is_plural and mention.attribute in entity.titles and not is_called
 
 
 def _spellings(attribute: Attribute, value: str) -> set[str]:

@@ -223,6 +223,13 @@ def test_mending(transactional_db, shop, ana, question, draft, rows):
         assert rows_of(ana, question, draft) == rows
 
 
+def test_a_name_after_a_plural_is_their_owners(transactional_db, shop, ana):
+    shop.acme.invoices.filter(number="A-1").update(number="Acme")
+    draft = "SELECT COUNT(*) FROM invoice"
+    assert rows_of(ana, "How many invoices does Acme have?", draft) == [[2]]
+    assert rows_of(ana, "How many invoices are called Acme?", draft) == [[1]]
+
+
 def test_a_value_beyond_the_first_rows_is_searched_for(transactional_db, shop, ana, monkeypatch):
     monkeypatch.setattr(values, "ROWS_READ", 1)
     Customer.objects.create(name="Zenith Works", owner=ana, country="Peru")
