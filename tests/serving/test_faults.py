@@ -3,7 +3,6 @@
 import psutil
 import psycopg
 import pytest
-from django.db import connection
 
 from copilot.testing import Answer
 from tests.serving.conftest import UNLIMITED
@@ -84,9 +83,6 @@ def test_a_restart_of_postgresql_heals_without_one_of_ours(
     fake_provider.queue(["Before ", gate, "and after."], "Again.")
     stream = chat.send("restart").until("Before ")
     postgres.restart()
-    if connection.vendor == "postgresql":  # the other tests' database is on that server too
-        connection.close()
-        connection.close_pool()
     gate.open()
     assert stream.rest().types[-1] == "message_end"
     assert chat.send("restart").rest().text == "Again."

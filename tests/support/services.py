@@ -13,6 +13,7 @@ from pathlib import Path
 import psycopg
 import pytest
 import redis
+from django.db import connection
 from psycopg import sql
 
 
@@ -95,6 +96,9 @@ class Postgres:
 
     def restart(self):
         """Drop every connection, keeping the port and the data."""
+        if connection.vendor == "postgresql":  # the tests' own database is on this server too
+            connection.close()
+            connection.close_pool()
         self.stop()
         self.start()
 
@@ -109,8 +113,8 @@ class Postgres:
         """Make a database, empty or a copy of another, and return its URL."""
         name = f"fresh_{next(self._numbers)}"
         names = map(sql.Identifier, (name, template_url.rpartition("/")[2]))
-        with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(sql.SQL("CREATE DATABASE {} TEMPLATE {}").format(*names))
+        with psycopg.connect(self.url(), autocommit=True) as server:
+            server.execute(sql.SQL("CREATE DATABASE {} TEMPLATE {}").format(*names))
         return self.url(name)
 
     @property

@@ -109,8 +109,8 @@ function categoryAxis({ labels, all, isBar, isSideways, isStacked }) {
   const namesEach = isSideways || (isBar && !all.label.isPeriod);
   /** @this {any} @param {number} at */
   function callback(at) {
-    const room = isSideways ? this.chart.width * 0.42 : 130;
-    return all.label.isPeriod ? labels[at] : shorten(labels[at], Math.floor(room / 6.6));
+    const room = isSideways ? this.chart.width * 0.4 : 130;
+    return all.label.isPeriod ? labels[at] : fitted(labels[at], room, this.chart);
   }
   const maxRotation = namesEach && !isSideways ? 60 : 0;
   return {
@@ -121,6 +121,19 @@ function categoryAxis({ labels, all, isBar, isSideways, isStacked }) {
     grid: { display: false },
     ticks: { callback, maxRotation, autoSkip: !namesEach, autoSkipPadding: 16 },
   };
+}
+
+/**
+ * Shortened by its measured width, since Chart.js cuts the start off a label that is too wide.
+ * @param {string} text @param {number} room @param {any} chart
+ */
+function fitted(text, room, { ctx, options }) {
+  ctx.save();
+  ctx.font = `${options.font.size}px ${options.font.family}`;
+  let length = Math.floor(room / 6);
+  while (length > 2 && ctx.measureText(shorten(text, length)).width > room) length -= 1;
+  ctx.restore();
+  return shorten(text, length);
 }
 
 /** @param {string} color @param {boolean} isStacked */
