@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from django.apps import apps
@@ -51,9 +51,9 @@ def check_setting_names(**kwargs: Any) -> list[CheckMessage]:
 
 
 @register("copilot")
-def check_migrations(databases: Sequence[str] | None = None, **kwargs: Any) -> list[CheckMessage]:
+def check_migrations(**kwargs: Any) -> list[CheckMessage]:
     # Only when asked: `migrate` is the cure, and other commands must not need a database.
-    if sys.argv[1:2] == ["migrate"] or not (databases or sys.argv[1:2] == ["check"]):
+    if sys.argv[1:2] != ["check"]:
         return []
     try:
         executor = MigrationExecutor(connections[router.db_for_write(Turn)])

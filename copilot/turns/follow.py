@@ -19,7 +19,7 @@ from mcp_tools.runtime import in_database
 
 # The busier the process, the longer text gathers before the next write to its client.
 GATHER_SECONDS_PER_TURN = 0.001
-MAX_GATHER_SECONDS = 0.15
+MAX_GATHER_SECONDS = 1.0
 
 POLLS_PER_QUERY = 5
 POLLS_PER_HEARTBEAT = round(HEARTBEAT_SECONDS / relay.INTERVAL_SECONDS)

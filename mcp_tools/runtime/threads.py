@@ -3,8 +3,9 @@
 import asyncio
 import contextvars
 import os
+import threading
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import cache
 from typing import ParamSpec, TypeVar
 from weakref import WeakValueDictionary
@@ -39,8 +40,21 @@ async def in_lane(
     """Run a tool. Cancelling frees its place at once, even if its thread runs on."""
     shared = _lane(asyncio.get_running_loop(), lane)
     own_places = shared.places_by_user.setdefault(user, asyncio.Semaphore(shared.size_per_user))
-    async with own_places, shared.places:
-        return await _run(shared.executor, lambda: function(*args, **kwargs))
+    place = _Place(shared.places)
+
+    def run_in_place() -> T:
+        place.take()
+        try:
+            return function(*args, **kwargs)
+        finally:
+            release_connections()  # first, so that the places also bound the connections
+            place.leave()
+
+    async with own_places:
+        try:
+            return await _run(shared.executor, run_in_place)
+        finally:
+            place.leave()
 
 
 def release_connections() -> None:
@@ -65,10 +79,33 @@ class _Lane:
     def __init__(self, name: str) -> None:
         size = thread_count()
         self.size_per_user = max(min(conf.THREADS_PER_USER.get(), size - 1), 1)
-        self.places = asyncio.Semaphore(size)
+        # Handed from thread to thread. By way of a busy event loop, few tools would run a second.
+        self.places = threading.Semaphore(size)
         self.places_by_user: WeakValueDictionary[Hashable, asyncio.Semaphore]
         self.places_by_user = WeakValueDictionary()
         self.executor = ThreadPoolExecutor(size + SPARE_THREADS, f"copilot-{name}")
+
+
+class _Place:
+    """One job's place in a lane. Its thread leaves it, or its caller does by giving up."""
+
+    def __init__(self, places: threading.Semaphore) -> None:
+        self._places, self._lock = places, threading.Lock()
+        self._is_held = self._is_left = False
+
+    def take(self) -> None:
+        self._places.acquire()
+        with self._lock:
+            if self._is_left:
+                self._places.release()
+                raise CancelledError
+            self._is_held = True
+
+    def leave(self) -> None:
+        with self._lock:
+            if self._is_held:
+                self._places.release()
+            self._is_held, self._is_left = False, True
 
 
 @cache

@@ -37,9 +37,8 @@ class Sight:
 
     def hidden(self, model):
         is_visible = self.rows.get(model, lambda row: False)
-        related = model._base_manager.select_related(
-            *(key.name for key in model._meta.concrete_fields if key.is_relation)
-        )
+        keys = [key.name for key in model._meta.concrete_fields if key.is_relation]
+        related = model._base_manager.select_related(*keys or [None])
         return [row.pk for row in related if not is_visible(row)]
 
 
