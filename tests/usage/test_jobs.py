@@ -55,7 +55,7 @@ def test_a_job_stops_after_the_batch_in_which_time_runs_out(settings):
     assert jobs.repeat(lambda: 7) == 7
 
 
-def test_a_bad_retention_period_is_named_at_start_up(settings):
+def test_a_bad_retention_period_is_named_at_start_up(settings, db):
     settings.COPILOT_LEDGER_RETENTION_DAYS = "-3"
     with pytest.raises(SystemCheckError, match="COPILOT_LEDGER_RETENTION_DAYS"):
         call_command("check")
