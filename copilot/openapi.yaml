@@ -1042,6 +1042,14 @@ paths:
       - Pages
       security:
       - login: []
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              properties:
+                login:
+                  type: string
       responses:
         '200':
           description: Done.

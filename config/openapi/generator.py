@@ -70,6 +70,10 @@ class Generator(SchemaGenerator):
             file = {"type": "string", "format": "binary"}
             form = {"type": "object", "properties": {"file": file}, "required": ["file"]}
             return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
+        if operation.form_fields:
+            fields = {name: {"type": "string"} for name in operation.form_fields}
+            form = {"type": "object", "properties": fields}
+            return {"content": {"application/x-www-form-urlencoded": {"schema": form}}}
         declared = getattr(view, "request_body", None)
         body = operation.body or (declared.get(method) if isinstance(declared, dict) else declared)
         if body is None or method in ("get", "delete"):

@@ -25,6 +25,7 @@ class Operation:
     body: Shape | None = None
     query: Shape | None = None
     takes_file: bool = False
+    form_fields: tuple[str, ...] = ()  # optional, and all text
     example: Any = None
 
 
@@ -186,7 +187,9 @@ GATEWAY = {
 
 # Plain Django views, which drf-spectacular does not look at.
 PAGES = {
-    "POST session": Op("startSession", "From a login to a token", answers.Session),
+    "POST session": Op(
+        "startSession", "From a login to a token", answers.Session, form_fields=("login",)
+    ),
     "GET chat-page": Op("getChatPage", "The chat's frame", HTML),
     "GET dashboards-page": Op("getDashboardsPage", "The dashboards' frame", HTML),
     "GET launcher-script": Op("getLauncher", "The script for another site", "text/javascript"),
