@@ -125,3 +125,10 @@ CHARTS = {
     "show_bar_chart": _any("bar (?:chart|graph), barras"),
     "show_table": _any("(?:as|in) a table, tabela"),
 }
+
+# Their words shape an answer, so they need not name anything in the data.
+OF_FORM = (
+    *(COUNT, SUM, AVERAGE, DISTINCT, EACH, RANK, COMMONEST, SORTED, ASCENDING, DESCENDING),
+    *(ABOVE, BELOW, COMPARING, NEGATION, SPELLING, BEFORE, AFTER, SINCE, UNTIL, BOTH),
+    *(MAXIMUM, MINIMUM, MINE, REFERS_BACK, ASKS_FOR, *CHARTS.values()),
+)

@@ -14,7 +14,7 @@ from copilot.compact.prompt import draft_request
 from copilot.compact.queries import Query, build_query
 from copilot.compact.reading import Reading
 from copilot.compact.steps import Outcome, Script, Use
-from copilot.compact.unknowns import unknown_subject
+from copilot.compact.unknowns import unknown_subject, unused_words
 
 MAX_DRAFTS = 3
 # Writing the query another way would mend none of these.
@@ -91,7 +91,8 @@ async def _present(
         shown = yield block
         if not shown.ok and block.tool != "show_table":
             yield Use("show_table", block.args)
-    yield wording.tell(query, outcome)
+    unused = unused_words(reading, f"{query.sql} {query.params}")
+    yield f"{wording.doubt(unused)} {wording.tell(query, outcome)}".lstrip()
 
 
 async def _propose(change: Change, brief: Brief, offered: Collection[str]) -> Script:

@@ -1,11 +1,13 @@
 """Noticing that a question asks for something that the data lacks. A small model rarely does."""
 
+import re
 from difflib import get_close_matches
 from itertools import takewhile
 
 from copilot.compact import cues
+from copilot.compact.periods import periods_in
 from copilot.compact.reading import Reading
-from copilot.compact.words import COMMON, fold, split, stems
+from copilot.compact.words import COMMON, fold, split, stem, stems
 
 # What may stand between "what is" and the thing that is asked for.
 _LEAD_IN = frozenset(
@@ -30,11 +32,29 @@ def unknown_subject(reading: Reading) -> str:
     run = list(takewhile(lambda i: reading.words[i] not in COMMON, range(start, len(typed))))
     if not run or any(fold(typed[i]) not in reading.unexplained for i in run):
         return ""
-    names = {word for e in reading.catalog.entities.values() for p in e.phrases for word in p}
-    names |= {word for a in reading.catalog.attributes() for word in stems(a.name)}
-    if any(get_close_matches(reading.words[i], names, 1, 0.8) for i in run):
+    if any(_is_near_a_name(reading.words[i], reading) for i in run):
         return ""
     return " ".join(typed[i] for i in run)
+
+
+def unused_words(reading: Reading, used: str) -> list[str]:
+    """The words, such as "churn", that name nothing in the data or in the query that `used` is."""
+    said = " ".join(match[0] for cue in cues.OF_FORM for match in cue.finditer(reading.text))
+    heeded = set(stems(f"{used} {said}"))
+    typed = {fold(word): word for word in split(reading.question)}
+    return [
+        typed[word]
+        for word in dict.fromkeys(reading.unexplained)
+        if stem(word) not in heeded
+        and not _is_near_a_name(stem(word), reading)
+        and periods_in(re.sub(rf"\b{word}\b", "", reading.text)) == reading.periods
+    ]
+
+
+def _is_near_a_name(word: str, reading: Reading) -> bool:
+    names = {part for e in reading.catalog.entities.values() for p in e.phrases for part in p}
+    names |= {part for a in reading.catalog.attributes() for part in stems(a.name)}
+    return bool(get_close_matches(word, names, 1, 0.8))
 
 
 def _leads_in(position: int, reading: Reading) -> bool:

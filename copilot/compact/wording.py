@@ -1,7 +1,7 @@
 """How a result is shown and told. The server words it, since a small model misquotes figures."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -84,6 +84,14 @@ def not_found(reading: Reading, subject: str = "") -> str:
     labels = ", ".join(a.label for a in entity.attributes.values() if a is not entity.key)
     known = _("Of %(things)s, I know: %(columns)s.")
     return f"{text} {known % {'things': plain(entity.label), 'columns': plain(labels)}}"
+
+
+def doubt(unused: Sequence[str]) -> str:
+    if not unused:
+        return ""
+    words = ", ".join(f"“{plain(word)}”" for word in unused[:MAX_VALUES_TOLD])
+    text = _("I can't find %(words)s in your data, so this may not answer your question.")
+    return text % {"words": words}
 
 
 def topics(reading: Reading) -> str:

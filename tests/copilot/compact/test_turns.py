@@ -129,6 +129,25 @@ def test_a_typo_or_an_adjective_is_no_unknown_subject(drafted, question):
     assert drafted(question, "SELECT COUNT(*) FROM customer").rows
 
 
+def test_an_answer_that_leaves_out_part_of_the_question_says_so(drafted):
+    answer = drafted("Which customers will churn?", "SELECT name FROM customer")
+    assert answer.rows
+    assert answer.text.startswith("I can't find “churn” in your data, so this may not answer")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which custmers are there?",
+        "Which customers are there, sorted alphabetically, as a bar chart?",
+        "Which customers have a name containing zebra?",
+    ],
+)
+def test_a_typo_a_form_or_a_sought_text_raises_no_doubt(drafted, question):
+    text = drafted(question, "SELECT name FROM customer WHERE name LIKE '%zebra%'").text
+    assert text.startswith("I found")
+
+
 def test_an_off_topic_question_can_only_be_called_unknown(drafted):
     [request] = drafted("What will the weather be?", {"missing": "weather"}).requests
     assert re.findall(r'"(sql|say|missing)"', request.output_pattern) == ["missing"]
