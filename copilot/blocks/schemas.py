@@ -4,6 +4,7 @@ It is sent at every step, so the schemas are written out small instead of genera
 tools share is said once, in the prompt. The pydantic models do the validating.
 """
 
+from functools import cache
 from typing import Any, Literal, get_args
 
 from copilot.blocks.mapping import PARTS
@@ -66,6 +67,7 @@ def one_of(*values: str) -> Schema:
     return {**TEXT, "enum": list(values)}
 
 
+@cache
 def for_type(kind: DataType) -> Schema:
     parts = PARTS[kind]
     mapping = dict.fromkeys(parts.all, TEXT)

@@ -35,7 +35,8 @@ def stream(request: HttpRequest, begin: Callable[[], Chunks]) -> StreamingHttpRe
     if isinstance(request, ASGIRequest):
         chunks = begin()
         release_connections()
-        return StreamingHttpResponse(_async_stream(request, chunks), headers=HEADERS)
+        has_thread = not isinstance(request, ThreadlessRequest)
+        return StreamingHttpResponse(_async_stream(chunks, has_thread), headers=HEADERS)
     blocking = _BlockingStream(request)
     try:
         blocking.chunks = begin()
@@ -45,8 +46,8 @@ def stream(request: HttpRequest, begin: Callable[[], Chunks]) -> StreamingHttpRe
     return StreamingHttpResponse(blocking, headers=HEADERS)
 
 
-async def _async_stream(request: HttpRequest, chunks: Chunks) -> Chunks:
-    if not isinstance(request, ThreadlessRequest):
+async def _async_stream(chunks: Chunks, has_thread: bool) -> Chunks:
+    if has_thread:
         # The host's middleware may have queried since the view returned, on the request's thread.
         await sync_to_async(release_connections)()
     async with aclosing(chunks):

@@ -21,6 +21,7 @@ from copilot.prompt import introduction, system_prompt
 from copilot.providers.plan import ModelPlan
 from copilot.toolbox import Toolbox, chat_tools
 from copilot.turns import admission
+from copilot.turns.gathering import Gathering
 from copilot.turns.history import history_before
 from copilot.turns.metering import LedgerMeter
 from copilot.turns.task import TurnTask
@@ -54,7 +55,7 @@ async def answer(
         result_chars=conf.TOOL_RESULT_MAX_CHARS.get(),
         history_chars=conf.HISTORY_MAX_CHARS.get(),
     )
-    model = briefing.adapt(plan.connect(briefing.meter))
+    model = briefing.adapt(Gathering(plan.connect(briefing.meter)))
     agent = Agent(model, briefing.toolbox, briefing.system, limits)
     async with aclosing(agent.run(briefing.messages)) as progress:
         async for item in progress:

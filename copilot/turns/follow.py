@@ -9,17 +9,13 @@ from uuid import UUID
 from django.db import DatabaseError
 from django.utils.translation import gettext as _
 
-from copilot.agent.events import Failure, TextDelta, TurnEnded
+from copilot.agent.events import Failure, TurnEnded
 from copilot.conversations.models import Turn
 from copilot.turns import lease, relay
 from copilot.turns.feed import HEARTBEAT_SECONDS
 from copilot.turns.frames import Frame, joined, load_frames
 from copilot.turns.running import running
 from mcp_tools.runtime import in_database
-
-# The busier the process, the longer text gathers before the next write to its client.
-GATHER_SECONDS_PER_TURN = 0.001
-MAX_GATHER_SECONDS = 1.0
 
 POLLS_PER_QUERY = 5
 POLLS_PER_HEARTBEAT = round(HEARTBEAT_SECONDS / relay.INTERVAL_SECONDS)
@@ -35,8 +31,6 @@ async def follow(turn: Turn, after: int = 0) -> AsyncGenerator[list[Frame], None
     async with aclosing(source):
         async for frames in source:
             yield joined(frames)
-            if frames and frames[-1].type == TextDelta.type:
-                await asyncio.sleep(min(len(running) * GATHER_SECONDS_PER_TURN, MAX_GATHER_SECONDS))
 
 
 async def _from_elsewhere(turn: Turn, after: int) -> AsyncGenerator[list[Frame], None]:

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from typing import Any
 
 import httpx2
+from pydantic_core import to_json
 
 from copilot.addresses import AddressRefused
 from copilot.agent.model import ModelEvent, ModelRequest
@@ -41,12 +42,10 @@ class RemoteModel:
     async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
         exchange = _EXCHANGES[self._endpoint.vendor.wire](self._endpoint, request, self._session)
         started = asyncio.get_running_loop().time()
-        body = exchange.body()
         try:
             with _sorted_errors(clients.load_sdk(exchange.sdk)):
                 async with self._deadline(exchange, started):
-                    chunks = await _send(exchange, body)
-                del body  # a stream may wait for long, and the history is large
+                    chunks = await _send(exchange)
                 async with chunks:
                     while True:
                         async with self._deadline(exchange, started):
@@ -77,14 +76,16 @@ class RemoteModel:
         return asyncio.timeout_at(started + patience.first_output)
 
 
-async def _send(exchange: Exchange, body: dict[str, Any]) -> Any:
-    options = {"headers": exchange.headers(), "timeout": clients.timeout()}
+async def _send(exchange: Exchange) -> Any:
+    body = to_json(exchange.body(), inf_nan_mode="null")
+    headers = {**exchange.headers(), "Content-Length": str(len(body))}
+    options = {"headers": headers, "timeout": clients.timeout()}
     if exchange.sdk == "openai":
         options["stream_mode"] = "events"  # or a chunk with an error loses its usage
-    # Plain dictionaries both ways: the typed methods would walk the history and model each chunk.
+    # Bytes out and dictionaries back: the typed methods would walk the body and model each chunk.
     chunks = await clients.sdk_client(exchange.sdk, exchange.endpoint).post(
         exchange.path,
-        body=body,
+        content=_once(body),
         options=options,
         cast_to=object,
         stream=True,
@@ -96,6 +97,11 @@ async def _send(exchange: Exchange, body: dict[str, Any]) -> Any:
             await response.aread()
         raise classify(response.json())
     return chunks
+
+
+async def _once(body: bytes) -> AsyncIterator[bytes]:
+    """Bytes would be kept for as long as the reply streams, and a history may hold images."""
+    yield body
 
 
 @contextmanager

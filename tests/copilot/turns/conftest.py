@@ -17,6 +17,7 @@ class SlowReply:
     async def __call__(self, request):
         try:
             yield TextDelta("One ")
+            await asyncio.sleep(0.01)  # or the two would be joined
             yield TextDelta("two ")
             self.waiting.set()
             await asyncio.to_thread(self.released.wait, 60)
