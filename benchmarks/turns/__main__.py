@@ -54,7 +54,8 @@ def compare(rig):
 
 def crowd(rig):
     """A thousand slow streams of 250 users, arriving over a minute."""
-    with rig.serve("product") as load:
+    # To be open all at once, each stream takes 70 s at best, which is near the default deadline.
+    with rig.serve("product", COPILOT_REQUEST_DEADLINE_MS="180000") as load:
         ratio, peak = run(load.at_once(1000, pace=0.35, arriving_over=60))
     print(f"  all finished; {peak}; p95 time over ideal {ratio:.2f}")
     judge("streams that were never open at the same time", 1000 - peak.streams, 0)
