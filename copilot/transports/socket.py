@@ -8,6 +8,7 @@ from channels.generic.websocket import AsyncWebsocketConsumer
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 
+from copilot.conf import MAX_TURN_BYTES
 from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.views import latest_turn
 from copilot.transports.requests import ChatRequest, ConversationId, start_turn
@@ -21,6 +22,7 @@ from mcp_tools.runtime import in_doorway
 
 SIGN_IN_SECONDS = 10
 UNAUTHORIZED = 4401
+RECONNECT = 4429
 
 
 class Place(Body):
@@ -45,6 +47,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def connect(self) -> None:
         self.token = ""
+        self.bytes_left = MAX_TURN_BYTES.get()
         await self.accept()
         self.task = asyncio.create_task(self.close_unless_signed_in())
 
@@ -57,6 +60,11 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.close(UNAUTHORIZED)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        # Daphne buffers for a client that asks on but has stopped reading, and does not tell us.
+        if self.bytes_left < 0:
+            self.task.cancel()
+            await self.close(RECONNECT)
+            return
         try:
             followed = await in_doorway(self.handle, bytes_data or (text_data or "").encode())
         except Exception as error:
@@ -96,8 +104,12 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         async with aclosing(follow(turn, after)) as batches:
             async for frames in batches:
                 for frame in frames:
-                    await self.send(dumps(frame.as_json()))
-        await self.send("[DONE]")
+                    await self.write(dumps(frame.as_json()))
+        await self.write("[DONE]")
 
     async def tell(self, kind: str, data: dict[str, Any]) -> None:
-        await self.send(dumps({"type": kind, "data": data}))
+        await self.write(dumps({"type": kind, "data": data}))
+
+    async def write(self, text: str) -> None:
+        self.bytes_left -= len(text.encode())
+        await self.send(text)

@@ -94,6 +94,30 @@ def test_a_websocket_carries_the_same_events(workers, token, fake_provider):
     assert stopped.data("warning")[0]["code"] == "stopped"
 
 
+def test_a_websocket_that_has_carried_its_limit_is_closed_and_a_new_one_goes_on(
+    site, token, fake_provider
+):
+    server = site.serve(COPILOT_MAX_TURN_BYTES=50_000)
+    text = "word " * 6000
+    fake_provider.queue(text)
+    rejoin = {"token": token, "rejoin": {"conversationId": "long"}}
+
+    async def fill(socket):
+        await socket.send_json({"token": token, "message": "Hi", "conversationId": "long"})
+        await read_turn(socket)
+        await socket.send_json(rejoin)
+        crossing = await read_turn(socket)
+        await socket.send_json(rejoin)
+        return crossing.text, (await socket.receive(timeout=60)).data
+
+    async def go_on(socket):
+        await socket.send_json(rejoin)
+        return (await read_turn(socket)).text
+
+    assert talk(server, fill) == (text, 4429)
+    assert talk(server, go_on) == text
+
+
 @pytest.mark.parametrize("opening", [{"token": "mcp_wrong"}, {"message": "Hi"}, "nonsense"])
 def test_a_websocket_that_does_not_sign_in_first_is_closed(workers, fake_provider, opening):
     async def script(socket):
