@@ -97,6 +97,13 @@ def test_a_failure_offers_to_try_again(chat, model):
     expect(chat.answer).to_contain_text("Better now.")
 
 
+def test_a_figure_that_no_result_supports_is_pointed_out(chat, model):
+    model.queue(OVERDUE, "They owe 987,654.32 in all.")
+    chat.ask("How much is overdue?")
+    expect(chat.answer).to_contain_text(re.compile(r"Check these figures.*: 987,654\.32"))
+    chat.audit("unsupported-figure", BOTH)
+
+
 def test_a_refused_message_is_not_lost(chat, visitor):
     visitor.expect_error("413")
     chat.ask("x" * 32_001)
