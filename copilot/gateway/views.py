@@ -34,7 +34,7 @@ class ProjectView(BearerView):
     def identify(self, request: Request) -> None:
         super().check_permissions(request)
         # Anyone who can sign in gets a launcher's token. A project's is minted by an operator.
-        if self.caller.token is None or self.caller.token.login:
+        if self.caller.token is None or self.caller.token.is_from_launcher:
             message = _("The gateway takes only tokens that were minted with issue_mcp_token.")
             raise Refusal("not_permitted", message, 403)
 

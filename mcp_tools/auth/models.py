@@ -43,6 +43,11 @@ class Token(models.Model):
         return f"{self.name} ({self.hint}…)" if self.name else f"{self.hint}…"
 
     @property
+    def is_from_launcher(self) -> bool:
+        """Whether a sign-in minted it, and not an operator or the host's code."""
+        return bool(self.login)
+
+    @property
     def status(self) -> str:
         if self.revoked_at:
             return "revoked"
