@@ -3405,6 +3405,9 @@ components:
           type: string
         params:
           type: object
+        query:
+          description: Short for one that is `query_metrics`
+          type: object
       required:
       - name
       - type
@@ -4371,6 +4374,9 @@ components:
           type: string
         params:
           type: object
+        query:
+          description: Short for one that is `query_metrics`
+          type: object
       type: object
     Rotation:
       properties:
@@ -4532,7 +4538,7 @@ components:
       - tool
       type: object
     Spec:
-      description: Give `sql` or `source`. A whole block will do as well.
+      description: Give `query`, `sql` or `source`, or a whole block.
       properties:
         version:
           const: 1
@@ -4580,6 +4586,9 @@ components:
           description: Short for a `source` that is `query_db`
           type: string
         params:
+          type: object
+        query:
+          description: Short for one that is `query_metrics`
           type: object
       required:
       - type

@@ -30,8 +30,7 @@ _ID = {"type": "integer"}
 _SPEC = {
     "type": schemas.one_of(*get_args(DataType)),
     "title": schemas.TEXT,
-    "sql": schemas.TEXT,
-    "result": schemas.TEXT,
+    **schemas.SOURCES,
     "map": schemas.object_of(
         **dict.fromkeys(Map.model_fields, schemas.TEXT) | {"value": schemas.array_of(schemas.TEXT)}
     ),

@@ -66,9 +66,10 @@ class _AsSent(GenerateJsonSchema):
         described.pop("title", None)
         if issubclass(schema["cls"], Sourced):
             sql = {"type": "string", "description": "Short for a `source` that is `query_db`"}
-            described["properties"] |= {"sql": sql, "params": {"type": "object"}}
+            query = {"type": "object", "description": "Short for one that is `query_metrics`"}
+            described["properties"] |= {"sql": sql, "params": {"type": "object"}, "query": query}
         if schema["cls"] is Spec:
             described["required"].remove("source")
-            described["description"] = "Give `sql` or `source`. A whole block will do as well."
+            described["description"] = "Give `query`, `sql` or `source`, or a whole block."
             del described["additionalProperties"]
         return described

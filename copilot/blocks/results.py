@@ -32,7 +32,7 @@ def find_result(toolbox: Toolbox, id: str | None) -> tuple[Source, DataResult | 
             found.pop(key, None)
             found[key] = Source(tool=kept.tool, args=kept.args), kept
     if not found:
-        raise ToolError(_("There is no result to show yet. Give “sql”."), "no_result")
+        raise ToolError(_("There is no result to show yet. Give “query” or “sql”."), "no_result")
     if id and id not in found:
         message = _("There is no result “%(id)s”. The latest are: %(ids)s.")
         raise ToolError(message % {"id": id[:100], "ids": ", ".join(list(found)[-8:])}, "no_result")
@@ -62,6 +62,8 @@ def _source_of(
     if not isinstance(args, dict):
         return None
     if is_shown:
+        if args.get("query"):
+            return Source.of_query(args["query"])
         if args.get("sql"):
             return Source.of_sql(args["sql"], args.get("params"))
         if args.get("source"):

@@ -17,10 +17,11 @@ CHARTS = ("bar", "line", "area", "donut")
 
 GUIDE = """\
 Showing data
-- A show_ tool takes `sql`, or `result`: an earlier result's `_result` or a block's id (default: \
-the latest). `map` names columns and is inferred if left out. Give a short title and clear aliases.
-- style.unit is a currency code or a short suffix, only if you know it. The format `percent` \
-shows 0.25 as 25%.
+- A show_ tool asks and draws in one call. It takes `query`: query_metrics' arguments; or `sql`; \
+or `result`: an earlier result's `_result` or a block's id (default: the latest). `map` names \
+columns and is inferred if left out. Give a short title and clear aliases.
+- A column keeps its field's or metric's unit. For other columns, style.unit is a currency code \
+or a short suffix, only if you know it, and the format `percent` shows 0.25 as 25%.
 - For a date relative to today use a ready-made parameter, so that a saved block stays right: \
 :today, :days_ago_N, :days_ahead_N, or PERIOD_start, PERIOD_end (its last day) and PERIOD_after, \
 where PERIOD is (this|last|next)_(week|month|quarter|year) or last_N_(days|months). For example \
@@ -52,6 +53,7 @@ DASHBOARD_DESCRIPTION = (
 )
 
 TEXT: Schema = {"type": "string"}
+SOURCES: dict[str, Schema] = {"query": {"type": "object"}, "sql": TEXT, "result": TEXT}
 
 
 def object_of(*required: str, **properties: Schema) -> Schema:
@@ -73,7 +75,7 @@ def for_type(kind: DataType) -> Schema:
     mapping = dict.fromkeys(parts.all, TEXT)
     if "value" in mapping and parts.values > 1:
         mapping["value"] = array_of(TEXT)
-    properties = {"title": TEXT, "sql": TEXT, "result": TEXT, "map": object_of(**mapping)}
+    properties = {"title": TEXT, **SOURCES, "map": object_of(**mapping)}
     style = {"unit": TEXT, "format": one_of("integer", "percent", "compact")}
     if kind in ("bar", "area"):
         style["stacked"] = {"type": "boolean"}

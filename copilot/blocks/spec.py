@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 QUERY_TOOL = "query_db"
+METRICS_TOOL = "query_metrics"
 MAX_VALUES = 12
 
 DataType = Literal[
@@ -29,7 +30,11 @@ ColumnName = Annotated[str, StringConstraints(max_length=500)]
 
 # What a run adds to a spec. A client may send a whole block back, and none of this is believed.
 FILLED_IN = frozenset(
-    ["id", "columns", "types", "rows", "truncated", "total", "hints", "alternatives", "filteredBy"]
+    [
+        *("id", "columns", "types", "rows", "truncated", "total", "hints", "alternatives"),
+        *("reading", "totals", "notes", "ran", "isPartial", "otherRow"),
+        "filteredBy",
+    ]
 )
 
 
@@ -48,6 +53,14 @@ class Source(Shape):
     def of_sql(cls, sql: Any, params: Any = None) -> "Source":
         return cls(tool=QUERY_TOOL, args={"sql": sql, **({"params": params} if params else {})})
 
+    @classmethod
+    def of_query(cls, query: dict[str, Any]) -> "Source":
+        return cls(tool=METRICS_TOOL, args=query)
+
+    @property
+    def query(self) -> dict[str, Any] | None:
+        return self.args if self.tool == METRICS_TOOL else None
+
     @property
     def sql(self) -> str | None:
         sql = self.args.get("sql")
@@ -55,17 +68,21 @@ class Source(Shape):
 
 
 class Sourced(Shape):
-    """Takes `sql`, with or without `params`, as short for a `query_db` source."""
+    """Takes `query` as short for a `query_metrics` source, and `sql` for a `query_db` one."""
 
     @model_validator(mode="before")
     @classmethod
-    def _expand_sql(cls, given: Any) -> Any:
+    def _expand_source(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         given = {name: value for name, value in given.items() if value is not None}
+        if len(given.keys() & {"query", "sql", "source"}) > 1:
+            raise ValueError("give only one of query, sql and source")
+        if "query" in given:
+            if not isinstance(given["query"], dict):
+                raise ValueError("query must be an object; SQL goes in sql")
+            given["source"] = Source.of_query(given.pop("query")).as_json()
         if "sql" in given:
-            if "source" in given:
-                raise ValueError("give either sql or source, not both")
             if not isinstance(given["sql"], str):
                 raise ValueError("sql must be text")
             given["source"] = Source.of_sql(given.pop("sql"), given.pop("params", None)).as_json()

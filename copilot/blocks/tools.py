@@ -24,6 +24,7 @@ from mcp_tools.runtime import in_database
 
 class ShowArguments(Shape):
     title: Title | None = None
+    query: dict[str, Any] | None = None
     sql: str | None = None
     params: dict[str, Any] | None = None
     result: str | None = None
@@ -45,9 +46,11 @@ class ShowData(ChatTool):
 
     async def run(self, toolbox: Toolbox, arguments: ShowArguments) -> ToolReply:
         caller, kept = toolbox.caller, None
-        if arguments.sql and arguments.result:
-            raise ToolError(_("Give either “sql” or “result”, not both."), "invalid_arguments")
-        if arguments.sql:
+        if sum(map(bool, [arguments.query, arguments.sql, arguments.result])) > 1:
+            raise ToolError(_("Give only one of “query”, “sql” and “result”."), "invalid_arguments")
+        if arguments.query:
+            source = Source.of_query(arguments.query)
+        elif arguments.sql:
             source = Source.of_sql(arguments.sql, arguments.params)
         else:
             source, kept = find_result(toolbox, arguments.result)
