@@ -3135,6 +3135,7 @@ components:
             - boolean
             - date
             - datetime
+            - duration
             - json
             type: string
           type: array

@@ -8,8 +8,9 @@ from django.db import models
 from django.db.models import QuerySet
 from django.forms import BaseModelForm
 
-from mcp_tools.policy.columns import Column, annotation_column, field_column
+from mcp_tools.policy.columns import Column, annotation_column, currency_field, field_column
 from mcp_tools.policy.secrets import is_secret_field
+from mcp_tools.policy.translations import original_name
 
 if TYPE_CHECKING:
     from mcp_tools.caller import Caller
@@ -100,12 +101,20 @@ class ModelTools:
     def _build_columns(self, names: Sequence[str], masked: frozenset[str]) -> list[Column]:
         concrete = self.model._meta.concrete_fields
         stored = {name: field for field in concrete for name in (field.name, field.attname)}
-        columns = [
-            field_column(field, is_masked=not masked.isdisjoint({field.name, field.attname}))
-            for field in map(stored.get, names)
-            if field and not is_secret_field(field)
-        ]
-        return columns + [
+        # A mask covers a translated field in every language.
+        covered = {original_name(stored[name]) for name in masked if name in stored}
+        columns: dict[str, Column] = {}
+        for field in map(stored.get, names):
+            if field is None or is_secret_field(field):
+                continue
+            is_masked, currency = original_name(field) in covered, None
+            if unit := currency_field(field):
+                # An amount means nothing without its currency.
+                is_masked |= unit.name in covered
+                currency = columns.setdefault(unit.name, field_column(unit, unit.name in covered))
+            column = field_column(field, is_masked, None if is_masked else currency)
+            columns.setdefault(field.name, column)
+        return [*columns.values()] + [
             annotation_column(self.model, name, expression, is_masked=name in masked)
             for name, expression in self.annotations.items()
         ]

@@ -1,26 +1,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from django.db import models
 from django.db.models import Expression, F, OuterRef, Subquery
+from django.utils.functional import cached_property
 
 from mcp_tools.policy.masks import mask
 from mcp_tools.policy.scope import multiplies_rows
+from mcp_tools.policy.translations import in_active_language, is_translated, without_rewriting
+from mcp_tools.policy.types import ColumnType, conversion_of, type_of
 
-ColumnType = Literal["text", "integer", "decimal", "float", "boolean", "date", "datetime", "json"]
-
-# A DateTimeField is a DateField, so it comes first.
-_TYPES: list[tuple[type[models.Field[Any, Any]], ColumnType]] = [
-    (models.BooleanField, "boolean"),
-    (models.IntegerField, "integer"),
-    (models.DecimalField, "decimal"),
-    (models.FloatField, "float"),
-    (models.DateTimeField, "datetime"),
-    (models.DateField, "date"),
-    (models.JSONField, "json"),
-]
+__all__ = ["Column", "ColumnType", "annotation_column", "currency_field", "field_column", "type_of"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +24,48 @@ class Column:
     field: models.Field[Any, Any]  # an annotation's is its output field
     is_masked: bool = False
     annotation: Expression | None = None
+    currency: Column | None = None  # of an amount of money; it is a column of the same table
 
     @property
     def is_plain(self) -> bool:
-        """Whether the caller sees exactly what the table stores."""
+        """Whether the caller sees the field's own value: not a mask, nor an annotation."""
         return not self.is_masked and self.annotation is None
+
+    @cached_property
+    def is_translated(self) -> bool:
+        """Whether its `expression` depends on the active language."""
+        return self.annotation is None and is_translated(self.field)
+
+    @property
+    def is_computed(self) -> bool:
+        """Whether its `expression` is more than one of the table's own columns."""
+        return not self.is_plain or self.is_translated
+
+    @property
+    def is_converted(self) -> bool:
+        """Whether the database holds something other than the ORM's value, such as cents."""
+        return not self.is_masked and conversion_of(self.value_field) is not None
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether the ORM's comparisons and ordering are true of the values that it gives."""
+        conversion = conversion_of(self.value_field)
+        return not self.is_masked and (conversion is None or conversion.keeps_order)
+
+    @property
+    def is_array(self) -> bool:
+        return not self.is_masked and self.value_field.get_internal_type() == "ArrayField"
+
+    @property
+    def element(self) -> Column | None:
+        """An array's element, for its `field`, `type` and `choices`."""
+        field: Any = self.value_field
+        return Column(self.name, self.db_name, field.base_field) if self.is_array else None
 
     @property
     def alias(self) -> str:
         """Its name in a queryset from `Table.rows`."""
-        return self.field.attname if self.is_plain else f"mcp_{self.name}"
+        return f"mcp_{self.name}" if self.is_computed else self.field.attname
 
     @property
     def value_field(self) -> models.Field[Any, Any]:
@@ -51,8 +75,9 @@ class Column:
             field = field.target_field
         return field.output_field if field.generated else field  # type: ignore[no-any-return]
 
-    @property
+    @cached_property
     def type(self) -> ColumnType:
+        """The type of the ORM's value. An array's is "json"."""
         return "text" if self.is_masked else type_of(self.value_field)
 
     @property
@@ -62,23 +87,32 @@ class Column:
     @property
     def expression(self) -> F | Expression:
         value = self.annotation or F(self.field.attname)
-        return mask(value, is_text=type_of(self.value_field) == "text") if self.is_masked else value
+        if self.is_translated:
+            value = in_active_language(self.field)
+        if not self.is_masked:
+            return value
+        field = self.value_field
+        return mask(value, is_text=type_of(field) == "text" and not conversion_of(field))
 
 
-def type_of(field: models.Field[Any, Any]) -> ColumnType:
-    if field.get_internal_type() in ("ArrayField", "HStoreField"):
-        return "json"
-    return next((name for kind, name in _TYPES if isinstance(field, kind)), "text")
+def field_column(
+    field: models.Field[Any, Any], is_masked: bool = False, currency: Column | None = None
+) -> Column:
+    return Column(field.name, str(field.column), field, is_masked, currency=currency)
 
 
-def field_column(field: models.Field[Any, Any], is_masked: bool = False) -> Column:
-    return Column(field.name, str(field.column), field, is_masked)
+def currency_field(field: models.Field[Any, Any]) -> models.Field[Any, Any] | None:
+    """Where django-money keeps the currency of this amount."""
+    if not hasattr(field, "currency_field_name"):
+        return None
+    name = field.currency_field_name or f"{field.name}_currency"
+    return next((each for each in field.model._meta.concrete_fields if each.name == name), None)
 
 
 def annotation_column(
     model: type[models.Model], name: str, expression: Any, is_masked: bool = False
 ) -> Column:
-    trial = model._base_manager.annotate(mcp_value=expression)
+    trial = without_rewriting(model._base_manager.all()).annotate(mcp_value=expression)
     field = trial.query.annotations["mcp_value"].output_field
     if trial.query.group_by is not None or multiplies_rows(trial.query):
         # In a sub-query of its own, its joins can neither repeat rows nor inflate another sum.

@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 
 from mcp_tools.policy.columns import Column, field_column
 from mcp_tools.policy.scope import each_row_once
+from mcp_tools.policy.translations import without_rewriting
 
 if TYPE_CHECKING:
     from mcp_tools.manifest import ModelTools
@@ -34,7 +35,7 @@ class Table:
 
     @property
     def db_name(self) -> str:
-        return self.model._meta.db_table
+        return db_name_of(self.model)
 
     @property
     def description(self) -> str:
@@ -71,7 +72,7 @@ class Table:
 
     def rows(self, columns: Iterable[Column] = ()) -> QuerySet[Any]:
         """The caller's rows, each once. The given columns can be used by their `alias`."""
-        derived = {column.alias: column.expression for column in columns if not column.is_plain}
+        derived = {column.alias: column.expression for column in columns if column.is_computed}
         return self._scope.alias(**derived) if derived else self._scope.all()
 
     @cached_property
@@ -80,7 +81,12 @@ class Table:
         # Another model's rows would be shown under this one's permission and masks.
         if not issubclass(getattr(scope, "model", object), meta.concrete_model or self.model):
             raise ImproperlyConfigured(f"get_queryset() must return a queryset of {meta.label}.")
-        return each_row_once(scope.all())
+        return without_rewriting(each_row_once(scope.all()))
+
+
+def db_name_of(model: type[models.Model]) -> str:
+    """The table's name with no quotes. One in another schema is `schema.table`."""
+    return model._meta.db_table.replace('"', "")
 
 
 def key_fields(model: type[models.Model]) -> list[models.Field[Any, Any]]:

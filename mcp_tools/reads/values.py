@@ -8,7 +8,7 @@ import pydantic
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils import timezone
-from django.utils.dateparse import parse_date, parse_datetime
+from django.utils.dateparse import parse_date, parse_datetime, parse_duration
 from django.utils.translation import gettext as _
 from pydantic import Field, TypeAdapter
 
@@ -29,6 +29,7 @@ _EXAMPLES = {
     "boolean": "true",
     "date": '"2026-03-31"',
     "datetime": '"2026-03-31T14:30:00"',
+    "duration": '"PT8H30M"',
     "text": '"text"',
 }
 
@@ -40,7 +41,7 @@ def parse_for(column: Column, value: Any) -> Any:
             if value.strip().casefold() in (str(stored).casefold(), str(label).casefold()):
                 return stored
     parsed = parse_as(column.type, value, column.name)
-    if column.type != "text" or column.is_masked:
+    if column.type != "text" or column.is_masked or column.is_converted:
         return parsed
     try:
         return column.value_field.to_python(parsed)  # a UUID, a time, a duration, …
@@ -73,6 +74,12 @@ def _parse(kind: ColumnType, value: Any) -> Any:
         return str(value)
     if kind in _PARSERS:
         return _PARSERS[kind].validate_python(value.strip() if isinstance(value, str) else value)
+    if kind == "duration":
+        # A bare number could be seconds, hours or days.
+        is_number = str(value).strip().lstrip("-").replace(".", "").isdigit()
+        if is_number or (duration := parse_duration(str(value).strip())) is None:
+            raise ValueError
+        return duration
     moment = parse_datetime(str(value).strip())
     if moment is None or not date.min.year < moment.year:
         raise ValueError

@@ -16,6 +16,7 @@ _TYPES: dict[str, dict[str, Any]] = {
     "boolean": {"type": "boolean"},
     "date": {"type": "string", "description": "YYYY-MM-DD"},
     "datetime": {"type": "string", "description": "ISO 8601"},
+    "duration": {"type": "string", "description": "ISO 8601, such as PT8H30M"},
     "json": {},
 }
 
