@@ -10,6 +10,7 @@ from copilot.console.selection import Selection
 from copilot.preferences.models import ProviderConfig
 from copilot.providers.models import Cooldown, Failover
 from mcp_tools.audit.models import AuditEntry
+from mcp_tools.auth.models import Token
 
 LATEST = 25
 NO_SUCH_TOOL = "no such tool"  # as the audit log has it
@@ -37,6 +38,11 @@ def provider_configs(selection: Selection) -> dict[str, Any]:
     for row in page["rows"]:
         row["consent"] = bool(row["consentedAt"] and not row["consentWithdrawnAt"])
     return page
+
+
+def expiring_tokens(selection: Selection) -> list[Token]:
+    tokens = Token.objects.expiring().filter(selection.in_tenant)
+    return list(tokens.select_related("user").order_by("expires_at")[:LATEST])
 
 
 def rotation(selection: Selection) -> dict[str, Any]:

@@ -38,6 +38,7 @@ def overview(request: HttpRequest, selection: Selection) -> dict[str, Any]:
         "rotation": operations.rotation(selection),
         "free_daily_limit": preferences_for(selection.tenant).free_daily_limit,
         "in_maintenance": preferences_for(selection.tenant).maintenance_mode,
+        "expiring_tokens": operations.expiring_tokens(selection),
         "is_configured": is_configured(selection.tenant),
         "learning": overview_sections["learning"](selection),
     }

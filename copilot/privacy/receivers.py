@@ -20,7 +20,7 @@ def _with_image(attachment: Attachment) -> dict[str, Any]:
 
 
 treatments[Attachment] = Treatment(omit=["path"], extra=_with_image)
-treatments[Token] = Treatment(omit=["digest", "login"])
+treatments[Token] = Treatment(omit=["digest", "login", "password_stamp"])
 
 
 def user_deleted(instance: Any, **kwargs: Any) -> None:

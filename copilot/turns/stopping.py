@@ -11,6 +11,8 @@ from copilot.conversations.models import Conversation, Turn
 from copilot.turns import lease
 from copilot.turns.follow import follow
 from copilot.turns.running import running
+from mcp_tools import Caller
+from mcp_tools.auth.models import Token
 from mcp_tools.runtime import in_database, wait_for
 from mcp_tools.runtime.loop import get_loop
 
@@ -46,22 +48,32 @@ async def _wait_for_end(turn: Turn) -> None:
 
 
 async def watch() -> None:
-    """One query a second, however many turns this process runs."""
+    """Two queries a second, however many turns this process runs."""
     while watched := list(running):
         await asyncio.sleep(WATCH_SECONDS)
-        if not (watched := [turn_id for turn_id in watched if turn_id in running]):
+        callers = {turn_id: task.caller for turn_id in watched if (task := running.get(turn_id))}
+        if not callers:
             continue
         try:
-            wanted = await in_database(_still_wanted, watched)
+            wanted = await in_database(_still_wanted, callers)
         except DatabaseError as error:
             logger.warning("Could not look for stopped turns: %s", type(error).__name__)
             continue
-        for turn_id in set(watched) - wanted:
+        for turn_id in callers.keys() - wanted:
             if task := running.get(turn_id):
                 task.stop()
 
 
-def _still_wanted(turn_ids: list[UUID]) -> set[UUID]:
-    """Not stopped, and neither deleted nor ended by someone else."""
+def _still_wanted(callers: dict[UUID, Caller]) -> set[UUID]:
+    """Not stopped, neither deleted nor ended by someone else, and not asked by a revoked token."""
+    tokens = [caller.token.pk for caller in callers.values() if caller.token]
+    in_force = set(
+        Token.objects.filter(pk__in=tokens, revoked_at=None).values_list("pk", flat=True)
+    )
+    turn_ids = [
+        turn_id
+        for turn_id, caller in callers.items()
+        if caller.token is None or caller.token.pk in in_force
+    ]
     turns = Turn.objects.filter(pk__in=turn_ids, status=Turn.Status.RUNNING)
     return set(turns.filter(is_stop_requested=False).values_list("pk", flat=True))

@@ -1,3 +1,4 @@
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
@@ -5,10 +6,12 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from mcp_tools.auth.models import DEFAULT_SCOPES, SCOPES, Token
+from mcp_tools.auth.models import DEFAULT_DAYS, OPERATOR_SCOPES, SCOPES, Token
 from mcp_tools.auth.tokens import set_secret
 
 
@@ -16,9 +19,18 @@ class TokenForm(forms.ModelForm):  # type: ignore[type-arg]
     scopes = forms.MultipleChoiceField(
         label=_("Scopes"),
         choices=[(scope, scope) for scope in SCOPES],
-        initial=list(DEFAULT_SCOPES),
+        initial=list(OPERATOR_SCOPES),
         widget=forms.CheckboxSelectMultiple,
+        help_text=_("With “approve”, whoever holds the token can approve their own changes."),
     )
+
+    class Meta:
+        help_texts = {
+            "expires_at": format_lazy(_("If empty, {days} days from now."), days=DEFAULT_DAYS)
+        }
+
+    def clean_expires_at(self) -> datetime:
+        return self.cleaned_data["expires_at"] or timezone.now() + timedelta(days=DEFAULT_DAYS)
 
 
 @admin.register(Token)
@@ -26,7 +38,15 @@ class TokenAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = TokenForm
     fields = ["user", "name", "tenant", "scopes", "expires_at"]
     raw_id_fields = ["user"]
-    list_display = ["__str__", "user", "tenant", "scope_list", "is_live", "last_used_at"]
+    list_display = [
+        "__str__",
+        "user",
+        "tenant",
+        "scope_list",
+        "is_live",
+        "expires_at",
+        "last_used_at",
+    ]
     list_select_related = ["user"]
     search_fields = ["name", "hint", "tenant"]
     actions = ["revoke"]

@@ -10,7 +10,7 @@ from django.utils.crypto import salted_hmac
 
 from mcp_tools import conf
 from mcp_tools.auth.models import DEFAULT_SCOPES, Token
-from mcp_tools.auth.tokens import EMBED_PREFIX, digest_of, set_secret
+from mcp_tools.auth.tokens import EMBED_PREFIX, digest_of, password_stamp_of, set_secret
 
 SESSION_KEY = "mcp_tools.login"
 
@@ -19,11 +19,12 @@ def issue_login_token(request: HttpRequest, tenant: str) -> tuple[str, datetime]
     """Mint this sign-in's token for a tenant, or extend it. Returns its secret and expiry.
 
     The secret is derived from the session, so that every tab holds the same one and a renewal in
-    one does not sign the others out.
+    one does not sign the others out. A new password gives a new secret.
     """
     user: Any = request.user
     login = request.session.setdefault(SESSION_KEY, secrets.token_hex(16))
-    derived = salted_hmac(SESSION_KEY, f"{login}:{user.pk}:{tenant}", algorithm="sha256")
+    stamp = password_stamp_of(user)
+    derived = salted_hmac(SESSION_KEY, f"{login}:{user.pk}:{stamp}:{tenant}", algorithm="sha256")
     draft = Token()
     secret = set_secret(draft, EMBED_PREFIX + derived.hexdigest()[:48])
     expires_at = timezone.now() + timedelta(minutes=conf.LOGIN_TOKEN_MINUTES.get())
@@ -35,6 +36,7 @@ def issue_login_token(request: HttpRequest, tenant: str) -> tuple[str, datetime]
             "scopes": list(DEFAULT_SCOPES),
             "hint": draft.hint,
             "login": digest_of(login),
+            "password_stamp": stamp,
             "expires_at": expires_at,
         },
     )

@@ -1,15 +1,30 @@
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import models
+from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 SCOPES = ("read", "write", "approve", "admin")
 DEFAULT_SCOPES = ("read", "write", "approve")
+# An operator's token usually goes to a program, which must not approve its own writes.
+OPERATOR_SCOPES = ("read", "write")
+DEFAULT_DAYS = 90
+
+IN_USE = timedelta(days=30)
+SOON = timedelta(days=14)
 
 
 class TokenQuerySet(models.QuerySet["Token"]):
     def live(self) -> "TokenQuerySet":
         return self.filter(revoked_at=None).exclude(expires_at__lte=timezone.now())
+
+    def expiring(self) -> "TokenQuerySet":
+        """Those in use that someone should replace. One that was made to last a day is not."""
+        now = timezone.now()
+        issued = self.live().filter(login="", expires_at__gt=F("created_at") + timedelta(days=1))
+        return issued.filter(last_used_at__gte=now - IN_USE, expires_at__lte=now + SOON)
 
     def revoke(self) -> int:
         return self.filter(revoked_at=None).update(revoked_at=timezone.now())
@@ -28,6 +43,8 @@ class Token(models.Model):
     hint = models.CharField(_("begins with"), max_length=16, editable=False)
     # Set on the launcher's tokens: a hash that ties them to one sign-in on one device.
     login = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
+    # Also set on them: a hash that changes with their user's password.
+    password_stamp = models.CharField(max_length=64, blank=True, editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     last_used_at = models.DateTimeField(_("last used"), null=True, editable=False)

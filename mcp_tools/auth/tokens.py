@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from mcp_tools.auth.models import DEFAULT_SCOPES, SCOPES, Token
+from mcp_tools.auth.models import DEFAULT_DAYS, DEFAULT_SCOPES, SCOPES, Token
 
 PREFIX = "mcp_"
 EMBED_PREFIX = "mcp_embed_"
@@ -18,11 +18,11 @@ def issue_token(
     user: Any,
     *,
     name: str = "",
-    days: float | None = None,
+    days: float | None = DEFAULT_DAYS,
     scopes: Iterable[str] = DEFAULT_SCOPES,
     tenant: str = "",
 ) -> str:
-    """Mint a token and return its secret, which cannot be read again."""
+    """Mint a token and return its secret, which cannot be read again. `days=None`: no expiry."""
     scopes = list(dict.fromkeys(scopes))
     if not scopes or not set(scopes) <= set(SCOPES):
         raise ValueError(f"Scopes must be some of {', '.join(SCOPES)}, not {scopes}.")
@@ -50,6 +50,18 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
+def password_stamp_of(user: Any) -> str:
+    """It changes exactly when Django would sign the user's other sessions out."""
+    return digest_of(user.get_session_auth_hash())
+
+
+def revoke_outdated(user: Any) -> None:
+    """Revoke the launcher's tokens that were minted under another password."""
+    Token.objects.filter(user=user).exclude(
+        password_stamp__in=["", password_stamp_of(user)]
+    ).revoke()
+
+
 def find_token(secret: str) -> Token | None:
     """The live token with this secret, with its user freshly loaded."""
     try:
@@ -58,8 +70,12 @@ def find_token(secret: str) -> Token | None:
         return None
     if token.status != "active":
         return None
-    if not token.user.is_active:  # by a bulk update, which sends no signal
+    # A bulk update sends no signal, so what it has changed is noticed here.
+    if not token.user.is_active:
         Token.objects.filter(user=token.user).revoke()
+        return None
+    if token.password_stamp and token.password_stamp != password_stamp_of(token.user):
+        revoke_outdated(token.user)
         return None
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:

@@ -127,7 +127,8 @@ class Site:
             return connection.execute(sql).fetchall()
 
     def token(self, username, *options):
-        return self.manage("issue_mcp_token", username, *options).stdout.strip()
+        scopes = "--scopes=read,write,approve"
+        return self.manage("issue_mcp_token", username, scopes, *options).stdout.strip()
 
     def close(self):
         for server in self._servers:

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
 
-from mcp_tools.auth.models import DEFAULT_SCOPES, SCOPES
+from mcp_tools.auth.models import DEFAULT_DAYS, OPERATOR_SCOPES, SCOPES
 from mcp_tools.auth.tokens import issue_token
 from mcp_tools.management.base import get_user
 
@@ -15,12 +15,14 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")
         parser.add_argument("--name", default="", help="What the token is for.")
-        parser.add_argument("--days", type=float, help="Its life. By default it does not expire.")
+        parser.add_argument(
+            "--days", type=float, default=DEFAULT_DAYS, help=f"Its life. By default {DEFAULT_DAYS}."
+        )
         parser.add_argument(
             "--scopes",
             nargs="+",
-            default=list(DEFAULT_SCOPES),
-            help=f"Some of {','.join(SCOPES)}. By default all but admin.",
+            default=list(OPERATOR_SCOPES),
+            help=f"Some of {','.join(SCOPES)}. By default {','.join(OPERATOR_SCOPES)}.",
         )
         parser.add_argument("--tenant", default="")
 

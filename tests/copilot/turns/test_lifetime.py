@@ -60,6 +60,19 @@ def test_stopping_hangs_up_counts_the_call_and_frees_the_conversation(api, ana, 
     assert client.post(f"{CONVERSATION}/stop").json() == {"stopped": False}
 
 
+def test_a_password_change_stops_the_launchers_running_turn(client, ana, slow):
+    client.force_login(ana)
+    headers = {"Authorization": f"Bearer {client.post('/embed/session').json()['token']}"}
+    with scripted_model(slow):
+        response = client.post(CHAT, HI, "application/json", headers=headers)
+        assert slow.waiting.wait(30)
+        ana.set_password("another")
+        ana.save()
+        assert slow.closed.wait(10)
+    assert Answer.from_response(response).types == ["text_delta", "warning", "usage", "message_end"]
+    assert client.post(CHAT, HI, "application/json", headers=headers).status_code == 401
+
+
 def test_a_turn_stopped_in_a_call_leaves_it_an_error_result(api, ana, registry):
     entered, released = threading.Event(), threading.Event()
 

@@ -4,8 +4,10 @@ from io import StringIO
 
 import pytest
 import time_machine
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Permission, User
 from django.core.management import CommandError, call_command
+from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
@@ -57,6 +59,89 @@ def test_a_token_expires(client, ana):
     assert status_with(client, secret) == 200
     with time_machine.travel(timezone.now() + timedelta(days=1, seconds=1)):
         assert status_with(client, secret) == 401
+
+
+def by_the_command(client, user):
+    return run("issue_mcp_token", user.username).strip()
+
+
+def by_the_admin(client, user):
+    client.force_login(User.objects.create_superuser("boss"))
+    url = reverse("admin:copilot_mcp_token_add")
+    ticked = client.get(url).context["adminform"].form["scopes"].value()
+    page = client.post(url, {"user": user.pk, "scopes": ticked})
+    return re.search(r"mcp_[0-9a-f]{48}", page.text)[0]
+
+
+def by_code(client, user):
+    return mcp_tools.issue_token(user)
+
+
+@pytest.mark.parametrize(
+    ("issue", "approves"), [(by_the_command, False), (by_the_admin, False), (by_code, True)]
+)
+def test_with_no_options_a_token_lasts_90_days_and_only_an_embeds_approves(
+    client, ana, issue, approves
+):
+    secret = issue(client, ana)
+    assert Token.objects.get().scopes == ["read", "write", *["approve"] * approves]
+    for days, status in [(89, 200), (91, 401)]:
+        with time_machine.travel(timezone.now() + timedelta(days=days)):
+            assert status_with(client, secret) == status
+
+
+def test_a_token_without_an_expiry_keeps_working(client, ana):
+    secret = mcp_tools.issue_token(ana, days=None)
+    with time_machine.travel(timezone.now() + timedelta(days=4000)):
+        assert status_with(client, secret) == 200
+
+
+def save_password(user, hashed):
+    user.password = hashed
+    user.save(update_fields=["password"])
+
+
+def update_password(user, hashed):
+    User.objects.filter(pk=user.pk).update(password=hashed)
+
+
+@pytest.mark.parametrize("change", [save_password, update_password])
+def test_a_password_change_revokes_the_launchers_tokens_and_no_others(client, ana, bruno, change):
+    secrets = []
+    for user in (ana, ana, bruno):
+        device = Client()
+        device.force_login(user)
+        secrets.append(device.post("/embed/session").json()["token"])
+    secrets.append(mcp_tools.issue_token(ana))
+    ana.save()
+    assert [status_with(client, secret) for secret in secrets] == [200] * 4
+    for hashed in (make_password("another"), ana.password):
+        change(ana, hashed)
+        assert [status_with(client, secret) for secret in secrets] == [401, 401, 200, 200]
+
+
+def test_whoever_changes_their_own_password_gets_a_new_token(client, root):
+    root.set_password("old")
+    root.save()
+    client.force_login(root)
+    before = client.post("/embed/session").json()["token"]
+    new = "correct horse battery"
+    form = {"old_password": "old", "new_password1": new, "new_password2": new}
+    assert client.post(reverse("admin:password_change"), form).status_code == 302
+    after = client.post("/embed/session").json()["token"]
+    assert (status_with(client, before), status_with(client, after)) == (401, 200)
+
+
+def test_the_console_names_the_tokens_in_use_that_will_soon_expire(client, root, ana):
+    with time_machine.travel(timezone.now() - timedelta(days=80)):
+        due = mcp_tools.issue_token(ana, name="nightly")
+        mcp_tools.issue_token(ana, name="forgotten")
+    fresh = mcp_tools.issue_token(ana, name="brand-new")
+    brief = mcp_tools.issue_token(ana, name="one-visit", days=0.5)
+    assert [status_with(client, secret) for secret in (due, fresh, brief)] == [200] * 3
+    client.force_login(root)
+    page = client.get(reverse("admin:copilot_console_changelist"), follow=True).text
+    assert re.findall("nightly|forgotten|brand-new|one-visit", page) == ["nightly"]
 
 
 @pytest.mark.parametrize("by", ["id", "secret", "user"])
