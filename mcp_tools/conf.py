@@ -3,6 +3,9 @@ from mcp_tools.setting import Setting
 ADAPTER = Setting("MCP_TOOLS_ADAPTER", "mcp_tools.Adapter")
 ADMIN = Setting("MCP_TOOLS_ADMIN", "off", choices=("off", "read", "write"))
 APPLY_ENABLED = Setting("MCP_TOOLS_APPLY_ENABLED", True)
+FISCAL_YEAR_FIRST_MONTH = Setting(
+    "MCP_TOOLS_FISCAL_YEAR_FIRST_MONTH", 0, choices=tuple(range(1, 13))
+)
 FULL_SCHEMA = Setting("MCP_TOOLS_FULL_SCHEMA", False)
 LOGIN_TOKEN_MINUTES = Setting("MCP_TOOLS_LOGIN_TOKEN_MINUTES", 30)
 

@@ -20,7 +20,7 @@ class Setting(Generic[T]):
 
     name: str
     default: T
-    choices: tuple[str, ...] = ()
+    choices: tuple[T, ...] = ()
 
     declared: ClassVar[dict[str, "Setting[Any]"]] = {}
 
@@ -56,6 +56,6 @@ class Setting(Generic[T]):
                 raise ImproperlyConfigured(problem) from None
         if self.choices and value != self.default and value not in self.choices:
             raise ImproperlyConfigured(
-                f"{self.name} must be one of {', '.join(self.choices)}, not {value!r}."
+                f"{self.name} must be one of {', '.join(map(str, self.choices))}, not {value!r}."
             )
         return cast(T, value)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from copilot.blocks.dates import Calendar
 from copilot.blocks.filters import Selection
 from copilot.blocks.spec import Source
 from mcp_tools import Caller
+from mcp_tools.periods import Calendar
 
 # Quoted text, comments and casts come first, so that a colon in them names nothing.
 _PARAMETER = re.compile(

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 from django.utils.translation import gettext as _
 from pydantic import AfterValidator, Field, FiniteFloat, StringConstraints, model_validator
 
-from copilot.blocks.dates import Calendar, edges
 from copilot.blocks.spec import ColumnName, Shape, Source, Sourced, Title
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.periods import Calendar, edges
 
 MAX_FILTERS = 8
 # What stands for the open end of a range. Every database can hold both, in any time zone.

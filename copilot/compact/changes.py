@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlglot import exp
 
-from copilot.blocks.dates import DAY
 from copilot.compact import periods
 from copilot.compact.catalog import Attribute, Entity
 from copilot.compact.columns import overview
@@ -15,6 +14,7 @@ from copilot.compact.drafts import Unusable, column, entity_named, parse, resolv
 from copilot.compact.queries import Query, finish
 from copilot.compact.reading import Reading
 from copilot.compact.words import stems
+from mcp_tools.periods import DAY
 
 MAX_CANDIDATES = 20
 

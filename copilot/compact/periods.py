@@ -3,8 +3,8 @@
 import re
 from datetime import date
 
-from copilot.blocks.dates import DAY, Calendar
 from copilot.compact.words import NUMBER_WORDS, fold
+from mcp_tools.periods import DAY, Calendar
 
 MONTHS = """january february march april may june july august september october november
     december""".split()  # noqa: SIM905

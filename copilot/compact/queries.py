@@ -7,7 +7,6 @@ from django.utils.formats import date_format
 from django.utils.text import capfirst
 from sqlglot import exp
 
-from copilot.blocks.dates import DAY
 from copilot.compact import periods
 from copilot.compact.bounds import mend_bounds
 from copilot.compact.catalog import Attribute, Catalog, identifier
@@ -25,6 +24,7 @@ from copilot.compact.joins import add_joins
 from copilot.compact.labels import describe_condition, label_of
 from copilot.compact.reading import Reading
 from copilot.compact.shape import mend_shape
+from mcp_tools.periods import DAY
 
 # How many characters of an ISO date name its year, month or day.
 DATE_PARTS: dict[type[exp.Expr], int] = {exp.Year: 4, exp.Month: 7, exp.Day: 10}

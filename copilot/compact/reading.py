@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from copilot.blocks.dates import Calendar
 from copilot.compact import cues
 from copilot.compact.catalog import Attribute, Catalog, Entity
 from copilot.compact.focus import tables_for, vocabulary
@@ -16,6 +15,7 @@ from copilot.compact.periods import periods_in
 from copilot.compact.values import stored_values
 from copilot.compact.words import COMMON, fold, numbers_in, positions, split, stem, stems
 from mcp_tools import Caller
+from mcp_tools.periods import Calendar
 
 MAX_QUESTION_CHARS = 1000
 FEW_VALUES = 6

@@ -43,7 +43,7 @@ def test_this_month_is_still_right_next_month(hers):
     url = save_dashboard(hers, REVENUE | {"sql": f"{REVENUE['sql']} {due}"})
 
     def on(month, time_zone):
-        with mock.patch("copilot.blocks.dates.datetime") as clock:
+        with mock.patch("mcp_tools.periods.datetime") as clock:
             clock.now = datetime(2026, month, 1, 1, tzinfo=UTC).astimezone
             return figures(hers, url, timeZone=time_zone)[0][0][0]
 

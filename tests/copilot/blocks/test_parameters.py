@@ -37,7 +37,7 @@ SOURCES = {
 
 @pytest.fixture
 def clock():
-    with mock.patch("copilot.blocks.dates.datetime") as fake:
+    with mock.patch("mcp_tools.periods.datetime") as fake:
 
         def set_to(*moment):
             fake.now = datetime(*moment, tzinfo=UTC).astimezone

@@ -4,10 +4,10 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
-from copilot.blocks.dates import DAY, Calendar
 from copilot.compact.periods import bounds, periods_in
 from copilot.compact.words import numbers_in
 from mcp_tools import Caller
+from mcp_tools.periods import DAY, Calendar
 
 
 @pytest.mark.parametrize(
