@@ -8,6 +8,7 @@ from mcp_tools.caller import Caller
 from mcp_tools.manifest import ModelTools
 from mcp_tools.policy.columns import Column
 from mcp_tools.reads.filters import matching
+from mcp_tools.reads.narrowing import narrowed
 from mcp_tools.reads.rows import not_found, ordering, read, with_key
 from mcp_tools.tools.base import Arguments, Call, ModelTool
 
@@ -59,7 +60,7 @@ class ListTool(ModelTool):
         return " ".join(filter(None, [opening, table.description, f"Fields: {fields}."]))
 
     def run(self, call: Call, arguments: ListArguments) -> dict[str, Any]:
-        access, table = call.caller.access, self.table(call.caller)
+        access, table = call.caller.access, narrowed(call, self.table(call.caller))
         matches = matching(access, table, arguments.filters or {}, arguments.search or "")
         ordered = matches.order_by(*ordering(access, table, arguments.order_by or ()))
         offset = arguments.offset or 0

@@ -6,6 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from mcp_tools.policy.tables import Table
+from mcp_tools.reads.narrowing import narrowed
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.names import Relation
@@ -20,7 +21,8 @@ from mcp_tools.tools.sizes import ResultSize
 
 
 def run_query(call: Call, sql: str, params: dict[str, Any]) -> dict[str, Any]:
-    context, relation = compile_sql(call.caller.access.tables, sql, params)
+    tables = {name: narrowed(call, table) for name, table in call.caller.access.tables.items()}
+    context, relation = compile_sql(tables, sql, params)
     connection = connection_for(context.database)
     engine = sqlite if context.is_sqlite else postgresql
     names = [output.name for output in relation.outputs]

@@ -3,7 +3,7 @@ from __future__ import annotations
 import hashlib
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
@@ -37,6 +37,8 @@ class Call:
     max_rows: int = field(default_factory=conf.MAX_ROWS.get)
     max_bytes: int = field(default_factory=conf.MAX_RESULT_BYTES.get)
     wants_every_row: bool = False  # an export: max_rows alone limits a list
+    # For a list or SQL: a table's name in the database, and filters that its rows must also meet.
+    conditions: Sequence[tuple[str, dict[str, Any]]] = ()
     time_limit: TimeLimit = field(default_factory=TimeLimit)
     started_at: float = field(default_factory=time.monotonic)
 
