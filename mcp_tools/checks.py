@@ -21,7 +21,7 @@ from mcp_tools.registry import registry
 from mcp_tools.setting import Setting
 from mcp_tools.tools.functions import FunctionTool
 
-NAME_LISTS = ("masked", "verbs", "low_risk", "readonly_fields", "search_fields")
+NAME_LISTS = ("masked", "overwrite_masked", "verbs", "low_risk", "readonly_fields", "search_fields")
 
 
 @register("mcp_tools")
@@ -95,9 +95,10 @@ def _check_shape(manifest: ModelTools) -> Iterator[CheckMessage]:
 
 def _check_fields(manifest: ModelTools) -> Iterator[CheckMessage]:
     stored = _stored_fields(manifest.model)
-    for name in manifest.readonly_fields:
-        if name not in stored:
-            yield _unknown("readonly_fields", name, stored, "mcp_tools.E005")
+    for option in ("readonly_fields", "overwrite_masked"):
+        for name in getattr(manifest, option):
+            if name not in stored:
+                yield _unknown(option, name, stored, "mcp_tools.E005")
     if manifest.fields == "__all__":
         return
     for name in manifest.fields:

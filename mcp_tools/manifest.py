@@ -25,6 +25,7 @@ class ModelTools:
     fields: Sequence[str] | Literal["__all__"] = ()
     masked: Sequence[str] = ()
     unmask_permission: str | None = None
+    overwrite_masked: Sequence[str] = ()  # masked fields whose value may be replaced unseen
     verbs: Sequence[str] = ("list", "get")
     low_risk: Sequence[str] = ()
     namespace: str = ""
@@ -62,6 +63,9 @@ class ModelTools:
         if self.masked and self.unmask_permission and caller.has_perm(self.unmask_permission):
             return ()
         return self.masked
+
+    def get_overwrite_masked(self, caller: Caller) -> Sequence[str]:
+        return self.overwrite_masked
 
     def get_search_fields(self, caller: Caller) -> Sequence[str]:
         return self.search_fields

@@ -79,7 +79,8 @@ def _check(approval: Approval, steps: Sequence[Step]) -> None:
         else:
             found = for_each(steps, Step.fingerprint)
     except Refusal as refusal:
-        if refusal.code != "not_found":
+        # The row has gone, or a masked field that was empty has been filled.
+        if refusal.code not in ("not_found", "masked_field"):
             raise
         found = []
     if found != [write["fingerprint"] for write in approval.proposal.writes]:

@@ -42,6 +42,11 @@ def invalid(errors: dict[str, list[str]]) -> ToolError:
     return ToolError(" ".join(problems), "invalid_arguments", {"errors": errors})
 
 
+def unseen_value(name: str) -> ToolError:
+    problem = _("This holds a value that is masked for you, so you cannot replace or erase it.")
+    return ToolError(f"{name}: {problem}", "masked_field", {"errors": {name: [problem]}})
+
+
 def no_such_key(model: Any, key: Any) -> str:
     message = _("There is no %(model)s with the id %(id)s among those that you may see.")
     return message % {"model": model._meta.verbose_name, "id": str(key)[:100]}
@@ -138,6 +143,9 @@ def read_values(
         elif name in maskable and str(value).strip().rpartition("@")[2] == MASK:
             if obj._state.adding or value != masked(current.get(name)):
                 errors[name] = [_("This is a mask, not a value. Give the real one.")]
+        elif _is_unseen(target, obj, name, current.get(name)):
+            # Even if it is the same value, or the answer would confirm a guess.
+            raise unseen_value(name)
         else:
             try:
                 values[name] = _read(target, name, fields[name], value, current.get(name))
@@ -149,6 +157,12 @@ def read_values(
     if errors:
         raise invalid(errors)
     return values
+
+
+def _is_unseen(target: Target, obj: Any, name: str, current: Any) -> bool:
+    if obj._state.adding or current in (None, "") or not target.table.masks(target.stored[name]):
+        return False
+    return name not in target.manifest.get_overwrite_masked(target.caller)
 
 
 def _read(target: Target, name: str, form_field: Any, value: Any, current: Any) -> Any:

@@ -51,6 +51,10 @@ class AdminTools(DerivedTools):
             raise TypeError(f"get_queryset() returned rows of {rows.model._meta.label}.")
         return rows
 
+    def get_overwrite_masked(self, caller: Caller) -> Sequence[str]:
+        """These masks keep values from the provider. The admin itself shows them to the user."""
+        return self.get_fields(caller)
+
     def get_search_fields(self, caller: Caller) -> Sequence[str]:
         return [str(name) for name in self.admin.get_search_fields(self.request(caller))]
 

@@ -26,6 +26,7 @@ class Endpoint:
     action: str
     options: dict[str, Any]  # what a router passes to `as_view`
     masked: Collection[str] = ()
+    overwrite_masked: Collection[str] = ()
 
     @property
     def is_detail(self) -> bool:
@@ -37,6 +38,12 @@ class Endpoint:
         if manifest is None:
             return set(self.masked)
         return {*self.masked, *(manifest.get_masked(caller) if caller else manifest.masked)}
+
+    def protected(self, caller: Caller) -> set[str]:
+        """The masked fields whose values this caller may not replace."""
+        manifest = registry.manifests.get(model_of(self.viewset))
+        allowed = manifest.get_overwrite_masked(caller) if manifest else ()
+        return self.masks(caller) - {*self.overwrite_masked, *allowed}
 
     def admitted_view(self, caller: Caller, key: Any = None, data: Any = None) -> Any:
         """The view as its handler would find it. Raises what its permission classes raise."""

@@ -12,7 +12,7 @@ from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained, serializer_of
 from mcp_tools.derived.viewsets.endpoint import without_secrets
 from mcp_tools.derived.viewsets.inputs import card_field, field_schema, writable_fields
-from mcp_tools.derived.viewsets.masks import with_masks, without_masks
+from mcp_tools.derived.viewsets.masks import require_seen, with_masks, without_masks
 from mcp_tools.derived.viewsets.reads import KeyArguments
 from mcp_tools.derived.viewsets.records import add_to_history, locked_row, name_of, seen_fields
 from mcp_tools.derived.viewsets.related import cascade_of, require_visible_keys
@@ -62,11 +62,13 @@ class WriteTool(ViewSetTool):
             row = None if key is None else locked_row(view)
             reader = None if row is None else self.row_serializer(view, row)
             masks = self.endpoint.masks(call.caller)
-            before = with_masks(without_secrets(to_json(reader.data)), masks) if reader else {}
+            stored = without_secrets(to_json(reader.data)) if reader else {}
+            before = with_masks(stored, masks)
             state, data = seen_fields(row, reader), without_masks(data, before, masks)
             fields = self.fields_of(view, row)
             if fields is not None:
                 _require_writable(data, fields)
+            require_seen(data, stored, fields, row, self.endpoint.protected(call.caller))
             if fields:
                 serializer = self.serializer_for(view, row, data)
                 serializer.is_valid(raise_exception=True)

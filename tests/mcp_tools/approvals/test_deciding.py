@@ -135,6 +135,7 @@ def test_a_card_does_not_tell_that_a_hidden_field_has_changed(shop, ana, verb):
 
 
 def test_a_masked_value_that_has_changed_is_not_overwritten(shop, ana):
+    Customer.objects.update(phone=None)
     card = card_for(ana, "shop.update_customer", id=shop.acme.pk, phone="555-0111")
     Customer.objects.update(phone="555-0122")
     assert decide(ana, card).status == "stale"

@@ -302,6 +302,14 @@ def test_an_action_that_goes_on_to_a_page_is_undone_and_says_so(host, ana, shop,
     assert (fresh(shop.draft).status == "paid") is (status == "applied")
 
 
+def test_a_masked_value_that_the_admin_shows_can_be_replaced(host, ana, shop):
+    host.register(Customer, fields=["name", "email"])
+    card = card_for(ana, "shop.update_customer", id=shop.acme.pk, email="al@new.com")
+    assert fields_of(card)["email"]["before"] == "ana@***"
+    assert decide(ana, card).status == "applied"
+    assert fresh(shop.acme).email == "al@new.com"
+
+
 def test_an_actions_message_keeps_the_masks(host, ana, shop):
     def greet(self, request, queryset):
         self.message_user(request, f"Greeted {queryset.get()}.")

@@ -245,7 +245,7 @@ def test_an_admins_write_may_point_at_a_row_that_only_a_viewset_lists(host, sett
 
 
 def test_masked_fields_are_not_shown_sifted_by_written_back_or_logged(ana, shop):
-    mcp_tools.register_viewset(Contacts, masked=["email"])
+    mcp_tools.register_viewset(Contacts, masked=["email"], overwrite_masked=["email"])
     key = shop.acme.pk
     assert result(ana, "shop.get_customer", id=key)["email"] == "ana@***"
     assert names(ana, search="acme.com") == []
@@ -260,6 +260,37 @@ def test_masked_fields_are_not_shown_sifted_by_written_back_or_logged(ana, shop)
     assert decide(ana, card).result["row"]["email"] == "al@***"
     writes = AuditEntry.objects.filter(tool="shop.update_customer")
     assert ".com" not in str(list(writes.values("arguments", "changes")))
+
+
+def test_a_viewset_does_not_replace_a_value_behind_a_mask_at_any_depth(ana, shop):
+    class Card(serializers.ModelSerializer):
+        class Meta:
+            model = Customer
+            fields = ["name", "email"]
+
+    class Nested(serializers.ModelSerializer):
+        card = Card(source="*")
+        new_email = serializers.EmailField(source="email", write_only=True)
+
+        class Meta:
+            model = Customer
+            fields = ["id", "country", "email", "card", "new_email"]
+
+    viewset = type("Cards", (Contacts,), {"serializer_class": Nested})
+    mcp_tools.register_viewset(viewset, masked=["email"])
+    key, shown = shop.acme.pk, {"name": "Acme", "email": "ana@***"}
+    for change in [
+        {"email": ""},
+        {"new_email": "al@new.com"},
+        {"card": shown | {"email": "al@new.com"}},
+        {"card": shown | {"name": "Apex"}},
+    ]:
+        assert "mask" in refusal(ana, "shop.update_customer", id=key, **change)["message"]
+    applied(ana, "shop.update_customer", id=key, country="Peru", card=shown)
+    assert (fresh(shop.acme).country, fresh(shop.acme).email) == ("Peru", "ana@acme.com")
+    Customer.objects.update(email="")
+    applied(ana, "shop.update_customer", id=key, email="al@new.com")
+    assert fresh(shop.acme).email == "al@new.com"
 
 
 def test_a_viewset_is_no_way_around_a_manifests_masks(ana, shop):

@@ -23,8 +23,8 @@ from tests.support.writing import applied, card_for, fields_of, fresh, refusal
 def reregister():
     with temporary_registry(replacing=[Customer, Invoice, Product]):
 
-        def register(**invoice_options):
-            mcp_tools.register(Customer)(CustomerTools)
+        def register(customer=(), **invoice_options):
+            mcp_tools.register(Customer)(type("Tools", (CustomerTools,), dict(customer)))
             mcp_tools.register(Invoice)(type("Tools", (InvoiceTools,), invoice_options))
 
         yield register
@@ -179,7 +179,34 @@ def test_a_mask_is_never_written_back(shop, ana):
     assert "mask" in refusal(ana, "shop.create_customer", name="Copy", phone="***")["message"]
 
 
-def test_a_card_does_not_tell_whether_a_guess_at_a_masked_value_is_right(shop, ana):
+@pytest.mark.parametrize("low_risk", [[], ["update"]])
+def test_a_value_behind_a_mask_is_neither_replaced_nor_erased(shop, ana, reregister, low_risk):
+    reregister(customer={"low_risk": low_risk})
+    answers = [
+        refusal(ana, "shop.update_customer", id=shop.acme.pk, phone=value)
+        for value in ("555-0199", "555-0100", "", None)
+    ]
+    assert answers == [answers[0]] * 4  # so a right guess learns nothing
+    assert "masked" in answers[0]["errors"]["phone"][0]
+    assert fresh(shop.acme).phone == "555-0100"
+
+
+def test_an_empty_masked_field_can_be_filled(shop, ana):
+    Customer.objects.update(email="", phone=None)
+    applied(ana, "shop.update_customer", id=shop.acme.pk, email="al@new.com", phone="555-0199")
+    assert (fresh(shop.acme).email, fresh(shop.acme).phone) == ("al@new.com", "555-0199")
+
+
+def test_the_host_may_allow_replacing_one_masked_field(shop, ana, reregister):
+    reregister(customer={"overwrite_masked": ["phone"]})
+    applied(ana, "shop.update_customer", id=shop.acme.pk, phone="555-0199")
+    assert fresh(shop.acme).phone == "555-0199"
+    assert "email" in refusal(ana, "shop.update_customer", id=shop.acme.pk, email="")["errors"]
+
+
+def test_a_card_does_not_tell_whether_a_guess_at_a_masked_value_is_right(shop, ana, reregister):
+    reregister(customer={"overwrite_masked": ["phone"]})
+
     def shown(guess):
         card = card_for(ana, "shop.update_customer", id=shop.acme.pk, phone=guess)
         return str([card["title"], card["fields"]]).replace(guess, "GUESS")
