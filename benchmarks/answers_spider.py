@@ -84,7 +84,7 @@ def prepare_reader() -> str:
     from mcp_tools import Caller
 
     call_command("migrate", verbosity=0)
-    user = User.objects.create_user("reader")
+    user = User.objects.create_user("reader", is_staff=True)
     if conf.PROVIDER.get() == "local":
         call_command("copilot_download_model", verbosity=0)
         local.warm(Caller(user))

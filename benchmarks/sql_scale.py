@@ -97,7 +97,7 @@ def prepare(port, lines, workers):
 
     settings.MIGRATION_MODULES = {app.label: None for app in apps.get_app_configs()}
     call_command("migrate", run_syncdb=True, verbosity=0)
-    users = [User.objects.create_user(f"rep{number}") for number in range(4)]
+    users = [User.objects.create_user(f"rep{number}", is_staff=True) for number in range(4)]
     users[0].user_permissions.set(Permission.objects.filter(codename__startswith="view_"))
     with connection.cursor() as cursor:
         cursor.execute("SET session_replication_role = replica")  # the keys need no checking

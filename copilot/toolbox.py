@@ -15,6 +15,8 @@ from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.encoding import is_storable, to_json
 from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.features import Feature
+from mcp_tools.policy.matrix import chat_only_tools
 from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Arguments
 from mcp_tools.tools.run import Outcome, call_tool
@@ -31,6 +33,7 @@ class ChatTool:
     name: str
     description: str
     label: Any = ""
+    feature: Feature | None = None
     arguments: type[BaseModel] = Arguments
 
     def is_available(self, caller: Caller) -> bool:
@@ -50,12 +53,21 @@ class ChatTool:
 
 
 chat_tools: dict[str, ChatTool] = {}
+chat_only_tools.maps.append(chat_tools)  # type: ignore[arg-type]
 ChatToolClass = TypeVar("ChatToolClass", bound=type[ChatTool])
 
 
 def chat_tool(tool_class: ChatToolClass) -> ChatToolClass:
     chat_tools[tool_class.name] = tool_class()
     return tool_class
+
+
+def chat_tools_for(caller: Caller) -> dict[str, ChatTool]:
+    return {
+        name: tool
+        for name, tool in chat_tools.items()
+        if caller.access.objection_to_chat_tool(tool) is None and tool.is_available(caller)
+    }
 
 
 @dataclass(frozen=True)

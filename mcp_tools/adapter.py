@@ -12,6 +12,7 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.module_loading import import_string
 
 from mcp_tools import conf
+from mcp_tools.features import USE_COPILOT, Feature
 
 if TYPE_CHECKING:
     from mcp_tools.caller import Caller
@@ -26,7 +27,11 @@ class Adapter:
 
     def can_use(self, caller: Caller) -> bool:
         """Whether this caller may use any entrance at all."""
-        return True
+        return caller.is_staff or caller.is_invited or caller.has_perm(USE_COPILOT)
+
+    def has_feature(self, caller: Caller, feature: Feature) -> bool:
+        """Whether this caller is granted a feature. A tool rule can still deny it."""
+        return caller.is_staff or caller.has_perm(feature.permission)
 
     def activate(self, caller: Caller) -> AbstractContextManager[Any]:
         """Wraps all host code and SQL. Do here what the host's middleware does for a request."""

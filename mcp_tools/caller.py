@@ -20,6 +20,7 @@ from django.utils.translation import gettext as _
 from mcp_tools.adapter import get_adapter
 from mcp_tools.auth.models import DEFAULT_SCOPES, Token
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 
 if TYPE_CHECKING:
     from mcp_tools.policy.access import Access
@@ -36,6 +37,9 @@ class Caller:
     language: str = field(default_factory=lambda: settings.LANGUAGE_CODE)
     entrance: str = "api"  # for the audit log: chat, api, mcp, widget, export, …
     confirms_every_write: bool = False  # low-risk writes get a card too
+    # An operator or the host's code stands behind them with something other than `token`.
+    is_vouched_for: bool = False
+    runs_shared_query: bool = False  # written by someone else, so it needs no feature
 
     @property
     def scopes(self) -> Sequence[str]:
@@ -48,6 +52,15 @@ class Caller:
     @property
     def is_superuser(self) -> bool:
         return bool(getattr(self.user, "is_superuser", False))
+
+    @property
+    def is_staff(self) -> bool:
+        return self.is_superuser or bool(getattr(self.user, "is_staff", False))
+
+    @property
+    def is_invited(self) -> bool:
+        """Whether an operator or the host's code issued or signed what they came in with."""
+        return self.is_vouched_for or bool(self.token and not self.token.is_from_launcher)
 
     @property
     def name(self) -> str:
@@ -94,6 +107,15 @@ class Caller:
     def require_admitted(self) -> None:
         if not self.is_admitted:
             raise Refusal("not_permitted", _("You do not have permission to use the copilot."), 403)
+
+    def can(self, feature: Feature) -> bool:
+        """It may query the database the first time that it is asked of a feature."""
+        return self.access.objection_to_feature(feature) is None
+
+    def require(self, feature: Feature) -> None:
+        if not self.can(feature):
+            message = _("You do not have permission for this: %(feature)s.")
+            raise Refusal("not_permitted", message % {"feature": feature.label}, 403)
 
     @contextmanager
     def activated(self) -> Iterator[None]:

@@ -12,9 +12,9 @@ from mcp_tools.tools.run import Outcome, run_tool
 
 
 def caller_for(user: Any, tenant: str = "", **options: Any) -> Caller:
-    """A caller whose rights are loaded afresh, as at the start of a turn."""
+    """A caller whose rights are loaded afresh, and who is let in as by an issued token."""
     fresh = type(user)._default_manager.get(pk=user.pk)
-    return Caller(fresh, tenant, **{"entrance": "test", **options})
+    return Caller(fresh, tenant, **{"entrance": "test", "is_vouched_for": True, **options})
 
 
 def call_tool(user: Any, name: str, args: Any = None, *, tenant: str = "") -> Outcome:

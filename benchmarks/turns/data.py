@@ -24,7 +24,7 @@ def prepare():
     QuotaRule.objects.create(scope="global", period="month", max_tokens=10**12)
     headers = []
     for number in range(USERS):
-        user = User.objects.create(username=f"rep{number}")
+        user = User.objects.create(username=f"rep{number}", is_staff=True)
         user.groups.add(reps)
         rep = _copy(Rep, user_id=user.pk, name=f"Rep {number}")
         rep.save()

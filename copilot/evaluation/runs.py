@@ -52,7 +52,9 @@ class Examiner:
         if not (case.user or self.username):
             raise BadFile(f"Line {case.line} names no user. Add a column “user”, or pass --user.")
         user = get_user(case.user or self.username)
-        caller = Caller(user, self.tenant, entrance="command", confirms_every_write=True)
+        caller = Caller(
+            user, self.tenant, entrance="command", confirms_every_write=True, is_vouched_for=True
+        )
         localize(caller, self.time_zone, case.language or self.language)
         caller.require_admitted()
         return caller

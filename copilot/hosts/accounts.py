@@ -32,7 +32,7 @@ def caller_from_jwt(credential: str) -> Caller | None:
     if conf.USER_CLAIM.get() == "email" and claims.get("email_verified") not in (True, "true"):
         raise not_accepted(_("Its e-mail address is not verified."))
     user = _find(subject) or _sign_up(subject, tenant)
-    caller = Caller(user, tenant)
+    caller = Caller(user, tenant, is_vouched_for=True)
     if caller.is_superuser and not conf.ALLOW_SUPERUSERS.get():
         raise _no_entry(_("A JWT cannot stand for a superuser (%s).") % conf.ALLOW_SUPERUSERS.name)
     return caller

@@ -19,7 +19,7 @@ from copilot.discovery import offered_tools
 from copilot.evaluation.figures import figure_warning
 from copilot.prompt import introduction, system_prompt
 from copilot.providers.plan import ModelPlan
-from copilot.toolbox import Toolbox, chat_tools
+from copilot.toolbox import Toolbox, chat_tools_for
 from copilot.turns import admission
 from copilot.turns.gathering import Gathering
 from copilot.turns.history import history_before
@@ -73,7 +73,7 @@ def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
     if outcomes := untold_outcomes(caller, history):
         task.messages.insert(0, UserMessage("", outcomes))
     with caller.activated():
-        own = {name: tool for name, tool in chat_tools.items() if tool.is_available(caller)}
+        own = chat_tools_for(caller)
         specs = [*offered_tools(caller), *(tool.spec() for tool in own.values())]
         system = system_prompt(caller)
     for tool in question.client_tools:

@@ -43,6 +43,9 @@ def create_logins() -> None:
             group.permissions.set(
                 Permission.objects.filter(content_type__app_label="demo", codename__regex=pattern)
             )
+            # Staff need none of these, but Carla is not staff.
+            copilot = Permission.objects.filter(content_type__app_label="copilot_mcp")
+            group.permissions.add(*copilot.filter(content_type__model="features"))
     password = make_password(PASSWORD)  # once, as hashing is slow by design
     for login in LOGINS:
         first_name, last_name = login.name.split()

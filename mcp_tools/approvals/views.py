@@ -21,6 +21,7 @@ from mcp_tools.approvals.forms import CardForm, rows_of
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.outcomes import message_for
 from mcp_tools.auth.bearer import localize, require_entry
+from mcp_tools.auth.models import Token
 from mcp_tools.caller import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import wait_for
@@ -35,6 +36,7 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponse:
     if not request.user.is_authenticated:
         return redirect_to_login(request.get_full_path(), _login_url())
     caller = Caller(request.user, get_adapter().get_tenant(request), entrance=PAGE)
+    caller.is_vouched_for = _came_by_issued_token(caller, id)
     localize(caller, language=translation.get_language())
     try:
         require_entry(caller)
@@ -48,6 +50,13 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponse:
 
 # The write runs on another thread, which a transaction around the request would block on SQLite.
 approval_page._non_atomic_requests = set(settings.DATABASES)  # type: ignore[attr-defined]
+
+
+def _came_by_issued_token(caller: Caller, id: str) -> bool:
+    """Whoever was let in by a token alone must still be able to decide on its cards."""
+    token_id = Proposal.objects.of(caller).filter(pk=id).values_list("token", flat=True).first()
+    token = Token.objects.live().filter(pk=token_id).first() if token_id else None
+    return bool(token and Caller(caller.user, caller.tenant, token).is_invited)
 
 
 def _decide(request: HttpRequest, caller: Caller, proposal: Proposal) -> HttpResponse:

@@ -9,11 +9,13 @@ from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from mcp_tools import conf
+from mcp_tools.adapter import get_adapter
 from mcp_tools.caller import Caller
 from mcp_tools.errors import ToolError, suggest
+from mcp_tools.features import Feature
 from mcp_tools.manifest import ModelTools, WholeModel
 from mcp_tools.policy.columns import Column
-from mcp_tools.policy.matrix import Matrix
+from mcp_tools.policy.matrix import ChatOnlyTool, Matrix
 from mcp_tools.policy.secrets import is_secret_model
 from mcp_tools.policy.tables import Table, link_ends, link_table
 from mcp_tools.registry import registry
@@ -35,6 +37,7 @@ class Access:
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
         self._objections: dict[str, str | None] = {}
+        self._feature_objections: dict[Feature, str | None] = {}
         self._views: dict[ModelTools, Table] = {}
 
     @cached_property
@@ -78,6 +81,17 @@ class Access:
             with self.caller.activated():
                 self._objections[tool.name] = self._judge(tool)
         return self._objections[tool.name]
+
+    def objection_to_feature(self, feature: Feature) -> str | None:
+        if feature not in self._feature_objections:
+            with self.caller.activated():
+                is_granted = get_adapter().has_feature(self.caller, feature)
+                lacking = None if is_granted else f"needs the permission {feature.permission}"
+                self._feature_objections[feature] = lacking or self._matrix.objection(feature)
+        return self._feature_objections[feature]
+
+    def objection_to_chat_tool(self, tool: ChatOnlyTool) -> str | None:
+        return self._lacking_feature(tool) or self._matrix.objection(tool)
 
     def table(self, model: type[models.Model]) -> Table | None:
         """The model as the caller sees it, if they may list it."""
@@ -128,12 +142,21 @@ class Access:
     def _judge(self, tool: Tool) -> str | None:
         scope = "read" if tool.risk == "read" else "write"
         if not self.caller.is_admitted:
-            return "the user is inactive, or the adapter's can_use() turns them away"
+            return "the user is inactive, or is not admitted to the copilot"
         if scope not in self.caller.scopes:
             return f"the token lacks the scope “{scope}”"
         if scope == "write" and not conf.APPLY_ENABLED.get():
             return f"{conf.APPLY_ENABLED.name} is off"
-        return tool.objection(self.caller) or self._matrix.objection(tool)
+        return (
+            self._lacking_feature(tool)
+            or tool.objection(self.caller)
+            or self._matrix.objection(tool)
+        )
+
+    def _lacking_feature(self, tool: Tool | ChatOnlyTool) -> str | None:
+        if tool.feature is None or self.caller.runs_shared_query:
+            return None
+        return self.objection_to_feature(tool.feature)
 
     def _unavailable(self, name: str, reason: str) -> ToolUnavailable:
         return ToolUnavailable(name, reason, suggest(name, (t.wire_name for t in self.tools)))

@@ -12,7 +12,7 @@ class ToolRule(models.Model):
     pattern = models.CharField(
         _("tools"),
         max_length=255,
-        help_text=_("A tool's name, where * stands for anything: shop.* or *.delete_*"),
+        help_text=_("A tool or a feature, where * stands for anything: shop.* or *.delete_*"),
     )
     # The rule outlives its group, or deleting a group would open its tools to everyone.
     group = models.ForeignKey(
@@ -29,3 +29,22 @@ class ToolRule(models.Model):
 
     def __str__(self) -> str:
         return f"{self.effect} {self.pattern}"
+
+
+class Features(ToolRule):
+    """Gives the permissions of `mcp_tools.features` their place in the admin's lists."""
+
+    class Meta:
+        proxy = True
+        verbose_name = verbose_name_plural = _("features")
+        default_permissions = ()
+        permissions = [
+            ("use_copilot", "Can use the copilot"),
+            ("write_sql", "Can ask with written SQL"),
+            ("see_queries", "Can see the queries behind answers"),
+            ("own_dashboards", "Can keep own dashboards and favourites"),
+            ("share_dashboards", "Can share dashboards"),
+            ("attach_files", "Can attach files"),
+            ("use_memory", "Can have the copilot remember preferences"),
+            ("choose_provider", "Can choose a provider"),
+        ]

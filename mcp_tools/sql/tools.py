@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
 from mcp_tools.caller import Caller
+from mcp_tools.features import Feature
 from mcp_tools.reads.tools import Names
 from mcp_tools.registry import registry
 from mcp_tools.sql.databases import is_supported
@@ -23,6 +24,7 @@ class QueryArguments(Arguments):
 
 class SqlTool(Tool):
     risk = "read"
+    feature = Feature.WRITE_SQL
 
     def objection(self, caller: Caller) -> str | None:
         if caller.access.any_table(lambda table: is_supported(table.database)):

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from mcp_tools import conf
 from mcp_tools.approvals.preview import Preview, preview_arguments
 from mcp_tools.errors import ToolError, describe_invalid
+from mcp_tools.features import Feature
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tools.schemas import schema_of
 
@@ -56,6 +57,7 @@ class Tool:
     description: str = ""  # for the model
     label: Any = ""  # for people, while it runs
     risk: Risk = "confirm"
+    feature: Feature | None = None  # what its caller needs besides the floor
     arguments: type[BaseModel] = Arguments
     # Tools of one lane share its threads. One that waits on an outside service names its own.
     lane: str = "tools"

@@ -56,3 +56,4 @@ class DepotRouter:
 
 
 DATABASE_ROUTERS = [DepotRouter()]
+MCP_TOOLS_ADAPTER = "tests.odd_host.adapter.MemberAdapter"

@@ -1,6 +1,8 @@
 """The people and records that most tests share, in the test app `shop`.
 
-Ana and Bruno are reps who see their own customers. Olga has no permission. Root is a superuser.
+Ana and Bruno are staff and reps, who see their own customers. Cleo has a rep's permissions but is
+not staff, so she has none of the copilot's features, and only an issued token lets her in. Olga is
+let in with every feature, and has no permission on any model. Root is a superuser.
 """
 
 from datetime import UTC, date, datetime
@@ -14,6 +16,12 @@ from django.test import Client
 import mcp_tools
 from mcp_tools.testing import temporary_registry
 from tests.shop.models import Customer, Invoice, InvoiceLine, Note, Product, Tag
+
+
+def grant(user, *codenames):
+    """Give a user some of the copilot's own permissions, such as `use_copilot`."""
+    own = Permission.objects.filter(content_type__app_label="copilot_mcp")
+    user.user_permissions.add(*(own.get(codename=codename) for codename in codenames))
 
 
 @pytest.fixture
@@ -40,7 +48,16 @@ def bruno(reps):
 
 @pytest.fixture
 def olga(db):
-    return User.objects.create_user("olga")
+    user = User.objects.create_user("olga")
+    user.user_permissions.set(Permission.objects.filter(content_type__model="features"))
+    return user
+
+
+@pytest.fixture
+def cleo(reps):
+    user = User.objects.create_user("cleo")
+    user.groups.add(reps)
+    return user
 
 
 @pytest.fixture

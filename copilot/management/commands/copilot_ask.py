@@ -34,7 +34,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not conf.ENABLED.get():
             raise CommandError(f"{conf.ENABLED.name} is off.")
-        caller = Caller(get_user(options["username"]), options["tenant"], entrance="command")
+        user = get_user(options["username"])
+        caller = Caller(user, options["tenant"], entrance="command", is_vouched_for=True)
         conversation = options["conversation"] or uuid.uuid4().hex
         try:
             localize(caller, options["time_zone"], options["language"])

@@ -55,7 +55,11 @@ def _run(caller: Caller, saved: Saved) -> None:
 
 
 def _someone_who_sees(saved: Saved) -> Caller | None:
-    callers = (Caller(user, saved.tenant, entrance="widget") for user in _users(saved) if user)
+    callers = (
+        Caller(user, saved.tenant, entrance="widget", is_vouched_for=True)
+        for user in _users(saved)
+        if user
+    )
     return next((caller for caller in callers if caller.is_admitted), None)
 
 

@@ -1,25 +1,45 @@
 from argparse import ArgumentParser
+from textwrap import fill
 from typing import Any
 
 from django.core.management.base import BaseCommand
 
 from mcp_tools.caller import Caller
+from mcp_tools.features import USE_COPILOT, Feature
 from mcp_tools.management.base import format_table, get_user
+from mcp_tools.policy.matrix import chat_only_tools
 from mcp_tools.policy.tables import Table
+
+NOT_ADMITTED = (
+    f"no: by default it takes an active user who is staff, has {USE_COPILOT}, or holds an issued "
+    "token (see --token). The adapter's can_use() decides."
+)
 
 
 class Command(BaseCommand):
-    help = "Show the tools, fields, masks and rows that a user gets, and why not the others."
+    help = "Show a user's features, tools, fields, masks and rows, and why they lack the others."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")
         parser.add_argument("--tenant", default="")
+        parser.add_argument(
+            "--token", action="store_true", help="as with an issued token, and not signed in"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         caller = Caller(get_user(options["username"]), options["tenant"])
+        caller.is_vouched_for = options["token"]
         access = caller.access
         with caller.activated():
-            self.heading("Tools")
+            self.heading("Admitted")
+            self.stdout.write("yes" if caller.is_admitted else NOT_ADMITTED)
+            extras = _judge_features_and_chat_tools(caller) if caller.is_admitted else {}
+            for title, names in [("Features", Feature.values), ("Chat tools", chat_only_tools)]:
+                self.heading(f"\n{title}")
+                granted = [name for name in names if name in extras and not extras[name]]
+                self.stdout.write(fill(", ".join(granted), width=100) or "none")
+
+            self.heading("\nTools")
             rows = [[tool.name, tool.risk] for tool in access.tools]
             self.stdout.write(format_table(["name", "risk"], rows) if rows else "none")
 
@@ -31,6 +51,7 @@ class Command(BaseCommand):
 
             self.heading("\nWithheld")
             judged = [[name, access.objection(tool)] for name, tool in access.known.items()]
+            judged += [[name, reason] for name, reason in extras.items()]
             rows = [[name, reason] for name, reason in judged if name and reason]
             self.stdout.write(format_table(["name", "why"], rows) if rows else "none")
 
@@ -49,3 +70,13 @@ class Command(BaseCommand):
         for title, names in lines.items():
             if names:
                 self.stdout.write(f"  {title}: {', '.join(names)}")
+
+
+def _judge_features_and_chat_tools(caller: Caller) -> dict[str, str | None]:
+    """Why each is withheld, or None. A chat tool that has no use for this caller is left out."""
+    access = caller.access
+    judged = {feature.value: access.objection_to_feature(feature) for feature in Feature}
+    for name, tool in chat_only_tools.items():
+        if (reason := access.objection_to_chat_tool(tool)) or tool.is_available(caller):
+            judged[name] = reason
+    return judged
