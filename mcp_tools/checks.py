@@ -99,6 +99,9 @@ def _check_fields(manifest: ModelTools) -> Iterator[CheckMessage]:
         for name in getattr(manifest, option):
             if name not in stored:
                 yield _unknown(option, name, stored, "mcp_tools.E005")
+    for name in manifest.units:
+        if name not in stored and name not in manifest.annotations:
+            yield _unknown("units", name, [*stored, *manifest.annotations], "mcp_tools.E005")
     if manifest.fields == "__all__":
         return
     for name in manifest.fields:

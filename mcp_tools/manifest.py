@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from django.contrib.auth import get_permission_codename
@@ -34,6 +35,7 @@ class ModelTools:
     form: type[BaseModelForm[Any]] | None = None
     readonly_fields: Sequence[str] = ()
     annotations: Mapping[str, Any] = {}
+    units: Mapping[str, str] = {}  # by field or annotation
     glossary: Mapping[str, str] = {}
     examples: Sequence[tuple[str, str]] = ()
     starters: Sequence[Any] = ()  # questions that the chat offers
@@ -99,8 +101,12 @@ class ModelTools:
         """Built once for each way in which callers see the model."""
         key = (tuple(self.get_fields(caller)), masked)
         if key not in self._columns:
-            self._columns[key] = {column.name: column for column in self._build_columns(*key)}
+            self._columns[key] = {c.name: self._with_unit(c) for c in self._build_columns(*key)}
         return self._columns[key]
+
+    def _with_unit(self, column: Column) -> Column:
+        has_unit = column.name in self.units and not (column.is_masked or column.currency)
+        return replace(column, unit=self.units[column.name]) if has_unit else column
 
     def _build_columns(self, names: Sequence[str], masked: frozenset[str]) -> list[Column]:
         concrete = self.model._meta.concrete_fields

@@ -25,6 +25,7 @@ class Column:
     is_masked: bool = False
     annotation: Expression | None = None
     currency: Column | None = None  # of an amount of money; it is a column of the same table
+    unit: str = ""  # from the manifest: a currency code, or a suffix such as "kg"
 
     @property
     def is_plain(self) -> bool:

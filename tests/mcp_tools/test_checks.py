@@ -27,6 +27,7 @@ def test_the_sample_manifests_are_clean():
         ({"masked": "salary"}, "E004 'masked' must be a list"),
         ({"examples": ["How many?"]}, "E004 'examples'"),
         ({"fields": ["id", "salery"]}, "E005 'fields' names 'salery', which does not exist. Did"),
+        ({"units": {"wage": "USD"}}, "E005 'units' names 'wage'"),
         ({"masked": ["wage"]}, "E006"),
         ({"verbs": ["list", "remove"]}, "E007"),
         ({"low_risk": ["delete"]}, "E008"),
