@@ -6,7 +6,6 @@ from typing import Annotated
 
 from django.db import router, transaction
 from django.http import Http404
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import Field
 
@@ -16,18 +15,30 @@ from dashboards.layout import Cell, arrange, cells_of
 from dashboards.models import Dashboard, Home, Widget
 from dashboards.widgets import save_widget
 from mcp_tools import Caller
+from mcp_tools.errors import Refusal
 
 Name = Annotated[Title, Field(min_length=1)]
 
 
+class Stale(Refusal):
+    def __init__(self) -> None:
+        super().__init__("stale", _("This dashboard has been changed meanwhile."), 409)
+
+
 @contextmanager
-def changing(dashboard: Dashboard) -> Iterator[None]:
-    """A transaction that begins by writing the dashboard, so that two changes take turns."""
+def changing(dashboard: Dashboard, version: int | None = None) -> Iterator[None]:
+    """A transaction that begins by writing the dashboard, so that two changes take turns.
+
+    A change that was made to an earlier `version` is refused, since it could undo a later one.
+    """
     with transaction.atomic(router.db_for_write(Dashboard)):
-        dashboard.updated_at = timezone.now()
         if dashboard.pk is None:
             dashboard.save()
-        elif not Dashboard.objects.filter(pk=dashboard.pk).update(updated_at=dashboard.updated_at):
+        elif Dashboard.objects.filter(pk=dashboard.pk).mark_changed():
+            dashboard.refresh_from_db()
+            if version not in (None, dashboard.version - 1):
+                raise Stale
+        else:
             raise Http404
         yield
 
@@ -39,11 +50,12 @@ def save_dashboard(
     title: str | None = None,
     layout: Sequence[Cell] | None = None,
     filters: Sequence[Filter] | None = None,
+    version: int | None = None,
 ) -> Dashboard:
     """Create one, or change the parts that are given."""
     dashboard = dashboard or _new(caller)
     select(caller, filters or (), {})  # refuses a default that its filter cannot take
-    with changing(dashboard):
+    with changing(dashboard, version):
         if title is not None:
             dashboard.title = title
             dashboard.save(update_fields=["title"])
@@ -61,6 +73,13 @@ def pin(caller: Caller, dashboard: Dashboard, spec: Spec) -> Widget:
         widget = save_widget(caller, spec)
         arrange(caller, dashboard, [*cells_of(dashboard), Cell.of(widget.pk)])
     return widget
+
+
+def delete_widget(widget: Widget) -> None:
+    """This also takes it off its dashboards."""
+    with transaction.atomic(router.db_for_write(Dashboard)):
+        Dashboard.objects.filter(placements__widget=widget).mark_changed()
+        widget.delete()
 
 
 def duplicate(caller: Caller, original: Dashboard, title: str | None = None) -> Dashboard:

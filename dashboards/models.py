@@ -3,7 +3,7 @@ from typing import Any, Self, TypeVar
 from django.conf import settings
 from django.contrib.auth.models import Group
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -41,6 +41,9 @@ class DashboardQuerySet(OwnedQuerySet["Dashboard"]):
         shares = Share.objects.filter(Q(user=caller.user) | Q(group__in=groups))
         is_shared = Q(pk__in=shares.values("dashboard"))
         return self.filter(Q(user=caller.user) | is_shared, tenant=caller.tenant)
+
+    def mark_changed(self) -> int:
+        return self.update(version=F("version") + 1, updated_at=timezone.now())
 
     def home_of(self, caller: Caller) -> "Dashboard | None":
         chosen = Home.objects.of(caller).values("dashboard")
@@ -124,6 +127,7 @@ class Dashboard(InTenant):
     )
     title = models.CharField(_("title"), max_length=200)
     filters = models.JSONField(_("filters"), default=list)
+    version = models.PositiveIntegerField(default=1, editable=False)  # rises with each change
     updated_at = models.DateTimeField(_("changed at"), default=timezone.now)
 
     objects = DashboardQuerySet.as_manager()

@@ -31,12 +31,16 @@ class Renaming(Body):
     title: editing.Name | None = None
 
 
-class Changes(Renaming):
+class Parts(Renaming):
     layout: list[Cell] | None = None
     filters: Filters | None = None
 
 
-class NewDashboard(Changes):
+class Changes(Parts):
+    version: int | None = Field(None, description="The one that was changed; an old one gets a 409")
+
+
+class NewDashboard(Parts):
     title: editing.Name
 
 
@@ -56,7 +60,7 @@ class BaseDashboardView(SavedView):
             raise Refusal("not_permitted", message, 403)
         return dashboard
 
-    def save(self, dashboard: Dashboard | None, changes: Changes) -> HttpResponse:
+    def save(self, dashboard: Dashboard | None, changes: Parts) -> HttpResponse:
         # One that has broken since it was saved must not keep the others from changing.
         old = dashboard.load_filters() if dashboard else []
         if new := [each for each in changes.filters or () if each not in old]:
@@ -64,13 +68,17 @@ class BaseDashboardView(SavedView):
         return self.respond(editing.save_dashboard(self.caller, dashboard, **dict(changes)))
 
     def respond(self, dashboard: Dashboard) -> HttpResponse:
+        return json_response(self.describe_one(dashboard))
+
+    def describe_one(self, dashboard: Dashboard) -> dict[str, Any]:
         prefetch_related_objects([dashboard], "placements__widget")
-        return json_response(self.describe(dashboard, Dashboard.objects.home_of(self.caller)))
+        return self.describe(dashboard, Dashboard.objects.home_of(self.caller))
 
     def describe(self, dashboard: Dashboard, home: Dashboard | None) -> dict[str, Any]:
         is_own, placements = dashboard.is_owned_by(self.caller), dashboard.placements.all()
         return {
             "id": dashboard.pk,
+            "version": dashboard.version,
             "title": dashboard.title,
             "layout": [placement.as_json() for placement in placements],
             "widgets": [placement.widget.as_json() for placement in placements],
@@ -106,7 +114,11 @@ class DashboardView(BaseDashboardView):
 
     def patch(self, request: Request, id: int) -> HttpResponse:
         """Replace the title, the layout or the filters."""
-        return self.save(self.owned(id), self.parse(Changes))
+        try:
+            return self.save(self.owned(id), self.parse(Changes))
+        except editing.Stale as refusal:
+            refusal.details = {"dashboard": self.describe_one(self.owned(id))}
+            raise
 
     def delete(self, request: Request, id: int) -> HttpResponse:
         """Delete a dashboard. Its widgets stay among the user's."""

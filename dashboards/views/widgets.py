@@ -3,6 +3,7 @@ from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
 
 from copilot.blocks.spec import Spec
+from dashboards.editing import delete_widget
 from dashboards.models import Widget
 from dashboards.views.base import SavedView
 from dashboards.widgets import Revision, save_widget
@@ -38,7 +39,7 @@ class WidgetView(SavedView):
 
     def delete(self, request: Request, id: int) -> HttpResponse:
         """Delete a widget, which also takes it off its dashboards."""
-        get_object_or_404(Widget.objects.of(self.caller), pk=id).delete()
+        delete_widget(get_object_or_404(Widget.objects.of(self.caller), pk=id))
         return HttpResponse(status=204)
 
 

@@ -187,6 +187,42 @@ def test_widgets_move_and_resize_by_keyboard_and_by_pointer(visitor, board, call
     expect(view.titles).to_have_text(["A", "C", "B"])
 
 
+def test_a_stale_page_loses_no_widget_and_trying_again_keeps_its_move(visitor, board, call, page):
+    view = Dashboards(visitor, "bruno", board["title"])
+    view.button("Edit").click()
+    view.frame.get_by_role("application", name="A").focus()
+    path = f"dashboards/{board['id']}"
+    call("POST", f"{path}/widgets", {"type": "table", "title": "Pinned", "sql": AREAS})
+    visitor.expect_error("ERR_FAILED")
+    visitor.expect_error("409")
+    page.route(f"**/{path}?*", lambda route: route.abort(), times=1)
+
+    page.keyboard.press("Shift+ArrowLeft")
+    view.button("Try again").click()
+
+    expect(view.titles).to_have_count(4)
+    saved = call("GET", path)
+    cells = zip(saved["widgets"], saved["layout"], strict=True)
+    assert {w["title"]: cell["w"] for w, cell in cells} == {"A": 5, "B": 6, "C": 6, "Pinned": 12}
+
+
+@pytest.mark.parametrize("path", ["/", "/dashboards/"])
+def test_the_open_dashboard_and_its_filters_survive_a_reload_of_the_hosts_page(visitor, page, path):
+    view = Dashboards(visitor, "ana", path=path)
+    expect(view.heading).to_have_text("Sales")
+    assert "#" not in page.url
+    view.field("Period").select_option("custom")
+    view.field("From").fill("2020-03-25")
+    view.field("Customer").fill("acme & 100%")
+    page.wait_for_url("**#dashboard/*?period=2020-03-25..&customer=acme+%26+100%25")
+
+    page.reload()
+
+    expect(view.field("Customer")).to_have_value("acme & 100%")
+    expect(view.field("From")).to_have_value("2020-03-25")
+    expect(view.frame.locator("figure", has_text="Top customers")).to_contain_text("No data")
+
+
 def test_an_owner_adds_a_filter_duplicates_renames_and_deletes(visitor, board):
     view = Dashboards(visitor, "bruno", board["title"])
     expect(view.frame.locator("tbody tr")).to_have_count(6)

@@ -164,3 +164,25 @@ def test_a_user_has_one_home(hers):
 def test_a_default_that_json_cannot_hold_is_refused(hers):
     body = '{"title": "Sales", "filters": [{"name": "q", "type": "search", "default": 1e999}]}'
     assert hers.post("/embed/v1/dashboards", body).status_code == 400
+
+
+def test_a_change_to_an_old_version_is_refused_with_the_new_one(hers):
+    url = save_dashboard(hers, REVENUE)
+    old = ok(hers.get(url))
+    ok(hers.post(f"{url}/widgets", NAMES))
+
+    refused = hers.patch(url, {"version": old["version"], "layout": old["layout"]})
+
+    now = ok(hers.get(url))
+    assert (refused.status_code, refused.json()["error"]) == (409, "stale")
+    assert (refused.json()["dashboard"], len(now["layout"])) == (now, 2)
+    saved = ok(hers.patch(url, {"version": now["version"], "title": "New"}))
+    assert (saved["title"], saved["version"]) == ("New", now["version"] + 1)
+
+
+def test_deleting_a_widget_gives_its_dashboards_a_new_version(hers):
+    url = save_dashboard(hers, REVENUE)
+    old = ok(hers.get(url))
+    hers.delete(f"/embed/v1/widgets/{old['widgets'][0]['id']}")
+
+    assert hers.patch(url, {"version": old["version"], "layout": []}).status_code == 409

@@ -30,7 +30,10 @@ export function AddWidget({ dashboard, shelf, onClose }) {
   /** @param {Candidate} candidate */
   async function add({ id, block }) {
     if (block) await api.post(`${pathOf(dashboard)}/widgets`, block);
-    else await api.patch(pathOf(dashboard), { layout: [...dashboard.layout, { widgetId: id }] });
+    else
+      await shelf.change(dashboard, ({ layout }) => ({
+        layout: [...layout.filter(({ widgetId }) => widgetId !== id), { widgetId: id }],
+      }));
     await shelf.reload();
     onClose();
   }

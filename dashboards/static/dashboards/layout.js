@@ -26,6 +26,23 @@ export function settled(layout) {
   return placed;
 }
 
+/**
+ * What was done to a layout, as a function that does the same to a later one.
+ * @param {Cell[]} before @param {Cell[]} after @returns {(layout: Cell[]) => Cell[]}
+ */
+export function difference(before, after) {
+  /** @type {(layout: Cell[], cell: Cell) => Cell | undefined} */
+  const find = (layout, cell) => layout.find(({ widgetId }) => widgetId === cell.widgetId);
+  const place = (/** @type {Cell} */ { x, y, w, h }) => [x, y, w, h].join();
+  return (layout) =>
+    layout.flatMap((cell) => {
+      const [old, next] = [find(before, cell), find(after, cell)];
+      if (!old) return cell;
+      if (!next) return [];
+      return place(next) === place(old) ? cell : next;
+    });
+}
+
 /** A cell that meets another changes places with it. @param {Cell[]} layout @param {number} id @param {Step} step */
 export function stepped(layout, id, { x = 0, y = 0, w = 0, h = 0 }) {
   const cells = settled(layout);

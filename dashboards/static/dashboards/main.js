@@ -2,6 +2,7 @@
 
 import { connectHost, tellHost } from "copilot/lib/host.js";
 import { h, render } from "copilot/vendor/preact.js";
+import { followHost } from "./address.js";
 import { HomePage, Page } from "./page.js";
 
 const options = new URLSearchParams(location.search);
@@ -38,7 +39,7 @@ function printInLight() {
   });
 }
 
-await connectHost();
+followHost(await connectHost());
 if (options.has("fit")) fitFrame();
 printInLight();
 render(

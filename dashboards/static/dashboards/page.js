@@ -1,4 +1,4 @@
-// My Dashboards. The address's fragment names the one that is open.
+// My Dashboards, and the home dashboard alone.
 
 import { api } from "copilot/lib/api.js";
 import { gettext } from "copilot/lib/i18n.js";
@@ -6,6 +6,7 @@ import { Button, Icon } from "copilot/ui/button.js";
 import { Empty, Failure, Loading } from "copilot/ui/status.js";
 import { House, LayoutDashboard, Plus, Share2 } from "copilot/vendor/icons.js";
 import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
+import { askedId, settleOn } from "./address.js";
 import { Board } from "./board.js";
 import { TitleDialog } from "./naming.js";
 import { DASHBOARDS } from "./paths.js";
@@ -18,7 +19,7 @@ const narrow = matchMedia("screen and (max-width: 700px)");
 export function Page() {
   const shelf = useShelf();
   const isNarrow = useFollowing(narrow, "change", () => narrow.matches);
-  const asked = useFollowing(window, "hashchange", () => location.hash.slice(1));
+  const asked = useFollowing(window, "hashchange", askedId);
   const [isCreating, setCreating] = useState(false);
   const all = shelf.dashboards ?? [];
   const current = asked
@@ -26,7 +27,7 @@ export function Page() {
     : (all.find(({ isHome }) => isHome) ?? all[0]);
   // Or a change of home, or of a title, would open another.
   useEffect(() => {
-    if (current && !asked) location.replace(`#${current.id}`);
+    if (current && !asked) settleOn(current);
   }, [current, asked]);
 
   /** @param {Dashboard} [dashboard] */

@@ -2,6 +2,7 @@
 
 import { api } from "copilot/lib/api.js";
 import { useEffect, useState } from "copilot/vendor/preact.js";
+import { useValues } from "./address.js";
 import { pathOf } from "./paths.js";
 
 /**
@@ -16,11 +17,9 @@ import { pathOf } from "./paths.js";
 
 /** @param {import("./types.js").Dashboard} dashboard */
 export function useResults(dashboard) {
-  const [chosen, setValues] = useState(/** @type {Record<string, any>} */ ({}));
+  const [values, setValues] = useValues(dashboard);
   const [attempt, setAttempt] = useState(0);
   const [run, setRun] = useState(/** @type {Run} */ ({ results: {}, offered: {} }));
-  const names = dashboard.filters.map(({ name }) => name);
-  const values = Object.fromEntries(Object.entries(chosen).filter(([n]) => names.includes(n)));
   const widgets = dashboard.widgets.toSorted((one, other) => one.id - other.id);
 
   useEffect(() => {

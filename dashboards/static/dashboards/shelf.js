@@ -2,24 +2,81 @@
 
 import { api } from "copilot/lib/api.js";
 import { useEffect, useRef, useState } from "copilot/vendor/preact.js";
+import { difference, settled } from "./layout.js";
 import { changes, DASHBOARDS, pathOf } from "./paths.js";
 
 /** @typedef {import("./types.js").Dashboard} Dashboard @typedef {ReturnType<typeof useShelf>} Shelf */
+/** @typedef {{id: number, apply: ReturnType<typeof difference>}} Move one that is not saved yet */
+
+const MAX_ATTEMPTS = 3;
+// The server will never take a change that it has answered so.
+const FINAL_STATUSES = [400, 403, 404];
 
 export function useShelf() {
-  const [dashboards, setDashboards] = useState(/** @type {Dashboard[] | null} */ (null));
+  const [, redraw] = useState({});
   const [error, setError] = useState(/** @type {Error | null} */ (null));
-  const saving = useRef(Promise.resolve());
+  const state = useRef({
+    saved: /** @type {Dashboard[] | null} */ (null),
+    moves: /** @type {Move[]} */ ([]),
+    queue: Promise.resolve(),
+  }).current;
 
-  /** Waits for the layouts on their way, and never puts an older one in their place. */
-  async function load() {
-    const awaited = saving.current;
-    await awaited;
-    const answer = await api.get(DASHBOARDS);
-    if (awaited === saving.current) setDashboards(answer.dashboards);
+  /** Requests take turns, so that an older answer never replaces a newer. @param {() => Promise<void>} work */
+  function inTurn(work) {
+    const done = state.queue.then(work).finally(() => redraw({}));
+    state.queue = done.catch(() => {});
+    return done;
   }
 
-  const reload = () => load().then(() => setError(null), setError);
+  /** @param {Dashboard} dashboard */
+  function keep(dashboard) {
+    state.saved = state.saved?.map((one) => (one.id === dashboard.id ? dashboard : one)) ?? null;
+  }
+
+  /**
+   * If the dashboard was changed elsewhere, the same change is made to what is there now.
+   * @param {number} id @param {(current: Dashboard) => object} partsOf
+   */
+  async function patch(id, partsOf) {
+    for (let attempt = 1; ; attempt++) {
+      const current = state.saved?.find((one) => one.id === id);
+      if (!current) return;
+      try {
+        const body = { ...partsOf(current), version: current.version };
+        return keep(await api.patch(pathOf(current), body));
+      } catch (/** @type {any} */ failure) {
+        if (failure.code !== "stale" || attempt === MAX_ATTEMPTS) throw failure;
+        keep(failure.body.dashboard);
+      }
+    }
+  }
+
+  /** A move that could not be sent stays, on the page and for the next try. */
+  async function saveMoves() {
+    while (state.moves.length) {
+      const { id } = state.moves[0];
+      const sent = state.moves.filter((move) => move.id === id);
+      const forget = () => {
+        state.moves = state.moves.filter((move) => !sent.includes(move));
+      };
+      try {
+        await patch(id, (current) => ({ layout: moved(current, sent).layout }));
+        forget();
+      } catch (/** @type {any} */ failure) {
+        if (FINAL_STATUSES.includes(failure.status)) forget();
+        throw failure;
+      }
+    }
+  }
+
+  /** @param {() => Promise<void>} work */
+  const reporting = (work) => inTurn(work).then(() => setError(null), setError);
+
+  const reload = () =>
+    reporting(async () => {
+      await saveMoves();
+      state.saved = (await api.get(DASHBOARDS)).dashboards;
+    });
 
   useEffect(() => {
     reload();
@@ -28,22 +85,27 @@ export function useShelf() {
     changes.addEventListener("message", reload);
   }, []);
 
-  /** Shown at once, and saved in order. @param {Dashboard} dashboard @param {Dashboard["layout"]} layout */
-  function arrange(dashboard, layout) {
-    setDashboards(
-      (all) => all?.map((one) => (one.id === dashboard.id ? { ...one, layout } : one)) ?? null,
-    );
-    const turn = saving.current.then(async () => {
-      if (turn !== saving.current) return; // a later layout is waiting
-      try {
-        await api.patch(pathOf(dashboard), { layout });
-        reload();
-      } catch (failure) {
-        setError(/** @type {Error} */ (failure));
-      }
-    });
-    saving.current = turn;
-  }
+  return {
+    dashboards: state.saved?.map((one) => moved(one, state.moves)) ?? null,
+    error,
+    reload,
+    /** @param {Dashboard} dashboard @param {(current: Dashboard) => object} partsOf */
+    change: ({ id }, partsOf) => inTurn(() => saveMoves().then(() => patch(id, partsOf))),
+    /** Shown at once, and saved in order. @param {Dashboard} dashboard @param {Dashboard["layout"]} next */
+    arrange({ id, layout }, next) {
+      state.moves = [...state.moves, { id, apply: difference(layout, next) }];
+      redraw({});
+      reporting(saveMoves);
+    },
+  };
+}
 
-  return { dashboards, error, reload, arrange };
+/** @param {Dashboard} dashboard @param {Move[]} moves */
+function moved(dashboard, moves) {
+  const own = moves.filter(({ id }) => id === dashboard.id);
+  if (!own.length) return dashboard;
+  return {
+    ...dashboard,
+    layout: own.reduce((cells, { apply }) => settled(apply(cells)), dashboard.layout),
+  };
 }

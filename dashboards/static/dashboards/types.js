@@ -8,6 +8,7 @@
  *
  * @typedef {object} Dashboard
  * @property {number} id
+ * @property {number} version
  * @property {string} title
  * @property {Cell[]} layout
  * @property {Summary[]} widgets

@@ -9,6 +9,7 @@
   if (customElements.get("copilot-frame")) return;
 
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  const ADDRESS = "#dashboard/";
 
   /** Django's admin and Bootstrap name the theme in an attribute; Unfold and Tailwind in a class. */
   function currentTheme() {
@@ -20,6 +21,14 @@
     if (colorScheme === "dark") return "dark";
     const followsSystem = named === "auto" || colorScheme.includes("dark");
     return followsSystem && prefersDark.matches ? "dark" : "light";
+  }
+
+  /** A fragment that the host has a use for is left alone. @param {string} address */
+  function keepInAddress(address) {
+    if (location.hash && !location.hash.startsWith(ADDRESS)) return;
+    const url = new URL(location.href);
+    url.hash = address && ADDRESS + address;
+    history.replaceState(history.state, "", url);
   }
 
   class CopilotFrame extends HTMLElement {
@@ -38,6 +47,7 @@
       this.style.display = "block";
       this.append(this.iframe);
       window.addEventListener("message", this.#receive);
+      window.addEventListener("hashchange", this.sendState);
       prefersDark.addEventListener("change", this.sendState);
       this.#observer.observe(document.documentElement, {
         attributeFilter: ["class", "data-theme", "data-bs-theme", "data-copilot-theme"],
@@ -46,6 +56,7 @@
 
     disconnectedCallback() {
       window.removeEventListener("message", this.#receive);
+      window.removeEventListener("hashchange", this.sendState);
       prefersDark.removeEventListener("change", this.sendState);
       this.#observer.disconnect();
     }
@@ -73,6 +84,7 @@
         // The query string stays behind: it can hold anything.
         context: { url: location.origin + location.pathname, record: this.options.record },
         memory: this.memory,
+        address: location.hash.startsWith(ADDRESS) ? location.hash.slice(ADDRESS.length) : "",
         root: new URL(this.options.root, location.href).href,
       });
     };
@@ -84,6 +96,7 @@
       this.dataset.connected = "true";
       if (type === "state") this.sendState();
       if (type === "resize") this.style.height = `${Number(detail.height)}px`;
+      if (type === "address") keepInAddress(String(detail.address));
       if (type === "token")
         this.send("token", await this.#grant().catch(() => ({ error: "offline" })));
       this.dispatchEvent(
