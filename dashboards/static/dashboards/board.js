@@ -23,6 +23,7 @@ import {
   Trash2,
 } from "copilot/vendor/icons.js";
 import { html, useEffect, useState } from "copilot/vendor/preact.js";
+import { useValues } from "./address.js";
 import { Filters, Grid } from "./grid.js";
 import { DeleteDialog, TitleDialog } from "./naming.js";
 import { pageOf, pathOf } from "./paths.js";
@@ -61,7 +62,7 @@ const DIALOGS = {
 /** @param {BoardProps} props */
 export function Board(props) {
   const { dashboard, shelf, open } = props;
-  const run = useResults(dashboard);
+  const run = useResults(dashboard, useValues(dashboard));
   const [isEditing, setEditing] = useState(false);
   const [dialog, setDialog] = useState("");
   const action = useAction();

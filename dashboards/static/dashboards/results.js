@@ -2,7 +2,6 @@
 
 import { api } from "copilot/lib/api.js";
 import { useEffect, useState } from "copilot/vendor/preact.js";
-import { useValues } from "./address.js";
 import { pathOf } from "./paths.js";
 
 /**
@@ -15,9 +14,11 @@ import { pathOf } from "./paths.js";
  * @typedef {ReturnType<typeof useResults>} Results
  */
 
-/** @param {import("./types.js").Dashboard} dashboard */
-export function useResults(dashboard) {
-  const [values, setValues] = useValues(dashboard);
+/**
+ * @param {import("./types.js").Dashboard} dashboard
+ * @param {[Record<string, any>, (values: Record<string, any>) => void]} state of its filters' values
+ */
+export function useResults(dashboard, [values, setValues]) {
   const [attempt, setAttempt] = useState(0);
   const [run, setRun] = useState(/** @type {Run} */ ({ results: {}, offered: {} }));
   const widgets = dashboard.widgets.toSorted((one, other) => one.id - other.id);

@@ -78,7 +78,7 @@ function FavoriteRun({ favorite }) {
 
 /** @param {{dashboard: Dashboard}} props */
 function DashboardRun({ dashboard }) {
-  const run = useResults(dashboard);
+  const run = useResults(dashboard, useState({}));
   if (!dashboard.layout.length)
     return html`<p class="muted">${gettext("This dashboard has no widgets yet.")}</p>`;
   return html`<${Filters} run=${run} /><${Grid} dashboard=${dashboard} run=${run} isNarrow />`;
