@@ -2676,6 +2676,10 @@ components:
         editable:
           type: boolean
         before: {}
+        currencyField:
+          anyOf:
+          - type: string
+          - type: 'null'
         choices:
           items:
             $ref: '#/components/schemas/Option'
@@ -3078,6 +3082,11 @@ components:
             maxItems: 8
             type: array
           - type: 'null'
+        version:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          description: The one that was changed; an old one gets a 409
       type: object
     Dashboards:
       properties:

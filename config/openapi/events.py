@@ -75,6 +75,7 @@ class CardField(Body):
     type: str
     editable: bool
     before: Any = None
+    currency_field: str | None = None
     choices: list[Option] = []
 
 

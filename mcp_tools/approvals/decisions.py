@@ -102,7 +102,8 @@ def _open(caller: Caller, proposal_id: str, approved: bool, values: Values) -> A
         log.record(unedited, outcome=AuditEntry.Outcome.REJECTED, proposal=proposal.id)
         return _announce(unedited, _decision(unedited, ok=True))
     try:
-        return approval_of(caller, proposal, edits_of(proposal, values or {}))
+        edits = edits_of(proposal, values or {}, is_typed=caller.entrance == PAGE)
+        return approval_of(caller, proposal, edits)
     except ToolError as error:
         log.record(unedited, error, proposal=proposal.id)
         return _still_pending(unedited, error.as_json())

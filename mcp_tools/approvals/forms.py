@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
+from mcp_tools.approvals import locales
 from mcp_tools.encoding import dumps
 
 Shown = dict[str, Any]  # a card's field, as JSON
@@ -51,14 +52,21 @@ class _Json(forms.JSONField):
 
 
 def rows_of(card: dict[str, Any]) -> list[dict[str, Any]]:
+    fields = {shown["k"]: shown for shown in card["fields"]}
+
+    def in_words(shown: Shown, side: str) -> str:
+        text = _in_words(shown, shown[side])
+        currency = fields.get(shown.get("currencyField"), {}).get(side)
+        return f"{text} {currency}" if currency and shown[side] is not None else text
+
     return [
         {
-            "k": shown["k"],
+            "k": name,
             "label": shown["label"],
-            "before": _in_words(shown, shown["before"]) if "before" in shown else "",
-            "after": _in_words(shown, shown["v"]),
+            "before": in_words(shown, "before") if "before" in shown else "",
+            "after": in_words(shown, "v"),
         }
-        for shown in card["fields"]
+        for name, shown in fields.items()
     ]
 
 
@@ -73,7 +81,7 @@ def _in_words(shown: Shown, value: Any) -> str:
             return ", ".join(labels.get(str(item), str(item)) for item in value)
         case list() | dict():
             return dumps(value)
-    return str(labels.get(str(value), value))
+    return labels.get(str(value)) or locales.write(shown["type"], value)
 
 
 def _field_for(shown: Shown) -> forms.Field:
@@ -92,9 +100,8 @@ def _field_for(shown: Shown) -> forms.Field:
         return forms.TypedChoiceField(empty_value=None, **options)
     if shown["type"] == "json":
         return _Json(widget=forms.Textarea({"rows": 3}), **options)
-    if isinstance(value, int | float):
-        number = forms.IntegerField if shown["type"] == "integer" else forms.FloatField
-        return number(widget=forms.TextInput, **options)
+    if value is not None:
+        options["initial"] = locales.write(shown["type"], value)
     is_long = len(str(value)) > MAX_LINE_CHARS or "\n" in str(value)
     widget = forms.Textarea({"rows": 4}) if is_long else forms.TextInput()
     return _Text(strip=False, widget=widget, **options)

@@ -21,8 +21,19 @@ ABSENT: Any = object()  # a new row has no "before", which is not the same as nu
 
 # An argument that says which record is meant. Editing it would approve some other write.
 _TARGET = re.compile(r"(^|_)(id|pk|uuid)s?$|[a-z]I[dD]s?$")
-_TYPES = {"integer": "integer", "number": "float", "boolean": "boolean", "string": "text"}
-_FORMATS = {"date": "date", "date-time": "datetime"}
+# A card's type for the JSON types or formats that an argument may have. A `Decimal` has two.
+_TYPES = {
+    ("boolean",): "boolean",
+    ("integer",): "integer",
+    ("number",): "float",
+    ("integer", "number"): "float",
+    ("number", "string"): "decimal",
+    ("integer", "number", "string"): "decimal",
+    ("date",): "date",
+    ("date-time",): "datetime",
+    ("date", "date-time"): "datetime",
+    ("duration",): "duration",
+}
 
 
 @dataclass(frozen=True)
@@ -34,12 +45,15 @@ class CardField:
     before: Any = ABSENT
     choices: Sequence[tuple[Any, Any]] = ()
     editable: bool = False
+    currency_field: str = ""  # for an amount, the `k` of the card's field that holds its currency
 
     def as_json(self) -> dict[str, Any]:
         shown = {"k": self.k, "v": self.v, "label": self.label or pretty_name(self.k)}
         shown |= {"type": self.type, "editable": self.editable}
         if self.before is not ABSENT:
             shown["before"] = self.before
+        if self.currency_field:
+            shown["currencyField"] = self.currency_field
         if self.choices:
             shown["choices"] = [{"value": value, "label": label} for value, label in self.choices]
         return {key: to_json(value) for key, value in shown.items()}
@@ -108,4 +122,10 @@ def _resolved(entry: Any, schema: dict[str, Any]) -> dict[str, Any]:
 def _type_of(entry: dict[str, Any], value: Any) -> str:
     if isinstance(value, dict | list):
         return "json"
-    return _FORMATS.get(entry.get("format", "")) or _TYPES.get(str(entry.get("type")), "text")
+    kinds = set[str]()
+    for option in entry.get("anyOf", [entry]):
+        kind = option.get("format") if (option.get("format"),) in _TYPES else option.get("type")
+        kinds.update(kind if isinstance(kind, list) else [kind or "null"])
+    # With no declared type, a number that is edited must at least stay a number.
+    otherwise = "float" if type(value) in (int, float) and kinds == {"null"} else "text"
+    return _TYPES.get(tuple(sorted(kinds - {"null"})), otherwise)

@@ -9,7 +9,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import NoReverseMatch, is_valid_path, reverse
-from django.utils import translation
+from django.utils import timezone, translation
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_deny
 from django.views.decorators.csrf import csrf_protect
@@ -41,11 +41,12 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponse:
     try:
         require_entry(caller)
         proposal = find_proposal(caller, id)
-        if request.method == "POST":
-            return _decide(request, caller, proposal)
+        with timezone.override(proposal.time_zone):
+            if request.method == "POST":
+                return _decide(request, caller, proposal)
+            return _show(request, caller, proposal, CardForm(proposal.as_card()))
     except Refusal as refusal:
         return _render(request, {"problem": refusal.message, "caller": caller}, refusal.status)
-    return _show(request, caller, proposal, CardForm(proposal.as_card()))
 
 
 # The write runs on another thread, which a transaction around the request would block on SQLite.

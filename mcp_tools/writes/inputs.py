@@ -30,7 +30,9 @@ _INPUT_TYPES: list[tuple[Any, str]] = [
     (forms.FloatField, "float"),
     (forms.IntegerField, "integer"),
     (forms.DateTimeField, "datetime"),
+    (forms.SplitDateTimeField, "datetime"),
     (forms.DateField, "date"),
+    (forms.DurationField, "duration"),
 ]
 
 

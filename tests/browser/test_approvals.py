@@ -121,12 +121,37 @@ def test_in_portuguese_an_amount_takes_a_comma_and_outdates_a_rival_card(visitor
     chat.audit("card-stale")
 
     readings = {"7.200": "7200", "7,2": "7.2", "7.25": "7.25", "0.250": "0.250", " ": None}
+    readings |= {"7,125": 7.125, "1234,125": "1234.125"}
     readings |= {"-1 200,5": "-1200.5", "1,234.50": "1,234.50", f"{BIG},01": f"{BIG}.01"}
     read = """async (typed) => {
         const { readNumber } = await import("copilot/chat/approval/decimals.js");
         return typed.map(readNumber);
     }"""
     assert chat.evaluate(read, list(readings)) == list(readings.values())
+
+
+def test_in_portuguese_a_functions_amount_is_read_as_it_was_typed(visitor, model, site):
+    ((number,),) = site.rows(
+        "SELECT number FROM demo_invoice i WHERE status = 'overdue' AND total > 1500"
+        " AND NOT EXISTS (SELECT 1 FROM demo_payment WHERE invoice_id = i.id) ORDER BY id LIMIT 1"
+    )
+    visitor.sign_in("manager")
+    visitor.set_cookies(django_language="pt-br")
+    visitor.go("/admin/")
+    chat = visitor.open_chat()
+    model.queue(Call("demo__record_payment", {"invoice_number": number, "amount": "12.50"}), "Ok.")
+    chat.ask("Registre o pagamento")
+    card = chat.frame.locator(".approval")
+    expect(chat.field("Amount")).to_have_value("12,50")
+
+    chat.field("Amount").fill("1,500.00")
+    card.get_by_role("button", name="Aprovar").click()
+    expect(card).to_contain_text("Escreva assim: 1234,5")
+    chat.photograph("card-unreadable")
+    chat.field("Amount").fill("1.500")
+    card.get_by_role("button", name="Aprovar").click()
+    expect(card).to_contain_class("applied")
+    assert site.rows("SELECT amount FROM demo_payment ORDER BY id DESC LIMIT 1") == [(1500,)]
 
 
 def test_a_page_that_updates_itself_hears_of_a_change_that_needs_no_card(chat, model, deal, page):

@@ -17,6 +17,7 @@ _KINDS: list[tuple[Any, str, dict[str, Any]]] = [
     (serializers.DecimalField, "decimal", {"type": "string", "description": "a decimal number"}),
     (serializers.DateTimeField, "datetime", {"type": "string", "format": "date-time"}),
     (serializers.DateField, "date", {"type": "string", "format": "date"}),
+    (serializers.DurationField, "duration", {"type": "string", "format": "duration"}),
     (serializers.ListSerializer, "json", {"type": "array", "items": {"type": "object"}}),
     (
         serializers.ManyRelatedField | serializers.ListField | serializers.MultipleChoiceField,

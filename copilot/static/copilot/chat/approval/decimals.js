@@ -1,9 +1,13 @@
-// Decimals as the user reads and types them. They stay text throughout, so no digit is lost.
+// Decimals and durations as the user reads and types them. They stay text, so no digit is lost.
 
 import { locale } from "copilot/blocks/format.js";
 
 const PLAIN = /^-?\d+(?:\.(\d{1,20}))?$/;
 const usesComma = (1.5).toLocaleString(locale).includes(",");
+const otherMark = usesComma ? "." : ",";
+const groupsByOtherMark = (10_000).toLocaleString(locale).includes(otherMark);
+const TWO_READINGS = /^-?[1-9]\d{0,2}\.\d{3}$/;
+const DURATION = /^(-?)P(?:([\d.]+)D)?(?:T(?:([\d.]+)H)?(?:([\d.]+)M)?(?:([\d.]+)S)?)?$/;
 const GROUPED = usesComma
   ? /^-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$/
   : /^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/;
@@ -19,9 +23,25 @@ export function showDecimal(text) {
 /** What an input starts with. @param {string} text */
 export const editableDecimal = (text) => (usesComma ? text.replace(".", ",") : text);
 
-/** For the server, which takes a point alone and refuses whatever is not understood here. @param {string} typed */
+/** For the server, which explains whatever is not understood here. @param {string} typed */
 export function readNumber(typed) {
   const text = typed.trim().replace(/(\d)\s(?=\d{3}(?!\d))/g, "$1");
-  const ungrouped = GROUPED.test(text) ? text.replaceAll(usesComma ? "." : ",", "") : text;
-  return (usesComma ? ungrouped.replace(/^(-?\d*),(\d+)$/, "$1.$2") : ungrouped) || null;
+  // "1.500" is 1500 only where that is how 1500 is written.
+  if (!groupsByOtherMark && text.includes(otherMark) && TWO_READINGS.test(text.replace(",", ".")))
+    return text;
+  const ungrouped = GROUPED.test(text) ? text.replaceAll(otherMark, "") : text;
+  const plain = usesComma ? ungrouped.replace(/^(-?\d*),(\d+)$/, "$1.$2") : ungrouped;
+  // As text the server would have to ask which reading is meant. So short a number loses no digit.
+  return TWO_READINGS.test(plain) ? Number(plain) : plain || null;
+}
+
+/** "PT8H30M" is "8 h 30 min", which the server also reads. @param {string} text */
+export function showDuration(text) {
+  const match = DURATION.exec(text);
+  if (!match) return text;
+  const parts = ["d", "h", "min", "s"].flatMap((unit, at) => {
+    const amount = Number(match[at + 2] ?? 0);
+    return amount ? [`${editableDecimal(amount.toFixed(6).replace(/\.?0+$/, ""))} ${unit}`] : [];
+  });
+  return parts.length ? match[1] + parts.join(" ") : "0 s";
 }

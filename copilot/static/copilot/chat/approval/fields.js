@@ -4,26 +4,32 @@
 import { gettext, interpolate, language } from "copilot/lib/i18n.js";
 import { Field } from "copilot/ui/field.js";
 import { html } from "copilot/vendor/preact.js";
-import { editableDecimal, readNumber, showDecimal } from "./decimals.js";
+import { editableDecimal, readNumber, showDecimal, showDuration } from "./decimals.js";
 
-/** @typedef {{k: string, v: any, label: string, type: string, before?: any, choices?: any[], editable: boolean}} CardField */
+/** @typedef {{k: string, v: any, label: string, type: string, before?: any, choices?: any[], editable: boolean, currencyField?: string}} CardField */
 
 /**
  * @param {{fields: CardField[], values?: Record<string, any>, errors?: Record<string, any>,
  *   isOpen?: boolean, onChange: (edit: object) => void}} props
  */
 export function Fields({ fields, values = {}, errors = {}, isOpen, onChange }) {
+  const current = (/** @type {CardField} */ field) =>
+    field.k in values ? values[field.k] : field.v;
   return fields.map((field) => {
-    const value = field.k in values ? values[field.k] : field.v;
+    const value = current(field);
+    const unit = fields.find(({ k }) => k === field.currencyField);
+    const currency = unit && current(unit);
     const error = [errors[field.k] ?? []].flat().join(" ");
-    const isChanged = "before" in field && asText(field.before) !== asText(value);
-    const before = isChanged && show(field, field.before);
+    const isChanged =
+      "before" in field && (asText(field.before) !== asText(value) || unit?.before !== currency);
+    const before = isChanged && showIn(unit?.before, field, field.before);
     if (isOpen && field.editable) {
-      return html`<${Field} key=${field.k} label=${field.label} error=${error}
+      const label = currency ? `${field.label} (${currency})` : field.label;
+      return html`<${Field} key=${field.k} label=${label} error=${error}
         hint=${before && interpolate(gettext("Was: %(value)s"), { value: before })}
         ...${control(field, value, (edited) => onChange({ [field.k]: edited }))} />`;
     }
-    const after = show(field, value);
+    const after = showIn(currency, field, value);
     return html`<dl key=${field.k} class="change">
       <dt>${field.label}</dt>
       <dd>
@@ -45,6 +51,10 @@ function choicesOf({ choices, type }) {
   ];
 }
 
+/** @param {string | undefined} currency @param {CardField} field @param {any} value */
+const showIn = (currency, field, value) =>
+  currency && value !== null ? `${show(field, value)} ${currency}` : show(field, value);
+
 /** @param {CardField} field @param {any} value @returns {string} */
 function show(field, value) {
   if (value === null || value === undefined || value === "") return gettext("(empty)");
@@ -59,6 +69,7 @@ function show(field, value) {
     const time = field.type === "date" ? { timeZone: "UTC" } : { timeStyle: "short" };
     return new Date(value).toLocaleString(language, { dateStyle: "medium", ...time });
   }
+  if (field.type === "duration") return showDuration(asText(value));
   return ["decimal", "float"].includes(field.type) ? showDecimal(asText(value)) : asText(value);
 }
 
@@ -85,6 +96,8 @@ function control(field, value, set) {
     case "decimal":
     case "float":
       return { inputmode: "decimal", ...input(editableDecimal(text), readNumber) };
+    case "duration":
+      return input(showDuration(text), orNull);
     case "date":
       return { type: "date", ...input(text, orNull) };
     case "datetime":
