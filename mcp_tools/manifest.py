@@ -9,9 +9,9 @@ from django.db import models
 from django.db.models import QuerySet
 from django.forms import BaseModelForm
 
-from mcp_tools.policy.columns import Column, annotation_column, currency_field, field_column
+from mcp_tools.policy.columns import Column
 from mcp_tools.policy.secrets import is_secret_field
-from mcp_tools.policy.translations import original_name
+from mcp_tools.policy.selection import select_columns
 
 if TYPE_CHECKING:
     from mcp_tools.caller import Caller
@@ -36,6 +36,8 @@ class ModelTools:
     readonly_fields: Sequence[str] = ()
     annotations: Mapping[str, Any] = {}
     units: Mapping[str, str] = {}  # by field or annotation
+    metrics: Mapping[str, Any] = {}
+    time_field: str = ""
     glossary: Mapping[str, str] = {}
     examples: Sequence[tuple[str, str]] = ()
     starters: Sequence[Any] = ()  # questions that the chat offers
@@ -44,11 +46,11 @@ class ModelTools:
     def __init__(self, model: type[models.Model]) -> None:
         self.model = model
         self.namespace = self.namespace or model._meta.app_label
-        self._columns: dict[tuple[tuple[str, ...], frozenset[str]], dict[str, Column]] = {}
+        self._columns: dict[tuple[Any, ...], dict[str, Column]] = {}
 
     def get_queryset(self, caller: Caller) -> QuerySet[Any]:
-        """The rows that the caller may see. Nothing else decides that."""
-        return self.model._default_manager.all()
+        """The rows that the caller may see. Here, those whose required parents are visible."""
+        return caller.access.parents.narrow(self.model._default_manager.all())
 
     def has_permission(self, caller: Caller, verb: str, obj: Any = None) -> bool:
         """The floor. A write asks again with its row as `obj`; a read never does."""
@@ -71,6 +73,10 @@ class ModelTools:
 
     def get_search_fields(self, caller: Caller) -> Sequence[str]:
         return self.search_fields
+
+    def search_rows(self, caller: Caller, text: str, lookups: list[str]) -> QuerySet[Any] | None:
+        """The rows that a search of your own finds. None: look for each word in `lookups`."""
+        return None
 
     def get_form(self, caller: Caller, obj: Any = None) -> type[BaseModelForm[Any]] | None:
         """The form of a write; `obj` is None for a new row. None: one made from the model."""
@@ -97,37 +103,25 @@ class ModelTools:
         meta = self.model._meta
         return f"{meta.app_label}.{get_permission_codename(VERBS[verb], meta)}"
 
+    def shows_link(self, caller: Caller, field: Any) -> bool:
+        """Whether the caller sees this many-to-many field."""
+        return field.name in self.get_fields(caller) and field.name not in self.get_masked(caller)
+
     def columns(self, masked: frozenset[str], caller: Caller) -> dict[str, Column]:
         """Built once for each way in which callers see the model."""
-        key = (tuple(self.get_fields(caller)), masked)
+        names = tuple(self.get_fields(caller))
+        key = (names, masked, caller.language)
         if key not in self._columns:
-            self._columns[key] = {c.name: self._with_unit(c) for c in self._build_columns(*key)}
+            concrete = self.model._meta.concrete_fields
+            stored = {name: field for field in concrete for name in (field.name, field.attname)}
+            fields = [f for f in map(stored.get, names) if f and not is_secret_field(f)]
+            columns = select_columns(self.model, fields, self.annotations, masked)
+            self._columns[key] = {name: self._with_unit(each) for name, each in columns.items()}
         return self._columns[key]
 
     def _with_unit(self, column: Column) -> Column:
         has_unit = column.name in self.units and not (column.is_masked or column.currency)
         return replace(column, unit=self.units[column.name]) if has_unit else column
-
-    def _build_columns(self, names: Sequence[str], masked: frozenset[str]) -> list[Column]:
-        concrete = self.model._meta.concrete_fields
-        stored = {name: field for field in concrete for name in (field.name, field.attname)}
-        # A mask covers a translated field in every language.
-        covered = {original_name(stored[name]) for name in masked if name in stored}
-        columns: dict[str, Column] = {}
-        for field in map(stored.get, names):
-            if field is None or is_secret_field(field):
-                continue
-            is_masked, currency = original_name(field) in covered, None
-            if unit := currency_field(field):
-                # An amount means nothing without its currency.
-                is_masked |= unit.name in covered
-                currency = columns.setdefault(unit.name, field_column(unit, unit.name in covered))
-            column = field_column(field, is_masked, None if is_masked else currency)
-            columns.setdefault(field.name, column)
-        return [*columns.values()] + [
-            annotation_column(self.model, name, expression, is_masked=name in masked)
-            for name, expression in self.annotations.items()
-        ]
 
 
 class WholeModel(ModelTools):

@@ -9,6 +9,7 @@ pytest_plugins = [
     "tests.support.data",
     "tests.support.servers",
     "tests.support.cast",
+    "tests.market.fixtures",
     "tests.support.fake_providers.fixtures",
 ]
 

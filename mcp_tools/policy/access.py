@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from django.apps import apps
@@ -14,10 +14,13 @@ from mcp_tools.caller import Caller
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.features import Feature
 from mcp_tools.manifest import ModelTools, WholeModel
+from mcp_tools.policy import links
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.matrix import ChatOnlyTool, Matrix
-from mcp_tools.policy.secrets import is_secret_model
-from mcp_tools.policy.tables import Table, link_ends, link_table
+from mcp_tools.policy.parents import Parents
+from mcp_tools.policy.proxies import table_of_proxies
+from mcp_tools.policy.secrets import is_secret_field, is_secret_model
+from mcp_tools.policy.tables import Table
 from mcp_tools.registry import registry
 from mcp_tools.tools.base import ModelTool, Tool
 
@@ -39,6 +42,7 @@ class Access:
         self._objections: dict[str, str | None] = {}
         self._feature_objections: dict[Feature, str | None] = {}
         self._views: dict[ModelTools, Table] = {}
+        self._tables: dict[type[models.Model], Table | None] = {}
 
     @cached_property
     def known(self) -> dict[str, Tool]:
@@ -94,11 +98,11 @@ class Access:
         return self._lacking_feature(tool) or self._matrix.objection(tool)
 
     def table(self, model: type[models.Model]) -> Table | None:
-        """The model as the caller sees it, if they may list it."""
-        for tool in self._list_tools.get(model._meta.db_table, ()):
-            if self.objection(tool) is None:
-                return self.view(tool.manifest)
-        return None
+        """The model as the caller sees it, if they may list it. A proxy gives its model's."""
+        concrete = _concrete(model)
+        if table := self._listed_table(concrete):
+            return table
+        return self._tags.get(concrete) if links.is_tag_model(concrete) else None
 
     def view(self, manifest: ModelTools) -> Table:
         """The model as this manifest shows it. The caller's permission is not checked here."""
@@ -111,33 +115,74 @@ class Access:
             )
         return self._views[manifest]
 
-    def link(self, field: models.ManyToManyField[Any, Any]) -> Table | None:
+    def link(self, field: Any, model: type[models.Model] | None = None) -> Table | None:
         """A many-to-many table. One that has a manifest of its own is held to it."""
-        near, far = link_ends(field)
-        if near.model._meta.db_table in self._manifests:
-            return self.table(near.model)
+        if not links.is_link(field):
+            return None
+        near, far = links.link_ends(field, model)
+        within = None
+        if not links.is_generic(field) and _concrete(far.model) in self._manifests:
+            return self.table(far.model)
+        if far.model in registry.manifests and not (within := self.table(far.model)):
+            return None
         source, target = self.table(near.related_model), self.table(far.related_model)
         if source and target and source.database == target.database:
-            return link_table(field, source, target)
+            return links.link_table(field, source, target, within)
         return None
 
     @cached_property
     def tables(self) -> dict[str, Table]:
         """What SQL may read, by database name."""
         with self.caller.activated():
-            tables = list(self._listed())
-            links = [self.link(field) for table in tables for field in _many_to_many(table)]
-            everything = [*self._unregistered(), *filter(None, links), *tables]
-        return {table.db_name: table for table in sorted(everything, key=lambda t: t.db_name)}
+            listed = sorted(self._listed(), key=lambda table: _precedence(table.model))
+            pairs = [self.link(f, t.model) for t in listed for f in t.model._meta.many_to_many]
+            everything = [*self._tags.values(), *self._unregistered(), *filter(None, pairs)]
+        return dict(sorted({table.db_name: table for table in [*everything, *listed]}.items()))
+
+    @cached_property
+    def parents(self) -> Parents:
+        return Parents(lambda model: self._views_among(self._manifests.get(_concrete(model), {})))
+
+    def withholds(self, field: Any) -> bool:
+        """Whether the field is kept from the caller wherever it appears."""
+        return is_secret_field(field)
 
     def any_table(self, test: Callable[[Table], bool]) -> bool:
         """As with `tables`, but it stops at the first that passes."""
         return any(map(test, self._listed())) or any(map(test, self._unregistered()))
 
     def _listed(self) -> Iterator[Table]:
-        for tools in self._list_tools.values():
-            if table := self.table(tools[0].manifest.model):
-                yield table
+        return filter(None, map(self._listed_table, self._list_tools))
+
+    def _listed_table(self, model: type[models.Model]) -> Table | None:
+        if model not in self._tables:
+            permitted = filter(self.permits, self._list_tools.get(model, ()))
+            views = self._views_among(tool.manifest for tool in permitted)
+            is_whole = not views or not views[0].model._meta.proxy
+            self._tables[model] = next(iter(views), None) if is_whole else table_of_proxies(views)
+        return self._tables[model]
+
+    def _views_among(self, manifests: Iterable[ModelTools]) -> list[Table]:
+        """Of the manifests over one model: the model's own, or else those of its proxies."""
+        views = [self.view(manifest) for manifest in manifests]
+        return [view for view in views if not view.model._meta.proxy][:1] or views
+
+    @cached_property
+    def _tags(self) -> dict[type[models.Model], Table]:
+        """Whoever sees a field of tags sees their names, unless a manifest or a rule says no."""
+        uses: dict[type[models.Model], list[tuple[Any, Table]]] = {}
+        with self.caller.activated():
+            for table in self._listed():
+                for field in filter(links.is_tags, table.model._meta.many_to_many):
+                    if table.manifest and table.manifest.shows_link(self.caller, field):
+                        uses.setdefault(_concrete(field.related_model), []).append((field, table))
+        return {
+            model: links.tags_in_use(found)
+            for model, found in uses.items()
+            if not any(map(self._matrix.objection, self._list_tools.get(model, ())))
+            and model not in registry.manifests
+            and not any(field.through in registry.manifests for field, _table in found)
+        }
 
     def _judge(self, tool: Tool) -> str | None:
         scope = "read" if tool.risk == "read" else "write"
@@ -172,7 +217,7 @@ class Access:
             target: Any = field
             while target.is_relation:
                 target = target.target_field
-                for other in self._manifests.get(target.model._meta.db_table, ()):
+                for other in self._manifests.get(_concrete(target.model), ()):
                     if target.name in other.get_masked(self.caller):
                         masked.add(field.name)
         return masked
@@ -180,11 +225,12 @@ class Access:
     def _unregistered(self) -> list[Table]:
         if not (conf.FULL_SCHEMA.get() and self.caller.is_superuser):
             return []
+        exposed = {model._meta.db_table for model in self._manifests}
         return [
             self.view(WholeModel(model))
-            for model in apps.get_models(include_auto_created=True)
+            for model in sorted(apps.get_models(True), key=_precedence)
             if not (model._meta.proxy or is_secret_model(model))
-            and model._meta.db_table not in self._manifests
+            and model._meta.db_table not in exposed
         ]
 
     @cached_property
@@ -196,23 +242,28 @@ class Access:
         return {tool.wire_name: tool for tool in self.known.values()}
 
     @cached_property
-    def _manifests(self) -> dict[str, dict[ModelTools, list[ModelTool]]]:
-        """By table name, which a model shares with its proxies."""
-        found: dict[str, dict[ModelTools, list[ModelTool]]] = {}
+    def _manifests(self) -> dict[type[models.Model], dict[ModelTools, list[ModelTool]]]:
+        """By concrete model, so that a model's and its proxies' are together."""
+        found: dict[type[models.Model], dict[ModelTools, list[ModelTool]]] = {}
         for tool in self.known.values():
             if isinstance(tool, ModelTool):
-                manifests = found.setdefault(tool.manifest.model._meta.db_table, {})
+                manifests = found.setdefault(_concrete(tool.manifest.model), {})
                 manifests.setdefault(tool.manifest, []).append(tool)
         return found
 
     @cached_property
-    def _list_tools(self) -> dict[str, list[ModelTool]]:
+    def _list_tools(self) -> dict[type[models.Model], list[ModelTool]]:
         found = {
-            name: [tool for tools in manifests.values() for tool in tools if tool.verb == "list"]
-            for name, manifests in self._manifests.items()
+            model: [tool for tools in manifests.values() for tool in tools if tool.verb == "list"]
+            for model, manifests in self._manifests.items()
         }
-        return {name: tools for name, tools in found.items() if tools}
+        return {model: tools for model, tools in found.items() if tools}
 
 
-def _many_to_many(table: Table) -> list[models.ManyToManyField[Any, Any]]:
-    return list(table.model._meta.many_to_many)
+def _concrete(model: type[models.Model]) -> type[models.Model]:
+    return model._meta.concrete_model or model
+
+
+def _precedence(model: type[models.Model]) -> tuple[bool, int]:
+    """Of the models over one table, SQL gets the one that makes it, or else the widest."""
+    return _concrete(model)._meta.managed, len(model._meta.concrete_fields)

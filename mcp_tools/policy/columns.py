@@ -8,9 +8,9 @@ from django.db.models import Expression, F, OuterRef, Subquery
 from django.utils.functional import cached_property
 
 from mcp_tools.policy.masks import mask
-from mcp_tools.policy.scope import multiplies_rows
+from mcp_tools.policy.scope import fields_read, multiplies_rows
 from mcp_tools.policy.translations import in_active_language, is_translated, without_rewriting
-from mcp_tools.policy.types import ColumnType, conversion_of, type_of
+from mcp_tools.policy.types import ColumnType, Conversion, conversion_of, type_of
 
 __all__ = ["Column", "ColumnType", "annotation_column", "currency_field", "field_column", "type_of"]
 
@@ -26,6 +26,7 @@ class Column:
     annotation: Expression | None = None
     currency: Column | None = None  # of an amount of money; it is a column of the same table
     unit: str = ""  # from the manifest: a currency code, or a suffix such as "kg"
+    sources: frozenset[Any] = frozenset()  # the fields that an annotation is made from
 
     @property
     def is_plain(self) -> bool:
@@ -45,13 +46,16 @@ class Column:
     @property
     def is_converted(self) -> bool:
         """Whether the database holds something other than the ORM's value, such as cents."""
-        return not self.is_masked and conversion_of(self.value_field) is not None
+        return not self.is_masked and self._conversion is not None
 
     @property
     def is_comparable(self) -> bool:
         """Whether the ORM's comparisons and ordering are true of the values that it gives."""
-        conversion = conversion_of(self.value_field)
-        return not self.is_masked and (conversion is None or conversion.keeps_order)
+        return not self.is_masked and (self._conversion is None or self._conversion.keeps_order)
+
+    @cached_property
+    def _conversion(self) -> Conversion | None:
+        return conversion_of(self.value_field)
 
     @property
     def is_array(self) -> bool:
@@ -119,4 +123,5 @@ def annotation_column(
         # In a sub-query of its own, its joins can neither repeat rows nor inflate another sum.
         own_row = trial.filter(pk=OuterRef("pk")).order_by().values("mcp_value")[:1]
         expression = Subquery(own_row, output_field=field)
-    return Column(name, name, field, is_masked, expression)
+    sources = frozenset(fields_read(trial.query.annotations["mcp_value"]))
+    return Column(name, name, field, is_masked, expression, sources=sources)

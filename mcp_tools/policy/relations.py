@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any
 from django.db import models
 from django.db.models import OuterRef, QuerySet
 
-from mcp_tools.policy.tables import Table, link_ends
+from mcp_tools.policy.columns import Column
+from mcp_tools.policy.links import is_link, is_tags, link_ends
+from mcp_tools.policy.tables import Table
+from mcp_tools.policy.translations import is_translated
 
 if TYPE_CHECKING:
     from mcp_tools.policy.access import Access
@@ -22,6 +25,7 @@ class Relation:
     is_many: bool
     # A many-to-many relation's table, with its keys to the source and to the target.
     link: tuple[Table, str, str] | None = None
+    tag_name: Column | None = None  # people know tags by their names, and not by their keys
 
     def related(self, targets: QuerySet[Any]) -> QuerySet[Any]:
         """A sub-query with a row for each of `targets` that belongs to the outer query's row."""
@@ -44,18 +48,24 @@ def relations_of(access: Access, table: Table) -> dict[str, Relation]:
 def _relation(access: Access, source: Table, field: Any) -> Relation | None:
     is_reverse = isinstance(field, models.ForeignObjectRel)
     forward = field.field if is_reverse else field
-    if not isinstance(forward, models.ForeignKey | models.ManyToManyField):
+    if not (isinstance(forward, models.ForeignKey) or is_link(forward)):
         return None
     target = access.table(field.related_model)
     if target is None or target.database != source.database:
         return None
-    if isinstance(forward, models.ManyToManyField):
-        pairs = access.link(forward)
-        near, far = link_ends(forward)[:: -1 if is_reverse else 1]
+    if is_link(forward):
+        owner = (target if is_reverse else source).model
+        pairs = access.link(forward, owner)
+        near, far = link_ends(forward, owner)[:: -1 if is_reverse else 1]
         if not (pairs and pairs.plain_column(near) and pairs.plain_column(far)):
             return None
-        link = (pairs, near.attname, far.attname)
-        return Relation(target, near.target_field.attname, far.target_field.attname, True, link)
+        ends = near.target_field.attname, far.target_field.attname
+        name = None
+        if is_tags(forward) and not is_reverse:
+            name = target.plain_column(field.related_model._meta.get_field("name"))
+        return Relation(target, *ends, True, (pairs, near.attname, far.attname), name)
+    if is_translated(forward):
+        return None  # which row it leads to depends on the language; each language has its own key
     if not (target if is_reverse else source).plain_column(forward):
         return None
     if is_reverse:

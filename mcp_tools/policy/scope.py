@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.db.models.expressions import Col
 from django.db.models.sql.datastructures import Join
 from django.db.models.sql.query import Query
 
@@ -16,6 +17,11 @@ def each_row_once(scope: QuerySet[Any]) -> QuerySet[Any]:
     return everything.filter(pk__in=scope.values("pk"))
 
 
+def may_hide_rows(query: Query) -> bool:
+    # Soft deletion has a query class of its own, which adds its filter while compiling.
+    return bool(query.where) or type(query) is not Query or not _is_simple(query)
+
+
 def multiplies_rows(query: Query) -> bool:
     return bool(query.extra_tables) or any(
         isinstance(join, Join)
@@ -23,6 +29,17 @@ def multiplies_rows(query: Query) -> bool:
         and query.alias_refcount[alias]
         for alias, join in query.alias_map.items()
     )
+
+
+def fields_read(node: Any) -> set[Any]:
+    """The fields that a query's conditions and annotations, or a resolved expression, read."""
+    if isinstance(node, Col):
+        return {node.target}
+    if isinstance(node, Query):
+        parts = [node.where, *node.annotations.values(), *node.select, *node.combined_queries]
+    else:
+        parts = node.get_source_expressions() if hasattr(node, "get_source_expressions") else []
+    return set().union(*map(fields_read, parts))
 
 
 def _is_simple(query: Query) -> bool:

@@ -9,7 +9,7 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Expression, F, QuerySet
 from django.utils.functional import cached_property
 
-from mcp_tools.policy.columns import Column, field_column
+from mcp_tools.policy.columns import Column
 from mcp_tools.policy.scope import each_row_once
 from mcp_tools.policy.translations import without_rewriting
 
@@ -28,6 +28,8 @@ class Table:
     get_columns: Callable[[], dict[str, Column]]
     get_scope: Callable[[], QuerySet[Any]]
     manifest: ModelTools | None = None  # a many-to-many table has none
+    name: str = ""  # in SQL, where that is not the model's table
+    note: str = ""  # for the model, after the manifest's description
 
     @cached_property
     def columns(self) -> dict[str, Column]:
@@ -35,11 +37,11 @@ class Table:
 
     @property
     def db_name(self) -> str:
-        return db_name_of(self.model)
+        return self.name or db_name_of(self.model)
 
     @property
     def description(self) -> str:
-        return str(self.manifest.description) if self.manifest else ""
+        return f"{self.manifest.description if self.manifest else ''} {self.note}".strip()
 
     @property
     def database(self) -> str:
@@ -95,32 +97,3 @@ def key_fields(model: type[models.Model]) -> list[models.Field[Any, Any]]:
     while fields[0].remote_field and fields[0].remote_field.parent_link:
         fields = [fields[0].target_field]
     return fields
-
-
-def link_ends(field: models.ManyToManyField[Any, Any]) -> tuple[Any, Any]:
-    """The two foreign keys of a many-to-many field's table."""
-    meta = field.remote_field.through._meta  # type: ignore[union-attr]
-    return meta.get_field(field.m2m_field_name()), meta.get_field(field.m2m_reverse_field_name())
-
-
-def link_table(field: models.ManyToManyField[Any, Any], source: Table, target: Table) -> Table:
-    """A many-to-many table, holding the pairs whose ends are both visible."""
-    ends = link_ends(field)
-    through = ends[0].model
-
-    def get_scope() -> QuerySet[Any]:
-        visible = {
-            f"{end.attname}__in": table.rows().values(end.target_field.attname)
-            for end, table in zip(ends, (source, target), strict=True)
-        }
-        pairs: QuerySet[Any] = through._default_manager.using(source.database)
-        return pairs.filter(**visible)
-
-    def get_columns() -> dict[str, Column]:
-        own = {"id": field_column(through._meta.pk)} if through._meta.auto_created else {}
-        return own | {
-            end.name: field_column(end, is_masked=table.masks(end.target_field))
-            for end, table in zip(ends, (source, target), strict=True)
-        }
-
-    return Table(through, get_columns, get_scope)

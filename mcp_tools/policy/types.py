@@ -59,7 +59,7 @@ def conversion_of(field: models.Field[Any, Any]) -> Conversion | None:
     if field.get_internal_type() == "ArrayField":
         return Conversion("json") if conversion_of(field.base_field) else None  # type: ignore[attr-defined]
     converters = field.get_db_converters(connection)
-    if all(getattr(each, "__func__", 0) is models.JSONField.from_db_value for each in converters):
+    if all(str(getattr(each, "__module__", "")).startswith("django.") for each in converters):
         return None
     return _try_converters(field, id(field))
 

@@ -1,42 +1,48 @@
 """Filters and search. A relation is crossed by a sub-query over the rows that the caller sees."""
 
+import re
 from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import Any
 
+from django.db import connections
 from django.db.models import Exists, Q, QuerySet
-from django.utils.text import smart_split, unescape_string_literal
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
+from mcp_tools.policy import refusals
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.columns import Column, ColumnType
 from mcp_tools.policy.tables import Table
-from mcp_tools.reads.paths import COMPARISONS, Path, resolve, unknown_lookup
+from mcp_tools.reads.paths import COMPARISONS, TEXT_LOOKUPS, Path, resolve, unknown_lookup
+from mcp_tools.reads.search import Search, search_for
 from mcp_tools.reads.values import is_bare_date, parse_as, parse_for
 
-TEXT_LOOKUPS = ["iexact", "contains", "icontains"]
-TEXT_LOOKUPS += ["startswith", "istartswith", "endswith", "iendswith"]
+ARRAY_LOOKUPS = ["exact", "isnull", "contains", "contained_by", "overlap"]
 DATE_PARTS = ["year", "quarter", "month", "week", "day", "iso_week_day", "week_day"]
 PARTS: dict[str, list[str]] = {"date": DATE_PARTS, "datetime": ["date", *DATE_PARTS, "hour"]}
 MAX_LIST_VALUES = 1000
-MAX_SEARCH_WORDS = 20
 # SQLite refuses a long pattern only on reaching a row, which may be a hidden one.
 MAX_PATTERN_CHARS = 2000
+# SQLite's LIKE knows the case of ASCII letters only. Its REGEXP is Python's, which knows all.
+_PATTERNS = {"iexact": r"\A{}\Z", "icontains": "{}", "istartswith": r"\A{}", "iendswith": r"{}\Z"}
 
 Filter = tuple[Path, Any]
 
 
-def matching(access: Access, table: Table, filters: dict[str, Any], search: str) -> QuerySet[Any]:
+def matching(
+    access: Access, table: Table, filters: dict[str, Any], search: str | Search
+) -> QuerySet[Any]:
     conditions = [(resolve(access, table, name), value) for name, value in filters.items()]
-    searched = _search_paths(access, table) if search.strip() else []
-    rows = _rows(table, [*(path for path, _value in conditions), *searched])
+    if isinstance(search, str):
+        search = search_for(access, table, search)
+    rows = _rows(table, [*(path for path, _value in conditions), *search.paths])
     rows = rows.filter(_all_of(conditions))
-    for word in list(smart_split(search))[:MAX_SEARCH_WORDS]:
-        if len(word) > 1 and word[0] in "\"'" and word[0] == word[-1]:
-            word = unescape_string_literal(word)
-        rows = rows.filter(reduce(or_, (_all_of([(path, word)]) for path in searched)))
+    if search.found is not None:
+        return rows.filter(pk__in=search.found.values("pk"))
+    for word in search.words:
+        rows = rows.filter(reduce(or_, (_all_of([(path, word)]) for path in search.paths)))
     return rows
 
 
@@ -51,7 +57,7 @@ def _all_of(filters: list[Filter]) -> Q:
     for path, value in filters:
         if not path.hops:
             assert path.column
-            condition &= _compare(path, path.column, value)
+            condition &= compare(path, path.column, value)
         elif _asks_for_absence(path, value):
             present = replace(path, rest=(*path.rest[:-1], "isnull"))
             condition &= ~_crossing([(present, False)])
@@ -72,7 +78,9 @@ def _crossing(filters: list[Filter]) -> Q:
                 continue  # any related row will do
             if len(relation.target.key) != 1:
                 raise unknown_lookup(path, ["isnull"])
-            path = replace(path, column=relation.target.key[0])
+            given = value if isinstance(value, list) else [value]
+            name = relation.tag_name if all(isinstance(item, str) for item in given) else None
+            path = replace(path, column=name or relation.target.key[0])
         inner.append((path, value))
     targets = _rows(relation.target, [path for path, _value in inner]).filter(_all_of(inner))
     return Q(Exists(relation.related(targets)))
@@ -84,13 +92,21 @@ def _asks_for_absence(path: Path, value: Any) -> bool:
     return value is None and path.rest in ((), ("exact",))
 
 
-def _compare(path: Path, column: Column, value: Any) -> Q:
+def compare(path: Path, column: Column, value: Any) -> Q:
     part, lookup = _split_lookup(path, column)
     if lookup == "isnull":
         return Q(**{f"{column.alias}__isnull": parse_as("boolean", value, path.name)})
     if value is None and lookup in ("exact", "ne"):
         return Q(**{f"{column.alias}__isnull": lookup == "exact"})
-    if lookup == "exact" and isinstance(value, list) and column.type != "json":
+    # Empty text is not masked, so asking for it is true of the value.
+    if not (column.is_masked and value == "" and lookup in ("exact", "ne")):
+        replace(path, column=column).require_comparable()
+    if column.is_converted and (part or lookup in TEXT_LOOKUPS):
+        raise refusals.converted_value(column)
+    if column.element and not part:
+        items = _as_list(path, "in", value)
+        return Q(**{f"{column.alias}__{lookup}": [parse_for(column.element, i) for i in items]})
+    if lookup == "exact" and isinstance(value, list) and (part or column.type != "json"):
         lookup = "in"
     values = _as_list(path, lookup, value)
     if column.type == "datetime" and not part and all(map(is_bare_date, values)):
@@ -107,17 +123,27 @@ def _compare(path: Path, column: Column, value: Any) -> Q:
         return Q(**{f"{target}__gte": values[0], f"{target}__lte": values[1]})
     if lookup == "ne":
         return ~Q(**{target: values[0]}) | Q(**{f"{column.alias}__isnull": True})
+    if lookup in _PATTERNS and not values[0].isascii() and _is_on_sqlite(path):
+        return Q(**{f"{target}__iregex": _PATTERNS[lookup].format(re.escape(values[0]))})
     return Q(**{f"{target}__{lookup}": values if lookup == "in" else values[0]})
 
 
+def _is_on_sqlite(path: Path) -> bool:
+    return path.table is not None and connections[path.table.database].vendor == "sqlite"
+
+
 def _split_lookup(path: Path, column: Column) -> tuple[str, str]:
-    parts = PARTS.get(column.type, [])
+    parts = ["len"] if column.is_array else PARTS.get(column.type, [])
     rest = list(path.rest)
     part = rest.pop(0) if rest and rest[0] in parts else ""
-    if column.type == "json":
-        valid = ["exact", "isnull"]
+    if column.is_masked:
+        if set(rest) - {"exact", "ne", "isnull"}:
+            raise refusals.masked_value(column, path.table)
+        valid = COMPARISONS
+    elif column.type == "json" and not part:
+        valid = ARRAY_LOOKUPS if column.is_array else ["exact", "isnull"]
     else:
-        is_text = column.type == "text" and (column.is_masked or not column.field.is_relation)
+        is_text = column.type in ("text", "integer") and not column.field.is_relation
         valid = COMPARISONS + TEXT_LOOKUPS if is_text else COMPARISONS
     lookup = "__".join(rest) or "exact"
     if lookup not in valid:
@@ -139,23 +165,3 @@ def _as_list(path: Path, lookup: str, value: Any) -> list[Any]:
         named = {"name": path.name, "limit": MAX_PATTERN_CHARS}
         raise ToolError(message % named, "invalid_arguments")
     return values
-
-
-_SEARCH_PREFIXES = {"^": "istartswith", "=": "iexact"}
-
-
-def _search_paths(access: Access, table: Table) -> list[Path]:
-    declared = table.manifest.get_search_fields(access.caller) if table.manifest else ()
-    paths = []
-    for name in declared or list(table.columns):
-        try:
-            path = resolve(access, table, name.lstrip("^=@"))
-        except ToolError:
-            continue  # this caller does not see that field
-        column = path.column
-        if column and column.type == "text" and not column.field.is_relation:
-            own = path.rest[-1] if path.rest and path.rest[-1] in TEXT_LOOKUPS else "icontains"
-            paths.append(replace(path, rest=(_SEARCH_PREFIXES.get(name[0], own),)))
-    if not paths:
-        raise ToolError(_("There is no text here to search. Use filters."), "invalid_arguments")
-    return paths

@@ -7,6 +7,7 @@ from django.db.models import Subquery
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError, suggest
+from mcp_tools.policy import refusals
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.relations import Relation, relations_of
@@ -14,6 +15,8 @@ from mcp_tools.policy.tables import Table
 
 MAX_HOPS = 5
 COMPARISONS = ["exact", "ne", "in", "isnull", "gt", "gte", "lt", "lte", "range"]
+TEXT_LOOKUPS = ["iexact", "contains", "icontains"]
+TEXT_LOOKUPS += ["startswith", "istartswith", "endswith", "iendswith"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,14 @@ class Path:
     hops: tuple[tuple[str, Relation], ...]
     column: Column | None  # none where the path ends at a relation to many rows
     rest: tuple[str, ...]  # the look-up, if any
+    table: Table | None = None  # the column's
+
+    def require_comparable(self) -> None:
+        """Refuse to compare or sort by a mask, or by what is stored in place of the value."""
+        if self.column and self.column.is_masked:
+            raise refusals.masked_value(self.column, self.table)
+        if self.column and not self.column.is_comparable:
+            raise refusals.converted_value(self.column)
 
     def value(self) -> Any:
         """What the path leads to. Behind a hidden row that is null."""
@@ -44,7 +55,7 @@ def resolve(access: Access, table: Table, name: str) -> Path:
         head, *parts = parts
         column = _column(table, head)
         if column and not (parts and column.field.is_relation):
-            return Path(name, tuple(hops), column, tuple(parts))
+            return Path(name, tuple(hops), column, tuple(parts), table)
         relation = relations_of(access, table).get(column.name if column else head)
         goes_on = bool(relation and parts and _has(access, relation.target, parts[0]))
         if relation and (goes_on or not column):
@@ -55,7 +66,7 @@ def resolve(access: Access, table: Table, name: str) -> Path:
                 raise _unknown_field(access, table, head)
             if relation and parts and parts[0] not in COMPARISONS:
                 raise _unknown_field(access, relation.target, parts[0])
-            return Path(name, tuple(hops), column, tuple(parts))
+            return Path(name, tuple(hops), column, tuple(parts), table)
     message = _("“%(name)s” crosses more than %(limit)d relations.")
     raise ToolError(message % {"name": name[:200], "limit": MAX_HOPS}, "invalid_arguments")
 

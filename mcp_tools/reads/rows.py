@@ -1,10 +1,13 @@
 """Reading rows as the caller sees them."""
 
+import logging
 from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import F, OrderBy, QuerySet, TextField
+from django.db.models import ExpressionWrapper, F, OrderBy, OuterRef, QuerySet, Subquery, TextField
 from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 
@@ -16,6 +19,8 @@ from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.reads.values import parse_for
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
+
+logger = logging.getLogger("mcp_tools")
 
 
 def with_key(table: Table, key: Any) -> QuerySet[Any]:
@@ -39,10 +44,13 @@ def ordering(access: Access, table: Table, names: Sequence[str]) -> list[OrderBy
     if not names:
         # The model's own order would tell of a hidden field that it sorts by.
         default = [name for name in table.model._meta.ordering or () if isinstance(name, str)]
-        names = [name for name in default if name.removeprefix("-") in table.columns]
+        sortable = [name for name, column in table.columns.items() if column.is_comparable]
+        names = [name for name in default if name.removeprefix("-") in sortable]
     order = []
     for name in names:
-        value = resolve(access, table, name.strip().removeprefix("-")).value()
+        path = resolve(access, table, name.strip().removeprefix("-"))
+        value = path.value()
+        path.require_comparable()
         order.append(OrderBy(value, descending=name.strip().startswith("-"), nulls_last=True))
     return order + [value.asc() for value in table.neutral_order]
 
@@ -54,10 +62,16 @@ def read(
     access = call.caller.access
     lists = _many_to_many(call, table)
     names = list(dict.fromkeys(names or [*table.columns, *lists]))
-    single = [name for name in names if name not in lists]
-    paths = [resolve(access, table, name) for name in single]
+    paths = [resolve(access, table, name) for name in names if name not in lists]
+    for path in list(paths):
+        if path.column and (currency := path.column.currency):
+            name = "__".join([*(hop for hop, _relation in path.hops), currency.name])
+            if name not in names:
+                names.insert(names.index(path.name) + 1, name)
+                paths.append(replace(path, name=name, column=currency))
+    single = [path.name for path in paths]
     size = ResultSize(call)
-    values = [_within(size.max_cell + 1, path) for path in paths]
+    values = [_cell(size.max_cell + 1, path) for path in paths]
     lists = {name: relation for name, relation in lists.items() if name in names}
     values += [F(relation.local) for relation in lists.values()]
 
@@ -66,8 +80,9 @@ def read(
         found.append(dict(zip([*single, *lists], cells, strict=True)))
         size.add_row(found[-1].items())
     for path in paths:
-        if path.column and path.column.annotation and path.column.type == "decimal":
-            _round_to_field(found, path.name, path.column.value_field)
+        column = path.column
+        if column and column.type == "decimal" and not column.is_converted:
+            _round_to_field(found, path.name, column.value_field)
     for name, relation in lists.items():
         related = _related_keys(relation, [row[name] for row in found])
         for row in found:
@@ -75,11 +90,30 @@ def read(
     return [{name: row[name] for name in names} for row in found]
 
 
-def _within(length: int, path: Path) -> Any:
+def _cell(length: int, path: Path) -> Any:
     """The database cuts a long text just past the limit, so that no larger one is ever loaded."""
-    if path.column and type(path.column.value_field) is TextField:
-        return Left(path.value(), length)
-    return path.value()
+    value = path.value()
+    assert path.column
+    if path.column.is_converted:
+        return ExpressionWrapper(value, _forgiving(path.column.value_field))
+    return Left(value, length) if type(path.column.value_field) is TextField else value
+
+
+def _forgiving(field: Any) -> Any:
+    """The field, but a value that it fails to read, as after a change of key, costs one cell."""
+
+    def convert(value: Any, expression: Any, connection: Any) -> Any:
+        try:
+            for converter in field.get_db_converters(connection):
+                value = converter(value, expression, connection)
+        except Exception:
+            logger.warning("The field %s failed to read a stored value.", field, exc_info=True)
+            return _("(the site cannot read this value)")
+        return value
+
+    forgiving = copy(field)
+    forgiving.get_db_converters = lambda connection: [convert]
+    return forgiving
 
 
 def _fetch(rows: QuerySet[Any], values: list[Any]) -> Iterable[tuple[Any, ...]]:
@@ -97,21 +131,25 @@ def _round_to_field(rows: list[dict[str, Any]], name: str, field: Any) -> None:
 
 
 def _many_to_many(call: Call, table: Table) -> dict[str, Relation]:
-    fields = table.model._meta.many_to_many
-    if not fields or table.manifest is None:
+    fields, manifest = table.model._meta.many_to_many, table.manifest
+    if not fields or manifest is None:
         return {}
-    listed = set(table.manifest.get_fields(call.caller)) - set(
-        table.manifest.get_masked(call.caller)
-    )
+    shown = [field.name for field in fields if manifest.shows_link(call.caller, field)]
     relations = relations_of(call.caller.access, table)
-    return {f.name: relations[f.name] for f in fields if f.name in listed and f.name in relations}
+    return {name: relations[name] for name in shown if name in relations}
 
 
 def _related_keys(relation: Relation, keys: list[Any]) -> dict[Any, list[Any]]:
+    """The keys of each row's related rows, or the names of its tags."""
     assert relation.link
     pairs, near, far = relation.link
-    visible = {f"{near}__in": keys, f"{far}__in": relation.target.rows().values(relation.remote)}
+    targets = relation.target.rows()
+    visible = {f"{near}__in": keys, f"{far}__in": targets.values(relation.remote)}
+    shown: Any = F(far)
+    if relation.tag_name:
+        tag = targets.filter(**{relation.remote: OuterRef(far)})
+        shown = Subquery(tag.values_list(relation.tag_name.expression))
     related: dict[Any, list[Any]] = {}
-    for source, target in pairs.rows().filter(**visible).order_by(far).values_list(near, far):
+    for source, target in pairs.rows().filter(**visible).order_by(shown).values_list(near, shown):
         related.setdefault(source, []).append(target)
     return related

@@ -10,6 +10,7 @@ from mcp_tools.policy.columns import Column
 from mcp_tools.reads.filters import matching
 from mcp_tools.reads.narrowing import narrowed
 from mcp_tools.reads.rows import not_found, ordering, read, with_key
+from mcp_tools.reads.search import search_for
 from mcp_tools.tools.base import Arguments, Call, ModelTool
 
 MAX_LIMIT = 500
@@ -61,7 +62,8 @@ class ListTool(ModelTool):
 
     def run(self, call: Call, arguments: ListArguments) -> dict[str, Any]:
         access, table = call.caller.access, narrowed(call, self.table(call.caller))
-        matches = matching(access, table, arguments.filters or {}, arguments.search or "")
+        search = search_for(access, table, arguments.search or "")
+        matches = matching(access, table, arguments.filters or {}, search)
         ordered = matches.order_by(*ordering(access, table, arguments.order_by or ()))
         offset = arguments.offset or 0
         limit = min(50 if arguments.limit is None else arguments.limit, call.max_rows)
@@ -70,7 +72,8 @@ class ListTool(ModelTool):
         fields = [name.strip() for name in arguments.fields or ()]
         rows = read(call, table, ordered[offset : offset + limit], fields)
         is_last_page = len(rows) < limit and (rows or not offset)
-        return {"total": offset + len(rows) if is_last_page else matches.count(), "rows": rows}
+        total = offset + len(rows) if is_last_page else matches.count()
+        return {"total": total, "rows": rows} | ({"note": search.note} if search.note else {})
 
 
 class GetTool(ModelTool):
@@ -106,6 +109,10 @@ class GetTool(ModelTool):
 def _describe_column(column: Column) -> str:
     if column.is_masked:
         return f"{column.name} (masked)"
+    if column.element:
+        return f"{column.name} (array of {column.element.type})"
+    if column.currency:
+        return f"{column.name} (money, in {column.currency.name})"
     if column.field.is_relation:
         return f"{column.name} (id)"
     if 0 < len(column.choices) <= MAX_CHOICES_SHOWN:

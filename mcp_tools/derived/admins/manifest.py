@@ -38,6 +38,7 @@ class AdminTools(DerivedTools):
     def __init__(self, admin: "ModelAdmin[Any]") -> None:
         super().__init__(admin)
         self._forms_to_describe: dict[tuple[str, bool], type[BaseModelForm[Any]]] = {}
+        self.time_field = self.time_field or admin.date_hierarchy or ""
         self.is_writable = not is_identity(self.model)
         if self.is_writable:
             self.verbs = list(VERBS)
@@ -57,6 +58,17 @@ class AdminTools(DerivedTools):
 
     def get_search_fields(self, caller: Caller) -> Sequence[str]:
         return [str(name) for name in self.admin.get_search_fields(self.request(caller))]
+
+    def search_rows(self, caller: Caller, text: str, lookups: list[str]) -> QuerySet[Any] | None:
+        # With no field left to look in, Django's own search would answer with every row.
+        is_left_out = not lookups and self.get_search_fields(caller)
+        if is_left_out or not overrides(self.admin, "get_search_results"):
+            return None
+        admin = copy.copy(self.admin)
+        vars(admin)["get_search_fields"] = lambda request: lookups
+        rows = self.get_queryset(caller)
+        found, _may_repeat = admin.get_search_results(self.request(caller), rows, text)
+        return None if found is rows else found
 
     def has_permission(self, caller: Caller, verb: str, obj: Any = None) -> bool:
         return bool(self.get_fields(caller) and self.attempt(lambda: self._may(caller, verb, obj)))

@@ -31,7 +31,8 @@ def test_rows_come_from_the_admins_queryset_with_emails_masked(host, ana, shop):
         {"id": shop.birch.pk, "name": "Birch & Son", "country": "Canada", "email": None},
     ]
     assert error(ana, "shop.get_customer", id=shop.cobalt.pk)["error"] == "not_found"
-    assert result(ana, "shop.list_customer", filters={"email__contains": "acme"})["total"] == 0
+    refused = error(ana, "shop.list_customer", filters={"email__contains": "acme"})
+    assert refused["error"] == "masked_field"
 
 
 @pytest.mark.parametrize(("mode", "verbs"), [("off", []), ("read", ["list", "get"])])

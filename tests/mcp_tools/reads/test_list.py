@@ -108,13 +108,38 @@ def test_a_key_to_a_hidden_row_keeps_its_value_and_joins_to_nothing(ana, shop):
     assert listed(ana, "note", "id", filters={"customer__name__isnull": True}) != []
 
 
-def test_filters_search_and_sorting_see_only_the_mask(ana, shop):
-    Customer.objects.filter(pk=shop.birch.pk).update(phone="111")
-    assert listed(ana, "customer", filters={"email__contains": "acme.com"}) == []
-    assert listed(ana, "customer", filters={"email": "ana@***"}) == ["Acme"]
-    assert listed(ana, "invoice", "id", filters={"customer__phone__startswith": "5"}) == []
-    assert listed(ana, "customer", search="acme.com") == []
-    assert listed(ana, "customer", order_by=["phone"]) == ["Acme", "Birch & Son"]
+@pytest.mark.parametrize(
+    ("model", "args"),
+    [
+        ("customer", {"filters": {"email": "ana@acme.com"}}),
+        ("customer", {"filters": {"email": "ana@***"}}),
+        ("customer", {"filters": {"email__ne": "ana@acme.com"}}),
+        ("customer", {"filters": {"email__contains": "acme.com"}}),
+        ("customer", {"filters": {"phone__in": ["", "555-0100"]}}),
+        ("customer", {"search": "ana@acme.com"}),
+        ("customer", {"order_by": ["phone"]}),
+        ("invoice", {"filters": {"customer__phone__startswith": "5"}}),
+        ("invoice", {"order_by": ["-customer__email"]}),
+    ],
+)
+def test_a_mask_is_never_taken_for_the_value(ana, model, args):
+    message = refusal(ana, model, **args)
+    assert "is masked for you" in message
+    assert "use the key shop_customer.id" in message
+
+
+def test_a_search_says_which_masked_fields_it_left_out(ana):
+    result = call_tool(ana, "shop.list_customer", {"search": "acme.com"}).result
+    assert result["total"] == 0
+    assert result["note"].endswith("were not searched: email.")
+
+
+def test_empty_text_is_not_masked(ana, shop):
+    Customer.objects.filter(pk=shop.birch.pk).update(email="")
+    assert listed(ana, "customer", "email") == ["ana@***", ""]
+    assert listed(ana, "customer", filters={"email__ne": ""}) == ["Acme"]
+    assert listed(ana, "customer", filters={"email": ""}) == ["Birch & Son"]
+    assert listed(ana, "customer", filters={"phone__isnull": True}) == ["Birch & Son"]
 
 
 def test_text_that_merely_holds_an_address_is_masked_whole(ana, shop):
