@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.data",
     "tests.support.servers",
+    "tests.support.large_site",
     "tests.support.cast",
     "tests.market.fixtures",
     "tests.support.fake_providers.fixtures",

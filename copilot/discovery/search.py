@@ -1,16 +1,10 @@
 """Finding tools by words, and the index that tells the model which words to try."""
 
-import math
-import re
-
 from mcp_tools import Caller
 from mcp_tools.tools.base import ModelTool, Tool
+from mcp_tools.words import WordIndex, stems_of
 
 MAX_INDEX_BYTES = 2200
-TITLE_WEIGHT = 4  # of a word in a tool's name or label, against one in its description
-
-_WORD = re.compile(r"[^\W_]+")
-_PLURAL = re.compile(r"(ies|es|s|e|y)$")
 
 
 class Catalogue:
@@ -18,26 +12,14 @@ class Catalogue:
 
     def __init__(self, caller: Caller) -> None:
         self.tools = caller.access.tools
-        self.weights: dict[str, dict[Tool, int]] = {}
+        self._index = WordIndex[Tool]()
         for tool in self.tools:
-            title = dict.fromkeys(_stems(f"{tool.name} {tool.label}"), TITLE_WEIGHT)
-            for stem, weight in (dict.fromkeys(_stems(tool.describe(caller)), 1) | title).items():
-                self.weights.setdefault(stem, {})[tool] = weight
+            self._index.add(tool, tool.wire_name, str(tool.label), tool.describe(caller))
 
     def search(self, query: str) -> list[Tool]:
         """The tools that match, best first. With no words, all of them."""
-        wanted, name = _stems(query), query.strip()
-        if not wanted:
-            return self.tools
-        scores = {tool: math.inf for tool in self.tools if name in (tool.name, tool.wire_name)}
-        for stem in sorted(wanted):
-            # A model's name is written as one word, so a part of it counts too.
-            weights = {tool: 1 for tool in self.tools if stem in tool.name}
-            weights |= self.weights.get(stem, {})
-            rarity = math.log(1 + len(self.tools) / max(len(weights), 1))
-            for tool, weight in weights.items():
-                scores[tool] = scores.get(tool, 0) + weight * rarity
-        return sorted(scores, key=lambda tool: (-scores[tool], len(_subject(tool))))
+        spelt = next((tool.wire_name for tool in self.tools if tool.name == query.strip()), query)
+        return self._index.search(spelt) if stems_of(query) else self.tools
 
 
 def index_for(caller: Caller) -> str:
@@ -65,7 +47,3 @@ def _subject(tool: Tool) -> str:
     if isinstance(tool, ModelTool):
         return str(tool.manifest.model._meta.model_name)
     return getattr(tool, "subject", "") or tool.name.rpartition(".")[2]
-
-
-def _stems(text: str) -> set[str]:
-    return {_PLURAL.sub("", word) or word for word in _WORD.findall(text.casefold())}

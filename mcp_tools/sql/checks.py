@@ -7,6 +7,9 @@ from django.db import connections
 from mcp_tools.sql import conf
 from mcp_tools.sql.databases import VENDORS
 from mcp_tools.sql.engines.sqlite import blocks_writers
+from mcp_tools.sql.examples import check_examples
+
+register(check_examples, "mcp_tools")
 
 
 @register("mcp_tools")

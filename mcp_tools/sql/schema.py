@@ -3,13 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
-
-from django.apps import apps
 
 from mcp_tools.caller import Caller
 from mcp_tools.errors import ToolError
+from mcp_tools.overview import glossary_of, names_nothing_hidden
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
 from mcp_tools.sql import hints
@@ -17,28 +15,22 @@ from mcp_tools.sql.compiler.sources import find_table
 from mcp_tools.sql.databases import connection_for, is_supported
 from mcp_tools.sql.keys import target_of
 from mcp_tools.sql.query import compile_sql
+from mcp_tools.stored_values import Sample
 
 MAX_CHOICES = 50
+NO_SAMPLE = Sample({}, is_whole=False)
 
 
 def describe_schema(caller: Caller, names: Sequence[str] = ()) -> dict[str, Any]:
-    """The caller's tables, or those of them that are named, as plain JSON.
+    """The caller's tables, or those of them that are named, as plain JSON. It reads no rows.
 
     `{dialect, tables: [{name, description?, columns: [{name, type, …}], glossary?, examples?}]}`
     """
     with caller.activated():
         tables = readable_tables(caller)
-        chosen = [find_table(tables, name.strip()) or name for name in names] or tables.values()
-        databases = list(dict.fromkeys(table.database for table in tables.values()))
-        described = []
-        for table in dict.fromkeys(chosen):
-            if isinstance(table, str):
-                raise hints.unknown_table(table, tables)
-            described.append(_table(table, tables))
-            if len(databases) > 1:
-                described[-1]["database"] = table.database
-        dialect = connection_for(databases[0]).vendor if databases else ""
-        return {"dialect": dialect, "tables": described}
+        chosen = named_tables(tables, names) or tables.values()
+        described = [describe_table(table, tables) for table in chosen]
+        return {"dialect": dialect_of(tables), "tables": described}
 
 
 def readable_tables(caller: Caller) -> dict[str, Table]:
@@ -46,55 +38,61 @@ def readable_tables(caller: Caller) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if is_supported(table.database)}
 
 
-def _table(table: Table, tables: dict[str, Table]) -> dict[str, Any]:
-    key = table.key
+def named_tables(tables: dict[str, Table], names: Sequence[str]) -> list[Table]:
+    found = []
+    for name in names:
+        if not (table := find_table(tables, name.strip())):
+            raise hints.unknown_table(name, tables)
+        found.append(table)
+    return list(dict.fromkeys(found))
+
+
+def dialect_of(tables: dict[str, Table]) -> str:
+    return next((connection_for(table.database).vendor for table in tables.values()), "")
+
+
+def describe_table(
+    table: Table, tables: dict[str, Table], sample: Sample = NO_SAMPLE
+) -> dict[str, Any]:
+    key, database = table.key, table.database
     return _without_blanks(
         name=table.db_name,
         description=table.description,
-        columns=[_column(column, column in key, tables) for column in table.columns.values()],
-        glossary=dict(_glossary(table, tables)),
+        columns=[
+            _column(column, column in key, tables) | _values(column, sample)
+            for column in table.columns.values()
+        ],
+        glossary=glossary_of(table, tables),
         examples=list(_examples(table, tables)),
+        database=any(other.database != database for other in tables.values()) and database,
     )
 
 
 def _column(column: Column, is_key: bool, tables: dict[str, Table]) -> dict[str, Any]:
-    choices = column.choices[:MAX_CHOICES]
+    choices = (column.element or column).choices
+    is_stored = column.annotation is None  # An annotation's field describes some other column.
     return _without_blanks(
         name=column.db_name,
-        type=column.type,
+        type=f"{column.element.type}[]" if column.element else column.type,
         primary_key=is_key,
-        nullable=column.annotation is None and column.field.null,
+        nullable=is_stored and column.field.null,
         masked=column.is_masked,
+        converted=column.is_converted,
+        unit=column.unit,
+        currency_column=column.currency and column.currency.db_name,
         references=".".join(target_of(column, tables) or ()),
-        choices={str(value): str(label) for value, label in choices},
-        description=str(column.field.help_text or column.field.db_comment or ""),
+        choices={str(value): str(label) for value, label in choices[:MAX_CHOICES]},
+        more_choices=len(choices[MAX_CHOICES:]),
+        description=is_stored and str(column.field.help_text or column.field.db_comment or ""),
     )
 
 
-def _glossary(table: Table, tables: dict[str, Table]) -> Iterator[tuple[str, str]]:
-    for term, meaning in table.manifest.glossary.items() if table.manifest else ():
-        if _names_nothing_hidden(f"{term} {meaning}", table, tables):
-            yield str(term), str(meaning)
-
-
-def _names_nothing_hidden(text: str, about: Table, tables: dict[str, Table]) -> bool:
-    """No hidden table, and no hidden column of this table or of one that the text names."""
-    words = set(re.findall(r"\w+", text.lower()))
-    named = [tables.get(_table_names()[word]) for word in words & _table_names().keys()]
-    return all(each and words.isdisjoint(_hidden_columns(each)) for each in [about, *named])
-
-
-@cache
-def _table_names() -> dict[str, str]:
-    names = [model._meta.db_table for model in apps.get_models(include_auto_created=True)]
-    return {name.lower(): name for name in names}
-
-
-def _hidden_columns(table: Table) -> set[str]:
-    hidden = [
-        field for field in table.model._meta.concrete_fields if field.name not in table.columns
-    ]
-    return {str(name).lower() for field in hidden for name in (field.name, field.column)}
+def _values(column: Column, sample: Sample) -> dict[str, list[str]]:
+    """Beside choices, they are worth saying only where the rows have strayed from those."""
+    values = sample.values.get(column, [])
+    if set(values) <= {"", *(value for value, _label in column.choices[:MAX_CHOICES])}:
+        return {}
+    return {"values" if sample.is_whole else "values_include": values}
 
 
 def _examples(table: Table, tables: dict[str, Table]) -> Iterator[dict[str, str]]:
@@ -104,7 +102,7 @@ def _examples(table: Table, tables: dict[str, Table]) -> Iterator[dict[str, str]
             compile_sql(tables, sql, defaultdict(type(None)))
         except ToolError:
             continue
-        if _names_nothing_hidden(" ".join(re.findall('"[^"]*"', sql)), table, tables):
+        if names_nothing_hidden(" ".join(re.findall('"[^"]*"', sql)), table, tables):
             yield {"question": str(question), "sql": sql}
 
 

@@ -9,12 +9,14 @@ from mcp_tools.reads.tools import Names
 from mcp_tools.registry import registry
 from mcp_tools.sql.databases import is_supported
 from mcp_tools.sql.query import run_query
-from mcp_tools.sql.schema import describe_schema
+from mcp_tools.sql.schema_pages import schema_page
 from mcp_tools.tools.base import Arguments, Call, Tool
 
 
 class SchemaArguments(Arguments):
     tables: Names | None = Field(None, description="Leave out for all tables.")
+    search: str | None = Field(None, max_length=500, description="Words to find tables by.")
+    offset: int | None = Field(None, ge=0)
 
 
 class QueryArguments(Arguments):
@@ -37,11 +39,13 @@ class SqlTool(Tool):
 class SchemaTool(SqlTool):
     name = "db_schema"
     label = _("Looking at the tables")
-    description = "Describe the tables that query_db can read: columns, types, choices and keys."
+    description = "Describe the tables that query_db can read: columns, types, values and keys."
     arguments = SchemaArguments
 
     def run(self, call: Call, arguments: SchemaArguments) -> dict[str, Any]:
-        return describe_schema(call.caller, arguments.tables or ())
+        return schema_page(
+            call.caller, arguments.tables or (), arguments.search or "", arguments.offset or 0
+        )
 
 
 class QueryTool(SqlTool):
