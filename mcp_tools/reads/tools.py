@@ -7,10 +7,12 @@ from pydantic import BeforeValidator, Field, StrictInt
 from mcp_tools.caller import Caller
 from mcp_tools.manifest import ModelTools
 from mcp_tools.policy.columns import Column
+from mcp_tools.reads.compared import compared_in
 from mcp_tools.reads.filters import matching
 from mcp_tools.reads.narrowing import narrowed
 from mcp_tools.reads.rows import not_found, ordering, read, with_key
 from mcp_tools.reads.search import search_for
+from mcp_tools.stored_values import near_miss_notes
 from mcp_tools.tools.base import Arguments, Call, ModelTool
 
 MAX_LIMIT = 500
@@ -73,7 +75,9 @@ class ListTool(ModelTool):
         rows = read(call, table, ordered[offset : offset + limit], fields)
         is_last_page = len(rows) < limit and (rows or not offset)
         total = offset + len(rows) if is_last_page else matches.count()
-        return {"total": total, "rows": rows} | ({"note": search.note} if search.note else {})
+        notes = [search.note] if search.note else []
+        notes += near_miss_notes(compared_in(access, table, arguments.filters or {}))
+        return {"total": total, "rows": rows} | ({"notes": notes} if notes else {})
 
 
 class GetTool(ModelTool):

@@ -78,6 +78,20 @@ def test_a_match_or_another_thing_gets_no_note(ana, text, stored):
     assert notes(ana, Customer, "country", text) == []
 
 
+@pytest.mark.parametrize(
+    "filters",
+    [{"customer__country__ne": "brazil"}, {"customer__country__in": ["Canada", "Brasil"]}],
+)
+def test_a_list_says_when_its_filter_just_misses(shop, ana, filters):
+    [note] = call_tool(ana, "shop.list_invoice", {"filters": filters}).result["notes"]
+    assert '"Brazil"' in note
+
+
+def test_a_list_whose_filters_match_has_no_notes(shop, ana):
+    filters = {"status": "Awaiting payment", "customer__country__iexact": "brazil"}
+    assert "notes" not in call_tool(ana, "shop.list_invoice", {"filters": filters}).result
+
+
 def test_a_choices_label_leads_to_its_value(shop, ana):
     assert '"sent"' in notes(ana, Invoice, "status", "Awaiting payment")[0]
 

@@ -131,7 +131,7 @@ def test_a_mask_is_never_taken_for_the_value(ana, model, args):
 def test_a_search_says_which_masked_fields_it_left_out(ana):
     result = call_tool(ana, "shop.list_customer", {"search": "acme.com"}).result
     assert result["total"] == 0
-    assert result["note"].endswith("were not searched: email.")
+    assert result["notes"][0].endswith("were not searched: email.")
 
 
 def test_empty_text_is_not_masked(ana, shop):
