@@ -7,7 +7,8 @@ from collections.abc import Hashable
 from functools import lru_cache
 from typing import Generic, TypeVar
 
-TITLE_WEIGHT = 4  # of a word in a thing's title, against one in the rest of its text
+# Of a word in a thing's name and in its title, against one in the rest of its text.
+NAME_WEIGHT, TITLE_WEIGHT = 3, 4
 
 _WORD = re.compile(r"[^\W_]+")
 _PLURAL = re.compile(r"(ies|sses|ss|es|s|e|y)$")
@@ -29,12 +30,16 @@ def stems_of(text: str) -> frozenset[str]:
 class WordIndex(Generic[Item]):
     def __init__(self) -> None:
         self._names: dict[Item, str] = {}
-        self._weights: dict[str, dict[Item, int]] = {}
+        self._weights: dict[str, dict[Item, float]] = {}
 
     def add(self, item: Item, name: str, title: str, text: str = "") -> None:
         self._names[item] = name.lower()
-        in_title = dict.fromkeys(stems_of(f"{name} {title}"), TITLE_WEIGHT)
-        for stem, weight in (dict.fromkeys(stems_of(text), 1) | in_title).items():
+        # In running text, the shortest words say nothing of its subject.
+        weights = {stem: 1.0 for stem in stems_of(text) if len(stem) > 2}
+        weights |= dict.fromkeys(stems_of(name), NAME_WEIGHT)
+        # "Order" is more about orders than "Order note" is.
+        weights |= {stem: TITLE_WEIGHT + 1 / len(stems_of(title)) for stem in stems_of(title)}
+        for stem, weight in weights.items():
             self._weights.setdefault(stem, {})[item] = weight
 
     def search(self, query: str) -> list[Item]:
@@ -43,7 +48,7 @@ class WordIndex(Generic[Item]):
         scores = {item: math.inf for item, name in names.items() if name == query.strip().lower()}
         for stem in sorted(stems_of(query)):
             # A model's name is written as one word, so a part of it counts too.
-            weights = {item: 1 for item, name in names.items() if len(stem) > 2 and stem in name}
+            weights = {item: 1.0 for item, name in names.items() if len(stem) > 2 and stem in name}
             weights |= self._weights.get(stem, {})
             rarity = math.log(1 + len(names) / max(len(weights), 1))
             for item, weight in weights.items():
