@@ -1966,27 +1966,6 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-  /embed/v1/features:
-    get:
-      operationId: listFeatures
-      summary: The features that the user has
-      tags:
-      - Chat
-      security:
-      - token: []
-      parameters:
-      - $ref: '#/components/parameters/timeZone'
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Features'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
   /embed/v1/share-targets:
     get:
       operationId: findShareTargets
@@ -3180,6 +3159,26 @@ components:
           anyOf:
           - type: integer
           - type: 'null'
+        reading:
+          type: string
+        metrics:
+          additionalProperties: true
+          type: object
+        ran:
+          additionalProperties: true
+          type: object
+        keys:
+          items: {}
+          type: array
+        totals:
+          additionalProperties: true
+          type: object
+        notes:
+          items:
+            type: string
+          type: array
+        notAdded:
+          type: string
         hints:
           additionalProperties: true
           type: object
@@ -3367,28 +3366,6 @@ components:
           type: array
       required:
       - favorites
-      type: object
-    Feature:
-      description: Each value is the codename of the permission that grants it, and
-        its name in a tool rule.
-      enum:
-      - write_sql
-      - see_queries
-      - own_dashboards
-      - share_dashboards
-      - attach_files
-      - use_memory
-      - choose_provider
-      title: Feature
-      type: string
-    Features:
-      properties:
-        features:
-          items:
-            $ref: '#/components/schemas/Feature'
-          type: array
-      required:
-      - features
       type: object
     Feedback:
       properties:

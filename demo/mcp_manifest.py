@@ -25,6 +25,7 @@ class InvoiceTools(Scoped):
     description = "Bills sent to customers."
     search_fields = ["number"]
     annotations = {"balance": figures.BALANCE}
+    units = {"total": "USD", "balance": "USD"}
     glossary = {
         "balance": "What is still owed on an invoice: its total less its payments.",
         "unpaid": "An invoice whose status is 'open' or 'overdue'.",
@@ -48,6 +49,7 @@ class CustomerTools(Scoped):
     unmask_permission = SEE_CONTACT_DETAILS
     search_fields = ["name", "city", "country"]
     annotations = {"revenue": figures.REVENUE}
+    units = {"revenue": "USD"}
     glossary = {"revenue": "The total of the invoices that are not void, in US dollars."}
     examples = [
         (
@@ -68,6 +70,7 @@ class DealTools(Scoped):
     verbs = [*EDITABLE, "delete"]
     search_fields = ["name"]
     annotations = {"status": figures.DEAL_STATUS}
+    units = {"amount": "USD"}
     glossary = {"pipeline": "The deals whose status is 'open'."}
     examples = [
         (
@@ -94,6 +97,7 @@ class TaskTools(Scoped):
 @mcp_tools.register(models.InvoiceLine)
 class InvoiceLineTools(Scoped):
     description = "The products sold on each invoice."
+    units = {"unit_price": "USD", "amount": "USD"}
     examples = [
         (
             "How many units of each product were sold?",
@@ -108,11 +112,13 @@ class InvoiceLineTools(Scoped):
 @mcp_tools.register(models.Payment)
 class PaymentTools(Scoped):
     description = "Money received for an invoice."
+    units = {"amount": "USD"}
 
 
 @mcp_tools.register(models.Product)
 class ProductTools(Scoped):
     description = "The catalogue of products."
+    units = {"price": "USD"}
     search_fields = ["name"]
 
 

@@ -16,7 +16,6 @@ from config.openapi.events import (
 from copilot.blocks.filters import Filter
 from copilot.blocks.spec import DataType, Spec
 from mcp_tools.api import Body
-from mcp_tools.features import Feature
 
 
 class Error(Body):
@@ -103,10 +102,6 @@ class Capabilities(Body):
     images: ImageLimits
     can_suggest: bool
     mcp_servers_url: str | None
-
-
-class Features(Body):
-    features: list[Feature]
 
 
 class Suggestions(Body):

@@ -32,6 +32,13 @@ class DataBlock(Body):
     rows: list[list[Any]]
     truncated: bool
     total: int | None = None
+    reading: str = ""
+    metrics: dict[str, Any] = {}
+    ran: dict[str, Any] = {}
+    keys: list[Any] = []
+    totals: dict[str, Any] = {}
+    notes: list[str] = []
+    not_added: str = ""
     hints: dict[str, Any] = {}
     alternatives: list[Any] = []
     filtered_by: list[str] = []

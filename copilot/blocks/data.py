@@ -4,15 +4,21 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcp_tools.policy.columns import Column
+from django.db.models import Model
 
-NUMBERS = ("integer", "decimal", "float")
+from copilot.blocks.formats import Format
+from mcp_tools.metrics.arguments import OTHER
+from mcp_tools.policy.columns import Column
+from mcp_tools.policy.types import NUMBERS
+
+AMOUNTS = (*NUMBERS, "duration")
 
 # The encoder writes these as text, so a host's own tool gives no other sign of their type.
 _WRITTEN = {
     "decimal": re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+"),
     "date": re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}"),
     "datetime": re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9:.+Z-]+"),
+    "duration": re.compile(r"-?P[0-9]+DT[0-9]{2}H[0-9]{2}M[0-9.]+S"),
 }
 _PLAIN = {bool: "boolean", int: "integer", float: "float"}
 
@@ -28,6 +34,31 @@ class Data:
     origins: dict[str, Column] = field(default_factory=dict)
     # Columns that hold the keys of the very rows that were read, which the caller therefore sees.
     own_keys: list[str] = field(default_factory=list)
+    formats: dict[str, Format] = field(default_factory=dict)
+    # By column, the model of the records that it names with their labels.
+    models: dict[str, type[Model]] = field(default_factory=dict)
+    is_limited: bool = False  # the query's own limit may have left rows out
+    notes: list[str] = field(default_factory=list)
+    # What a `query` tells besides: each row's group, the figures over all rows, and its meaning.
+    keys: list[Any] = field(default_factory=list)
+    totals: dict[str, Any] = field(default_factory=dict)
+    reading: str = ""
+    metrics: dict[str, Any] = field(default_factory=dict)
+
+    def format_of(self, column: str) -> Format:
+        return self.formats.get(column) or Format()
+
+    def has_keys(self, column: str) -> bool:
+        """Whether `keys` has its values. The groups are the first columns, in the same order."""
+        width = max((len(group) for group in self.keys if group != OTHER), default=0)
+        return self.columns.index(column) < width
+
+    def identities(self, column: str) -> list[Any]:
+        """Its cells, or the keys behind them, so that two customers of one name stay two."""
+        if not self.has_keys(column):
+            return self.cells(column)
+        index = self.columns.index(column)
+        return [(OTHER,) if group == OTHER else group[index] for group in self.keys]
 
     def cells(self, column: str) -> list[Any]:
         index = self.columns.index(column)
@@ -44,6 +75,8 @@ class Data:
 
     def is_key(self, column: str) -> bool:
         """Whether it names a record, so that adding it up or grouping its digits is wrong."""
+        if self.format_of(column).role:
+            return False
         if origin := self.origins.get(column):
             return origin.field.primary_key or origin.field.is_relation
         return column.lower().rpartition("_")[2] in ("id", "pk")

@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
+from django.utils.dateparse import parse_duration
 from django.utils.formats import get_format
 
 from copilot.blocks import conf
-from copilot.blocks.data import NUMBERS, Data
+from copilot.blocks.data import Data
 from copilot.blocks.filters import Selection
 from copilot.blocks.run import read
 from copilot.blocks.spec import Source
@@ -17,9 +19,12 @@ from mcp_tools import Caller
 from mcp_tools.conf import MAX_RESULT_BYTES
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal
+from mcp_tools.policy.types import NUMBERS
 
 # Some spreadsheets take the full-width forms for the plain ones.
 FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+MINUTE = timedelta(minutes=1)
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
 _MOMENT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})T([0-9:]{8})")
@@ -64,4 +69,10 @@ def _cell(value: Any, kind: str, decimal_mark: str) -> str:
     if kind == "datetime" and (moment := _MOMENT.match(text)):
         # It is in the viewer's time zone already, and with an offset Excel would see no date.
         return " ".join(moment.groups())
+    if kind == "duration" and (length := parse_duration(text)) is not None:
+        # A spreadsheet reads 36:00:00 as a length of time, and can add it up.
+        minutes, seconds = divmod(abs(length), MINUTE)
+        fraction = f"{decimal_mark}{seconds.microseconds:06}" if seconds.microseconds else ""
+        clock = f"{minutes // 60}:{minutes % 60:02}:{seconds.seconds:02}{fraction}"
+        return as_text(f"-{clock}" if length.days < 0 else clock)
     return as_text(text)

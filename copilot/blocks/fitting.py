@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from copilot.blocks.adding import why_not_added
 from copilot.blocks.data import Data
 from copilot.blocks.mapping import complete, is_period, measures, repeats
 from copilot.blocks.spec import DataType, Map
@@ -39,7 +40,9 @@ def fitting_type(data: Data) -> DataType:
     return "bar" if _count(data, label) <= MAX_BARS else "table"
 
 
-def alternatives(kind: DataType, mapping: dict[str, Any], data: Data) -> list[dict[str, Any]]:
+def alternatives(
+    kind: DataType, mapping: dict[str, Any], data: Data, is_stacked: bool = False
+) -> list[dict[str, Any]]:
     """The other charts that can show the same rows truthfully, each with its mapping."""
     if len(data.rows) < 2:
         return []
@@ -49,7 +52,8 @@ def alternatives(kind: DataType, mapping: dict[str, Any], data: Data) -> list[di
     for other in others:
         with suppress(ToolError):
             own = complete(other, Map() if other == "scatter" else kept, data)
-            if other != kind and _suits(other, own, data):
+            is_true = not why_not_added(other, is_stacked, own, data)
+            if other != kind and is_true and _suits(other, own, data):
                 found.append({"type": other, "map": own})
     return found
 
@@ -65,13 +69,13 @@ def _suits(kind: DataType, mapping: dict[str, Any], data: Data) -> bool:
     if kind == "heatmap":
         return repeats(data, label)
     if kind == "donut":
-        # Shares of a whole need all of the whole, and no part below zero.
+        # Shares of a whole need no part below zero.
         value = mapping["value"]
         cells = data.cells(value if isinstance(value, str) else value[0])
-        is_whole = not (series or data.truncated) and len(cells) <= MAX_SLICES
+        is_whole = not series and len(cells) <= MAX_SLICES
         return is_whole and not any(str(cell).startswith("-") for cell in cells)
     return True
 
 
 def _count(data: Data, column: str) -> int:
-    return len(set(map(str, data.cells(column))))
+    return len(set(map(str, data.identities(column))))

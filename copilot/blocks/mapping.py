@@ -6,9 +6,10 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from copilot.blocks.data import NUMBERS, Data
+from copilot.blocks.data import AMOUNTS, Data
 from copilot.blocks.spec import MAX_VALUES, DataType, Map
 from mcp_tools.errors import ToolError, suggest
+from mcp_tools.policy.types import NUMBERS
 
 _PERIOD_NAME = re.compile(r"(.*_)?(year|quarter|month|week|weekday|day|hour)", re.IGNORECASE)
 _PERIOD_TEXT = re.compile(r"[0-9]{4}(-[0-9]{2}|-[0-9]{2}-[0-9]{2}.*|-?[QW][0-9]{1,2})?")
@@ -49,6 +50,8 @@ PARTS: dict[DataType, Parts] = {
 def is_period(data: Data, column: str) -> bool:
     """Whether it tells when: a date, or a month or year as SQL gives them."""
     kind, cells = data.type_of(column), [c for c in data.cells(column) if c is not None]
+    if data.format_of(column).role:
+        return kind in ("date", "datetime")
     if kind == "text":
         return bool(cells) and all(_PERIOD_TEXT.fullmatch(str(cell)) for cell in cells)
     if kind in NUMBERS and _PERIOD_NAME.fullmatch(column):
@@ -66,12 +69,14 @@ def measures(data: Data) -> list[str]:
     return [
         name
         for name, kind in zip(data.columns, data.types, strict=True)
-        if kind in NUMBERS and not (data.is_key(name) or is_period(data, name))
+        if kind in AMOUNTS
+        and data.format_of(name).role != "group"
+        and not (data.is_key(name) or is_period(data, name))
     ]
 
 
 def repeats(data: Data, *columns: str) -> bool:
-    cells = [map(str, data.cells(column)) for column in columns]
+    cells = [map(str, data.identities(column)) for column in columns]
     return len(set(zip(*cells, strict=True))) < len(data.rows)
 
 
@@ -89,13 +94,36 @@ def complete(kind: DataType, given: Map, data: Data) -> dict[str, Any]:
                 raise _wrong(message % {"type": kind, "part": part}, data)
         if kind == "scatter" and len(mapping["value"]) < 2:
             raise _wrong(_("A scatter chart needs two columns of numbers in “value”."), data)
-        is_split = "series" in mapping and "series" in PARTS[kind].all and kind != "scatter"
-        if is_split and repeats(data, mapping["label"], mapping["series"]):
-            message = _("Several rows have the same “%(label)s” and “%(series)s”. Group by both.")
-            raise _wrong(message % mapping, data)
+        if "series" in mapping and "series" in PARTS[kind].all:
+            _check_split(kind, mapping, data)
+        _check_groups(kind, mapping, data)
     if len(mapping.get("value", ())) == 1 and not isinstance(given.value, list):
         mapping["value"] = mapping["value"][0]
     return {part: columns for part, columns in mapping.items() if columns}
+
+
+def _check_groups(kind: DataType, mapping: dict[str, Any], data: Data) -> None:
+    """A figure that is drawn without one of its groups would pass for that of them all."""
+    if not PARTS[kind].draws_values or kind == "scatter":
+        return
+    shown = [mapping.get(part) for part in PARTS[kind].all]
+    for column in data.columns:
+        is_group = data.format_of(column).role == "group"
+        if is_group and column not in shown and len(set(map(str, data.identities(column)))) > 1:
+            message = _("A “%(type)s” block cannot show the groups of “%(name)s”. Use a table.")
+            raise _wrong(message % {"type": kind, "name": column}, data)
+
+
+def _check_split(kind: DataType, mapping: dict[str, Any], data: Data) -> None:
+    """A series joins the rows that have the same cell, so equal cells must mean the same thing."""
+    joined = [mapping["series"]] if kind == "scatter" else [mapping["label"], mapping["series"]]
+    for column in joined:
+        if data.format_of(column).is_masked:
+            message = _("“%(name)s” is masked, so rows that look alike may differ. Use the key.")
+            raise _wrong(message % {"name": column}, data)
+    if kind != "scatter" and repeats(data, *joined):
+        message = _("Several rows have the same “%(label)s” and “%(series)s”. Group by both.")
+        raise _wrong(message % mapping, data)
 
 
 def _checked(kind: DataType, given: Map, data: Data) -> dict[str, Any]:
@@ -124,7 +152,7 @@ def _real(name: str, data: Data) -> str:
 
 def _require_numbers(columns: list[str], data: Data) -> None:
     for column in columns:
-        if data.type_of(column) not in NUMBERS and not _is_blank(data, column):
+        if data.type_of(column) not in AMOUNTS and not _is_blank(data, column):
             raise _wrong(_("The column “%(name)s” holds no numbers.") % {"name": column}, data)
 
 
@@ -150,6 +178,7 @@ class _Inference:
         self.periods = [name for name in others if is_period(data, name)]
         self.words = [name for name in others if not data.is_key(name)]
         self.keys = [name for name in others if data.is_key(name)]
+        self.groups = [name for name in others if data.format_of(name).role == "group"]
 
     def run(self) -> None:
         self._fill("time", self.periods)
@@ -157,22 +186,31 @@ class _Inference:
         label = self.mapping.get("label")
         if self.kind == "heatmap":
             self._fill("series", self.words + self.keys)
+        elif self.kind != "scatter" and len(self.groups) == 2:
+            self._fill("series", self.groups)
         elif self.kind != "scatter" and label and repeats(self.data, label):
-            self._fill("series", [n for n in self.words if not repeats(self.data, label, n)])
+            self._fill("series", [n for n in self.words if self._splits(label, n)])
         self._infer_values()
         self._fill("max", self.amounts)
         self._fill("detail", self.words)
 
+    def _splits(self, label: str, series: str) -> bool:
+        is_masked = any(self.data.format_of(name).is_masked for name in (label, series))
+        return not (is_masked or repeats(self.data, label, series))
+
     def _infer_label(self) -> None:
-        if self.kind == "kpis" and len(self.data.rows) == 1:
+        if self.kind == "kpis" and len(self.data.rows) == 1 and not self.groups:
             return
         texts = [name for name in self.words if self.data.type_of(name) == "text"]
         is_over_time = self.kind in ("line", "area") or (
-            self.kind == "bar" and bool(self.words) and repeats(self.data, self.words[0])
+            self.kind == "bar"
+            and bool(self.words)
+            and (len(self.groups) > 1 or repeats(self.data, self.words[0]))
         )
         if is_over_time:
             self._fill("label", self.periods)
         self._fill("label", texts if self.kind in ("list", "detail", "scatter") else self.words)
+        self._fill("label", self.groups)
         if "label" in self.parts.needed:
             # In a result of numbers alone, such as ratings and their counts, the first names rows.
             spare = self.amounts[:-1] if self.parts.draws_values else self.amounts
@@ -190,6 +228,9 @@ class _Inference:
             columns = self._free([n for n in self.data.columns if _is_blank(self.data, n)])
         if self.kind == "kpis" and not label:
             columns = [name for name in self.data.columns if name not in self.keys] or self.keys
+        if self.kind == "kpis":
+            # An earlier figure is shown under the later one.
+            columns = [name for name in columns if not self.data.format_of(name).previous_of]
         has_series = "series" in self.mapping and self.kind != "scatter"
         self.mapping.setdefault("value", columns[: 1 if has_series else self.parts.values])
 

@@ -1,21 +1,22 @@
-"""Which of the caller's columns a result's columns are: for types, headings, choices and links."""
+"""What the caller's tables tell of a result's columns: their types, formats and records."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
 from sqlglot import exp
 
 from copilot.blocks.data import Data, tabulate
-from copilot.blocks.mapping import is_period
+from copilot.blocks.formats import Format, amounts_of, field_name, format_of
+from copilot.blocks.lineage import Lineage, is_currency_of, outputs_of
 from copilot.blocks.spec import Source
-from copilot.pages.links import record_urls, urls_of_visible
 from mcp_tools import Caller
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
-from mcp_tools.reads.paths import resolve
-from mcp_tools.sql.compiler.sources import find_table
+from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.sql.parsing import parse
 from mcp_tools.tools.base import ModelTool
 
@@ -27,10 +28,8 @@ def table_behind(caller: Caller, source: Source) -> Table | None:
 
 
 def column_at(caller: Caller, table: Table, name: str) -> Column | None:
-    with suppress(ToolError):
-        path = resolve(caller.access, table, name)
-        return None if path.rest else path.column
-    return None
+    path = _path(caller, table, name)
+    return path.column if path else None
 
 
 def data_of(caller: Caller, source: Source, result: Any) -> Data:
@@ -39,98 +38,89 @@ def data_of(caller: Caller, source: Source, result: Any) -> Data:
     is_record = table and "id" in source.args
     data = tabulate([result] if is_record else result)
     if table:
-        if not data.rows:
-            fields = source.args.get("fields") or table.columns
-            names = fields.split(",") if isinstance(fields, str) else fields
-            data.columns = [name.strip() for name in names]
-            data.types = ["text"] * len(data.columns)
-        for index, name in enumerate(data.columns):
-            if column := column_at(caller, table, name):
-                data.origins[name], data.types[index] = column, column.type
-        data.own_keys = [name for name in data.columns if _is_key_of(table, name)]
-    elif source.sql and isinstance(query := parse(source.sql), exp.Select):
-        tables = _tables_of(caller, query)
-        selected = _selected(query, tables)
-        if len(selected) == len(data.columns):
-            found = zip(data.columns, data.types, selected, strict=True)
-            data.origins = {name: c for name, kind, c in found if c and c.type == kind}
-        # A join can put any value under a key's name, with USING.
-        if tables and not query.args.get("joins"):
-            [only] = tables.values()
-            data.own_keys = [n for n, c in data.origins.items() if _is_key_of(only, c.name)]
+        _describe_records(caller, table, source, data)
+    elif source.sql:
+        _describe_sql(caller, parse(source.sql), data)
+    elif tool := caller.access.named(source.tool):
+        data.reading = str(tool.label or tool.name)
+    if not is_record and isinstance(result, dict) and isinstance(result.get("notes"), list):
+        data.notes += [note for note in result["notes"] if isinstance(note, str)]
+    for name, format in data.formats.items():
+        if format.lacks_currency:
+            message = _("The result does not say which currency “%(name)s” is in.")
+            data.notes.append(message % {"name": format.heading or name})
     return data
 
 
-def hints_for(caller: Caller, data: Data, with_links: bool) -> dict[str, dict[str, Any]]:
-    """By column, what helps the browser to show it as the application would."""
-    hints = {}
-    for name in data.columns:
-        hint: dict[str, Any] = {"isKey": data.is_key(name), "isPeriod": is_period(data, name)}
-        if column := data.origins.get(name):
-            if column.is_plain and name in (column.name, column.db_name):
-                hint["heading"] = capfirst(str(column.field.verbose_name))
-            if column.choices:
-                present = set(map(str, data.cells(name)))
-                labels = {str(value): str(label) for value, label in column.choices}
-                hint["labels"] = {value: labels[value] for value in labels if value in present}
-            if with_links:
-                hint["links"] = _links(caller, data, name)
-                hint["isOwnKey"] = bool(hint["links"] and column.field.primary_key)
-        if hint := {key: value for key, value in hint.items() if value}:
-            hints[name] = hint
-    return hints
+def _path(caller: Caller, table: Table, name: str) -> Path | None:
+    with suppress(ToolError):
+        path = resolve(caller.access, table, name)
+        return None if path.rest else path
+    return None
+
+
+def _describe_records(caller: Caller, table: Table, source: Source, data: Data) -> None:
+    if not data.rows:
+        fields = source.args.get("fields") or table.columns
+        names = fields.split(",") if isinstance(fields, str) else fields
+        data.columns = [name.strip() for name in names]
+        data.types = ["text"] * len(data.columns)
+    for index, name in enumerate(data.columns):
+        path = _path(caller, table, name)
+        if not (path and (column := path.column)):
+            continue
+        data.origins[name], data.types[index] = column, column.type
+        format = format_of(path.hops[-1][1].target if path.hops else table, column, name)
+        if column.currency:
+            beside = "__".join([*(hop for hop, _relation in path.hops), column.currency.name])
+            format = replace(format, currency_column=data.named(beside) or "")
+        data.formats[name] = format
+    data.own_keys = [name for name in data.columns if _is_key_of(table, name)]
+    meta = table.model._meta
+    data.reading = capfirst(
+        str(meta.verbose_name if "id" in source.args else meta.verbose_name_plural)
+    )
+
+
+def _describe_sql(caller: Caller, query: exp.Expr, data: Data) -> None:
+    limit = query.args.get("limit")
+    most = limit and limit.find(exp.Literal)
+    is_short = most and most.is_int and len(data.rows) < int(most.name)
+    data.is_limited = bool(query.args.get("offset") or (limit and not is_short))
+    outputs = [lineage for _name, lineage in outputs_of(query, caller.access.tables)]
+    if len(outputs) != len(data.columns):
+        return
+    lineages = dict(zip(data.columns, outputs, strict=True))
+    for name, lineage in lineages.items():
+        origin = lineage.origin
+        if origin and lineage.is_copy and origin.column.type == data.type_of(name):
+            data.origins[name] = origin.column
+            format = format_of(origin.table, origin.column, name)
+            # A join can put any value under a key's name, with USING.
+            is_own = len(origin.aliases) == 1 and not query.find(exp.Join)
+            if is_own and _is_key_of(origin.table, origin.column.name):
+                data.own_keys.append(name)
+        else:
+            format = _computed(lineage)
+        currencies = [other for other, each in lineages.items() if is_currency_of(lineage, each)]
+        data.formats[name] = replace(
+            format,
+            unit=lineage.currency or format.unit,
+            currency_column=next(iter(currencies), ""),
+            adds=lineage.adds,
+        )
+
+
+def _computed(lineage: Lineage) -> Format:
+    origin = lineage.origin
+    if lineage.bucket:
+        field = field_name(origin.table, origin.column) if origin else ""
+        return Format(bucket=lineage.bucket, field=field)
+    if origin:
+        format = amounts_of(origin.column)
+        return replace(format, places=lineage.places, is_masked=origin.column.is_masked)
+    return Format(kind="" if lineage.kind == "constant" else lineage.kind, places=lineage.places)
 
 
 def _is_key_of(table: Table, name: str) -> bool:
     return [(column.name, column.field.model) for column in table.key] == [(name, table.model)]
-
-
-def _links(caller: Caller, data: Data, name: str) -> dict[str, str]:
-    column, keys = data.origins[name], data.cells(name)
-    field: Any = column.field
-    if not (keys and column.is_plain):
-        return {}
-    if name in data.own_keys:
-        return urls_of_visible(caller, field.model, map(field.to_python, set(keys) - {None}))
-    if field.primary_key:
-        return record_urls(caller, field.model, keys)
-    if field.is_relation and field.target_field.primary_key:
-        return record_urls(caller, field.related_model, keys)
-    return {}
-
-
-def _tables_of(caller: Caller, query: exp.Select) -> dict[str, Table]:
-    """By alias, those that the outermost SELECT reads under their own columns' names."""
-    clauses = [query.args.get("from_"), *(query.args.get("joins") or ())]
-    shadowed = {cte.alias.lower() for cte in query.ctes}
-    tables = {}
-    for named in (clause.this for clause in clauses if clause):
-        is_plain = isinstance(named, exp.Table) and not named.alias_column_names
-        is_stored = is_plain and named.name.lower() not in shadowed
-        if is_stored and (table := find_table(caller.access.tables, named.name)):
-            tables[named.alias_or_name.lower()] = table
-    return tables
-
-
-def _selected(query: exp.Select, tables: dict[str, Table]) -> list[Column | None]:
-    """For each output, the table's column that it repeats, if it does."""
-
-    def columns_of(reference: exp.Column | None) -> list[Column]:
-        alias = reference.table.lower() if reference else ""
-        meant = [table for name, table in tables.items() if alias in ("", name)]
-        return [column for table in meant for column in table.columns.values()]
-
-    selected: list[Column | None] = []
-    for output in query.selects:
-        value = output.unalias()
-        if output.is_star:
-            # Across a join, which columns a star gives depends on more than the tables.
-            if query.args.get("joins"):
-                return []
-            selected += columns_of(None)
-        elif isinstance(value, exp.Column):
-            same = [c for c in columns_of(value) if c.db_name.lower() == value.name.lower()]
-            selected.append(same[0] if len(same) == 1 else None)
-        else:
-            selected.append(None)
-    return selected

@@ -7,17 +7,18 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from copilot.blocks.adding import why_not_added
 from copilot.blocks.binding import Binding
 from copilot.blocks.data import Data
 from copilot.blocks.filters import Selection
 from copilot.blocks.fitting import alternatives, fitting_type
+from copilot.blocks.hints import hints_for
 from copilot.blocks.mapping import complete
-from copilot.blocks.origins import column_at, data_of, hints_for, table_behind
-from copilot.blocks.shared import runner_of
+from copilot.blocks.origins import column_at, data_of, table_behind
 from copilot.blocks.spec import Source, Spec
 from mcp_tools import Caller
 from mcp_tools.audit import log
-from mcp_tools.errors import Refusal
+from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.run import call_tool
@@ -80,7 +81,7 @@ async def _call(
 ) -> tuple[Any, list[Selection]]:
     """The tool's result, and the selections that it could not take."""
     if source.sql:
-        caller = await in_database(runner_of, caller, source.sql)
+        # It only reads, and binding it needs no database, so it is spared the wait for a thread.
         binding = Binding(caller, source, selections)
         args, unused = binding.args, binding.unused
     else:
@@ -116,10 +117,22 @@ def _reading_of(
 def _fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
     data = reading.data
     mapping = complete(spec.type, spec.map, data)
+    is_stacked = bool(spec.style.stacked)
+    # Written SQL is drawn as bars side by side, so that a saved widget still shows its figures.
+    not_added = why_not_added(spec.type, is_stacked, mapping, data)
+    if not_added and spec.source.query:
+        advice = _("Use bars side by side or a table, or `other` for what a limit leaves out.")
+        raise ToolError(f"{not_added} {advice}", "invalid_mapping")
     extras = {
         "total": data.total,
-        "hints": hints_for(caller, data, with_links=spec.type in _SHOWS_RECORDS),
-        "alternatives": alternatives(spec.type, mapping, data),
+        "reading": data.reading,
+        "metrics": data.metrics,
+        "keys": data.keys,
+        "totals": data.totals,
+        "notes": data.notes,
+        "notAdded": not_added,
+        "hints": hints_for(caller, data, mapping, spec.style, spec.type in _SHOWS_RECORDS),
+        "alternatives": alternatives(spec.type, mapping, data, is_stacked),
         "filteredBy": list(reading.filtered_by),
     }
     return {

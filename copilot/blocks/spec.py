@@ -4,8 +4,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from copilot.blocks.sealing import unsealed
-
 QUERY_TOOL = "query_db"
 METRICS_TOOL = "query_metrics"
 MAX_VALUES = 12
@@ -34,7 +32,7 @@ ColumnName = Annotated[str, StringConstraints(max_length=500)]
 FILLED_IN = frozenset(
     [
         *("id", "columns", "types", "rows", "truncated", "total", "hints", "alternatives"),
-        *("reading", "totals", "notes", "ran", "isPartial", "otherRow"),
+        *("reading", "metrics", "keys", "totals", "notes", "notAdded", "ran"),
         "filteredBy",
     ]
 )
@@ -50,11 +48,6 @@ class Shape(BaseModel):
 class Source(Shape):
     tool: str = Field(min_length=1, max_length=255)
     args: dict[str, Any] = {}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _unseal(cls, given: Any) -> Any:
-        return unsealed(given)
 
     @classmethod
     def of_sql(cls, sql: Any, params: Any = None) -> "Source":

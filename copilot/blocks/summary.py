@@ -5,7 +5,7 @@ from typing import Any
 from mcp_tools.encoding import dumps_plain
 
 MAX_CHARS = 6000
-_TOLD = ("map", "columns", "truncated", "total")
+_TOLD = ("map", "columns", "truncated", "total", "totals", "notes")
 
 EMPTY = "There are no rows, and the user sees an empty state. That is the answer: do not retry."
 CUT = "The result was cut at a limit. Give no total, count or extreme of it as the whole's."
@@ -21,9 +21,12 @@ def summary(block: dict[str, Any]) -> dict[str, Any]:
     notes = {
         EMPTY: not block["rows"],
         CUT: block["truncated"],
+        f"{block.get('notAdded')} They are drawn side by side.": "notAdded" in block,
         PARTLY_TOLD: len(rows) < len(block["rows"]),
     }
     told = {name: value for name, value in block.items() if name in _TOLD}
+    if "keys" in block:
+        told["reading"] = block["reading"]
     if note := " ".join(text for text, applies in notes.items() if applies):
         told["note"] = note
     return {"block": block["id"], **told, "rows_shown": len(block["rows"]), "rows": rows}

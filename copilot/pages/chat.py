@@ -7,7 +7,8 @@ from django.utils.translation import gettext_lazy
 from copilot.pages.frame import FramePage
 
 BLOCK_STYLESHEETS = tuple(
-    f"copilot/blocks/{name}.css" for name in ("frame", "table", "shapes", "canvas", "dashboard")
+    f"copilot/blocks/{name}.css"
+    for name in ("frame", "table", "shapes", "canvas", "dashboard", "explore")
 )
 
 

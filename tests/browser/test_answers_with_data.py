@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.fake_providers import Call
 
-SCRIPT_BUDGET_BYTES = 80_000
+SCRIPT_BUDGET_BYTES = 70_000
 
 TABLE = Call(
     "show_table",

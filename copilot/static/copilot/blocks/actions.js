@@ -1,13 +1,13 @@
 // A data block's menu. It is loaded by its first click, and so opens at once.
 
 import { config } from "copilot/lib/config.js";
-import { useFeature } from "copilot/lib/features.js";
 import { useAction } from "copilot/lib/hooks.js";
 import { gettext } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
 import { Dialog } from "copilot/ui/dialog.js";
 import { Menu } from "copilot/ui/menu.js";
 import { Alert, Failure } from "copilot/ui/status.js";
-import { ChartColumn, Code, Download, History } from "copilot/vendor/icons.js";
+import { ChartColumn, Clock, Code, Download, History, LayoutGrid } from "copilot/vendor/icons.js";
 import { html, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
 import { runRequest, specOf } from "./requests.js";
 
@@ -23,16 +23,18 @@ const SWITCHES = {
   scatter: gettext("Show as points"),
 };
 
+const Explore = lazy(async () => (await import("./explore/builder.js")).Explore);
+
 // Saving is the dashboards app's, where that is installed and switched on.
 const saving = config.blockActions && (await import(config.blockActions).catch(() => null));
+/** @type {{label: string, icon?: any, Dialog: any}[]} */
+const savers = saving?.actions ?? [];
 
-/** @param {BlockProps & {original: Block, onSwitch: (look: object) => void}} props */
-export function Actions({ original, onSwitch, ...props }) {
+/** @param {BlockProps & {original: Block, onSwitch: (look: object) => void, onAbout: () => void}} props */
+export function Actions({ original, onSwitch, onAbout, ...props }) {
   const { block, api, actions } = props;
-  const [open, setOpen] = useState(/** @type {{Dialog: any} | null} */ (null));
+  const [open, setOpen] = useState(/** @type {{Dialog: any, control?: string} | null} */ (null));
   const exporting = useAction();
-  /** @type {{label: string, icon?: any, Dialog: any}[]} */
-  const savers = useFeature("own_dashboards") ? (saving?.actions ?? []) : [];
   const holder = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => {
     const button = holder.current?.querySelector("button");
@@ -66,13 +68,13 @@ export function Actions({ original, onSwitch, ...props }) {
     ...others.map((look) => ({
       label: SWITCHES[look.type],
       icon: ChartColumn,
-      onSelect: () => onSwitch(look),
+      onSelect: () => onSwitch({ ...look, notAdded: "" }),
     })),
-    block.source.tool !== "sealed" && {
-      label: gettext("Show the query"),
-      icon: Code,
-      onSelect: () => setOpen({ Dialog: Query }),
-    },
+    ...(props.isPreview ? [] : explorations(block)).map(({ control, ...item }) => ({
+      ...item,
+      onSelect: () => setOpen({ Dialog: Explore, control }),
+    })),
+    { label: gettext("Show the query"), icon: Code, onSelect: onAbout },
     !exporting.busy && {
       label: gettext("Export as CSV"),
       icon: Download,
@@ -82,19 +84,21 @@ export function Actions({ original, onSwitch, ...props }) {
   ];
   return html`${exporting.busy && html`<span class="spinner" role="status" aria-label=${gettext("Exporting")} />`}
     <div ref=${holder}><${Menu} label=${gettext("Options")} items=${items} /></div>
-    ${open && html`<${open.Dialog} block=${block} api=${api} onClose=${() => setOpen(null)} />`}`;
+    ${open && html`<${open.Dialog} block=${block} api=${api} control=${open.control} onClose=${() => setOpen(null)} />`}`;
 }
 
-/** @param {{block: Block, onClose: () => void}} props */
-function Query({ block: { source }, onClose }) {
-  const { sql, ...rest } = source.args;
-  const isSql = source.tool === "query_db";
-  const args = isSql ? rest.params : source.args;
-  return html`<${Dialog} title=${gettext("The query behind it")} onClose=${onClose} wide>
-    <pre dir="ltr">${isSql ? sql : source.tool}</pre>
-    ${Object.keys(args ?? {}).length > 0 && html`<pre dir="ltr">${JSON.stringify(args, null, 2)}</pre>`}
-    <p class="muted small">${gettext("It reads only the records that you may see.")}</p>
-  <//>`;
+/** The ways to ask a `query` block's question differently, each with the control that it starts at.
+ * @param {Block} block */
+function explorations({ source, hints = {} }) {
+  if (source.tool !== "query_metrics" || source.args.drill) return [];
+  const hasBucket = Object.values(hints).some(({ bucket }) => bucket);
+  return [
+    { control: "period", icon: Clock, label: gettext("Change the period…") },
+    ...(hasBucket
+      ? [{ control: "bucket", icon: Clock, label: gettext("Change the interval…") }]
+      : []),
+    { control: "breakdown", icon: LayoutGrid, label: gettext("Break down by…") },
+  ];
 }
 
 /** Returns whether the file holds every row. @param {BlockProps} props */

@@ -2,49 +2,69 @@
 
 import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { html } from "copilot/vendor/preact.js";
-import { columnOf, count, moment, numbers, valuesOf } from "./format.js";
+import { columnOf, count, duration, moment, numbers, valuesOf } from "./format.js";
 
 /** @typedef {import("./format.js").Column} Column @typedef {import("./types.js").Block} Block */
-/** @typedef {{name: string, column: Column, cells: any[]}} Series one cell for each category */
+/** @typedef {import("./types.js").Row} Row */
+/**
+ * It has a row and a number, or null, for each category. `sample` is any one of its rows.
+ * @typedef {{name: string, column: Column, rows: (Row | null)[], cells: (number | null)[], sample: Row}} Series
+ */
 
 const DAY_MS = 86_400_000;
 const MAX_PERIODS = 1500;
 
-/** @param {Block} block @param {boolean} inTimeOrder whatever the rows' own order */
-export function pivot(block, inTimeOrder) {
+/** @param {Block} block @param {Row[]} rows its rows, in the order of the categories */
+export function pivot(block, rows) {
   const label = columnOf(block, block.map.label);
   const values = valuesOf(block).map((name) => columnOf(block, name));
   const split = block.map.series ? columnOf(block, block.map.series) : null;
-  const sorted = block.rows.toSorted((a, b) => compare(a[label.at], b[label.at]));
-  const rows = label.isPeriod && inTimeOrder ? sorted : block.rows;
 
   // Without a series, two rows of one name stay two categories: they may be two customers.
-  const named = rows.map((row) => row[label.at]);
+  const named = rows.map(label.identity);
   const given = split ? [...new Set(named)] : named;
   const categories = (label.isPeriod && withGaps(given)) || given;
   const places = new Map(categories.map((category, at) => [category, at]));
   const isByName = split || categories !== given;
+  const labels = categories.map((category) => label.isPeriod && label.write(category));
 
-  /** @type {Map<string, Series>} */
-  const series = new Map();
-  for (const [at, row] of rows.entries()) {
+  /** @type {Series[]} */
+  const series = [];
+  const lines = grouped([...rows.keys()], (at) => split?.identity(rows[at]));
+  for (const members of lines) {
+    const sample = rows[members[0]];
+    /** @type {(Row | null)[]} */
+    const placed = categories.map(() => null);
+    for (const at of members) {
+      const place = isByName ? (places.get(named[at]) ?? at) : at;
+      placed[place] = rows[at];
+      labels[place] = label.text(rows[at]);
+    }
     for (const column of values) {
-      const key = JSON.stringify([split && row[split.at], column.name]);
-      const names = [split?.text(row), (!split || values.length > 1) && column.heading];
+      const names = [split?.text(sample), (!split || values.length > 1) && column.heading];
       const name = names.filter(Boolean).join(" · ");
-      const line = series.get(key) ?? { name, column, cells: categories.map(() => null) };
-      line.cells[isByName ? (places.get(row[label.at]) ?? at) : at] = row[column.at];
-      series.set(key, line);
+      const cells = placed.map((row) => row && column.number(row));
+      series.push({ name, column, rows: placed, cells, sample });
     }
   }
-  const labels = categories.map((category) => label.write(category) || "–");
-  return { label, labels, series: [...series.values()] };
+  return { label, labels: labels.map((text) => text || "–"), series };
 }
 
-/** @param {any} a @param {any} b */
-function compare(a, b) {
-  if (a == null || b == null) return +(a == null) - +(b == null);
-  return a - b || +(a > b) - +(a < b);
+/** @template T @param {T[]} items @param {(item: T) => unknown} keyOf @returns {T[][]} */
+export function grouped(items, keyOf) {
+  const groups = new Map(items.map((item) => [keyOf(item), /** @type {T[]} */ ([])]));
+  for (const item of items) groups.get(keyOf(item))?.push(item);
+  return [...groups.values()];
+}
+
+/** Orders rows by a column of dates or numbers, with empty cells last. @param {Column} column */
+export function byValue(column) {
+  const key = (/** @type {Row} */ row) => (column.isNumber ? column.number(row) : row[column.at]);
+  return (/** @type {Row} */ one, /** @type {Row} */ other) => {
+    const [a, b] = [key(one), key(other)];
+    if (a == null || b == null) return +(a == null) - +(b == null);
+    return +(a > b) - +(a < b);
+  };
 }
 
 /** Rising dates with the missing ones put in, so that time runs evenly. @param {any[]} periods */
@@ -78,10 +98,24 @@ function commonDivisor(a, b) {
 
 /** A column's numbers where room is short: "$1.2M". @param {Column} column @param {number} [digits] */
 export function brief(column, digits = 3) {
-  const { minimumFractionDigits, maximumFractionDigits, ...options } = /** @type {any} */ (
-    column.options
-  );
-  return numbers({ ...options, notation: "compact", maximumSignificantDigits: digits });
+  /** @type {Record<string, (value: any) => string>} */
+  const byUnit = Object.create(null);
+  return (/** @type {number} */ value, /** @type {Row | null} */ row = null) => {
+    if (column.isDuration) return duration(value, 2);
+    const unit = column.unitOf(row ?? []);
+    if (!byUnit[unit]) {
+      const { minimumFractionDigits, maximumFractionDigits, ...options } = /** @type {any} */ (
+        column.optionsFor(unit)
+      );
+      byUnit[unit] = numbers({ ...options, notation: "compact", maximumSignificantDigits: digits });
+    }
+    return byUnit[unit](value);
+  };
+}
+
+/** Equal for two figures that can be measured against each other. @param {Column} column @param {Row} row */
+export function scaleOf(column, row) {
+  return column.isDuration ? "P" : column.style.format === "percent" ? "%%" : column.unitOf(row);
 }
 
 export const percent = numbers({ style: "percent", maximumFractionDigits: 0 });

@@ -11,7 +11,7 @@ const PAGE_ROWS = 10;
 const collator = new Intl.Collator(locale, { numeric: true });
 
 /** @param {import("./types.js").BlockProps} props */
-export function Table({ block }) {
+export function Table({ block, onOpen }) {
   const [order, setOrder] = useState({ name: "", sign: 1 });
   const [wanted, setPage] = useState(0);
   const columns = useMemo(() => block.columns?.map((name) => columnOf(block, name)), [block]);
@@ -52,8 +52,20 @@ export function Table({ block }) {
   /** @param {Column} column @param {Row} row */
   function cell(column, row) {
     const kind = column.isAmount ? "amount" : column.text(row).length > 32 ? "long" : null;
-    return html`<td class=${kind}>${linked(column, row, column === title ? ownKey : column)}</td>`;
+    const key = column === title ? ownKey : column;
+    return html`<td class=${kind}>${column.isAmount ? opened(column, row, onOpen) : linked(column, row, key)}</td>`;
   }
+
+  // The server computed these over all of the rows. The page adds nothing up.
+  /** @param {Column} column @param {number} at */
+  function overall(column, at) {
+    const total = block.totals?.[column.name];
+    const isKnown = total != null && new Set(rows.map(column.unitOf)).size === 1;
+    if (!at) return html`<th scope="row">${gettext("Overall")}</th>`;
+    return html`<td class="amount">${isKnown && column.write(total, rows[0])}</td>`;
+  }
+  const foot =
+    block.totals && columns[0].isGroup && html`<tfoot><tr>${columns.map(overall)}</tr></tfoot>`;
 
   const whole = () => html`<section class="block-table">
     <h3 dir="auto">${block.title}</h3>
@@ -61,6 +73,7 @@ export function Table({ block }) {
     <table>
       <thead><tr>${columns.map((one) => html`<th class=${one.isAmount ? "amount" : null}>${one.heading}</th>`)}</tr></thead>
       <tbody>${rows.map(line)}</tbody>
+      ${foot}
     </table>
   </section>`;
 
@@ -68,6 +81,7 @@ export function Table({ block }) {
       <table>
         <thead><tr>${columns.map(heading)}</tr></thead>
         <tbody>${shown.map(line)}</tbody>
+        ${foot}
       </table>
     </div>
     ${
@@ -93,9 +107,16 @@ export function CutShort({ block: { rows, total, truncated } }) {
 /** A cell's text, as a link to the record that `key` names.
  * @param {Column} column @param {Row} row @param {Column} [key] */
 export function linked(column, row, key = column) {
-  const url = key.links?.[row[key.at]];
+  const url = key.links?.[key.identity(row)];
   const text = column.text(row);
   return typeof url === "string" ? html`<a href=${url} target="_top">${text}</a>` : text;
+}
+
+/** A figure, as a button that opens what is behind it.
+ * @param {Column} column @param {Row} row @param {import("./types.js").Opener} [onOpen] */
+export function opened(column, row, onOpen) {
+  if (!onOpen || !column.isAmount || row[column.at] == null) return column.text(row);
+  return html`<button type="button" class="block-open" aria-haspopup="dialog" onClick=${() => onOpen(row, column)}>${column.text(row)}</button>`;
 }
 
 /** Empty cells come last either way. @param {Column} column @param {number} sign */
@@ -105,6 +126,7 @@ function comparing(column, sign) {
     const [a, b] = [one[column.at], other[column.at]];
     if (a == null || b == null) return +(a == null) - +(b == null);
     // Integers too long to subtract exactly are told apart by their digits.
-    return sign * ((column.isNumber && a - b) || collator.compare(key(one), key(other)));
+    const gap = column.isNumber && Number(column.number(one)) - Number(column.number(other));
+    return sign * (gap || collator.compare(key(one), key(other)));
   };
 }

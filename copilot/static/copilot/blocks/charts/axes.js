@@ -2,8 +2,9 @@
 
 import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { html } from "copilot/vendor/preact.js";
-import { brief, Omitted, pivot } from "../layout.js";
-import { Canvas, COLORS, Legend, MARKS, numberAxis, shorten } from "./canvas.js";
+import { columnOf, numbers } from "../format.js";
+import { brief, byValue, Omitted, pivot, scaleOf } from "../layout.js";
+import { Canvas, COLORS, Legend, MARKS, numberAxis, shorten, stepFor } from "./canvas.js";
 
 /** @typedef {import("../layout.js").Series} Series @typedef {import("./canvas.js").Theme} Theme */
 /** @typedef {ReturnType<typeof plan>} Plan */
@@ -11,16 +12,28 @@ import { Canvas, COLORS, Legend, MARKS, numberAxis, shorten } from "./canvas.js"
 const MAX_BARS = 30;
 // A series this many times smaller than another would lie flat on their common axis.
 const DWARFED = 20;
+// In a cell of fixed height, sideways bars shrink to this share of their room before they scroll.
+const TIGHTEST = 0.55;
 
-/** @param {{block: import("../types.js").Block}} props */
-export function Axes({ block }) {
+/** @param {import("../types.js").BlockProps} props */
+export function Axes({ block, onOpen }) {
   const chart = plan(block);
   const { series, labels, all, isSideways, isStacked } = chart;
   const second = gettext("%(name)s (second axis)");
   const names = series.map(({ name, isApart }) => (isApart ? interpolate(second, { name }) : name));
   const band = isStacked ? 28 : 16 + 12 * series.length;
+  const heightFor = (/** @type {number} */ each) =>
+    labels.length * each + (series.length > 1 ? 44 : 8);
+  const heights = isSideways ? { height: heightFor(band), least: heightFor(band * TIGHTEST) } : {};
+  const marks = labels.flatMap((label, index) =>
+    series.flatMap(({ name, column, rows }, datasetIndex) => {
+      const row = rows[index];
+      if (!row || row[column.at] == null) return [];
+      return { datasetIndex, index, row, column, name: `${label}, ${name}` };
+    }),
+  );
   return html`<${Legend} names=${names} hasMarks=${!chart.isBar} />
-    <${Canvas} title=${block.title} height=${isSideways ? labels.length * band + (series.length > 1 ? 44 : 8) : undefined}
+    <${Canvas} title=${block.title} ...${heights} marks=${marks} onOpen=${onOpen}
       draw=${(/** @type {Theme} */ theme) => configure(chart, theme)} inputs=${[block.rows, block.type]} />
     <${Omitted} shown=${labels.length} all=${all.labels.length} />
     <${Omitted} shown=${series.length} all=${all.series.length} />`;
@@ -29,25 +42,45 @@ export function Axes({ block }) {
 /** @param {import("../types.js").Block} block */
 function plan(block) {
   const isBar = block.type === "bar";
-  const all = pivot(block, !isBar);
-  const { isPeriod } = all.label;
+  const label = columnOf(block, block.map.label);
+  const { isPeriod } = label;
+  const isTimed = isPeriod && (!isBar || (label.isGroup && block.map.series));
+  const all = pivot(block, isTimed ? block.rows.toSorted(byValue(label)) : block.rows);
   const isCrowded = all.labels.length > 8 || all.labels.join("").length > 36;
   const isSideways = isBar && (block.style.horizontal ?? (isCrowded && !isPeriod));
   const labels = isBar && (isSideways || !isPeriod) ? all.labels.slice(0, MAX_BARS) : all.labels;
-  const isStacked = block.type !== "line" && (block.style.stacked ?? false);
+  const isStacked = block.type !== "line" && !block.notAdded && (block.style.stacked ?? false);
 
-  const peak = (/** @type {Series} */ { cells }) => Math.max(...cells.map(Math.abs));
+  const peak = (/** @type {Series} */ { cells }) => Math.max(...cells.map(Number).map(Math.abs));
   const largest = all.series.toSorted((a, b) => peak(b) - peak(a)).slice(0, COLORS);
   const mayPart = !isStacked && !block.map.series;
+  // A figure and its earlier self share an axis, or the change could not be seen.
+  const lead = (/** @type {Series} */ each) =>
+    largest.find(({ column }) => column.name === each.column.previousOf) ?? each;
+  const isUnlike = (/** @type {Series} */ each) => scalesOf(each) !== scalesOf(largest[0]);
+  const isDwarfed = (/** @type {Series} */ each) =>
+    peak(each) > 0 && peak(each) * DWARFED < peak(lead(largest[0]));
+  const goesApart = largest.some(isUnlike) ? isUnlike : isDwarfed;
   const series = all.series
     .filter((each) => largest.includes(each))
     .map((each) => ({
       ...each,
       cells: each.cells.slice(0, labels.length),
-      isApart: mayPart && peak(each) > 0 && peak(each) * DWARFED < peak(largest[0]),
+      isApart: mayPart && goesApart(lead(each)),
     }));
   return { type: block.type, all, labels, series, isBar, isSideways, isStacked };
 }
+
+/** The units that its figures are in, of which amounts of money can have several. @param {Series[]} series */
+function scalesIn(series) {
+  const scales = series.flatMap(({ column, rows }) =>
+    rows.flatMap((row) => (row ? scaleOf(column, row) : [])),
+  );
+  return [...new Set(scales)];
+}
+
+/** @param {Series} series */
+const scalesOf = (series) => scalesIn([series]).join();
 
 /** @param {Plan} chart @param {Theme} theme */
 function configure(chart, theme) {
@@ -59,7 +92,21 @@ function configure(chart, theme) {
   function amounts(isApart) {
     const own = series.filter((each) => each.isApart === isApart);
     const isWhole = own.every(({ cells }) => cells.every((cell) => Number.isInteger(Number(cell))));
-    const axis = numberAxis(theme, brief(own[0].column, 4), isWhole);
+    const [{ column, sample }] = own;
+    const write = brief(column, 4);
+    // An axis that figures in different units share can name none of them.
+    const axis =
+      scalesIn(own).length > 1
+        ? numberAxis(theme, numbers({ notation: "compact", maximumSignificantDigits: 4 }), isWhole)
+        : numberAxis(
+            theme,
+            (value) => write(value, sample),
+            isWhole,
+            stepFor(
+              column,
+              own.flatMap(({ cells }) => cells),
+            ),
+          );
     // Sideways bars always have their values beside them, and need the room more than a scale.
     const bare = isLabelled && isSideways && { display: false, bounds: "data" };
     return { ...axis, axis: across, stacked: isStacked, beginAtZero: true, ...bare };
@@ -76,7 +123,7 @@ function configure(chart, theme) {
 
   const datasets = series.map(({ name, cells, isApart }, at) => ({
     label: name,
-    data: cells.map((cell) => (cell == null ? null : Number(cell))),
+    data: cells,
     [`${across}AxisID`]: isApart ? "apart" : across,
     ...(isBar ? barLook(theme.colors[at], isStacked) : lineLook(chart, theme.colors[at], at)),
   }));
@@ -88,15 +135,15 @@ function configure(chart, theme) {
       indexAxis: along,
       scales,
       interaction: { mode: "index", axis: along, intersect: false },
-      layout: { padding: !isLabelled ? 4 : isSideways ? { right: 52 } : { top: 20 } },
+      layout: { padding: !isLabelled ? 4 : isSideways ? { right: 64 } : { top: 20 } },
     },
     tooltip: {
       filter: (/** @type {any} */ { raw }) => raw !== null,
       callbacks: {
         title: (/** @type {any[]} */ [item]) => shorten(item?.label ?? "", 48),
         label(/** @type {any} */ { datasetIndex, dataIndex }) {
-          const { name, column, cells } = series[datasetIndex];
-          return `${shorten(name, 28)}: ${column.write(cells[dataIndex])}`;
+          const { name, column, rows } = series[datasetIndex];
+          return `${shorten(name, 28)}: ${column.text(rows[dataIndex] ?? [])}`;
         },
       },
     },
@@ -161,9 +208,9 @@ function lineLook({ type, labels, isStacked }, color, at) {
 }
 
 /** Writes each bar's value at its end, if all of them fit. @param {Plan} chart @param {Theme} theme */
-function endLabels({ series: [{ column, cells }], isSideways }, theme) {
+function endLabels({ series: [{ column, cells, rows }], isSideways }, theme) {
   const write = brief(column);
-  const texts = cells.map((cell) => (cell == null ? "" : write(cell)));
+  const texts = cells.map((cell, at) => (cell == null ? "" : write(cell, rows[at])));
   return {
     id: "endLabels",
     afterDatasetsDraw(/** @type {any} */ chart) {

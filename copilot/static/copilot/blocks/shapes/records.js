@@ -1,7 +1,7 @@
 import { html } from "copilot/vendor/preact.js";
 import { columnOf, valuesOf } from "../format.js";
 import { Omitted } from "../layout.js";
-import { linked } from "../table.js";
+import { linked, opened } from "../table.js";
 
 /** @typedef {import("../types.js").BlockProps} BlockProps */
 
@@ -22,13 +22,13 @@ function partsOf(block) {
 }
 
 /** @param {BlockProps} props */
-export function List({ block }) {
+export function List({ block, onOpen }) {
   const { label, value, detail, key, rows } = partsOf(block);
   return html`<ul class="block-list">
       ${rows.map(
         (row) => html`<li>
           <div>${linked(label, row, key)}${detail && html`<p class="muted small">${detail.text(row)}</p>`}</div>
-          ${value && html`<b class="amount">${value.text(row)}</b>`}
+          ${value && html`<b class="amount">${opened(value, row, onOpen)}</b>`}
         </li>`,
       )}
     </ul>

@@ -1,0 +1,252 @@
+"""What each output of written SQL is made from, so that it is shown in the right unit.
+
+It only reads a query that has already run. Where it cannot tell, it claims nothing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sqlglot import exp
+
+from mcp_tools.policy.columns import Column
+from mcp_tools.policy.tables import Table
+
+USUAL_PLACES = 2
+
+_KEEP_UNIT = ("abs", "ceil", "ceiling", "floor", "nullif", "round", "trunc")
+_CHOOSE = ("coalesce", "ifnull", "greatest", "least")
+_PICK_A_ROW = ("min", "max", "lag", "lead", "first_value", "last_value")
+_AVERAGE = ("avg", "median", "stddev", "stddev_pop", "stddev_samp")
+_BUCKETS = ("hour", "day", "week", "month", "quarter", "year")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A table's column, where one FROM clause reads it."""
+
+    table: Table
+    column: Column
+    aliases: tuple[str, ...] = ()  # tell the two sides of a self-join apart
+
+    def under(self, alias: str) -> "Origin":
+        return replace(self, aliases=(alias, *self.aliases))
+
+
+@dataclass(frozen=True)
+class Lineage:
+    origin: Origin | None = None  # the column whose unit it has
+    is_copy: bool = False  # of that column
+    kind: Literal["", "constant", "count", "quotient"] = ""
+    adds: bool = True  # false only where a sum of its rows is known to be wrong
+    places: int | None = None
+    bucket: str = ""
+    currency: str = ""  # of an amount of money, where the query keeps to one
+
+
+Outputs = list[tuple[str, Lineage]]
+
+
+def outputs_of(query: exp.Expr, tables: dict[str, Table]) -> Outputs:
+    """Empty if even their number is uncertain."""
+    return _Select({name.lower(): table for name, table in tables.items()}, {}).outputs(query)
+
+
+class _Select:
+    def __init__(self, tables: dict[str, Table], ctes: dict[str, Outputs]) -> None:
+        self.tables, self.ctes = tables, dict(ctes)
+        self.sources: dict[str, Outputs] = {}
+
+    def outputs(self, query: exp.Expr) -> Outputs:
+        for cte in query.ctes if isinstance(query, exp.Query) else ():
+            if query.args["with_"].args.get("recursive"):
+                self.ctes[cte.alias.lower()] = []
+            self.ctes[cte.alias.lower()] = _renamed(self._inner(cte.this), cte)
+        if isinstance(query, exp.Subquery):
+            return self._inner(query.this)
+        if isinstance(query, exp.SetOperation):
+            pairs = zip(self._inner(query.left), self._inner(query.right), strict=False)
+            return [(name, _either(left, right)) for (name, left), (_name, right) in pairs]
+        if not isinstance(query, exp.Select):
+            return []
+        for clause in filter(None, [query.args.get("from_"), *(query.args.get("joins") or ())]):
+            self._add_source(clause.this)
+        self._find_currencies(query.args.get("where"))
+        outputs: Outputs = []
+        for output in query.selects:
+            if not output.is_star:
+                outputs.append((output.alias_or_name.lower(), self._trace(output.unalias())))
+            elif starred := self._starred(output):
+                outputs += starred
+            else:
+                return []
+        group = query.args.get("group")
+        if group and group.find(exp.Rollup, exp.Cube, exp.GroupingSets):
+            # Its subtotals would be counted again.
+            return [(name, replace(lineage, adds=False)) for name, lineage in outputs]
+        return outputs
+
+    def _inner(self, query: exp.Expr) -> Outputs:
+        return _Select(self.tables, self.ctes).outputs(query)
+
+    def _add_source(self, node: exp.Expr) -> None:
+        name = ".".join(filter(None, [node.text("db"), node.name])).lower()
+        outputs: Outputs = []
+        if not isinstance(node, exp.Table):
+            outputs = self._inner(node)
+        elif name in self.ctes:
+            outputs = self.ctes[name]
+        elif table := self.tables.get(name):
+            outputs = [(c.db_name.lower(), _copy(table, c)) for c in table.columns.values()]
+        alias = node.alias_or_name.lower()
+        self.sources[alias] = [
+            (name, replace(each, origin=each.origin.under(alias)) if each.origin else each)
+            for name, each in _renamed(outputs, node)
+        ]
+
+    def _find_currencies(self, where: exp.Where | None) -> None:
+        """`WHERE price_currency = 'EUR'` gives `price` that currency."""
+        for condition in where.this.walk(prune=lambda n: type(n) is not exp.And) if where else ():
+            if not (isinstance(condition, exp.EQ) and condition.right.is_string):
+                continue
+            compared = self._trace(condition.left)
+            for outputs in self.sources.values():
+                for at, (name, amount) in enumerate(outputs):
+                    if is_currency_of(amount, compared):
+                        outputs[at] = name, replace(amount, currency=condition.right.name)
+
+    def _starred(self, star: exp.Expr) -> Outputs:
+        if isinstance(star, exp.Column):
+            return self.sources.get(star.table.lower(), [])
+        # Across a join, which columns a star gives depends on more than the tables.
+        return next(iter(self.sources.values())) if len(self.sources) == 1 else []
+
+    def _trace(self, node: exp.Expr) -> Lineage:
+        match node:
+            case exp.Column():
+                return self._column(node)
+            case exp.Literal() | exp.Null() | exp.Placeholder():
+                return Lineage(kind="constant")
+            case exp.Paren() | exp.Filter():
+                return self._trace(node.this)
+            case exp.Cast() | exp.Neg():
+                return replace(self._trace(node.this), is_copy=False)
+            case exp.Window():
+                return replace(self._trace(node.this), adds=False)
+            case exp.Subquery():
+                inner = self._inner(node)
+                return replace(inner[0][1], is_copy=False) if inner else Lineage()
+            case exp.Case():
+                results = [*(each.args["true"] for each in node.args["ifs"]), node.args["default"]]
+                return _alike([self._trace(result) for result in results if result])
+            case exp.Add() | exp.Sub():
+                return replace(_alike([self._trace(node.left), self._trace(node.right)]), bucket="")
+            case exp.Mul():
+                return _product(self._trace(node.left), self._trace(node.right))
+            case exp.Div():
+                is_whole = node.right.find(exp.Window, exp.Subquery) is not None
+                return _quotient(self._trace(node.left), self._trace(node.right), is_whole)
+            case exp.WithinGroup():
+                return _average(self._trace(node.expression.expressions[0].this))
+            case exp.Anonymous() if node.expressions:
+                return self._call(node.name.lower(), node.expressions)
+        return Lineage()
+
+    def _column(self, node: exp.Column) -> Lineage:
+        meant = [each for alias, each in self.sources.items() if node.table.lower() in ("", alias)]
+        found = [each for outputs in meant for name, each in outputs if name == node.name.lower()]
+        return found[0] if len(found) == 1 and all(meant) else Lineage()
+
+    def _call(self, name: str, arguments: list[exp.Expr]) -> Lineage:
+        is_distinct = isinstance(arguments[0], exp.Distinct)
+        if name == "count":
+            return Lineage(kind="count", adds=not is_distinct)
+        if name in _CHOOSE:
+            return _alike([self._trace(argument) for argument in arguments])
+        if name == "date_trunc" and len(arguments) > 1 and arguments[0].name.lower() in _BUCKETS:
+            dated = self._trace(arguments[1])
+            return Lineage(
+                dated.origin if dated.is_copy else None, bucket=arguments[0].name.lower()
+            )
+        first = replace(self._trace(arguments[0]), is_copy=False)
+        if name == "sum":
+            # The sum of a constant, as in `SUM(CASE WHEN … THEN 1 END)`, may count or price rows.
+            kind = "" if first.kind == "constant" else first.kind
+            return replace(first, kind=kind, adds=not is_distinct)
+        if name in _PICK_A_ROW:
+            return replace(first, adds=False)
+        if name in _AVERAGE:
+            return _average(first)
+        if name == "date":
+            return first
+        if name in _KEEP_UNIT:
+            return replace(first, places=None) if name == "round" else first
+        return Lineage()
+
+
+def is_currency_of(amount: Lineage, other: Lineage) -> bool:
+    ours, theirs = amount.origin, other.origin
+    if not (ours and theirs and other.is_copy):
+        return False
+    return ours.column.currency is theirs.column and ours.aliases == theirs.aliases
+
+
+def _copy(table: Table, column: Column) -> Lineage:
+    places = getattr(column.value_field, "decimal_places", None)
+    return Lineage(Origin(table, column), is_copy=True, places=places)
+
+
+def _renamed(outputs: Outputs, node: exp.Expr) -> Outputs:
+    names = [name.lower() for name in node.alias_column_names]
+    return [
+        (names[at] if at < len(names) else name, each) for at, (name, each) in enumerate(outputs)
+    ]
+
+
+def _either(left: Lineage, right: Lineage) -> Lineage:
+    """One column of a UNION. A constant there may be in any unit."""
+    return (
+        _alike([left, right]) if left.kind == right.kind else Lineage(adds=left.adds & right.adds)
+    )
+
+
+def _alike(parts: Sequence[Lineage]) -> Lineage:
+    """Terms or alternatives, which keep a unit only if all of them have it."""
+    first, *others = [part for part in parts if part.kind != "constant"] or parts
+    adds, places = all(part.adds for part in parts), _most_places(parts)
+    if any(_unit(other) != _unit(first) for other in others):
+        return Lineage(adds=adds, places=places)
+    return replace(first, is_copy=False, adds=adds, places=places)
+
+
+def _unit(lineage: Lineage) -> object:
+    origin = lineage.origin
+    unit = origin and (origin.column.unit, origin.column.currency and origin)
+    return lineage.kind, lineage.bucket, lineage.currency, unit
+
+
+def _product(left: Lineage, right: Lineage) -> Lineage:
+    """It has no unit of its own, since a factor may be a rate of exchange or a change of scale."""
+    kinds = {left.kind, right.kind} - {"constant"}
+    kind = kinds.pop() if len(kinds) == 1 else "" if kinds else "constant"
+    places = _most_places([left, right, Lineage(places=USUAL_PLACES)])
+    # Only a constant factor, as in `100.0 * COUNT(*)`, leaves a quotient or a constant one.
+    return Lineage(kind="" if kind == "count" else kind, adds=left.adds & right.adds, places=places)
+
+
+def _quotient(left: Lineage, right: Lineage, is_of_the_whole: bool) -> Lineage:
+    if right.kind == "constant":
+        return _product(left, right)
+    if right.kind == "count" and left.origin:
+        return _average(left)
+    return Lineage(kind="quotient", adds=left.adds and is_of_the_whole, places=USUAL_PLACES)
+
+
+def _average(of: Lineage) -> Lineage:
+    kind = "quotient" if of.kind == "constant" else of.kind
+    places = max(of.places or 0, USUAL_PLACES)
+    return replace(of, is_copy=False, kind=kind, adds=False, places=places, bucket="")
+
+
+def _most_places(parts: Sequence[Lineage]) -> int | None:
+    return max((part.places for part in parts if part.places is not None), default=None)
