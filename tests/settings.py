@@ -8,7 +8,8 @@ from config.database import database_from  # noqa: E402
 from config.settings import *  # noqa: E402, F403
 from config.settings import INSTALLED_APPS  # noqa: E402
 
-INSTALLED_APPS = [*INSTALLED_APPS, "tests.shop", "tests.market", "modeltranslation", "taggit"]
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.shop", "tests.market"]
+INSTALLED_APPS += ["djmoney", "modeltranslation", "taggit"]
 MODELTRANSLATION_LANGUAGES = ["en", "pt-br"]
 
 # conftest.py fills in the file or the port when a test first needs the database.

@@ -90,7 +90,8 @@ def _open(caller: Caller, proposal_id: str, approved: bool, values: Values) -> A
     """All that can be settled without running a tool."""
     proposal = find_proposal(caller, proposal_id)
     # A new caller, with the rights of this moment.
-    caller = replace(caller, user=proposal.user, time_zone=ZoneInfo(proposal.time_zone))
+    time_zone, language = ZoneInfo(proposal.time_zone), proposal.language or caller.language
+    caller = replace(caller, user=proposal.user, time_zone=time_zone, language=language)
     caller.require_admitted()
     require_say(caller, proposal, approved)
     unedited = approval_of(caller, proposal, {})

@@ -40,6 +40,8 @@ class Proposal(models.Model):
     origin = models.CharField(max_length=255, blank=True)
     # The card's times were read in it, and mean the same wherever it is approved.
     time_zone = models.CharField(max_length=64)
+    # Likewise, since the language decides which translation of a field is written.
+    language = models.CharField(max_length=35, blank=True)
     tool = models.CharField(max_length=255)
     # JSON kept as text, because a JSON column reorders keys and rewrites numbers.
     writes_json = models.TextField()

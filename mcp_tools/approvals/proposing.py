@@ -38,6 +38,7 @@ def propose(call: Call, steps: Sequence[Step]) -> Proposal:
         entrance=caller.entrance,
         origin=call.origin,
         time_zone=str(caller.time_zone),
+        language=caller.language,
         tool=call.name,
         writes_json=json.dumps(writes, default=to_json),
         card_json=card,

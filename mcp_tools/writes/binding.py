@@ -8,16 +8,21 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.db import models
 from django.utils.translation import gettext as _
 
-
-class Given(forms.Widget):
-    """Takes a value as it is, where the form's own widget would look for a page's inputs."""
+from mcp_tools.encoding import to_json
+from mcp_tools.policy.columns import currency_field
+from mcp_tools.policy.links import is_tags
+from mcp_tools.policy.translations import original_name
+from mcp_tools.policy.types import conversion_of
+from mcp_tools.writes import tags
 
 
 class Kept(forms.Field):
     """Stands in for a field that was not given. Cleaning would trim its text and its seconds."""
 
     def __init__(self, value: Any, original: forms.Field) -> None:
-        super().__init__(label=original.label, required=False, disabled=True)
+        # The model validates the required fields of a form, and a kept value may be empty.
+        is_filled = isinstance(value, models.QuerySet) or value not in self.empty_values
+        super().__init__(label=original.label, required=is_filled, disabled=True)
         self.value = value
 
     def clean(self, value: Any) -> Any:
@@ -52,13 +57,51 @@ def bind(form: Any, values: dict[str, Any]) -> None:
     obj = form.instance
     on_model = {field.name: field for field in (*obj._meta.fields, *obj._meta.many_to_many)}
     for name, field in form.fields.items():
-        if name in values:
-            form.data[form.add_prefix(name)] = _as_input(field, values[name])
-            field.widget = Given()
-        elif name in on_model and (not obj._state.adding or _has_value(obj, on_model[name])):
-            form.fields[name] = Kept(_current(obj, on_model[name]), field)
+        # `changed_data` must compare with the row, since no page sends back what it first showed.
+        field.show_hidden_initial = False
+        stored = on_model.get(name)
+        currency = stored and isinstance(field, forms.MultiValueField) and currency_field(stored)
+        if currency and (name in values or currency.name in values):
+            amount = values.get(name, getattr(getattr(obj, name), "amount", None))
+            code = values.get(currency.name, getattr(obj, currency.name))
+            _give(form, name, [to_json(amount), code])
+        elif name in values:
+            _give(form, name, _as_input(field, stored, values[name]))
+        elif stored and (not obj._state.adding or _has_value(obj, stored)):
+            form.fields[name] = Kept(_current(obj, stored), field)
         else:
             field.disabled = True  # so it takes its initial value, or says that it is required
+
+
+def is_valid(form: Any) -> bool:
+    """Validate a bound form, and put on its row only the values that were given or cleaned.
+
+    Assigning a kept value is not harmless: a translated field would store its fallback.
+    """
+    obj, clean, untouched = form.instance, form.clean, {}
+
+    def clean_and_hold_back() -> Any:
+        cleaned = clean()
+        cleaned = form.cleaned_data if cleaned is None else cleaned
+        for name, field in form.fields.items():
+            if isinstance(field, Kept) and name in cleaned and cleaned[name] is field.value:
+                untouched[name] = cleaned.pop(name)
+        for field in obj._meta.fields:
+            # In a form that also has the translated field, the package would ignore an erasure.
+            if field.name in cleaned and original_name(field) in untouched:
+                setattr(obj, field.name, cleaned[field.name])
+        return cleaned
+
+    form.clean = clean_and_hold_back
+    if not form.is_valid():
+        return False
+    form.cleaned_data.update(untouched)
+    for field in obj._meta.fields:
+        # The model's validation uses `to_python`, which a field of cents may inherit from integers.
+        is_converted = field.name in untouched and conversion_of(field)
+        if is_converted and getattr(obj, field.name) == field.to_python(untouched[field.name]):
+            setattr(obj, field.name, untouched[field.name])
+    return True
 
 
 def errors_of(form: Any, shown: set[str]) -> dict[str, list[str]]:
@@ -73,11 +116,22 @@ def errors_of(form: Any, shown: set[str]) -> dict[str, list[str]]:
     return errors
 
 
-def _as_input(field: forms.Field, value: Any) -> Any:
+def _give(form: Any, name: str, value: Any) -> None:
+    """The widget would look for a page's inputs. It stays, since its field compares through it."""
+    form.data[form.add_prefix(name)] = value
+    widget = form.fields[name].widget
+    widget.value_from_datadict = lambda data, files, key: data.get(key)
+    widget.value_omitted_from_data = lambda data, files, key: False
+    widget.supports_microseconds = True
+
+
+def _as_input(field: forms.Field, stored: Any, value: Any) -> Any:
     if isinstance(field, forms.JSONField):
         return json.dumps(value)
     if isinstance(field, forms.MultiValueField) and not isinstance(value, list):
         return field.widget.decompress(value)
+    if is_tags(stored) and isinstance(value, list):
+        return tags.as_text(stored, value)
     return value
 
 
@@ -86,5 +140,9 @@ def _has_value(obj: Any, field: Any) -> bool:
 
 
 def _current(obj: Any, field: Any) -> Any:
-    value: Any = getattr(obj, field.name, None)
-    return value.all() if isinstance(field, models.ManyToManyField) else value
+    """The row's value, as the form's field would have cleaned it."""
+    if is_tags(field):
+        return sorted(tag.name for tag in getattr(obj, field.name).all())
+    if isinstance(field, models.ManyToManyField):
+        return getattr(obj, field.name).all()
+    return field.value_from_object(obj) if field.many_to_many else getattr(obj, field.name, None)

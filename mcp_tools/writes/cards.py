@@ -1,5 +1,6 @@
 """A write's fields as its card shows them."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.utils.text import Truncator, capfirst
@@ -7,6 +8,8 @@ from django.utils.text import Truncator, capfirst
 from mcp_tools.approvals.preview import ABSENT, CardField
 from mcp_tools.audit.redaction import masked
 from mcp_tools.policy.columns import field_column
+from mcp_tools.policy.links import is_tags
+from mcp_tools.policy.translations import is_translated, original_name
 from mcp_tools.writes.drafts import Draft
 from mcp_tools.writes.inputs import extra_input
 from mcp_tools.writes.labels import label_of
@@ -20,9 +23,21 @@ def changed_fields(draft: Draft) -> list[CardField]:
     """What was given, and what the form's cleaning has changed besides."""
     target = draft.target
     after = target.values(draft.obj)
-    also = [name for name in after if name not in draft.given and after[name] != draft.before[name]]
+    also = [
+        name
+        for name, field in target.stored.items()
+        # A translated field only repeats the field of one language, which says more.
+        if name not in draft.given
+        and after[name] != draft.before[name]
+        and not is_translated(field)
+    ]
+    labels = {}
+    for name in list(also):
+        if (original := original_name(target.stored[name])) in draft.given:
+            labels[original] = capfirst(target.stored[name].verbose_name)
+            also.remove(name)
     fields = [] if draft.is_new else [key_field(target, draft.obj)]
-    for name in [*draft.given, *also]:
+    for name in _with_currencies(target, [*draft.given, *also]):
         field = (target.stored | target.links).get(name)
         if field is None:
             extra, value = draft.form.fields[name], draft.given[name]
@@ -34,7 +49,8 @@ def changed_fields(draft: Draft) -> list[CardField]:
             # The user knows what they gave. Cleaning could have mixed the stored value into it.
             old, new = masked(old), draft.given.get(name, masked(new))
         old = ABSENT if draft.is_new else old
-        fields.append(_shown(target, field, new, old, editable=name in draft.given))
+        shown = _shown(target, field, new, old, editable=name in draft.given)
+        fields.append(replace(shown, label=labels.get(name, shown.label)))
     return fields
 
 
@@ -58,9 +74,21 @@ def key_field(target: Target, obj: Any) -> CardField:
     return CardField("id", obj.pk, "ID", key[0].type if len(key) == 1 else "json")
 
 
+def _with_currencies(target: Target, names: list[str]) -> list[str]:
+    """An amount and its currency are shown together, whichever of them changes."""
+    shown = list[str]()
+    for name in names:
+        pairs = [pair for pair in target.currencies.items() if name in pair]
+        shown += [each for pair in pairs for each in pair] or [name]
+    return list(dict.fromkeys(shown))
+
+
 def _shown(
     target: Target, field: Any, new: Any, old: Any = ABSENT, editable: bool = False
 ) -> CardField:
+    label = capfirst(field.verbose_name)
+    if is_tags(field):
+        return CardField(field.name, new, label, "json", old, editable=editable)
     column = field_column(field, is_masked=target.table.masks(field))
     choices = column.choices
     if field.is_relation and not column.is_masked:
@@ -68,7 +96,10 @@ def _shown(
         keys = [key for key in used if key is not None and key is not ABSENT]
         choices = _related_choices(target, field, keys, with_others=editable)
     kind = "json" if field.many_to_many else column.type
-    return CardField(field.name, new, capfirst(field.verbose_name), kind, old, choices, editable)
+    if not editable:
+        choices = [choice for choice in choices if field.many_to_many or choice[0] in (old, new)]
+    currency = target.currencies.get(field.name, "")
+    return CardField(field.name, new, label, kind, old, choices, editable, currency)
 
 
 def _related_choices(

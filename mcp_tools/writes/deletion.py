@@ -59,14 +59,16 @@ def hidden_rows_depend() -> ToolError:
 
 
 def taken_with(obj: Any, collector: Any) -> dict[Any, list[Any]]:
-    """Less many-to-many pairs, and the parts of a row that an inherited table holds."""
+    """Less the pairs behind many-to-many fields and tags, and the parts of an inherited row."""
     rows = [row for found in collector.data.values() for row in found]
     parts = {(parent, row.pk) for row in rows for parent in row._meta.get_parent_list()}
     return _by_model(
         [
             row
             for row in rows
-            if row != obj and not row._meta.auto_created and (type(row), row.pk) not in parts
+            if row != obj
+            and not (row._meta.auto_created or hasattr(row, "tag_model"))
+            and (type(row), row.pk) not in parts
         ]
     )
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.approvals.preview import fingerprint_of
 from mcp_tools.errors import ToolError
+from mcp_tools.policy.links import is_tags
 from mcp_tools.writes import binding, inputs
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.target import Target, seen_state
@@ -54,6 +55,7 @@ def draft_new(target: Target, args: dict[str, Any]) -> Draft:
 def draft_change(target: Target, key: Any, args: dict[str, Any]) -> Draft:
     obj = target.load(key, "update")
     names = set(inputs.by_field_name(target, args))
+    names |= {amount for amount, currency in target.currencies.items() if currency in names}
     links = [target.linked(obj, name)[0] for name in sorted(names & set(target.links))]
     fingerprint = fingerprint_of(seen_state(target.table, obj), links)
     draft = _validated(target, obj, inputs.form_class_for(target, obj, only=names), args)
@@ -71,14 +73,21 @@ def _validated(target: Target, obj: Any, form_class: Any, args: dict[str, Any]) 
     given = inputs.read_values(target, obj, fields, inputs.by_field_name(target, args))
     draft = Draft(target, form, given, deepcopy(before), label, is_new)
     binding.bind(form, given)
-    if not form.is_valid():
+    hidden_links = {}
+    for name in set(given) & set(target.links):
+        draft.before[name], hidden_links[name] = target.linked(obj, name)
+        if hidden_links[name] and not is_tags(target.links[name]):
+            form.initial[name] = draft.before[name]  # or `changed_data` would count them as removed
+    if not binding.is_valid(form):
         plain = {name for name, column in target.table.columns.items() if column.is_plain}
         shown = {*given, *plain, *(name for name in fields if is_new or name not in target.stored)}
         raise inputs.invalid(binding.errors_of(form, shown))
-    for name in set(given) & set(target.links):
-        draft.before[name], hidden = target.linked(obj, name)
-        if hidden:
-            # The caller cannot have meant to remove what they do not know of.
+    for name, hidden in hidden_links.items():
+        # The caller cannot have meant to remove what they do not know of.
+        if is_tags(target.links[name]):
+            given[name] = form.cleaned_data[name]
+            form.cleaned_data[name] = [*given[name], *hidden]
+        elif hidden:
             form.cleaned_data[name] = [
                 *form.cleaned_data[name],
                 *getattr(obj, name).filter(pk__in=hidden),

@@ -13,10 +13,12 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.audit.redaction import masked, masked_for_anyone
 from mcp_tools.errors import ToolError, suggest
-from mcp_tools.policy.columns import field_column
+from mcp_tools.policy.columns import Column, field_column
+from mcp_tools.policy.links import is_tags
 from mcp_tools.policy.masks import MASK
 from mcp_tools.policy.secrets import is_secret_name
-from mcp_tools.reads.values import parse_for
+from mcp_tools.reads.values import parse_as, parse_for
+from mcp_tools.writes import tags
 from mcp_tools.writes.binding import declared_fields
 from mcp_tools.writes.keys import listed_keys
 from mcp_tools.writes.target import Target
@@ -103,14 +105,21 @@ def writable(target: Target, fields: dict[str, Any], obj: Any, is_new: bool) -> 
         if field := target.stored.get(name):
             # Trying keys one by one would give a masked key away.
             return not (field.is_relation and target.table.masks(field))
+        if is_tags(target.links.get(name)):
+            return isinstance(fields[name], forms.CharField)  # which takes their names
         return name in target.links
 
-    return {
+    settable = {
         name: field
         for name, field in fields.items()
         if is_visible(name)
         and not (name in locked or field.disabled or isinstance(field, forms.FileField))
     }
+    # A form has one field for an amount and its currency, where a row has two.
+    for amount, currency in target.currencies.items():
+        if isinstance(settable.get(amount), forms.MultiValueField) and currency not in locked:
+            settable.setdefault(currency, settable[amount].fields[1])
+    return settable
 
 
 def stamped_instance(target: Target, database: str | None = None) -> tuple[Any, set[str]]:
@@ -171,13 +180,24 @@ def _read(target: Target, name: str, form_field: Any, value: Any, current: Any) 
     field = target.stored.get(name)
     if isinstance(form_field, forms.ModelChoiceField) or (field and field.is_relation):
         return _read_keys(target, form_field, field, value, current)
+    if is_tags(target.links.get(name)):
+        return tags.read_names(target.links[name], value)
+    if field is None and isinstance(form_field, forms.SplitDateTimeField) and value:
+        return parse_as("datetime", value, name)
     if field is None or isinstance(form_field, forms.MultipleChoiceField):
         return value
-    column = field_column(field)
+    return _read_value(field_column(field), value)
+
+
+def _read_value(column: Column, value: Any) -> Any:
     if value is None or (column.type != "text" and isinstance(value, str) and not value.strip()):
-        if column.type == "boolean" and not field.null:
+        if column.type == "boolean" and not column.field.null:
             raise ToolError(_("Give true or false."))
         return None
+    if element := column.element:
+        if not isinstance(value, list):
+            raise ToolError(_("Give a list."))
+        return [_read_value(element, item) for item in value]
     return value if value == "" else parse_for(column, value)
 
 

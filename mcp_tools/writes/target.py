@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db import connections, models
+from django.db import connections
 from django.db.models import QuerySet
 from django.db.models.expressions import Combinable
 from django.db.models.fields.files import FieldFile
@@ -10,8 +10,11 @@ from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from mcp_tools.caller import Caller
+from mcp_tools.encoding import to_json
 from mcp_tools.errors import ToolError
 from mcp_tools.manifest import ModelTools
+from mcp_tools.policy.columns import currency_field
+from mcp_tools.policy.links import is_tags
 from mcp_tools.policy.scope import each_row_once
 from mcp_tools.policy.tables import Table
 from mcp_tools.reads.rows import not_found, with_key
@@ -36,7 +39,7 @@ class Target:
 
     @cached_property
     def links(self) -> dict[str, Any]:
-        """The many-to-many fields that the caller sees."""
+        """The many-to-many fields and the fields of tags that the caller sees."""
         listed = set(self.manifest.get_fields(self.caller))
         listed -= set(self.manifest.get_masked(self.caller))
         fields: list[Any] = list(self.model._meta.many_to_many)
@@ -44,10 +47,15 @@ class Target:
             field.name: field
             for field in fields
             if field.name in listed
-            and isinstance(field, models.ManyToManyField)
-            and field.remote_field.through._meta.auto_created  # type: ignore[union-attr]
-            and self.caller.access.link(field)
+            and self.caller.access.link(field, self.model)
+            and (is_tags(field) or field.remote_field.through._meta.auto_created)
         }
+
+    @cached_property
+    def currencies(self) -> dict[str, str]:
+        """For each amount of money that the caller sees, the name of its currency's field."""
+        columns = self.table.columns.values()
+        return {c.name: c.currency.name for c in columns if c.currency and c.name in self.stored}
 
     def load(self, key: Any, verb: str) -> Any:
         """The caller's row with this id, locked if a transaction is open."""
@@ -68,14 +76,16 @@ class Target:
 
     def values(self, obj: Any) -> dict[str, Any]:
         """The visible fields as the instance has them. Masks are still to be applied."""
-        return {name: _plain(getattr(obj, field.attname)) for name, field in self.stored.items()}
+        return {name: _value_of(obj, field) for name, field in self.stored.items()}
 
     def linked(self, obj: Any, name: str) -> tuple[list[Any], list[Any]]:
-        """The keys that a many-to-many field holds: the visible ones, and the hidden ones."""
+        """The keys that a many-to-many field holds, or the names of tags: visible, then hidden."""
         if obj._state.adding:
             return [], []
-        keys = list(getattr(obj, name).order_by("pk").values_list("pk", flat=True))
-        seen = visible_keys(self.caller.access.table(self.links[name].related_model), "pk", keys)
+        field = self.links[name]
+        by = "name" if is_tags(field) else "pk"
+        keys = sorted(getattr(obj, name).values_list(by, flat=True))
+        seen = visible_keys(self.caller.access.table(field.related_model), by, keys)
         return [key for key in keys if key in seen], [key for key in keys if key not in seen]
 
 
@@ -85,7 +95,14 @@ def seen_state(table: Table, row: Any) -> list[Any]:
     return [table.db_name, row.pk, [field.value_to_string(row) for field in stored]]
 
 
-def _plain(value: Any) -> Any:
+def _value_of(obj: Any, field: Any) -> Any:
+    value = getattr(obj, field.attname)
+    if isinstance(value, Combinable):
+        return None  # a default that the database fills
     if isinstance(value, FieldFile):
         return value.name
-    return None if isinstance(value, Combinable) else value  # a default that the database fills
+    if currency_field(field):
+        return getattr(value, "amount", None)  # the currency is a field of its own
+    # A field's own class of values may not know how to compare two of them.
+    kind: Any = type(value)
+    return to_json(value) if kind.__eq__ is object.__eq__ else value

@@ -154,6 +154,28 @@ def test_in_portuguese_a_functions_amount_is_read_as_it_was_typed(visitor, model
     assert site.rows("SELECT amount FROM demo_payment ORDER BY id DESC LIMIT 1") == [(1500,)]
 
 
+def test_a_card_shows_currencies_places_and_durations(chat):
+    fields = [
+        {"k": "price", "type": "decimal", "before": "10.00", "v": "10.00", "currencyField": "in"},
+        {"k": "in", "type": "text", "before": "USD", "v": "EUR"},
+        {"k": "rate", "type": "decimal", "before": "1.2345", "v": "0.5000"},
+        {"k": "took", "type": "duration", "before": "P0DT08H00M00S", "v": "P1DT00H30M00.500000S"},
+    ]
+    draw = """async (fields) => {
+        const { Fields } = await import("copilot/chat/approval/fields.js");
+        const { html, render } = await import("copilot/vendor/preact.js");
+        const box = document.createElement("div");
+        render(html`<${Fields} fields=${fields} />`, box);
+        return [...box.querySelectorAll("dd")].map((shown) => shown.textContent);
+    }"""
+    assert chat.evaluate(draw, fields) == [
+        "10.00 USD → 10.00 EUR",
+        "USD → EUR",
+        "1.2345 → 0.5000",
+        "8 h → 1 d 30 min 0.5 s",
+    ]
+
+
 def test_a_page_that_updates_itself_hears_of_a_change_that_needs_no_card(chat, model, deal, page):
     page.evaluate("""document.addEventListener("copilot:stale", (event) => {
         event.preventDefault();

@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 from mcp_tools.derived.viewsets.base import ViewSetTool
 from mcp_tools.derived.viewsets.endpoint import model_of
 from mcp_tools.manifest import WholeModel
+from mcp_tools.policy.columns import currency_field
 from mcp_tools.tools.base import Call
 from mcp_tools.writes.history import add_to_admin_history
 from mcp_tools.writes.labels import MAX_LABEL_CHARS, NAMING_FIELDS
@@ -38,6 +39,7 @@ def seen_fields(row: Any, serializer: Any) -> Any:
         return row
     sources = {field.source.partition(".")[0] for field in serializer.fields.values()}
     stored = [f for f in row._meta.concrete_fields if sources & {f.name, f.attname}]
+    stored += filter(None, [currency_field(field) for field in stored])
     return [row.pk, [field.value_to_string(row) for field in stored]]
 
 

@@ -11,7 +11,13 @@ from mcp_tools.approvals.preview import ABSENT, Applied, CardField, Preview, fin
 from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained, serializer_of
 from mcp_tools.derived.viewsets.endpoint import without_secrets
-from mcp_tools.derived.viewsets.inputs import card_field, field_schema, writable_fields
+from mcp_tools.derived.viewsets.inputs import (
+    card_field,
+    currencies_of,
+    field_schema,
+    with_currencies,
+    writable_fields,
+)
 from mcp_tools.derived.viewsets.masks import require_seen, with_masks, without_masks
 from mcp_tools.derived.viewsets.reads import KeyArguments
 from mcp_tools.derived.viewsets.records import add_to_history, locked_row, name_of, seen_fields
@@ -68,6 +74,7 @@ class WriteTool(ViewSetTool):
             fields = self.fields_of(view, row)
             if fields is not None:
                 _require_writable(data, fields)
+                data = with_currencies(data, fields, row)
             require_seen(data, stored, fields, row, self.endpoint.protected(call.caller))
             if fields:
                 serializer = self.serializer_for(view, row, data)
@@ -83,8 +90,12 @@ class WriteTool(ViewSetTool):
 
     def preview(self, call: Call, write: Write) -> Preview:
         lines = [] if write.key is None else [CardField("id", write.key, "ID")]
+        old = {
+            f"{amount}_currency": getattr(write.row, currency.name, ABSENT)
+            for amount, currency in currencies_of(write.fields or {}).items()
+        }
         for name, value in write.data.items():
-            before = write.before.get(name, ABSENT)
+            before = (old | write.before).get(name, ABSENT)
             if write.fields:
                 lines.append(card_field(name, write.fields[name], value, before))
             else:
