@@ -118,19 +118,23 @@ def measure(timings, rng):
     from django.test import Client
 
     from usage.ledger import Bill
-    from usage.quotas import gate
+    from usage.quotas.gate import Claim, Gate
     from usage.spender import Spender
 
-    checks = {"no rule": "other", "one limit": "gateway", "three limits, one pooled": "embed_chat"}
+    checks = {
+        "default budgets": "other",
+        "one limit": "gateway",
+        "three limits, one pooled": "embed_chat",
+    }
     for name, context in checks.items():
         for user in rng.sample(range(1, USERS + 1), 60):
             spender = Spender(user, str(user), "", "unit1", context, (user % GROUPS + 1,))
             expires_at = timezone.now() + timedelta(minutes=2)
-            claim = gate.Claim(Bill(spender, "turn"), *MODELS[0], 8192, expires_at)
+            gate, claim = Gate(Bill(spender, "turn")), Claim(*MODELS[0], expires_at=expires_at)
             started = time.perf_counter()
-            gate.reserve(claim)
+            call = gate.open_call(claim)
             timings[f"quota check: {name}"].append(time.perf_counter() - started)
-            gate.release("turn")
+            gate.bill.withdraw(call)
 
     client = Client(headers={"host": "localhost"})
     client.force_login(User.objects.get(pk=1))

@@ -2555,6 +2555,72 @@ components:
       required:
       - blocks
       type: object
+    Budget:
+      properties:
+        used:
+          anyOf:
+          - type: integer
+          - type: string
+        limit:
+          anyOf:
+          - type: integer
+          - type: string
+        resetAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+        period:
+          type: string
+        metric:
+          type: string
+        action:
+          type: string
+        pooled:
+          type: boolean
+        isDefault:
+          type: boolean
+        percent:
+          type: number
+        label:
+          type: string
+        text:
+          type: string
+        who:
+          type: string
+      required:
+      - used
+      - limit
+      - resetAt
+      - period
+      - metric
+      - action
+      - pooled
+      - isDefault
+      - percent
+      - label
+      - text
+      - who
+      type: object
+    Budgets:
+      properties:
+        defaults:
+          anyOf:
+          - $ref: '#/components/schemas/DefaultBudgets'
+          - type: 'null'
+        shared:
+          items:
+            $ref: '#/components/schemas/Budget'
+          type: array
+        spentByUsers:
+          items:
+            $ref: '#/components/schemas/Budget'
+          type: array
+      required:
+      - defaults
+      - shared
+      - spentByUsers
+      type: object
     CalloutBlock:
       properties:
         id:
@@ -3216,6 +3282,19 @@ components:
             type: string
           - type: 'null'
       type: object
+    DefaultBudgets:
+      properties:
+        staff:
+          type: integer
+        nonStaff:
+          type: integer
+        nonStaffTogether:
+          type: integer
+      required:
+      - staff
+      - nonStaff
+      - nonStaffTogether
+      type: object
     DefaultProvider:
       properties:
         provider:
@@ -3622,6 +3701,8 @@ components:
           type: string
         pooled:
           type: boolean
+        isDefault:
+          type: boolean
         percent:
           type: number
         label:
@@ -3636,6 +3717,7 @@ components:
       - metric
       - action
       - pooled
+      - isDefault
       - percent
       - label
       - text
@@ -4078,6 +4160,8 @@ components:
           $ref: '#/components/schemas/Rotation'
         learning:
           $ref: '#/components/schemas/Learning'
+        budgets:
+          $ref: '#/components/schemas/Budgets'
       required:
       - copilotFreeDailyLimit
       - from
@@ -4086,6 +4170,7 @@ components:
       - today
       - rotation
       - learning
+      - budgets
       type: object
     OwnUsage:
       properties:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from usage import locks
-from usage.models import DailyUsage, ModelCall, Reservation, Tally
+from usage.models import DailyUsage, ModelCall, Tally
 
 
 def forget(**whose: Any) -> int:
@@ -11,7 +11,6 @@ def forget(**whose: Any) -> int:
     ledger: dict[str, Any] = {"user": None, "token": "", "turn": ""}
     daily: dict[str, Any] = {"user": None}
     with locks.holding(locks.ROLLUP):
-        Reservation.objects.filter(**whose).delete()
         tallies = Tally.objects.filter(**whose)
         tallies.filter(user__isnull=False).delete()
         if "user" not in whose:

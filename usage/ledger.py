@@ -1,6 +1,7 @@
 """Every model call is written down before it is made, and corrected when it ends."""
 
 from decimal import Decimal
+from typing import Any
 
 from usage import rollups
 from usage.models import ModelCall
@@ -20,15 +21,6 @@ class Bill:
         self.calls: list[ModelCall] = []
         self._tariffs: dict[tuple[str, str, bool], Tariff] = {}
 
-    @property
-    def tokens(self) -> int:
-        return sum(call.tokens for call in self.calls)
-
-    @property
-    def cost(self) -> Decimal:
-        """Of the calls whose cost is known."""
-        return dollars(sum(call.cost or 0 for call in self.calls))
-
     def tariff(self, provider: str, model: str, is_free: bool) -> Tariff:
         key = (provider, model, is_free)
         if key not in self._tariffs:
@@ -36,7 +28,7 @@ class Bill:
         return self._tariffs[key]
 
     def open_call(
-        self, *, provider: str, model: str, key_owner: str, is_free: bool, prompt_estimate: int
+        self, *, provider: str, model: str, is_free: bool, prompt_estimate: int, **columns: Any
     ) -> ModelCall:
         """Write a marked estimate, which stands if the process dies."""
         cost, cost_source = self.tariff(provider, model, is_free).cost(prompt_estimate)
@@ -45,14 +37,19 @@ class Bill:
             turn=self.turn,
             provider=provider,
             model=model,
-            key_owner=key_owner,
             is_free=is_free,
             prompt_tokens=prompt_estimate,
             cost=cost,
             cost_source=cost_source,
+            **columns,
         )
         self.calls.append(call)
         return call
+
+    def withdraw(self, call: ModelCall) -> None:
+        """Remove the row of a call that was never made."""
+        self.calls.remove(call)
+        ModelCall.objects.filter(pk=call.pk, rolled_up=False).delete()
 
     def close_call(
         self,

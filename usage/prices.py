@@ -51,6 +51,12 @@ class Tariff:
             return None, Source.UNKNOWN
         return dollars(found.total_price), Source.CATALOG
 
+    def max_cost(self, prompt: int, completion: int) -> Decimal | None:
+        """Writing a prompt to the provider's cache can cost more than only sending it."""
+        plain, _source = self.cost(prompt, completion)
+        written, _source = self.cost(prompt, completion, cache_write=prompt)
+        return None if plain is None or written is None else max(plain, written)
+
 
 def tariff_for(provider: str, model: str, *, is_free: bool = False) -> Tariff:
     prices = {

@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+from django.db.models import Q
+
 from usage import conf, jobs, periods
 from usage.models import ModelCall, QuotaAlert, Tally
 
@@ -13,5 +15,5 @@ def prune_ledger() -> int:
     deleted = jobs.delete_in_batches(ModelCall.objects.filter(rolled_up=True, day__lt=cutoff))
     # No quota looks at a day that is over.
     Tally.objects.filter(period="day", first_day__lt=cutoff).delete()
-    QuotaAlert.objects.filter(rule__period="day", day__lt=cutoff).delete()
+    QuotaAlert.objects.filter(Q(rule=None) | Q(rule__period="day"), day__lt=cutoff).delete()
     return deleted

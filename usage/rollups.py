@@ -13,8 +13,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from usage import jobs, locks, periods
-from usage.models import DailyUsage, ModelCall, QuotaRule, Reservation, Tally
-from usage.spender import OWN_KEY, Spender
+from usage.models import DailyUsage, ModelCall, QuotaRule, Tally
+from usage.spender import NON_STAFF, OWN_KEY, Account, Spender
 
 BATCH = 500
 ABANDONED_AFTER = timedelta(days=1)
@@ -25,7 +25,6 @@ Sums = dict[tuple[Any, ...], list[Any]]
 def roll_up() -> int:
     """Roll up what there is, or as much as the time limit allows. Returns how many calls."""
     now = timezone.now()
-    Reservation.objects.filter(expires_at__lt=now).delete()
     ModelCall.objects.filter(
         rolled_up=False, outcome=ModelCall.Outcome.OPEN, created_at__lt=now - ABANDONED_AFTER
     ).update(outcome=ModelCall.Outcome.STOPPED)
@@ -58,7 +57,7 @@ def _add(calls: list[ModelCall], sign: int = 1) -> None:
     for call in calls:
         key = tuple(getattr(call, name) for name in DailyUsage.KEY)
         _accumulate(daily[key], _daily_sums(call), sign)
-        source = (call.spender, call.day, call.key_owner)
+        source = (call.spender, call.day, call.key_owner, call.is_in_non_staff_pool)
         _accumulate(spent[source], (call.tokens, call.cost or 0), sign)
     for source, amounts in spent.items():
         for key in _tally_keys(*source):
@@ -87,12 +86,18 @@ def _daily_sums(call: ModelCall) -> tuple[Any, ...]:
     )
 
 
-def _tally_keys(spender: Spender, day: date, key_owner: str) -> Iterable[tuple[Any, ...]]:
+def _tally_keys(
+    spender: Spender, day: date, key_owner: str, is_in_non_staff_pool: bool
+) -> Iterable[tuple[Any, ...]]:
     """In the order of `Tally.KEY`."""
-    accounts = [a for a in spender.accounts if a.is_personal or key_owner != OWN_KEY]
-    for period in QuotaRule.Period.values:
-        first_day = periods.first_day(period, day)
-        for account in accounts:
+    tallies = [(a, period) for period in QuotaRule.Period.values for a in spender.accounts]
+    if spender.user_id is not None:
+        tallies.append((Account("site_key", str(spender.user_id)), "day"))
+    if is_in_non_staff_pool:
+        tallies.append((NON_STAFF, "day"))
+    for account, period in tallies:
+        if account.counts_own_keys or key_owner != OWN_KEY:
+            first_day = periods.first_day(period, day)
             owner = spender.user_id if account.is_personal else None
             yield str(account), period, first_day, spender.tenant, spender.context, owner
 

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Kind = Literal["token", "user", "group", "unit", "global"]
+# The last two are the default budgets': a user's spend on the site's key, and the shared ceiling.
+Kind = Literal["token", "user", "group", "unit", "global", "site_key", "non_staff"]
+
+# What a model can be called for.
+CONTEXTS = ("embed_chat", "ag_ui", "suggestions", "gateway", "cli", "evaluation", "verify")
 
 # Calls on a user's own key are charged to no shared account. The operator doesn't pay for them, and
 # a user's own server could report any figure, and so spend everyone's budget.
@@ -22,7 +26,14 @@ class Account:
 
     @property
     def is_personal(self) -> bool:
+        return self.kind in ("token", "user", "site_key")
+
+    @property
+    def counts_own_keys(self) -> bool:
         return self.kind in ("token", "user")
+
+
+NON_STAFF = Account("non_staff")
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Spender:
     unit: str = ""
     context: str = ""
     group_ids: tuple[int, ...] = ()
+    is_staff: bool = False  # it chooses the default budget
 
     @property
     def accounts(self) -> list[Account]:

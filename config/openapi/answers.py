@@ -254,6 +254,7 @@ class Limit(Allowance):
     metric: str
     action: str
     pooled: bool
+    is_default: bool
     percent: float
     label: str
     text: str

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from config.openapi.answers import Limit
 from config.openapi.events import Moment
 from mcp_tools.api import Body
 
@@ -121,11 +122,28 @@ class SiteSettings(FreeLimit):
     allow_public_signup: bool
 
 
+class Budget(Limit):
+    who: str
+
+
+class DefaultBudgets(Body):
+    staff: int
+    non_staff: int
+    non_staff_together: int
+
+
+class Budgets(Body):
+    defaults: DefaultBudgets | None
+    shared: list[Budget]
+    spent_by_users: list[Budget]
+
+
 class Overview(Period, FreeLimit):
     usage: Headline
     today: Headline
     rotation: Rotation
     learning: Learning
+    budgets: Budgets
 
 
 class Readiness(Body):

@@ -54,6 +54,9 @@ ModelEvent = TextDelta | Notice | Usage | Completion
 class ModelError(Exception):
     """A call failed. `message` is for the user, so it never repeats what the provider said."""
 
+    # Whether the provider may have worked on the request, even if it has reported no usage.
+    may_be_billed = False
+
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code

@@ -15,7 +15,7 @@ from usage.quotas import wording
 from usage.quotas.limits import limits_for
 from usage.quotas.sums import Standing, free_turns_today, standings
 from usage.reports import Totals
-from usage.spender import Spender
+from usage.spender import NON_STAFF, Spender
 
 CHAT_CONTEXT = "embed_chat"
 
@@ -27,11 +27,14 @@ class OwnUsageView(BearerView):
         own = Q(user=spender.user_id, tenant=spender.tenant)
         month = reports.report(today.replace(day=1), today, ["day"], own)
         found = sorted(standings(limits_for(spender)), key=lambda standing: -standing.percent)
+        # The ceiling tells how busy the site is, so users see it only when it stops them.
         return json_response(
             {
                 "today": _spent(month.get((today,), Totals())),
                 "month": _spent(Totals.of(month.values())),
-                "limits": [describe(standing) for standing in found],
+                "limits": [
+                    describe(s) for s in found if s.is_spent or s.limit.account != NON_STAFF
+                ],
                 "free": free_allowance(spender),
             }
         )
@@ -53,6 +56,7 @@ def describe(standing: Standing) -> dict[str, Any]:
         "metric": limit.metric,
         "action": rule.action,
         "pooled": rule.pooled,
+        "isDefault": limit.is_default,
         "used": standing.used,
         "limit": limit.amount,
         "percent": standing.percent,

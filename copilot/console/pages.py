@@ -8,7 +8,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from copilot.console import charts, figures, operations, spend
+from copilot.console import budgets, charts, figures, operations, spend
 from copilot.console.registry import overview_sections, page
 from copilot.console.selection import Selection
 from copilot.console.spreadsheet import usage_csv
@@ -27,7 +27,13 @@ def overview(request: HttpRequest, selection: Selection) -> dict[str, Any]:
     on_own_keys = regroup(fine, 3).get((OWN_KEY,))
     by_user = spend.report(selection, "user_id")
     totals = Totals.of(by_user.values())
+    standing = budgets.budgets(selection)
+    limits = [*standing["shared"], *standing["spentByUsers"]]
+    spent = [limit for limit in limits if limit["percent"] >= 100]
     return {
+        "default_budgets": standing["defaults"],
+        "limits": spent + [limit for limit in limits if limit["percent"] < 100][:TOP],
+        "spent": spent,
         "totals": totals,
         "shown": figures.shown(totals),
         "cost_on_own_keys": on_own_keys and figures.cost(on_own_keys),

@@ -71,14 +71,12 @@ def rules(request: HttpRequest, selection: Selection) -> dict[str, Any]:
     spender = spender_for(caller, asked["context"].lower() or meter.CHAT_CONTEXT)
     found = standings(limits_for(spender))
     covering = sorted(rules_covering(spender), key=lambda rule: (rule.period, rank(rule)))
-    in_force = {standing.limit.rule for standing in found}
+    in_force = {standing.limit.rule for standing in found if not standing.limit.is_default}
     return {
         "form": form,
         "caller": caller,
         "spender": spender,
-        "limits": [
-            {**meter.describe(s), "rule": s.limit.rule, "fill": min(s.percent, 100)} for s in found
-        ],
+        "limits": [meter.describe(standing) for standing in found],
         "rules": [
             {
                 "rule": rule,

@@ -24,6 +24,7 @@ from usage.models import ModelCall
 
 RATE_LIMIT_PAUSE_S = 5
 RATE_LIMIT_PAUSES = 14
+QUOTA_ERRORS = ("quota_exceeded", "quota_unavailable", "price_unknown")
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,9 @@ class Examiner:
             seconds = time.monotonic() - started_at
         finally:
             _forget(conversation)
+        for error in transcript.data("error"):
+            if error["code"] in QUOTA_ERRORS:  # scoring on would count it against the model
+                raise Refusal(error["code"], error["message"])
         fault = fault_of(case, transcript, reference)
         widths = {len(row) for rows in (reference, *transcript.tables) for row in rows}
         proposed = [(card["tool"], card["fields"]) for card in transcript.cards]

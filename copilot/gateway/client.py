@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from copilot.agent.model import Completion, ModelError, ModelEvent, ModelRequest
 from copilot.gateway import conf, wire
-from copilot.providers.errors import ProviderError, classify
+from copilot.providers.errors import BILLABLE, ProviderError, classify
 from copilot.providers.wire.clients import http_client, timeout
 from mcp_tools.errors import Refusal
 
@@ -80,7 +80,11 @@ def _headers(token: str) -> dict[str, str]:
 
 def _failure(code: str, message: str, **details: object) -> Exception:
     """The gateway words its errors for users, as this installation does."""
-    return Refusal(code, message, details=details) if details else ModelError(code, message)
+    if details:
+        return Refusal(code, message, details=details)
+    error = ModelError(code, message)
+    error.may_be_billed = code in BILLABLE
+    return error
 
 
 def _require_success(response: httpx2.Response) -> None:

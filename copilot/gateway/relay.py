@@ -5,11 +5,10 @@ import logging
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
-from datetime import timedelta
 from uuid import uuid4
 
 from django.core.signing import BadSignature, Signer
-from django.utils import timezone, translation
+from django.utils import translation
 from django.utils.translation import gettext as _
 
 from copilot.agent.messages import AssistantMessage, Message
@@ -19,12 +18,11 @@ from copilot.gateway import wire
 from copilot.providers.errors import ProviderError
 from copilot.providers.selection import plan_for
 from copilot.transports.sse import DONE, HEARTBEAT
-from copilot.turns import admission
 from copilot.turns.metering import LedgerMeter
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import Refusal
-from mcp_tools.runtime import in_database, spawn
+from mcp_tools.runtime import spawn
 
 logger = logging.getLogger("copilot")
 
@@ -81,13 +79,9 @@ class Relay:
 
     async def _call(self, send: Callable[[bytes], object]) -> bytes:
         """The completion is held back until the books are closed: the next call may follow it."""
-        allowed, turn_id = timedelta(milliseconds=REQUEST_DEADLINE_MS.get()), self._meter.turn_id
         last = b""
         try:
-            async with asyncio.timeout(allowed.total_seconds()):
-                claim = (self._caller, self._plan, self._meter.bill, timezone.now() + allowed)
-                for notice in await in_database(admission.admit, *claim):
-                    send(wire.encode(notice))
+            async with asyncio.timeout(REQUEST_DEADLINE_MS.get() / 1000):
                 model = self._plan.connect(self._meter)
                 async with aclosing(model.stream(self._request)) as events:
                     async for event in events:
@@ -97,8 +91,6 @@ class Relay:
                             send(wire.encode(event))
         except TimeoutError:
             raise ProviderError("provider_timeout") from None
-        finally:
-            await in_database(admission.release, turn_id)
         return last
 
     def _signed(self, message: AssistantMessage) -> AssistantMessage:

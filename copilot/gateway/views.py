@@ -1,7 +1,5 @@
-from uuid import uuid4
-
 from django.http import Http404, HttpResponse, StreamingHttpResponse
-from django.utils import timezone, translation
+from django.utils import translation
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
@@ -13,12 +11,11 @@ from copilot.preferences.effective import preferences_of
 from copilot.preferences.routes import require_server_key_role
 from copilot.providers.selection import gateway_plan
 from copilot.transports.streaming import stream
-from copilot.turns import admission
+from copilot.turns.metering import LedgerMeter
 from mcp_tools.api import BearerView, json_response
 from mcp_tools.api.http import parse_json, read_body
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import wait_for
-from usage.ledger import Bill
 
 
 class ProjectView(BearerView):
@@ -69,12 +66,8 @@ class EmbedPassView(BearerView):
         require_server_key_role(self.caller)
         plan = gateway_plan(preferences_of(self.caller))
         # The client's calls go past this site, so this is the one moment to look at its quotas.
-        claim = str(uuid4())
+        LedgerMeter(self.caller, "embed_chat").check(plan.billing)
         try:
-            bill = Bill(admission.spender_for(self.caller, "embed_chat"), claim)
-            admission.admit(self.caller, plan, bill, timezone.now())
             return json_response(wait_for(fetch_pass()).model_dump())
         except ModelError as error:
             raise Refusal(error.code, error.message, 502) from None
-        finally:
-            admission.release(claim)

@@ -8,7 +8,6 @@ import asyncio
 import hashlib
 import uuid
 from contextlib import aclosing
-from dataclasses import replace
 from datetime import timedelta
 
 from django.core.cache import cache
@@ -20,9 +19,8 @@ from copilot.agent.model import Completion, ModelError, ModelRequest
 from copilot.pages import conf
 from copilot.pages.context import Page
 from copilot.preferences.effective import preferences_of
-from copilot.providers.plan import ModelPlan
+from copilot.providers.plan import Billing, ModelPlan
 from copilot.providers.selection import plan_for
-from copilot.turns import admission
 from copilot.turns.metering import LedgerMeter
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
@@ -53,9 +51,10 @@ class Written(BaseModel):
 
 
 class _Meter(LedgerMeter):
-    def admit_to_free_models(self) -> None:
-        if preferences_of(self.caller).free_daily_limit:
+    def check(self, billing: Billing) -> None:
+        if billing.is_free and preferences_of(self.caller).free_daily_limit:
             raise Refusal("quota_exceeded", "The day's free turns are for the user's questions.")
+        super().check(billing)
 
 
 def can_suggest(caller: Caller, plan: ModelPlan) -> bool:
@@ -102,25 +101,21 @@ def _brief(caller: Caller, page: Page | None) -> str:
 
 
 def _write(caller: Caller, plan: ModelPlan, brief: str) -> list[str]:
-    plan = replace(plan, max_tokens=min(plan.max_tokens, MAX_TOKENS))
     request = ModelRequest(
         INSTRUCTIONS,
         (UserMessage(brief),),
-        plan.max_tokens,
+        min(plan.max_tokens, MAX_TOKENS),
         output_schema=Written.model_json_schema(),
     )
     turn_id = str(uuid.uuid4())
     expires_at = timezone.now() + timedelta(seconds=DEADLINE_SECONDS)
     try:
-        meter = _Meter(caller, SPENDING_CONTEXT, turn_id)
-        admission.admit(caller, plan, meter.bill, expires_at)
+        meter = _Meter(caller, SPENDING_CONTEXT, turn_id, expires_at)
         text = wait_for(_complete(plan, meter, request))
         # Some models put a code fence around it, whatever they are told.
         written = Written.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except (ModelError, Refusal, TimeoutError, ValidationError):
         return []
-    finally:
-        admission.release(turn_id)
     questions = dict.fromkeys(" ".join(question.split()) for question in written.questions)
     return [one for one in questions if 0 < len(one) <= MAX_QUESTION_CHARS][:MAX_QUESTIONS]
 

@@ -38,6 +38,8 @@ _TRANSIENT = {
     "provider_unreachable",
     "provider_interrupted",
 }
+# With these the provider had taken the request on. With the others it declined it, or never saw it.
+BILLABLE = {"provider_timeout", "provider_interrupted", "provider_garbled", "provider_empty"}
 
 # Moderation is first, as its report quotes the user, who may have written about credit.
 _TELLTALES = {
@@ -68,6 +70,7 @@ class ProviderError(ModelError):
         super().__init__(code, str(_MESSAGES[code]))
         self.status = status
         self.retry_after = retry_after
+        self.may_be_billed = code in BILLABLE
 
     @property
     def is_transient(self) -> bool:

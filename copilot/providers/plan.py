@@ -21,11 +21,11 @@ class Meter(Protocol):
     turn_id: str
 
     def count(self, model: Model, billing: Billing) -> Model:
-        """Wrap a model that makes one attempt a call, so that each attempt is in the ledger."""
+        """Wrap a model that makes one attempt a call, so that each is checked and recorded."""
         ...
 
-    def admit_to_free_models(self) -> None:
-        """Raise `Refusal` if the day's free turns are used up. Call it off the event loop."""
+    def check(self, billing: Billing) -> None:
+        """Raise `Refusal` if a quota would refuse such a call now. Call it off the event loop."""
         ...
 
 

@@ -15,7 +15,7 @@ from copilot.providers.catalogue import free_pool
 from copilot.providers.endpoint import Endpoint, Patience
 from copilot.providers.errors import ProviderError
 from copilot.providers.models import Cooldown, Failover
-from copilot.providers.plan import Meter
+from copilot.providers.plan import Billing, Meter
 from mcp_tools import Caller
 from mcp_tools.runtime import in_database
 
@@ -89,9 +89,9 @@ class FreeRotation:
                 yield Notice("model_failover", message % {"model": failed})
 
     async def _leave_paid(self, error: ProviderError) -> Notice:
-        await in_database(self._meter.admit_to_free_models)
-        self._paid = None
         self._pool = await in_database(self._read_pool)
+        await in_database(self._meter.check, Billing("openrouter", self._pool[0], is_free=True))
+        self._paid = None
         await in_database(self._record, self._endpoint.model, self._pool[0], error)
         message = _("The credit for %(model)s is spent, so a free model is answering instead.")
         return Notice("free_fallback", message % {"model": self._endpoint.model})

@@ -1,28 +1,21 @@
-"""Whether a turn may start: rate limits and quotas."""
+"""Whether a turn may start, and whom its model calls are charged to."""
 
-import logging
-from datetime import datetime
+from typing import Any
 
 from django.db import router
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from copilot.agent.events import Notice
 from copilot.conversations.models import Turn
-from copilot.preferences.effective import preferences_of
-from copilot.providers.plan import ModelPlan
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.setting import Setting
-from usage.ledger import Bill
-from usage.quotas import gate, rate, wording
+from usage.quotas import rate
 from usage.spender import Spender
-
-logger = logging.getLogger("copilot")
 
 TURNS_PER_MINUTE = Setting("COPILOT_TURNS_PER_MINUTE", 60)
 CONCURRENT_TURNS = Setting("COPILOT_CONCURRENT_TURNS", 4)
-QUOTA_FAIL_OPEN = Setting("COPILOT_QUOTA_FAIL_OPEN", True)
+QUOTA_FAIL_OPEN = Setting("COPILOT_QUOTA_FAIL_OPEN", False)
 
 
 def spender_for(caller: Caller, context: str) -> Spender:
@@ -33,7 +26,14 @@ def spender_for(caller: Caller, context: str) -> Spender:
         unit=caller.unit,
         context=context,
         group_ids=tuple(group.pk for group in caller.groups),
+        is_staff=counts_as_staff(caller.user, context),
     )
+
+
+def counts_as_staff(user: Any, context: str) -> bool:
+    """For the default budgets. A gateway's project does, since it is a whole site."""
+    is_staff = getattr(user, "is_staff", False) or getattr(user, "is_superuser", False)
+    return bool(is_staff) or context == "gateway"
 
 
 def check_rate(caller: Caller) -> None:
@@ -55,47 +55,3 @@ def check_rate(caller: Caller) -> None:
 def _too_frequent(text: str, limit: Setting[int], wait: int) -> Refusal:
     message = text % {"limit": limit.get(), "setting": limit.name}
     return Refusal("rate_limited", message, 429, {"retryAfter": wait})
-
-
-def admit(caller: Caller, plan: ModelPlan, bill: Bill, expires_at: datetime) -> list[Notice]:
-    """Runs before a turn's first model call, outside any transaction."""
-    billing = plan.billing
-    try:
-        claim = gate.Claim(
-            bill,
-            **vars(billing),
-            max_tokens=plan.max_tokens,
-            expires_at=expires_at,
-            free_daily_limit=preferences_of(caller).free_daily_limit if billing.is_free else 0,
-        )
-        with timezone.override(caller.time_zone):
-            return [Notice("quota_warning", message) for message in gate.reserve(claim)]
-    except gate.QuotaRefusal as refused:
-        raise _as_refusal(refused) from None
-    except Exception:
-        logger.exception("The quota check failed.", extra={"turn_id": bill.turn})
-        if QUOTA_FAIL_OPEN.get():
-            return []
-        raise Refusal("quota_unavailable", wording.unavailable(), 503) from None
-
-
-def admit_to_free_models(caller: Caller, turn_id: str) -> None:
-    """For a turn that was admitted on a paid model, and is about to go on with a free one."""
-    try:
-        with timezone.override(caller.time_zone):
-            gate.switch_to_free(turn_id, preferences_of(caller).free_daily_limit)
-    except gate.QuotaRefusal as refused:
-        raise _as_refusal(refused) from None
-
-
-def _as_refusal(refused: gate.QuotaRefusal) -> Refusal:
-    details = {"resetAt": refused.reset_at} if refused.code == "quota_exceeded" else {}
-    return Refusal(refused.code, refused.message, 429, details)
-
-
-def release(turn_id: str) -> None:
-    """Runs when any turn ends, admitted or not."""
-    try:
-        gate.release(turn_id)
-    except Exception:  # the answer must still be stored, and a reservation runs out by itself
-        logger.exception("A reservation could not be released.", extra={"turn_id": turn_id})

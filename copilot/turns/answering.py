@@ -20,7 +20,6 @@ from copilot.evaluation.figures import figure_warning
 from copilot.prompt import introduction, system_prompt
 from copilot.providers.plan import ModelPlan
 from copilot.toolbox import Toolbox, chat_tools_for
-from copilot.turns import admission
 from copilot.turns.gathering import Gathering
 from copilot.turns.history import history_before
 from copilot.turns.metering import LedgerMeter
@@ -33,7 +32,6 @@ if TYPE_CHECKING:
 
 @dataclass
 class _Briefing:
-    notices: list[Notice]
     meter: LedgerMeter
     system: str
     toolbox: Toolbox
@@ -46,8 +44,6 @@ async def answer(
 ) -> AsyncGenerator[Progress, None]:
     briefing = await in_database(_brief, question, plan, task)
     task.meter = briefing.meter
-    for notice in briefing.notices:
-        yield notice
     limits = Limits(
         steps=plan.max_steps,
         tokens=plan.max_tokens,
@@ -67,8 +63,7 @@ async def answer(
 def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
     """All the database work that comes before the first model call."""
     caller, turn, context = task.caller, task.turn, question.spending_context
-    meter = LedgerMeter(caller, context, str(turn.id))
-    notices = admission.admit(caller, plan, meter.bill, turn.lease_expires_at)
+    meter = LedgerMeter(caller, context, str(turn.id), turn.lease_expires_at)
     history = history_before(turn)
     if outcomes := untold_outcomes(caller, history):
         task.messages.insert(0, UserMessage("", outcomes))
@@ -82,7 +77,6 @@ def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
             specs.append(tool.spec())
     is_compact = plan.profile == "compact"
     return _Briefing(
-        notices,
         meter,
         system,
         Toolbox(caller, str(turn.id), tuple(specs), own, history),

@@ -15,7 +15,6 @@ from copilot.agent.events import Event, Failure, TextDelta, ToolFinished, ToolSt
 from copilot.agent.history import with_calls_closed
 from copilot.agent.messages import Message, dump_messages, load_messages
 from copilot.conversations.models import Conversation, Turn
-from copilot.turns import admission
 from copilot.turns.frames import Frame, dump_frames, load_frames
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
@@ -107,12 +106,10 @@ def save(turn: Turn, frames: Sequence[Frame], messages: Sequence[Message], **fie
 
 
 def end(turn: Turn, frames: Sequence[Frame], messages: Sequence[Message], status: str) -> bool:
-    """Store the whole turn, and give up its lease and all that it had reserved."""
+    """Store the whole turn, and give up its lease and all that its calls held."""
     answer = "".join(frame.data["text"] for frame in frames if frame.type == TextDelta.type)
     if status != Turn.Status.DONE:
         ledger.close_abandoned_calls(str(turn.id))
-    # First, so that whoever sees the turn as ended finds its reservation gone.
-    admission.release(str(turn.id))
     return save(
         turn,
         frames,

@@ -1,39 +1,63 @@
-"""Every model call is in the ledger: first as an estimate, then as it turned out."""
+"""Every model call passes the quotas and is in the ledger: as an estimate, then corrected."""
 
 import asyncio
+import logging
+import random
 import time
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from dataclasses import dataclass, field
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from decimal import Decimal
 
-from copilot.agent.events import TextDelta, TokensUsed
+from django.utils import timezone
+
+from copilot import conf
+from copilot.agent.events import Notice, TextDelta, TokensUsed
 from copilot.agent.history import size_of
-from copilot.agent.model import Completion, Model, ModelEvent, ModelRequest, Usage
+from copilot.agent.model import Completion, Model, ModelError, ModelEvent, ModelRequest, Usage
+from copilot.preferences.effective import preferences_of
 from copilot.providers.plan import Billing
 from copilot.turns import admission
+from copilot.turns.estimates import CHARS_PER_TOKEN, estimate_prompt, max_prompt
 from mcp_tools import Caller
+from mcp_tools.errors import Refusal
 from mcp_tools.runtime import in_database
 from usage.ledger import Bill
 from usage.models import ModelCall
+from usage.quotas import wording
+from usage.quotas.gate import Claim, Gate, QuotaBusy, QuotaRefusal
 
-CHARS_PER_TOKEN = 4
-CHARS_PER_TOOL_SCHEMA = 400  # typical; measuring each would cost more than the estimate is worth
+logger = logging.getLogger("copilot")
+
+# How long a call waits for room that other calls hold. A turn under way has more to lose.
+FIRST_CALL_WAIT_S = 3
+LATER_CALL_WAIT_S = 30
+RETRY_PAUSE_S = 0.25
 
 
 class LedgerMeter:
     """Make it off the event loop, since it asks the host for the caller's unit and groups."""
 
-    def __init__(self, caller: Caller, context: str, turn_id: str = "") -> None:
+    def __init__(
+        self, caller: Caller, context: str, turn_id: str = "", ends_at: datetime | None = None
+    ) -> None:
         self.caller = caller
         self.bill = Bill(admission.spender_for(caller, context), turn_id)
+        self.gate = Gate(self.bill)
         self.turn_id = turn_id
+        self.ends_at = ends_at
         self.calls: list[Usage] = []
 
     def count(self, model: Model, billing: Billing) -> Model:
         return _Metered(self, model, billing)
 
-    def admit_to_free_models(self) -> None:
-        admission.admit_to_free_models(self.caller, self.turn_id)
+    def check(self, billing: Billing) -> None:
+        try:
+            with self._checking():
+                self.gate.check(self._claim(billing))
+        except QuotaRefusal as refused:
+            raise _as_refusal(refused) from None
 
     def total(self) -> TokensUsed:
         prompt = sum(usage.prompt for usage in self.calls)
@@ -42,6 +66,82 @@ class LedgerMeter:
         written = sum(usage.cache_write for usage in self.calls)
         return TokensUsed(prompt, completion, prompt + completion, cached, written)
 
+    async def open_call(self, billing: Billing, request: ModelRequest) -> ModelCall:
+        """Raises `Refusal`. While it waits for room, it holds no connection."""
+        gives_up_at = time.monotonic() + (LATER_CALL_WAIT_S if self.calls else FIRST_CALL_WAIT_S)
+        while True:
+            opening = asyncio.ensure_future(in_database(self._open_call, billing, request))
+            try:
+                return await asyncio.shield(opening)
+            except asyncio.CancelledError:
+                with suppress(QuotaRefusal):  # its thread goes on, and may yet write the row
+                    await in_database(self.bill.withdraw, await opening)
+                raise
+            except QuotaRefusal as refused:
+                if not isinstance(refused, QuotaBusy) or time.monotonic() >= gives_up_at:
+                    raise _as_refusal(refused) from None
+            await asyncio.sleep(RETRY_PAUSE_S * random.uniform(0.2, 1.8))
+
+    def close_call(self, call: ModelCall, attempt: "_Attempt", ended_at: float) -> None:
+        usage = attempt.usage()
+        self.bill.close_call(
+            call,
+            outcome=attempt.outcome,
+            latency_ms=round((ended_at - attempt.started_at) * 1000),
+            prompt=usage.prompt,
+            completion=usage.completion,
+            cache_read=usage.cached,
+            cache_write=usage.cache_write,
+            reasoning=usage.reasoning,
+            cost=usage.cost,
+            is_estimate=attempt.is_estimate,
+        )
+        try:
+            self.gate.after_call(call)
+        except Exception:  # the answer is paid for, and the next check does this work again
+            logger.exception("The quota's upkeep failed.", extra={"turn_id": self.turn_id})
+
+    def _open_call(self, billing: Billing, request: ModelRequest) -> ModelCall:
+        estimate = estimate_prompt(request)
+        # A provider may add to a prompt, which shows in what it has reported before.
+        reported = max((usage.prompt for usage in self.calls), default=0)
+        deadline = timezone.now() + timedelta(milliseconds=conf.REQUEST_DEADLINE_MS.get())
+        with self._checking():
+            claim = replace(
+                self._claim(billing),
+                prompt_estimate=estimate,
+                max_prompt=max(max_prompt(request), reported),
+                max_completion=request.max_tokens,
+                expires_at=self.ends_at or deadline,
+            )
+            return self.gate.open_call(claim)
+        # The check has failed, and the operator prefers an answer to a refusal.
+        return self.bill.open_call(prompt_estimate=estimate, **vars(billing))
+
+    def _claim(self, billing: Billing) -> Claim:
+        # A call outside any turn tests a connection, and is none of the day's free turns.
+        is_capped = billing.is_free and self.turn_id
+        limit = preferences_of(self.caller).free_daily_limit if is_capped else 0
+        return Claim(**vars(billing), free_daily_limit=limit)
+
+    @contextmanager
+    def _checking(self) -> Iterator[None]:
+        try:
+            with timezone.override(self.caller.time_zone):
+                yield
+        except QuotaRefusal:
+            raise
+        except Exception:
+            logger.exception("The quota check failed.", extra={"turn_id": self.turn_id})
+            if not admission.QUOTA_FAIL_OPEN.get():
+                raise QuotaRefusal("quota_unavailable", wording.unavailable()) from None
+
+
+def _as_refusal(refused: QuotaRefusal) -> Refusal:
+    details = {"resetAt": refused.reset_at} if refused.code == "quota_exceeded" else {}
+    status = 503 if refused.code == "quota_unavailable" else 429
+    return Refusal(refused.code, refused.message, status, details)
+
 
 @dataclass
 class _Attempt:
@@ -49,19 +149,26 @@ class _Attempt:
     outcome: str = "error"
     reported: Usage | None = None
     chars_written: int = 0
+    was_declined: bool = False  # the provider never took the request on
     started_at: float = field(default_factory=time.monotonic)
 
     @property
+    def is_unbilled(self) -> bool:
+        return self.was_declined and self.reported is None and not self.chars_written
+
+    @property
     def is_estimate(self) -> bool:
-        return self.reported is None or self.outcome != "ok"
+        return not self.is_unbilled and (self.reported is None or self.outcome != "ok")
 
     def usage(self) -> Usage:
+        if self.is_unbilled:
+            return Usage(cost=Decimal(0))
         usage = self.reported or Usage(prompt=self.prompt_estimate)
         if not self.is_estimate:
             return usage
         # A stream that broke off has written more than its last report says.
         written = -(-self.chars_written // CHARS_PER_TOKEN)
-        return Usage(**{**vars(usage), "completion": max(usage.completion, written)})
+        return replace(usage, completion=max(usage.completion, written))
 
 
 @dataclass
@@ -71,11 +178,11 @@ class _Metered:
     billing: Billing
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
-        estimate = estimate_prompt(request)
-        bill = self.meter.bill
-        call = await in_database(bill.open_call, prompt_estimate=estimate, **vars(self.billing))
-        attempt = _Attempt(estimate)
+        call = await self.meter.open_call(self.billing, request)
+        attempt = _Attempt(call.prompt_tokens)
         try:
+            for warning in self.meter.gate.new_warnings():
+                yield Notice("quota_warning", warning)
             async with aclosing(self.model.stream(request)) as events:
                 async for event in events:
                     if isinstance(event, TextDelta):
@@ -85,30 +192,13 @@ class _Metered:
                     elif isinstance(event, Completion):
                         attempt.outcome, attempt.chars_written = "ok", size_of(event.message)
                     yield event
+        except (ModelError, Refusal) as error:
+            attempt.was_declined = not (isinstance(error, ModelError) and error.may_be_billed)
+            raise
         except (asyncio.CancelledError, GeneratorExit):
             attempt.outcome = "ok" if attempt.outcome == "ok" else "stopped"
             raise
         finally:
             self.meter.calls.append(attempt.usage())
-            await asyncio.shield(in_database(_close, bill, call, attempt, time.monotonic()))
-
-
-def _close(bill: Bill, call: ModelCall, attempt: _Attempt, ended_at: float) -> None:
-    usage = attempt.usage()
-    bill.close_call(
-        call,
-        outcome=attempt.outcome,
-        latency_ms=round((ended_at - attempt.started_at) * 1000),
-        prompt=usage.prompt,
-        completion=usage.completion,
-        cache_read=usage.cached,
-        cache_write=usage.cache_write,
-        reasoning=usage.reasoning,
-        cost=usage.cost,
-        is_estimate=attempt.is_estimate,
-    )
-
-
-def estimate_prompt(request: ModelRequest) -> int:
-    tools = sum(len(tool.description) + CHARS_PER_TOOL_SCHEMA for tool in request.tools)
-    return (len(request.system) + tools + sum(map(size_of, request.messages))) // CHARS_PER_TOKEN
+            closing = in_database(self.meter.close_call, call, attempt, time.monotonic())
+            await asyncio.shield(closing)

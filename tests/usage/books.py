@@ -1,4 +1,4 @@
-"""Short ways to spend and to ask for a turn."""
+"""Short ways to spend and to ask for a call."""
 
 import uuid
 from datetime import timedelta
@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from usage.ledger import Bill
-from usage.quotas import gate
+from usage.quotas.gate import Claim, Gate, QuotaRefusal
 from usage.spender import Spender
 
 HOUSE_MODEL = {"provider": "openai_compatible", "model": "house-model"}
@@ -38,17 +38,24 @@ def spend(who, tokens, cost=None, turn="", **facts):
     return end(begin(bill, **facts), tokens, bill, cost=cost)
 
 
-def claim(who, **facts):
-    defaults = {"max_tokens": 1000, "expires_at": timezone.now() + timedelta(minutes=2)}
-    return gate.Claim(bill_of(who), **HOUSE_MODEL | defaults | facts)
+def claim(**facts):
+    defaults = {"max_completion": 1000, "expires_at": timezone.now() + timedelta(minutes=2)}
+    return Claim(**HOUSE_MODEL | defaults | facts)
+
+
+def gate_of(who):
+    return Gate(bill_of(who))
+
+
+def start(who, **facts):
+    """A call that has passed the quotas and is still running."""
+    return gate_of(who).open_call(claim(**facts))
 
 
 def refusal(who, **facts):
-    """Why a turn would be refused now, or None. Leaves nothing reserved."""
-    asked = claim(who, **facts)
+    """Why a call would be refused now, or None. Leaves nothing in the ledger."""
     try:
-        gate.reserve(asked)
-    except gate.QuotaRefusal as refused:
+        start(who, **facts).delete()
+    except QuotaRefusal as refused:
         return refused
-    gate.release(asked.bill.turn)
     return None

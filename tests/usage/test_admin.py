@@ -1,10 +1,11 @@
 from decimal import Decimal
 
+import pytest
 from django.contrib.auth.models import Permission
 from django.urls import reverse
 
 from tests.usage.books import begin, refusal, spend, spender
-from usage.models import ModelCall, QuotaRule
+from usage.models import ModelCall, ModelPrice, QuotaRule
 
 
 def page(model, view, *arguments):
@@ -18,6 +19,45 @@ def test_a_rule_made_in_the_admin_holds(admin_client, ana):
     assert "User ana" in listed.text
     spend(spender(ana), 10)
     assert refusal(spender(ana))
+
+
+RULE = {"scope": "global", "period": "day", "action": "block", "max_tokens": 10}
+PRICE = {"model": "house-model", "prompt": 1, "completion": 2}
+
+
+@pytest.mark.parametrize(
+    ("model", "form", "said"),
+    [
+        ("quotarule", RULE | {"context": "chat"}, "choose one of: embed_chat"),
+        ("quotarule", RULE | {"scope": "token", "token": "9" * 30}, "no token with this id"),
+        ("modelprice", PRICE | {"provider": "claude"}, "choose one of: anthropic"),
+    ],
+)
+def test_what_can_never_match_is_refused(admin_client, model, form, said):
+    assert said in admin_client.post(page(model, "add"), form).text
+    assert not (QuotaRule.objects.exists() or ModelPrice.objects.exists())
+
+
+@pytest.mark.parametrize(
+    ("model", "form", "name", "wrong", "right"),
+    [
+        ("quotarule", RULE | {"scope": "unit"}, "unit", "north", "North"),
+        ("quotarule", RULE, "tenant", "acmee", "acme"),
+        ("modelprice", PRICE, "model", "house_model", "house-model"),
+        ("modelprice", PRICE, "model", "not-called-yte", "not-called-yet"),
+    ],
+)
+def test_what_matches_nothing_yet_says_so_when_saved_and_when_opened(
+    admin_client, ana, settings, model, form, name, wrong, right
+):
+    settings.COPILOT_MODEL = "not-called-yet"
+    spend(spender(ana, unit="North", tenant="acme"), 1)
+    hint = f"Did you mean “{right}”?"
+    saved = admin_client.post(page(model, "add"), form | {name: wrong}, follow=True)
+    assert hint in saved.text
+    own_page = page(model, "change", saved.context["cl"].result_list[0].pk)
+    assert hint in admin_client.get(own_page).text
+    assert "matches no" not in admin_client.post(own_page, form | {name: right}, follow=True).text
 
 
 def test_a_user_is_found_by_name_by_those_who_may_list_users(admin_client, client, ana):

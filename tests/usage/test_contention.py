@@ -1,15 +1,12 @@
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 
-from tests.support.services import wait_until
-from tests.usage.books import claim, spend, spender
+from tests.usage.books import claim, gate_of, spend, spender, start
 from usage import locks, rollups
-from usage.models import DailyUsage, QuotaRule, Reservation
+from usage.models import DailyUsage, ModelCall, QuotaRule
 from usage.quotas import gate
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -18,7 +15,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def on_own_connection(function, *arguments):
     try:
         return function(*arguments)
-    except gate.QuotaRefusal as refusal:
+    except gate.QuotaBusy as refusal:
         return refusal.code
     finally:
         connection.close()
@@ -46,17 +43,13 @@ def impatiently(function, argument):
                 cursor.execute("RESET lock_timeout")
 
 
-def test_of_many_users_one_gets_the_last_of_a_pooled_budget(django_user_model, monkeypatch):
-    def dawdling(limits, read=gate.standings):
-        found = read(limits)
-        time.sleep(0.05)  # room for a rival to read the same sums, were it not locked out
-        return found
-
-    monkeypatch.setattr(gate, "standings", dawdling)
+def test_of_many_calls_that_meet_at_most_one_gets_the_last_of_a_pooled_budget(django_user_model):
     QuotaRule.objects.create(pooled=True, max_tokens=500)
-    users = [django_user_model.objects.create_user(f"user{n}") for n in range(8)]
-    answers = at_once(gate.reserve, [claim(spender(user)) for user in users])
-    assert answers.count("quota_exceeded") == 7
+    users = [spender(django_user_model.objects.create_user(f"user{n}")) for n in range(8)]
+    for _ in range(5):
+        answers = at_once(start, users)
+        assert answers.count("quota_exceeded") == 8 - ModelCall.objects.count() >= 7
+        ModelCall.objects.all().delete()
 
 
 def test_rollups_at_once_count_each_call_once(ana):
@@ -67,24 +60,11 @@ def test_rollups_at_once_count_each_call_once(ana):
     assert DailyUsage.objects.values_list("calls", "prompt_tokens").get() == (20, 100)
 
 
-def test_a_check_outwaits_the_databases_patience(ana, monkeypatch):
-    QuotaRule.objects.create(max_tokens=500)
-    timeouts, gave_up_waiting = [], locks.gave_up_waiting
-    monkeypatch.setattr(
-        locks, "gave_up_waiting", lambda e: timeouts.append(e) or gave_up_waiting(e)
-    )
-    with ThreadPoolExecutor(1) as pool:
-        with locks.holding(f"user:{ana.pk}"):
-            answer = pool.submit(on_own_connection, impatiently, gate.reserve, claim(spender(ana)))
-            wait_until(lambda: len(timeouts) > 1 or answer.done())
-        assert answer.result() == []
-    assert len(timeouts) > 1
-    assert Reservation.objects.count() == 1
-
-
-def test_a_lock_held_past_the_turns_lease_refuses_the_turn(ana):
-    QuotaRule.objects.create(max_tokens=500)
-    late = claim(spender(ana), expires_at=timezone.now())
-    with ThreadPoolExecutor(1) as pool, locks.holding(f"user:{ana.pk}"):
-        answer = pool.submit(on_own_connection, impatiently, gate.reserve, late)
+def test_a_database_that_tires_of_waiting_is_asked_again(ana, database_vendor):
+    with ThreadPoolExecutor(1) as pool, locks.holding("anything"):
+        if database_vendor == "postgresql":
+            connection.cursor().execute(f"LOCK TABLE {ModelCall._meta.db_table}")
+        turn = gate_of(spender(ana))
+        answer = pool.submit(on_own_connection, impatiently, turn.open_call, claim())
         assert answer.result() == "quota_unavailable"
+    assert turn.open_call(claim())

@@ -8,9 +8,9 @@ from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from tests.usage.books import claim, refusal, spend, spender
+from tests.usage.books import begin, claim, end, gate_of, refusal, spend, spender, start
 from usage import rollups
-from usage.models import ModelCall, ModelPrice, QuotaRule, Reservation
+from usage.models import ModelCall, ModelPrice, QuotaRule
 from usage.quotas import gate
 from usage.quotas.limits import limits_for
 from usage.signals import quota_threshold_reached
@@ -23,23 +23,16 @@ def amounts(who):
     return sorted(limit.amount for limit in limits_for(who))
 
 
-def test_no_rule_is_no_limit_and_one_query(ana, django_assert_num_queries):
-    spend(spender(ana), 10**9)
-    with django_assert_num_queries(1):
-        assert gate.reserve(claim(spender(ana))) == []
-
-
-def test_a_turn_reads_its_rules_its_price_and_its_sums_once(ana, django_assert_num_queries):
+def test_the_rules_and_the_price_are_read_once_and_a_call_takes_three_queries(
+    ana, django_assert_num_queries
+):
     ModelPrice.objects.create(model="house-model", prompt=1, completion=10)
     rule(period="day", max_tokens=10**6)
     rule(period="month", pooled=True, max_cost=100)
-    asked = claim(spender(ana))
-    with django_assert_num_queries(7):  # also the lock, the reservation, and a savepoint's two
-        gate.reserve(asked)
-    with django_assert_num_queries(2):
-        spend(asked.bill, 10)
-    with django_assert_num_queries(1):
-        gate.release(asked.bill.turn)
+    turn = gate_of(spender(ana))
+    for queries in (5, 3):
+        with django_assert_num_queries(queries):
+            turn.after_call(end(turn.open_call(claim()), 10, turn.bill))
 
 
 def test_the_most_specific_scope_wins_whether_higher_or_lower(ana):
@@ -63,7 +56,7 @@ def test_rules_for_others_do_not_apply(ana, bob):
     rule(scope="token", token="8", max_tokens=1)
     rule(tenant="other", max_tokens=1)
     rule(context="gateway", max_tokens=1)
-    assert amounts(spender(ana, token="7", unit="North", tenant="acme")) == []
+    assert all(x.is_default for x in limits_for(spender(ana, token="7", unit="North", tenant="a")))
 
 
 def test_each_period_has_its_own_winner(ana):
@@ -94,7 +87,7 @@ def test_a_rule_without_limits_exempts(ana):
 
 
 @time_machine.travel("2026-03-31 22:00 -0300", tick=False)
-def test_the_turn_that_crosses_the_line_runs_and_the_next_waits_for_the_reset(ana, bob, settings):
+def test_the_call_that_crosses_the_line_runs_and_the_next_waits_for_the_reset(ana, bob, settings):
     settings.TIME_ZONE = "America/Sao_Paulo"
     rule(max_tokens=1000)
     spend(spender(ana), 999)
@@ -123,12 +116,14 @@ def test_a_limit_of_zero_blocks(ana):
     assert refusal(spender(ana))
 
 
-def test_a_warning_rule_only_warns(ana):
+def test_a_warning_rule_only_warns_and_once_a_turn(ana):
     rule(action="warn", max_tokens=100)
-    assert gate.reserve(claim(spender(ana))) == []
-    spend(spender(ana), 100)
-    [warning] = gate.reserve(claim(spender(ana)))
-    assert "100 tokens used of 100 tokens" in warning
+    turn, heard = gate_of(spender(ana)), []
+    for _ in range(3):
+        end(turn.open_call(claim()), 100)
+        heard.append(turn.new_warnings())
+    assert [len(warnings) for warnings in heard] == [0, 1, 0]
+    assert "100 tokens used of 100 tokens" in heard[1][0]
 
 
 @pytest.mark.parametrize("narrowing", ["tenant", "context"])
@@ -170,40 +165,29 @@ def test_a_users_own_key_counts_for_their_ceiling_and_not_for_a_pooled_budget(an
 
 def test_a_turn_on_a_users_own_key_holds_nothing_of_a_pooled_budget(ana, bob):
     rule(pooled=True, max_tokens=100)
-    gate.reserve(claim(spender(ana), key_owner="user"))
+    start(spender(ana), key_owner="user")
     assert refusal(spender(bob)) is None
 
 
-def test_a_turn_that_is_stopped_while_it_is_checked_keeps_no_reservation(ana, monkeypatch):
-    rule(max_tokens=100)
-    asked = claim(spender(ana))
-    monkeypatch.setattr(
-        gate, "limits_for", lambda who: gate.release(asked.bill.turn) or limits_for(who)
-    )
-    gate.reserve(asked)
-    assert not Reservation.objects.exists()
-
-
-def test_a_turn_in_flight_holds_its_share_until_it_ends_or_expires(ana):
-    rule(max_tokens=500)
-    running = claim(spender(ana))
-    gate.reserve(running)
+def test_a_call_in_flight_holds_the_most_it_can_spend_until_it_ends_or_expires(ana):
+    rule(max_tokens=1500)
+    running = start(spender(ana), prompt_estimate=100, max_prompt=500)
     assert "answers in progress" in refusal(spender(ana)).message
-    with time_machine.travel(running.expires_at + timedelta(seconds=1)):
+    with time_machine.travel(running.held_until + timedelta(seconds=1)):
         assert refusal(spender(ana)) is None
-    gate.release(running.bill.turn)
+    end(running, 1499)
     assert refusal(spender(ana)) is None
+    assert ModelCall.objects.count() == 1
 
 
-def test_a_cost_rule_refuses_an_unpriced_model_and_reserves_a_priced_ones_cost(ana):
+def test_a_cost_rule_refuses_an_unpriced_model_and_holds_a_priced_ones_dearest_case(ana):
     rule(max_cost=Decimal("0.015"))
     assert "house-model is not known" in refusal(spender(ana)).message
     assert refusal(spender(ana), is_free=True) is None
 
-    ModelPrice.objects.create(model="house-model", prompt=1, completion=10)
-    gate.reserve(claim(spender(ana)))
-    gate.reserve(claim(spender(ana)))
-    assert [row.cost for row in Reservation.objects.all()] == [Decimal("0.01")] * 2
+    ModelPrice.objects.create(model="house-model", prompt=1, completion=10, cache_write=2)
+    held = [start(spender(ana), max_prompt=1000).held_cost for _ in range(2)]
+    assert held == [Decimal("0.012")] * 2
     assert "$0.00 used of $0.015" in refusal(spender(ana)).message
 
 
@@ -219,7 +203,8 @@ def test_the_free_cap_counts_turns_on_free_models_including_running_ones(ana):
     spend(spender(ana), 1, turn="paid")
     spend(spender(ana), 1, turn="first", is_free=True)
     spend(spender(ana), 1, turn="first", is_free=True)
-    gate.reserve(claim(spender(ana), **capped))
+    end(begin(spender(ana), turn="declined", is_free=True), outcome="error")
+    start(spender(ana), **capped)
     assert "2 of 2" in refusal(spender(ana), **capped).message
     assert refusal(spender(ana), free_daily_limit=2) is None
     with time_machine.travel(timezone.now() + timedelta(days=1)):
@@ -234,10 +219,8 @@ def test_each_threshold_is_signalled_once_a_period_even_to_a_failing_receiver(an
         raise RuntimeError
 
     def take_turn(tokens):
-        asked = claim(spender(ana))
-        gate.reserve(asked)
-        spend(asked.bill, tokens)
-        gate.release(asked.bill.turn)
+        turn = gate_of(spender(ana))
+        turn.after_call(end(turn.open_call(claim()), tokens))
 
     quota_threshold_reached.connect(receiver)
     rule(action="warn", max_tokens=100)
@@ -257,12 +240,10 @@ def test_turns_that_reach_a_threshold_only_together_signal_it(ana, bob):
     heard = []
     quota_threshold_reached.connect(receiver)
     rule(pooled=True, max_tokens=100)
-    turns = [claim(spender(user), max_tokens=50) for user in (ana, bob)]
-    for asked in turns:
-        gate.reserve(asked)
-    for asked in turns:
-        spend(asked.bill, 45)
-        gate.release(asked.bill.turn)
+    turns = [gate_of(spender(user)) for user in (ana, bob)]
+    calls = [turn.open_call(claim(max_completion=50)) for turn in turns]
+    for turn, call in zip(turns, calls, strict=True):
+        turn.after_call(end(call, 45))
     quota_threshold_reached.disconnect(receiver)
     assert heard == [(80, 90)]
 
@@ -272,8 +253,9 @@ def test_turns_roll_up_a_backlog_when_no_worker_does(ana, monkeypatch):
     rule(max_tokens=100)
     for _ in range(3):
         spend(spender(ana), 1)
-    assert refusal(spender(ana)) is None
-    assert ModelCall.objects.filter(rolled_up=True).count() == 3
+    turn = gate_of(spender(ana))
+    turn.after_call(end(turn.open_call(claim()), 1))
+    assert ModelCall.objects.filter(rolled_up=True).count() == 4
     assert rollups.roll_up() == 0
 
 
@@ -284,6 +266,7 @@ def test_turns_roll_up_a_backlog_when_no_worker_does(ana, monkeypatch):
         ({"scope": "global", "unit": "North"}, "unit"),
         ({"scope": "token", "token": "mcp_secret"}, "token"),
         ({"scope": "token", "token": "Ana's laptop"}, "token"),
+        ({"context": "chat"}, "context"),
         ({"pooled": True}, "max_tokens"),
         ({"max_cost": -1}, "max_cost"),
     ],

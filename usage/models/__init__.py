@@ -1,5 +1,5 @@
 from usage.models.ledger import ModelCall, ModelPrice
-from usage.models.quotas import Lock, QuotaAlert, QuotaRule, RateWindow, Reservation
+from usage.models.quotas import Lock, QuotaAlert, QuotaRule, RateWindow
 from usage.models.rollups import DailyUsage, Tally
 
 __all__ = [
@@ -10,6 +10,5 @@ __all__ = [
     "QuotaAlert",
     "QuotaRule",
     "RateWindow",
-    "Reservation",
     "Tally",
 ]

@@ -55,6 +55,12 @@ class ModelCall(Charged):
     is_estimate = models.BooleanField(_("estimate"), default=True)
     rolled_up = models.BooleanField(_("rolled up"), default=False)
 
+    # The most that it can spend. While it is open, other calls' checks count this instead.
+    held_tokens = models.PositiveBigIntegerField(null=True, editable=False)
+    held_cost = models.DecimalField(null=True, editable=False, **MONEY)
+    held_until = models.DateTimeField(null=True, editable=False)
+    is_in_non_staff_pool = models.BooleanField(default=False, editable=False)
+
     class Meta:
         verbose_name = _("model call")
         verbose_name_plural = _("model calls")

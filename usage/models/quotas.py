@@ -7,8 +7,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from usage import periods
-from usage.models.base import MONEY, Charged
-from usage.spender import Account, Spender
+from usage.spender import CONTEXTS, Account, Spender
 
 
 class QuotaRule(models.Model):
@@ -105,6 +104,9 @@ class QuotaRule(models.Model):
                 errors[name] = _("Leave this empty, or choose it as the scope.")
         if self.token and not self.token.isdecimal():
             errors["token"] = _("Enter the token's id, which is a number, not its name or secret.")
+        if self.context and self.context not in CONTEXTS:
+            message = _("No call has this context. Leave it empty, or choose one of: %(names)s.")
+            errors["context"] = message % {"names": ", ".join(CONTEXTS)}
         if self.pooled and self.max_tokens is None and self.max_cost is None:
             errors["max_tokens"] = _("A pooled budget needs a token limit or a cost limit.")
         if errors:
@@ -129,28 +131,12 @@ class QuotaRule(models.Model):
         return Account("global")
 
 
-class Reservation(Charged):
-    """What a turn in flight may yet spend. It counts until it is deleted or expires."""
-
-    turn = models.CharField(max_length=64)
-    key_owner = models.CharField(max_length=16, default="server")
-    is_free = models.BooleanField(default=False)
-    tokens = models.PositiveBigIntegerField()
-    cost = models.DecimalField(**MONEY)
-    expires_at = models.DateTimeField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return self.turn
-
-
 class QuotaAlert(models.Model):
     """Remembers that a threshold was signalled, so that it is signalled once."""
 
     digest = models.CharField(max_length=64, primary_key=True)
-    rule = models.ForeignKey(QuotaRule, models.CASCADE, related_name="+")
+    # A default budget has none.
+    rule = models.ForeignKey(QuotaRule, models.CASCADE, null=True, related_name="+")
     day = models.DateField(default=periods.today)
 
     class Meta:

@@ -4,8 +4,7 @@ import logging
 from django.db import DatabaseError
 
 from usage import periods
-from usage.ledger import Bill
-from usage.models import QuotaAlert, QuotaRule
+from usage.models import ModelCall, QuotaAlert, QuotaRule
 from usage.quotas.sums import Standing
 from usage.signals import quota_threshold_reached
 from usage.spender import Spender
@@ -31,13 +30,13 @@ def announce(spender: Spender, found: list[Standing]) -> None:
                 )
 
 
-def may_be_due(before: Standing, bill: Bill) -> bool:
-    """Whether a turn that has ended can have reached a threshold, by what its own check saw.
+def may_be_due(before: Standing, call: ModelCall) -> bool:
+    """Whether a call that has ended can have reached a threshold, by what its own check saw.
 
-    What later turns added meanwhile is found by the next check.
+    What later calls added meanwhile is found by their own checks.
     """
-    spent = bill.tokens if before.limit.metric == "tokens" else bill.cost
-    return 100 * (before.used + before.reserved + spent) >= min(THRESHOLDS) * before.limit.amount
+    spent = call.tokens if before.limit.metric == "tokens" else call.cost or 0
+    return 100 * (before.used + before.held + spent) >= min(THRESHOLDS) * before.limit.amount
 
 
 def _is_news(standing: Standing, percent: int) -> bool:
@@ -46,8 +45,9 @@ def _is_news(standing: Standing, percent: int) -> bool:
     # The amount is part of it, so a limit that was raised is watched afresh.
     facts = f"{limit.rule.pk} {first_day} {limit.metric} {limit.amount} {percent} {limit.account}"
     digest = hashlib.sha256(facts.encode()).hexdigest()
+    rule = {"rule_id": limit.rule.pk}
     try:
-        return QuotaAlert.objects.get_or_create(digest=digest, defaults={"rule": limit.rule})[1]
+        return QuotaAlert.objects.get_or_create(digest=digest, defaults=rule)[1]
     except DatabaseError:
-        logger.exception("Could not record a quota alert; the next turn will try again.")
+        logger.exception("Could not record a quota alert; the next call will try again.")
         return False

@@ -1,22 +1,27 @@
-"""Let a turn start or refuse it, and hold its share of the quota while it runs."""
+"""Let a model call start, or refuse it.
 
-import time
-from dataclasses import dataclass, field, replace
+A call's ledger row holds the most that the call can spend, for as long as it runs. The row is
+committed first and the sums are read afterwards, so of any two calls at least one sees the other,
+in any process and with no lock. A call starts only if the others leave room, and so a limit is
+passed by one call at most.
+"""
+
+from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
 from django.db.utils import OperationalError
-from django.utils import timezone
+from django.utils.functional import cached_property
 
 from usage import locks, periods, rollups
 from usage.ledger import Bill
-from usage.models import ModelCall, QuotaRule, Reservation
+from usage.models import ModelCall, QuotaRule
 from usage.quotas import alerts, wording
 from usage.quotas.limits import Limit, limits_for
 from usage.quotas.sums import Standing, free_turns_today, standings
+from usage.spender import NON_STAFF, OWN_KEY
 
-RETRY_PAUSE_S = 0.05
-# With no worker, a turn that had to sum this many rows rolls some up when it ends.
+# With no worker, a call whose check had to sum this many rows rolls some up when it ends.
 BACKLOG = 1000
 
 _PERIODS = QuotaRule.Period.values
@@ -30,158 +35,131 @@ class QuotaRefusal(Exception):
         self.reset_at = reset_at
 
 
+class QuotaBusy(QuotaRefusal):
+    """Other calls are in the way, so asking again may succeed once they have ended."""
+
+
 @dataclass(frozen=True)
 class Claim:
-    """A turn that asks to start."""
+    """A model call that asks to start."""
 
-    bill: Bill
     provider: str
     model: str
-    max_tokens: int
-    expires_at: datetime
+    prompt_estimate: int = 0
+    max_prompt: int = 0
+    max_completion: int = 0
+    expires_at: datetime | None = None  # by then it has ended, or its process has
     key_owner: str = ModelCall.KeyOwner.SERVER
     is_free: bool = False
     free_daily_limit: int = 0  # 0 is unlimited
 
-    @property
-    def is_capped(self) -> bool:
-        return self.is_free and self.free_daily_limit > 0
 
+class Gate:
+    """For the calls of one bill, which come one after another. Use it outside any transaction."""
 
-@dataclass
-class _Hold:
-    """What the check found and reserved for a turn."""
+    def __init__(self, bill: Bill) -> None:
+        self.bill = bill
+        self._found: list[Standing] = []
+        self._warnings: dict[object, str] = {}
+        self._told = 0
+        self._was_busy = False
 
-    claim: Claim
-    found: list[Standing] = field(default_factory=list)
-    reservation_id: int | None = None
+    @cached_property
+    def limits(self) -> list[Limit]:
+        return limits_for(self.bill.spender)
 
-
-# This process's turns, from the start of their check to their end.
-_holds: dict[str, _Hold] = {}
-
-
-def reserve(claim: Claim) -> list[str]:
-    """Raise `QuotaRefusal`, or reserve for the turn and return the warnings for its user."""
-    turn = claim.bill.turn
-    hold = _holds[turn] = _Hold(claim)
-    try:
-        warnings = _reserve_patiently(hold)
-    except Exception:
-        release(turn)
-        raise
-    if turn not in _holds:  # it was stopped while it waited
-        _settle(hold)
-    return warnings
-
-
-def switch_to_free(turn: str, free_daily_limit: int) -> None:
-    """Count a turn that is under way among the day's free ones, or raise `QuotaRefusal`."""
-    if not (free_daily_limit and (hold := _holds.get(turn))):
-        return
-    claim = replace(hold.claim, is_free=True, free_daily_limit=free_daily_limit)
-    reservation = _reservation(claim, Decimal(0))
-    reservation.pk = hold.reservation_id
-    with locks.holding(f"user:{claim.bill.spender.user_id}"):
-        if refusal := _over_free_cap(claim):
-            raise refusal
-        reservation.save()
-    hold.reservation_id = reservation.pk
-    if turn not in _holds:  # it was stopped while it waited
-        _settle(hold)
-
-
-def release(turn: str) -> None:
-    """Give back what this process reserved. What a dead process reserved runs out by itself."""
-    if hold := _holds.pop(turn, None):
-        _settle(hold)
-
-
-def _reserve_patiently(hold: _Hold) -> list[str]:
-    while True:
+    def open_call(self, claim: Claim) -> ModelCall:
+        """Put the call in the ledger, or raise `QuotaRefusal` and leave nothing there."""
         try:
-            return _reserve(hold)
+            return self._open_call(claim)
         except OperationalError as error:
-            if not locks.gave_up_waiting(error):
-                raise
-            # Callers may excuse a fault. If a queue were one, a crowd would be a way in.
-            if timezone.now() >= hold.claim.expires_at:
-                raise QuotaRefusal("quota_unavailable", wording.unavailable()) from error
-            time.sleep(RETRY_PAUSE_S)
+            if locks.gave_up_waiting(error):
+                raise QuotaBusy("quota_unavailable", wording.unavailable()) from error
+            raise
 
+    def check(self, claim: Claim) -> None:
+        """Raise `QuotaRefusal` if the call could not start now. It holds nothing."""
+        limits = self._limits_on(claim)
+        self._max_cost(claim, limits)
+        self._check_limits(limits)
+        if refusal := self._over_free_cap(claim):
+            raise refusal
 
-def _reserve(hold: _Hold) -> list[str]:
-    claim, spender = hold.claim, hold.claim.bill.spender
-    limits = limits_for(spender)
-    if not limits and not claim.is_capped:
-        return []
-    cost, warnings = _price(claim, limits)
-    reservation = _reservation(claim, cost)
-    accounts = {str(limit.account) for limit in limits if limit.blocks}
-    with locks.holding(f"user:{spender.user_id}", *accounts):
-        found = standings(limits)
-        refusal = _over_limit(found) or _over_free_cap(claim)
-        if refusal is None:
-            reservation.save()
-    hold.found, hold.reservation_id = found, reservation.pk
-    alerts.announce(spender, found)
-    if refusal:
-        raise refusal
-    return warnings + [wording.reached(standing) for standing in found if standing.percent >= 100]
+    def new_warnings(self) -> list[str]:
+        """What the user has not been told yet."""
+        told, self._told = self._told, len(self._warnings)
+        return list(self._warnings.values())[told:]
 
+    def after_call(self, call: ModelCall) -> None:
+        """Signal the thresholds that a closed call has reached."""
+        if near := [s.limit for s in self._found if alerts.may_be_due(s, call)]:
+            alerts.announce(self.bill.spender, standings(near))
+        if any(standing.sums.pending_calls > BACKLOG for standing in self._found):
+            rollups.roll_up_batch()
 
-def _reservation(claim: Claim, cost: Decimal) -> Reservation:
-    return Reservation(
-        **claim.bill.spender.columns(),
-        turn=claim.bill.turn,
-        key_owner=claim.key_owner,
-        is_free=claim.is_free,
-        tokens=claim.max_tokens,
-        cost=cost,
-        expires_at=claim.expires_at,
-    )
+    def _open_call(self, claim: Claim) -> ModelCall:
+        # Calls that wait only look, or they would keep standing in each other's way.
+        if self._was_busy:
+            self.check(claim)
+        self._was_busy = True
+        limits = self._limits_on(claim)
+        call = self.bill.open_call(
+            provider=claim.provider,
+            model=claim.model,
+            key_owner=claim.key_owner,
+            is_free=claim.is_free,
+            prompt_estimate=claim.prompt_estimate,
+            held_tokens=claim.max_prompt + claim.max_completion,
+            held_cost=self._max_cost(claim, limits),
+            held_until=claim.expires_at,
+            is_in_non_staff_pool=any(limit.account == NON_STAFF for limit in limits),
+        )
+        try:
+            self._check_limits(limits, besides=call)
+            crowded = self._over_free_cap(claim)
+        except Exception:
+            self.bill.withdraw(call)
+            raise
+        if crowded:
+            self.bill.withdraw(call)
+            # It may have met another call that wanted the same last turn, and has left too.
+            raise self._over_free_cap(claim) or QuotaBusy(**vars(crowded))
+        self._was_busy = False
+        return call
 
+    def _limits_on(self, claim: Claim) -> list[Limit]:
+        """The default budgets guard the site's key alone."""
+        return [x for x in self.limits if not (x.is_default and claim.key_owner == OWN_KEY)]
 
-def _settle(hold: _Hold) -> None:
-    if hold.reservation_id is None:
-        return
-    Reservation(hold.reservation_id).delete()
-    bill = hold.claim.bill
-    if near := [standing.limit for standing in hold.found if alerts.may_be_due(standing, bill)]:
-        alerts.announce(bill.spender, standings(near))
-    if any(standing.sums.pending_calls > BACKLOG for standing in hold.found):
-        rollups.roll_up_batch()
-
-
-def _price(claim: Claim, limits: list[Limit]) -> tuple[Decimal, list[str]]:
-    """The most that the turn's answer can cost, and a warning if nobody knows."""
-    on_cost = [limit for limit in limits if limit.metric == "cost"]
-    if not on_cost:
-        return Decimal(0), []
-    tariff = claim.bill.tariff(claim.provider, claim.model, claim.is_free)
-    cost, _ = tariff.cost(completion=claim.max_tokens)
-    if cost is not None:
-        return cost, []
-    if any(limit.blocks for limit in on_cost):
-        raise QuotaRefusal("price_unknown", wording.unpriced(claim.model))
-    return Decimal(0), [wording.unpriced(claim.model)]
-
-
-def _over_limit(found: list[Standing]) -> QuotaRefusal | None:
-    blocking = [s for s in found if s.limit.blocks and s.used + s.reserved >= s.limit.amount]
-    if not blocking:
+    def _max_cost(self, claim: Claim, limits: list[Limit]) -> Decimal | None:
+        on_cost = [limit for limit in limits if limit.metric == "cost"]
+        if not on_cost:
+            return None
+        tariff = self.bill.tariff(claim.provider, claim.model, claim.is_free)
+        if (cost := tariff.max_cost(claim.max_prompt, claim.max_completion)) is not None:
+            return cost
+        if any(limit.blocks for limit in on_cost):
+            raise QuotaRefusal("price_unknown", wording.unpriced(claim.model))
+        self._warnings[claim.model] = wording.unpriced(claim.model)
         return None
-    # Name the one that lasts longest: lifting any other would not help.
-    worst = max(blocking, key=lambda s: (s.percent >= 100, _PERIODS.index(s.limit.rule.period)))
-    return QuotaRefusal("quota_exceeded", wording.reached(worst), worst.reset_at)
 
+    def _check_limits(self, limits: list[Limit], besides: ModelCall | None = None) -> None:
+        self._found = found = standings(limits, besides)
+        alerts.announce(self.bill.spender, found)
+        if full := [s for s in found if s.limit.blocks and s.used + s.held >= s.limit.amount]:
+            # Name the one that lasts longest: lifting any other would not help.
+            worst = max(full, key=lambda s: (s.is_spent, _PERIODS.index(s.limit.rule.period)))
+            refusal = QuotaRefusal if worst.is_spent else QuotaBusy
+            raise refusal("quota_exceeded", wording.reached(worst), worst.reset_at)
+        self._warnings |= {s.limit: wording.reached(s) for s in found if s.is_spent}
 
-def _over_free_cap(claim: Claim) -> QuotaRefusal | None:
-    if not claim.is_capped:
-        return None
-    used = free_turns_today(claim.bill.spender.user_id)
-    if used < claim.free_daily_limit:
-        return None
-    reset_at = periods.reset_at("day", periods.today())
-    message = wording.free_turns_used(used, claim.free_daily_limit, reset_at)
-    return QuotaRefusal("quota_exceeded", message, reset_at)
+    def _over_free_cap(self, claim: Claim) -> QuotaRefusal | None:
+        is_counted = any(c.is_free and c.outcome == c.Outcome.OK for c in self.bill.calls)
+        if is_counted or not (claim.is_free and claim.free_daily_limit):
+            return None
+        used = free_turns_today(self.bill.spender.user_id, besides=self.bill.turn)
+        if used < claim.free_daily_limit:
+            return None
+        reset_at = periods.reset_at("day", periods.today())
+        message = wording.free_turns_used(used, claim.free_daily_limit, reset_at)
+        return QuotaRefusal("quota_exceeded", message, reset_at)

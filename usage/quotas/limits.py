@@ -9,17 +9,22 @@ from django.db.models import Q
 
 from usage import locks
 from usage.models import QuotaRule
-from usage.spender import Account, Spender
+from usage.spender import NON_STAFF, Account, Spender
 
 Metric = Literal["tokens", "cost"]
 METRICS: tuple[Metric, ...] = ("tokens", "cost")
 
+# Tokens a day on the site's key, for those whom no rule covers.
+STAFF_BUDGET = 5_000_000
+NON_STAFF_BUDGET = 200_000
+NON_STAFF_CEILING = 10_000_000
+
 _SCOPES = QuotaRule.Scope.values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Limit:
-    rule: QuotaRule
+    rule: QuotaRule  # a default budget's is not saved
     account: Account  # whose spend is held against it
     metric: Metric
     amount: int | Decimal
@@ -27,6 +32,10 @@ class Limit:
     @property
     def blocks(self) -> bool:
         return self.rule.action == QuotaRule.Action.BLOCK
+
+    @property
+    def is_default(self) -> bool:
+        return self.rule.pk is None
 
 
 def rules_covering(spender: Spender) -> list[QuotaRule]:
@@ -36,9 +45,17 @@ def rules_covering(spender: Spender) -> list[QuotaRule]:
 
 
 def limits_for(spender: Spender) -> list[Limit]:
-    rules = rules_covering(spender)
+    return limits_under(rules_covering(spender), spender)
+
+
+def limits_under(rules: list[QuotaRule], spender: Spender) -> list[Limit]:
+    """`rules` are those that cover the spender."""
+    if not rules:
+        return _default_limits(spender)
     limits: list[Limit] = []
     for period in dict.fromkeys(rule.period for rule in rules):
+        if spender.user_id is None and not spender.token:
+            break  # a command that acts for nobody draws on pooled budgets alone
         ceilings = [rule for rule in rules if rule.period == period and not rule.pooled]
         best = min(map(rank, ceilings), default=None)
         for action in ("block", "warn"):
@@ -52,6 +69,20 @@ def limits_for(spender: Spender) -> list[Limit]:
 
 def pooled_limits(rule: QuotaRule) -> list[Limit]:
     return list(_limits_of(rule, rule.scope_account))
+
+
+def non_staff_ceiling() -> Limit:
+    rule = QuotaRule(max_tokens=NON_STAFF_CEILING, pooled=True)
+    return Limit(rule, NON_STAFF, "tokens", NON_STAFF_CEILING)
+
+
+def _default_limits(spender: Spender) -> list[Limit]:
+    if spender.user_id is None:
+        return []
+    amount = STAFF_BUDGET if spender.is_staff else NON_STAFF_BUDGET
+    account = Account("site_key", str(spender.user_id))
+    own = Limit(QuotaRule(max_tokens=amount), account, "tokens", amount)
+    return [own] if spender.is_staff else [own, non_staff_ceiling()]
 
 
 def rank(rule: QuotaRule) -> tuple[int, bool]:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from usage.models import QuotaRule
 from usage.quotas.limits import Metric
 from usage.quotas.sums import Standing
+from usage.spender import NON_STAFF
 
 
 def money(amount: Decimal | int) -> str:
@@ -46,7 +47,9 @@ def reached(standing: Standing) -> str:
         "total": (_("Your total AI limit is reached"), _("A shared total AI budget is spent")),
     }[limit.rule.period]
     sentences = [f"{shared if limit.rule.pooled else own}: {used_of(standing)}."]
-    if standing.percent < 100:
+    if limit.account == NON_STAFF:  # how busy the site is, is not for its customers to know
+        sentences = [f"{shared}."]
+    if not standing.is_spent:
         sentences.append(_("The rest is held for answers in progress: try again when they end."))
     return " ".join([*sentences, _resets(standing.reset_at)])
 

@@ -42,6 +42,7 @@ class RemoteModel:
     async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
         exchange = _EXCHANGES[self._endpoint.vendor.wire](self._endpoint, request, self._session)
         started = asyncio.get_running_loop().time()
+        chunks = None
         try:
             with _sorted_errors(clients.load_sdk(exchange.sdk)):
                 async with self._deadline(exchange, started):
@@ -58,6 +59,9 @@ class RemoteModel:
                             yield event
                 exchange.complete()
         except ProviderError as error:
+            if error.code in ("provider_interrupted", "provider_unreachable"):
+                error.may_be_billed = chunks is not None  # whether a reply had begun
+            error.may_be_billed |= exchange.has_output or exchange.stop is not None
             provider, model = self._endpoint.provider, self._endpoint.model
             logger.warning("%s %s failed: %s (HTTP %s)", provider, model, error.code, error.status)
             for event in exchange.events:  # an error may come with the tokens that it cost

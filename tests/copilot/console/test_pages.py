@@ -132,3 +132,21 @@ def test_another_module_can_add_a_page(get, monkeypatch):
     registry.page("extra", "Extra")(lambda request, selection: HttpResponse("Mine"))
     assert f'href="{ROOT}extra/' in get("overview").text
     assert get("extra").text == "Mine"
+
+
+def test_the_overview_shows_the_default_budgets_and_what_is_spent(admin_client, ana, olga):
+    def overview():
+        return " ".join(admin_client.get("/admin/copilot/console/").text.split())
+
+    spend(spender(ana), 200_000)
+    assert "5,000,000 tokens a day on the site's key if they are staff, and 200,000" in overview()
+    assert "0 tokens used of 10,000,000 tokens" in overview()
+    assert "is spent" not in overview()
+    spend(spender(olga), 200_000)
+    assert "1 budget is spent" in overview()
+    assert "olga · Daily limit" in overview()
+
+    QuotaRule.objects.bulk_create(QuotaRule(pooled=True, max_tokens=10**n) for n in [5, *[9] * 300])
+    assert "1 budget is spent" in overview()
+    assert "400,000 tokens used of 100,000 tokens" in overview()
+    assert "if they are staff" not in overview()

@@ -22,7 +22,6 @@ from tests.support.fake_providers import (
     Think,
     json_reply,
 )
-from usage.models import Reservation
 
 pytestmark = pytest.mark.django_db(transaction=True)
 A, B, C = POOL = ["x/a:free", "x/b:free", "x/c:free"]
@@ -180,7 +179,7 @@ def test_falling_back_takes_one_of_the_days_free_turns(fake, api, ana, shop, set
     gate.wait_until_reached(times=2)
     gate.open()
     assert sorted(codes(Answer.from_response(turn)) for turn in turns) == [[], ["quota_exceeded"]]
-    assert (asked(fake), Reservation.objects.count()) == ([PAID, PAID, A], 0)
+    assert asked(fake) == [PAID, PAID, A]
 
     fake.queue("There is credit again.")
     assert codes(chat(client)) == []

@@ -15,7 +15,7 @@ from copilot.providers.plan import Billing
 from copilot.testing import Answer, ask, scripted_model
 from tests.support.fake_providers import Gate
 from tests.support.services import wait_until
-from usage.models import ModelCall, QuotaRule, Reservation
+from usage.models import ModelCall, QuotaRule
 from usage.quotas import gate
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -38,7 +38,7 @@ def test_the_turn_after_the_line_is_refused_before_any_model_call(ana, reps):
     assert error["code"] == "quota_exceeded"
     assert "110 tokens used of 100 tokens" in error["message"]
     assert datetime.fromisoformat(error["resetAt"]) > timezone.now()
-    assert not Reservation.objects.exists()
+    assert ModelCall.objects.count() == 1
 
 
 def test_a_warning_comes_with_the_answer(ana):
@@ -72,17 +72,20 @@ def test_the_admins_free_cap_wins_over_the_setting_even_at_zero(ana, settings):
         assert errors(ask(ana, "Third")) == []
 
 
-@pytest.mark.parametrize(("fails_open", "expected"), [(True, []), (False, ["quota_unavailable"])])
-def test_a_fault_in_the_check_is_logged(ana, settings, monkeypatch, caplog, fails_open, expected):
-    def broken(spender):
+@pytest.mark.parametrize(("fails_open", "expected"), [(True, []), (None, ["quota_unavailable"])])
+@pytest.mark.parametrize("part", ["limits_for", "standings"])
+def test_a_fault_in_the_check_refuses_the_turn_by_default(
+    ana, settings, monkeypatch, caplog, part, fails_open, expected
+):
+    def broken(*arguments):
         raise OperationalError("no such table")
 
     settings.COPILOT_QUOTA_FAIL_OPEN = fails_open
-    monkeypatch.setattr(gate, "limits_for", broken)
+    monkeypatch.setattr(gate, part, broken)
     with scripted_model("One."):
         assert errors(ask(ana, "First")) == expected
     assert "The quota check failed" in caplog.text
-    assert ModelCall.objects.count() == fails_open
+    assert ModelCall.objects.count() == bool(fails_open)
 
 
 def test_too_many_turns_a_minute_are_refused_even_if_deleted(api, ana, bruno, settings):
