@@ -1966,6 +1966,27 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+  /embed/v1/features:
+    get:
+      operationId: listFeatures
+      summary: The features that the user has
+      tags:
+      - Chat
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Features'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
   /embed/v1/share-targets:
     get:
       operationId: findShareTargets
@@ -3445,6 +3466,28 @@ components:
           type: array
       required:
       - favorites
+      type: object
+    Feature:
+      description: Each value is the codename of the permission that grants it, and
+        its name in a tool rule.
+      enum:
+      - write_sql
+      - see_queries
+      - own_dashboards
+      - share_dashboards
+      - attach_files
+      - use_memory
+      - choose_provider
+      title: Feature
+      type: string
+    Features:
+      properties:
+        features:
+          items:
+            $ref: '#/components/schemas/Feature'
+          type: array
+      required:
+      - features
       type: object
     Feedback:
       properties:

@@ -9,13 +9,16 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from copilot.blocks.shared import shared_sql_sources
 from copilot.pages import chat
 from copilot.pages.capabilities import Section, section_sources
 from copilot.pages.frame import FramePage
 from copilot.pages.session import signed_in_caller
 from dashboards import conf
+from dashboards.sharing import sql_shared_with
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 
 STYLESHEET = "dashboards/dashboards.css"
 
@@ -64,7 +67,7 @@ def extend_chat(page: chat.ChatPage) -> None:
 
 
 def describe(caller: Caller) -> Iterator[Section]:
-    if conf.is_enabled() and caller.access.tables:
+    if conf.is_enabled() and caller.can(Feature.OWN_DASHBOARDS) and caller.access.tables:
         description = _(
             "Keep any chart or table from its menu, as a favourite or on a dashboard. "
             "It shows fresh figures each time."
@@ -74,3 +77,4 @@ def describe(caller: Caller) -> Iterator[Section]:
 
 chat.extenders.append(extend_chat)
 section_sources.append(describe)
+shared_sql_sources.append(sql_shared_with)

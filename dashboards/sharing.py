@@ -1,7 +1,8 @@
 """Who may view a dashboard. A share passes on its titles and queries, and no right to any row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from django.contrib.auth.models import Group
@@ -9,8 +10,9 @@ from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from copilot.blocks.spec import Source
 from dashboards.editing import changing
-from dashboards.models import Dashboard, Share
+from dashboards.models import Dashboard, Share, Widget
 from mcp_tools import Caller
 from mcp_tools.adapter import get_adapter
 from mcp_tools.errors import Refusal
@@ -63,6 +65,18 @@ def share(
         Share.objects.bulk_create(
             Share(tenant=dashboard.tenant, dashboard=dashboard, **key) for key in keys
         )
+
+
+def sql_shared_with(caller: Caller) -> Iterator[str]:
+    """That of the widgets and filters on the dashboards that others let this caller view."""
+    others = Dashboard.objects.visible_to(caller).exclude(user=caller.user)
+    specs = Widget.objects.filter(placements__dashboard__in=others).values_list("spec", flat=True)
+    filters = chain.from_iterable(others.values_list("filters", flat=True))
+    # Only a select's source had to run for its author before it was saved.
+    for holder in chain(specs, (each for each in filters if each.get("type") == "select")):
+        with suppress(KeyError, ValueError):
+            if sql := Source.model_validate(holder["source"]).sql:
+                yield sql
 
 
 def _permitted(ids: Sequence[Any], targets: QuerySet[Any], present: list[Any]) -> list[Any]:

@@ -24,6 +24,7 @@ from dashboards.models import Dashboard, Share, Widget
 from dashboards.widgets import Revision, own_widgets, save_widget
 from mcp_tools import Caller
 from mcp_tools.errors import ToolError
+from mcp_tools.features import Feature
 from mcp_tools.runtime import in_database
 
 _ID = {"type": "integer"}
@@ -39,6 +40,7 @@ _SPEC = {
 
 
 class DashboardTool(ChatTool):
+    feature = Feature.OWN_DASHBOARDS
     scope = "read"
     schema = schemas.object_of()
 

@@ -112,6 +112,10 @@ class Caller:
         """It may query the database the first time that it is asked of a feature."""
         return self.access.objection_to_feature(feature) is None
 
+    @property
+    def features(self) -> list[Feature]:
+        return [feature for feature in Feature if self.can(feature)]
+
     def require(self, feature: Feature) -> None:
         if not self.can(feature):
             message = _("You do not have permission for this: %(feature)s.")

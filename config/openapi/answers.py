@@ -16,6 +16,7 @@ from config.openapi.events import (
 from copilot.blocks.filters import Filter
 from copilot.blocks.spec import DataType, Spec
 from mcp_tools.api import Body
+from mcp_tools.features import Feature
 
 
 class Error(Body):
@@ -102,6 +103,10 @@ class Capabilities(Body):
     images: ImageLimits
     can_suggest: bool
     mcp_servers_url: str | None
+
+
+class Features(Body):
+    features: list[Feature]
 
 
 class Suggestions(Body):

@@ -59,6 +59,7 @@ CHAT = {
     "DELETE conversation": Op("deleteConversation", "Delete a conversation", status=204),
     "POST attachments": Op("uploadImage", "Upload one image", answers.Attachment, takes_file=True),
     "GET attachment": Op("getImage", "Download an image", "image/*"),
+    "GET features": Op("listFeatures", "The features that the user has", answers.Features),
     "GET capabilities": Op("getCapabilities", "What the user can ask", answers.Capabilities),
     "POST suggestions": Op("suggest", "Questions that suit a page", answers.Suggestions),
     "POST ag-ui": Op(

@@ -17,12 +17,14 @@ from copilot.attachments.decoding import clean_image
 from copilot.attachments.models import Attachment, get_storage
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 
 UNSENT_LIFETIME = timedelta(days=1)
 LEFT_OUT = "The user attached an image to this message, which you cannot see now."
 
 
 def store_image(caller: Caller, upload: bytes) -> Attachment:
+    caller.require(Feature.ATTACH_FILES)
     data, media_type = clean_image(upload)
     unsent = Attachment.objects.filter(conversation=None)
     unsent.filter(created_at__lt=timezone.now() - UNSENT_LIFETIME).delete()
@@ -49,6 +51,7 @@ def find_images(caller: Caller, ids: Sequence[str], *, sees_images: bool) -> tup
     ids = list(dict.fromkeys(ids))
     if not ids:
         return ()
+    caller.require(Feature.ATTACH_FILES)
     if len(ids) > (limit := conf.MAX_IMAGES.get()):
         message = _("A message can have up to %(limit)d images (%(setting)s).")
         raise Refusal(

@@ -9,6 +9,7 @@ from copilot.attachments.models import Attachment
 from mcp_tools.api import BearerView, json_response
 from mcp_tools.api.http import too_large
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 
 MULTIPART_OVERHEAD_BYTES = 16 * 1024
 
@@ -16,6 +17,7 @@ MULTIPART_OVERHEAD_BYTES = 16 * 1024
 class UploadView(BearerView):
     def post(self, request: Request) -> HttpResponse:
         """Store one image, sent as a multipart form."""
+        self.caller.require(Feature.ATTACH_FILES)  # before the body is read
         limit = conf.MAX_IMAGE_BYTES.get()
         declared = request.META.get("CONTENT_LENGTH", "")
         if declared.isdigit() and int(declared) > limit + MULTIPART_OVERHEAD_BYTES:

@@ -15,6 +15,7 @@ from copilot.blocks.fitting import alternatives, fitting_type
 from copilot.blocks.hints import hints_for
 from copilot.blocks.mapping import complete
 from copilot.blocks.origins import column_at, data_of, table_behind
+from copilot.blocks.shared import runner_of
 from copilot.blocks.spec import Source, Spec
 from mcp_tools import Caller
 from mcp_tools.audit import log
@@ -81,7 +82,7 @@ async def _call(
 ) -> tuple[Any, list[Selection]]:
     """The tool's result, and the selections that it could not take."""
     if source.sql:
-        # It only reads, and binding it needs no database, so it is spared the wait for a thread.
+        caller = await in_database(runner_of, caller, source.sql)
         binding = Binding(caller, source, selections)
         args, unused = binding.args, binding.unused
     else:

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from copilot.blocks.sealing import unsealed
+
 QUERY_TOOL = "query_db"
 METRICS_TOOL = "query_metrics"
 MAX_VALUES = 12
@@ -48,6 +50,11 @@ class Shape(BaseModel):
 class Source(Shape):
     tool: str = Field(min_length=1, max_length=255)
     args: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unseal(cls, given: Any) -> Any:
+        return unsealed(given)
 
     @classmethod
     def of_sql(cls, sql: Any, params: Any = None) -> "Source":

@@ -1,5 +1,8 @@
 """Running specs that a client sends, with no model."""
 
+import json
+from typing import Any
+
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -10,10 +13,23 @@ from copilot.blocks.boards import MAX_BLOCKS, run_each
 from copilot.blocks.export import as_csv, read_all
 from copilot.blocks.filters import Filters, FilterValues, Selection, select
 from copilot.blocks.run import run_spec
+from copilot.blocks.sealing import with_sources_sealed
 from copilot.blocks.spec import Spec
 from mcp_tools import Caller
 from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.encoding import dumps_plain
+from mcp_tools.features import Feature
 from mcp_tools.runtime import wait_for
+
+
+class SpecView(BearerView):
+    """The base of every route whose answer may hold a block, a spec or a filter."""
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        is_json = response.get("Content-Type") == "application/json"
+        if is_json and hasattr(self, "caller") and not self.caller.can(Feature.SEE_QUERIES):
+            response.content = dumps_plain(with_sources_sealed(json.loads(response.content)))
+        return super().finalize_response(request, response, *args, **kwargs)
 
 
 class FilteredBody(Body):
@@ -32,7 +48,7 @@ class BlocksBody(FilteredBody):
     blocks: list[Spec] = Field(max_length=MAX_BLOCKS)
 
 
-class RunView(BearerView):
+class RunView(SpecView):
     """Run a spec again."""
 
     entrance = "block"
@@ -44,7 +60,7 @@ class RunView(BearerView):
         return json_response({"block": block})
 
 
-class RunAllView(BearerView):
+class RunAllView(SpecView):
     """Run several specs under the same filters. Each gives a block or an error of its own."""
 
     entrance = "block"

@@ -24,6 +24,7 @@ from copilot.compact.steps import Outcome, Script, Use
 from copilot.compact.words import stems
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
+from mcp_tools.features import Feature
 from mcp_tools.tools.base import ModelTool
 from mcp_tools.tools.functions import FunctionTool
 
@@ -92,6 +93,9 @@ class _Declining:
 
 
 def _objection(caller: Caller, question: str) -> str:
+    if not caller.can(Feature.WRITE_SQL):
+        message = _("This model answers only with SQL, which needs the permission %(name)s.")
+        return message % {"name": Feature.WRITE_SQL.permission}
     if not (caller.access.tables and any(t.name == "query_db" for t in caller.access.tools)):
         return _("You do not have permission to query any data here.")
     if len(question) > MAX_QUESTION_CHARS:

@@ -9,6 +9,7 @@ from copilot.learning.models import Memory, Signal, horizon
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 from usage import jobs
 
 SIGNALS_FOR_A_MEMORY = 3
@@ -20,6 +21,8 @@ PROMPT_HEADING = (
 
 
 def record_signal(caller: Caller, action: str, outcome: str) -> None:
+    if not caller.can(Feature.USE_MEMORY):
+        return
     pattern = {"user": caller.user, "tenant": caller.tenant, "action": action, "outcome": outcome}
     Signal.objects.create(**pattern)
     count = Signal.objects.filter(**pattern, created_at__gte=horizon()).count()
@@ -60,6 +63,8 @@ def forget(memory: Memory) -> None:
 
 
 def for_the_prompt(caller: Caller) -> str:
+    if not caller.can(Feature.USE_MEMORY):
+        return ""
     room = conf.MEMORY_CHARS.get()
     lines = []
     for memory in Memory.objects.active_for(caller):

@@ -9,6 +9,7 @@ from copilot.learning.models import MAX_TEXT_CHARS, Memory
 from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
+from mcp_tools.features import Feature
 from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Arguments
 
@@ -24,6 +25,7 @@ class SaveMemory(ChatTool):
     name = "save_memory"
     description = "Remember a preference for later chats, only when the user themselves asks."
     label = _("Remembering this")
+    feature = Feature.USE_MEMORY
     arguments = SaveArguments
 
     def is_available(self, caller: Caller) -> bool:
@@ -39,6 +41,7 @@ class ListMemories(ChatTool):
     name = "list_memories"
     description = "List what is remembered of the user, who can delete any of it in Settings."
     label = _("Reading memories")
+    feature = Feature.USE_MEMORY
 
     def is_available(self, caller: Caller) -> bool:
         return conf.MEMORY_CHARS.get() > 0

@@ -59,6 +59,12 @@ class CapabilitiesView(BearerView):
         )
 
 
+class FeaturesView(BearerView):
+    def get(self, request: Request) -> HttpResponse:
+        """What this user may do beyond asking, so that a page can hide the rest."""
+        return json_response({"features": self.caller.features})
+
+
 class SuggestionsView(BearerView):
     entrance = "chat"
     request_body = Context

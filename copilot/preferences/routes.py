@@ -15,6 +15,7 @@ from copilot.providers.vendors import VENDORS, is_free
 from copilot.secrets import UnreadableSecret, unseal
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ def default_route(
 
 def chosen_route(caller: Caller, preferences: Effective) -> Route | None:
     """None for a user who has made no choice. Every rule is checked again, as any may be new."""
+    if not caller.can(Feature.CHOOSE_PROVIDER):
+        return None
     config = configs_of(caller).filter(is_selected=True).first()
     return route_of(config, caller, preferences) if config else None
 

@@ -7,6 +7,7 @@ from copilot.preferences.effective import preferences_of
 from copilot.preferences.routes import configs_of
 from mcp_tools.api import BearerView, Body, json_response
 from mcp_tools.auth.bearer import require_scope
+from mcp_tools.features import Feature
 
 
 class WhichProvider(Body):
@@ -17,16 +18,20 @@ class ProviderConfigView(BearerView):
     request_body = {"put": Choice}
 
     def get(self, request: Request) -> HttpResponse:
+        self.caller.require(Feature.CHOOSE_PROVIDER)
         return json_response(describe(self.caller, preferences_of(self.caller)))
 
     @sensitive_variables()
     def put(self, request: Request) -> HttpResponse:
         # This decides where the user's data goes, which a read-only token must not.
         require_scope(self.caller, "write")
+        self.caller.require(Feature.CHOOSE_PROVIDER)
         choose(self.caller, self.parse(Choice), preferences_of(self.caller))
         return self.get(request)
 
     def delete(self, request: Request) -> HttpResponse:
         require_scope(self.caller, "write")
         configs_of(self.caller).filter(provider=self.parse_query(WhichProvider).provider).delete()
-        return self.get(request)
+        # Whoever may no longer choose can still remove their key.
+        can_choose = self.caller.can(Feature.CHOOSE_PROVIDER)
+        return self.get(request) if can_choose else HttpResponse(status=204)

@@ -4,18 +4,22 @@ from django.http import Http404
 from rest_framework.request import Request
 
 from copilot.blocks.run import Block, run_spec
+from copilot.blocks.sealing import with_sources_sealed
 from copilot.blocks.spec import Spec
+from copilot.blocks.views import SpecView
 from copilot.turns.frames import Frame
 from dashboards import conf
-from mcp_tools.api import BearerView
 from mcp_tools.auth.bearer import require_scope
 from mcp_tools.encoding import dumps_plain
+from mcp_tools.features import Feature
 from mcp_tools.runtime import wait_for
 
 
-class SavedView(BearerView):
+class SavedView(SpecView):
     entrance = "widget"
     reading_methods: tuple[str, ...] = ("GET", "HEAD", "OPTIONS")
+    # What a change needs. Whoever has lost it can still open and delete what they kept.
+    feature: Feature | None = Feature.OWN_DASHBOARDS
 
     def check_permissions(self, request: Request) -> None:
         if not conf.is_enabled():
@@ -23,11 +27,14 @@ class SavedView(BearerView):
         super().check_permissions(request)
         if request.method not in self.reading_methods:
             require_scope(self.caller, "write")
+            if self.feature and request.method != "DELETE":
+                self.caller.require(self.feature)
 
     def run(self, spec: Spec, origin: str = "") -> Block:
         """Also the check before saving: a client's spec must run, as a model's must."""
         return wait_for(run_spec(self.caller, spec, origin=origin))
 
 
-def as_event(seq: int, type: str, data: dict[str, Any]) -> bytes:
+def as_event(seq: int, type: str, data: dict[str, Any], shows_queries: bool) -> bytes:
+    data = data if shows_queries else with_sources_sealed(data)
     return f"data: {dumps_plain(Frame(seq, type, data).as_json())}\n\n".encode()

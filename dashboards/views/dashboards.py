@@ -24,6 +24,7 @@ from dashboards.sharing import name_of
 from dashboards.views.base import SavedView, as_event
 from mcp_tools.api import Body, json_response
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 from mcp_tools.runtime import wait_for
 
 
@@ -84,7 +85,7 @@ class BaseDashboardView(SavedView):
             "widgets": [placement.widget.as_json() for placement in placements],
             "filters": dashboard.filters,
             "isHome": dashboard == home,
-            "canEdit": is_own,
+            "canEdit": is_own and self.caller.can(Feature.OWN_DASHBOARDS),
             "owner": dashboard.user and name_of(dashboard.user),
             "isShared": not is_own or dashboard.shares.exists(),
         }
@@ -146,6 +147,8 @@ class DuplicateView(BaseDashboardView):
 
 
 class HomeView(BaseDashboardView):
+    feature = None  # one that is shared with the user will do
+
     def post(self, request: Request, id: int) -> HttpResponse:
         """Make it the user's home dashboard."""
         dashboard = self.visible(id)
@@ -166,13 +169,14 @@ class RenderView(BaseDashboardView):
         dashboard, query = self.visible(id), self.parse_query(RenderQuery)
         rendering = Rendering(self.caller, dashboard, query.values or {})
         if query.stream:
-            return stream(request._request, lambda: _events(rendering))
+            shows_queries = self.caller.can(Feature.SEE_QUERIES)
+            return stream(request._request, lambda: _events(rendering, shows_queries))
         return json_response(wait_for(rendering.whole()))
 
 
-async def _events(rendering: Rendering) -> AsyncGenerator[bytes, None]:
+async def _events(rendering: Rendering, shows_queries: bool) -> AsyncGenerator[bytes, None]:
     seq = 0
     async with aclosing(rendering.part_by_part()) as parts:
         async for kind, part in parts:
-            yield as_event(seq := seq + 1, kind, part)
+            yield as_event(seq := seq + 1, kind, part, shows_queries)
     yield DONE

@@ -14,6 +14,7 @@ from dashboards.models import Favorite
 from dashboards.views.base import SavedView, as_event
 from mcp_tools.api import Body, json_response
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 
 
 class NewFavorite(Body):
@@ -59,5 +60,6 @@ class FavoriteRunView(SavedView):
         except Refusal as refusal:
             outcome = Failure(refusal.code, refusal.message)
         events = enumerate([outcome, TurnEnded(str(uuid.uuid4()))], start=1)
-        frames = [as_event(seq, event.type, event.data()) for seq, event in events]
+        shows_queries = self.caller.can(Feature.SEE_QUERIES)
+        frames = [as_event(seq, event.type, event.data(), shows_queries) for seq, event in events]
         return HttpResponse([*frames, DONE], headers=HEADERS)

@@ -6,6 +6,7 @@ from dashboards import sharing
 from dashboards.views.base import SavedView
 from dashboards.views.dashboards import BaseDashboardView
 from mcp_tools.api import Body, json_response
+from mcp_tools.features import Feature
 
 
 class Audience(Body):
@@ -19,6 +20,7 @@ class Search(Body):
 
 class ShareView(BaseDashboardView):
     request_body = {"put": Audience}
+    feature = None  # whoever may no longer share can still stop sharing
 
     def get(self, request: Request, id: int) -> HttpResponse:
         """Who may view a dashboard of the user's."""
@@ -27,6 +29,8 @@ class ShareView(BaseDashboardView):
     def put(self, request: Request, id: int) -> HttpResponse:
         """Replace who may view it. They see its titles and queries, and their own figures."""
         dashboard, audience = self.owned(id), self.parse(Audience)
+        if audience.users or audience.groups:
+            self.caller.require(Feature.SHARE_DASHBOARDS)
         sharing.share(self.caller, dashboard, audience.users, audience.groups)
         return json_response(sharing.audience_of(dashboard))
 
@@ -36,4 +40,5 @@ class ShareTargetsView(SavedView):
 
     def get(self, request: Request) -> HttpResponse:
         """The users and groups that the user may share with."""
+        self.caller.require(Feature.SHARE_DASHBOARDS)
         return json_response(sharing.find_targets(self.caller, self.parse_query(Search).q))

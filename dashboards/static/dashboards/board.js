@@ -2,6 +2,7 @@
 
 import { locale } from "copilot/blocks/format.js";
 import { api } from "copilot/lib/api.js";
+import { useFeature } from "copilot/lib/features.js";
 import { useAction } from "copilot/lib/hooks.js";
 import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { lazy } from "copilot/lib/lazy.js";
@@ -66,6 +67,7 @@ export function Board(props) {
   const [isEditing, setEditing] = useState(false);
   const [dialog, setDialog] = useState("");
   const action = useAction();
+  const [canKeep, canShare] = [useFeature("own_dashboards"), useFeature("share_dashboards")];
   const { title, canEdit, isHome } = dashboard;
   const path = pathOf(dashboard);
   useEffect(() => {
@@ -83,7 +85,7 @@ export function Board(props) {
       onSelect: () => action.run(toggleHome),
     },
     canEdit && { label: gettext("Rename"), icon: Pencil, onSelect: () => setDialog("rename") },
-    {
+    canKeep && {
       label: gettext("Duplicate"),
       icon: Copy,
       onSelect: () => action.run(() => api.post(`${path}/duplicate`).then(open)),
@@ -97,7 +99,7 @@ export function Board(props) {
     },
   ];
   const ownersButtons = html`
-    ${isEditing ? [opener("add", Plus, gettext("Add widget")), opener("filters", Funnel, gettext("Filters"))] : opener("share", Share2, gettext("Share"))}
+    ${isEditing ? [opener("add", Plus, gettext("Add widget")), opener("filters", Funnel, gettext("Filters"))] : (canShare || dashboard.isShared) && opener("share", Share2, gettext("Share"))}
     <${Button} kind=${isEditing ? "primary" : undefined} icon=${isEditing ? Check : Pencil} onClick=${() => setEditing(!isEditing)}>
       ${isEditing ? gettext("Done") : gettext("Edit")}
     <//>`;

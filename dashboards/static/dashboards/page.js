@@ -1,6 +1,7 @@
 // My Dashboards, and the home dashboard alone.
 
 import { api } from "copilot/lib/api.js";
+import { useFeature } from "copilot/lib/features.js";
 import { gettext } from "copilot/lib/i18n.js";
 import { Button, Icon } from "copilot/ui/button.js";
 import { Empty, Failure, Loading } from "copilot/ui/status.js";
@@ -21,6 +22,7 @@ export function Page() {
   const isNarrow = useFollowing(narrow, "change", () => narrow.matches);
   const asked = useFollowing(window, "hashchange", askedId);
   const [isCreating, setCreating] = useState(false);
+  const canKeep = useFeature("own_dashboards");
   const all = shelf.dashboards ?? [];
   const current = asked
     ? all.find(({ id }) => String(id) === asked)
@@ -39,14 +41,16 @@ export function Page() {
   const create = (/** @type {string} */ title) => api.post(DASHBOARDS, { title }).then(open);
   const nothing = all.length
     ? gettext("This dashboard has been deleted, or is not shared with you.")
-    : gettext(
-        "You have no dashboards yet. Make one here, or choose “Add to a dashboard” in the menu of any chart in the chat.",
-      );
+    : !canKeep
+      ? gettext("No dashboard has been shared with you yet.")
+      : gettext(
+          "You have no dashboards yet. Make one here, or choose “Add to a dashboard” in the menu of any chart in the chat.",
+        );
 
   return html`<div class="board-page">
     <nav class="board-tabs no-print" aria-label=${gettext("My Dashboards")}>
       <div>${all.map((one) => html`<${Tab} key=${one.id} dashboard=${one} isCurrent=${one === current} />`)}</div>
-      ${shelf.dashboards && html`<${Button} kind="quiet" icon=${Plus} onClick=${() => setCreating(true)}><span>${gettext("New dashboard")}</span><//>`}
+      ${canKeep && shelf.dashboards && html`<${Button} kind="quiet" icon=${Plus} onClick=${() => setCreating(true)}><span>${gettext("New dashboard")}</span><//>`}
     </nav>
     <main class="board">
       <${Failure} error=${shelf.error} onRetry=${shelf.reload} />

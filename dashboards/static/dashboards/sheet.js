@@ -3,6 +3,7 @@
 import { Block } from "copilot/blocks/index.js";
 import { api } from "copilot/lib/api.js";
 import { config } from "copilot/lib/config.js";
+import { useFeature } from "copilot/lib/features.js";
 import { useLoad } from "copilot/lib/hooks.js";
 import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { Icon, IconButton } from "copilot/ui/button.js";
@@ -20,6 +21,7 @@ export function Sheet() {
   const { data, error, reload } = useLoad(() =>
     Promise.all([api.get(FAVORITES), api.get(DASHBOARDS)]),
   );
+  const canKeep = useFeature("own_dashboards");
   const [doomed, setDoomed] = useState(/** @type {Favorite | null} */ (null));
   if (error) return html`<${Failure} error=${error} onRetry=${reload} />`;
   if (!data) return html`<${Loading} />`;
@@ -36,7 +38,7 @@ export function Sheet() {
     html`<${Row} key=${dashboard.id} title=${dashboard.title}><${DashboardRun} dashboard=${dashboard} /><//>`;
   const remove = () => api.delete(`${FAVORITES}/${doomed?.id}`).then(reload);
 
-  return html`<section class="divided">
+  return html`<section class="divided" hidden=${!canKeep && !favorites.length}>
       <h2>${gettext("Favourites")}</h2>
       ${
         favorites.length

@@ -1,6 +1,7 @@
 // A data block's menu. It is loaded by its first click, and so opens at once.
 
 import { config } from "copilot/lib/config.js";
+import { useFeature } from "copilot/lib/features.js";
 import { useAction } from "copilot/lib/hooks.js";
 import { gettext } from "copilot/lib/i18n.js";
 import { lazy } from "copilot/lib/lazy.js";
@@ -27,14 +28,14 @@ const Explore = lazy(async () => (await import("./explore/builder.js")).Explore)
 
 // Saving is the dashboards app's, where that is installed and switched on.
 const saving = config.blockActions && (await import(config.blockActions).catch(() => null));
-/** @type {{label: string, icon?: any, Dialog: any}[]} */
-const savers = saving?.actions ?? [];
 
 /** @param {BlockProps & {original: Block, onSwitch: (look: object) => void, onAbout: () => void}} props */
 export function Actions({ original, onSwitch, onAbout, ...props }) {
   const { block, api, actions } = props;
   const [open, setOpen] = useState(/** @type {{Dialog: any, control?: string} | null} */ (null));
   const exporting = useAction();
+  /** @type {{label: string, icon?: any, Dialog: any}[]} */
+  const savers = useFeature("own_dashboards") ? (saving?.actions ?? []) : [];
   const holder = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => {
     const button = holder.current?.querySelector("button");
@@ -74,7 +75,11 @@ export function Actions({ original, onSwitch, onAbout, ...props }) {
       ...item,
       onSelect: () => setOpen({ Dialog: Explore, control }),
     })),
-    { label: gettext("Show the query"), icon: Code, onSelect: onAbout },
+    block.source.tool !== "sealed" && {
+      label: gettext("Show the query"),
+      icon: Code,
+      onSelect: onAbout,
+    },
     !exporting.busy && {
       label: gettext("Export as CSV"),
       icon: Download,

@@ -1,6 +1,7 @@
 // Several blocks in a grid. Changing a filter runs them again, with no model.
 
 import { config } from "copilot/lib/config.js";
+import { useFeature } from "copilot/lib/features.js";
 import { useLoad } from "copilot/lib/hooks.js";
 import { gettext } from "copilot/lib/i18n.js";
 import { lazy } from "copilot/lib/lazy.js";
@@ -18,6 +19,7 @@ const Save = lazy(async () => (await import(config.blockActions)).SaveDashboard)
 
 /** @param {{block: {title: string, blocks: DataBlock[], filters: import("./types.js").Filter[]}, api: import("copilot/lib/api.js").Api}} props */
 export function Dashboard({ block: { title, blocks, filters }, api }) {
+  const canKeep = useFeature("own_dashboards");
   const [values, setValues] = useState(/** @type {Record<string, any>} */ ({}));
   const { data, error, reload } = useLoad(async () => {
     if (!Object.keys(values).length) return { values, results: null };
@@ -48,6 +50,6 @@ export function Dashboard({ block: { title, blocks, filters }, api }) {
     <${FilterBar} filters=${filters} values=${values} onChange=${setValues} />
     <${Failure} error=${error} onRetry=${reload} />
     ${!error && html`<div class="block-grid" aria-busy=${Boolean(data && data.values !== values)}>${blocks.map(cell)}</div>`}
-    ${config.blockActions && html`<${Save} title=${title} blocks=${blocks} filters=${filters} />`}
+    ${canKeep && config.blockActions && html`<${Save} title=${title} blocks=${blocks} filters=${filters} />`}
   </section>`;
 }

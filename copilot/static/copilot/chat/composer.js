@@ -1,6 +1,7 @@
 // Where the user writes, and attaches images by picking, pasting or dropping them.
 
 import { api } from "copilot/lib/api.js";
+import { useFeature } from "copilot/lib/features.js";
 import { tellHost } from "copilot/lib/host.js";
 import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { lazy } from "copilot/lib/lazy.js";
@@ -21,8 +22,9 @@ export function Composer({ handle, conversation, about, draft }) {
   const input = useRef(/** @type {any} */ (null));
   const picker = useRef(/** @type {any} */ (null));
   const [text, setText] = useState(draft ?? "");
+  const canAttach = useFeature("attach_files");
   const images = useUploads(about?.images);
-  const isDragging = useDrop(images.add);
+  const isDragging = useDrop(images.add) && canAttach;
   const isTouch = matchMedia("(pointer: coarse)").matches;
 
   handle.current = {
@@ -83,7 +85,7 @@ export function Composer({ handle, conversation, about, draft }) {
         onInput=${() => setText(input.current.value)} onKeyDown=${onKeyDown} onPaste=${onPaste} />
       <div class="composer-tools">
         <input ref=${picker} type="file" accept="image/png,image/jpeg,image/webp,image/gif" multiple hidden onChange=${onPick} />
-        <${IconButton} icon=${ImagePlus} label=${gettext("Attach an image")} onClick=${() => picker.current.click()} />
+        ${canAttach && html`<${IconButton} icon=${ImagePlus} label=${gettext("Attach an image")} onClick=${() => picker.current.click()} />`}
         ${about?.page && html`<span class="badge page" title=${gettext("The copilot knows which page you are on")}><span class="truncate">${about.page}</span></span>`}
         ${
           canStop

@@ -1,6 +1,7 @@
 // The user's own settings: model, usage and memories.
 
 import { api } from "copilot/lib/api.js";
+import { useFeature } from "copilot/lib/features.js";
 import { useAction, useLoad } from "copilot/lib/hooks.js";
 import { gettext, interpolate, language } from "copilot/lib/i18n.js";
 import { Icon, IconButton } from "copilot/ui/button.js";
@@ -12,10 +13,11 @@ import { ProviderForm } from "./provider-form.js";
 /** @param {{chat: import("../app.js").Chat, about: any}} props */
 export function Settings({ chat, about }) {
   const serversUrl = about.data?.mcpServersUrl;
+  const [canChoose, hasMemory] = [useFeature("choose_provider"), useFeature("use_memory")];
   return html`
-    <${Section} title=${gettext("Who answers")} path="api/copilot/provider-config" Body=${ProviderForm} onSaved=${chat.refresh} />
+    ${canChoose && html`<${Section} title=${gettext("Who answers")} path="api/copilot/provider-config" Body=${ProviderForm} onSaved=${chat.refresh} />`}
     <${Section} title=${gettext("Usage")} path="api/copilot/usage" Body=${Usage} />
-    <${Section} title=${gettext("Memories")} path="api/copilot/memories" Body=${Memories} />
+    ${hasMemory && html`<${Section} title=${gettext("Memories")} path="api/copilot/memories" Body=${Memories} />`}
     ${
       serversUrl &&
       html`<section class="divided links">
