@@ -12,10 +12,11 @@ from django.utils.module_loading import import_string
 
 from mcp_tools import conf
 from mcp_tools.adapter import Adapter
+from mcp_tools.derived.checks import has_admin
 from mcp_tools.errors import suggest
 from mcp_tools.manifest import VERBS, ModelTools
 from mcp_tools.policy.columns import annotation_column
-from mcp_tools.policy.secrets import is_secret_field, is_secret_model
+from mcp_tools.policy.secrets import is_never_exposed, is_secret_model
 from mcp_tools.policy.tables import key_fields
 from mcp_tools.registry import registry
 from mcp_tools.setting import Setting
@@ -77,8 +78,12 @@ def _check_shape(manifest: ModelTools) -> Iterator[CheckMessage]:
     if is_secret_model(manifest.model):
         text = f"{manifest.model._meta.label} holds secrets and is never exposed."
         yield Error(text, "Remove its registration.", id="mcp_tools.E003")
-    if manifest.fields != "__all__" and not (_is_names(manifest.fields) and manifest.fields):
-        hint = 'Set it to a list of field names, or to "__all__".'
+    has_fields = manifest.fields == "__all__" or (_is_names(manifest.fields) and manifest.fields)
+    if not (has_fields or (manifest.adds_to_admin and has_admin(manifest.model))):
+        hint = (
+            'Set it to a list of field names, or to "__all__". Only a manifest that adds to an '
+            "admin's tools has none, and it sets no rows, verbs or forms."
+        )
         yield Error("'fields' is required.", hint, id="mcp_tools.E004")
     for option in NAME_LISTS:
         if not _is_names(getattr(manifest, option)):
@@ -107,7 +112,7 @@ def _check_fields(manifest: ModelTools) -> Iterator[CheckMessage]:
     for name in manifest.fields:
         if name not in stored and name not in manifest.annotations:
             yield _unknown("fields", name, stored, "mcp_tools.E005")
-        elif name in stored and is_secret_field(stored[name]):
+        elif name in stored and is_never_exposed(stored[name]):
             text = f"'fields' names '{name}', which holds a secret and is left out."
             yield Warning(text, "Remove it from 'fields'.", id="mcp_tools.W001")
     listed = [stored.get(name) for name in manifest.fields]

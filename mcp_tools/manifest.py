@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 # Each verb, and the action of the Django permission that it needs.
 VERBS = {"list": "view", "get": "view", "create": "add", "update": "change", "delete": "delete"}
+# A manifest that sets none of these adds to the model's admin. One that sets any replaces it.
+LEFT_TO_ADMIN = [
+    *("fields", "verbs", "low_risk", "namespace", "form", "readonly_fields", "search_fields"),
+    *("get_queryset", "has_permission", "get_fields", "get_search_fields", "search_rows"),
+    *("get_form", "get_readonly_fields", "stamp", "save", "delete"),
+]
 
 
 class ModelTools:
@@ -46,7 +52,21 @@ class ModelTools:
     def __init__(self, model: type[models.Model]) -> None:
         self.model = model
         self.namespace = self.namespace or model._meta.app_label
+        if self.adds_to_admin:
+            self.verbs = ()  # the tools are the admin's
         self._columns: dict[tuple[Any, ...], dict[str, Column]] = {}
+
+    @property
+    def adds_to_admin(self) -> bool:
+        """Whether it leaves fields, rows and verbs to the model's admin, and only adds to them."""
+        kind = type(self)
+        is_own = [getattr(kind, name) is not getattr(ModelTools, name) for name in LEFT_TO_ADMIN]
+        return not (self.fields or any(is_own))
+
+    @property
+    def named_fields(self) -> Sequence[str]:
+        """The fields that the host has named. It gets them even if they look secret."""
+        return () if self.fields == "__all__" else self.fields
 
     def get_queryset(self, caller: Caller) -> QuerySet[Any]:
         """The rows that the caller may see. Here, those whose required parents are visible."""
@@ -114,7 +134,8 @@ class ModelTools:
         if key not in self._columns:
             concrete = self.model._meta.concrete_fields
             stored = {name: field for field in concrete for name in (field.name, field.attname)}
-            fields = [f for f in map(stored.get, names) if f and not is_secret_field(f)]
+            named = self.named_fields
+            fields = [f for f in map(stored.get, names) if f and not is_secret_field(f, named)]
             columns = select_columns(self.model, fields, self.annotations, masked)
             self._columns[key] = {name: self._with_unit(each) for name, each in columns.items()}
         return self._columns[key]

@@ -5,7 +5,9 @@ from contextlib import aclosing
 from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.core.handlers.asgi import get_script_prefix
 from django.shortcuts import get_object_or_404
+from django.urls import set_script_prefix
 from pydantic import Field
 
 from copilot.conf import MAX_TURN_BYTES
@@ -46,6 +48,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
     channel_layer_alias = None  # turns have feeds of their own
 
     async def connect(self) -> None:
+        set_script_prefix(get_script_prefix(self.scope))  # Channels does not, and links need it
         self.token = ""
         self.bytes_left = MAX_TURN_BYTES.get()
         await self.accept()

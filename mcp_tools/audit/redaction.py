@@ -12,8 +12,8 @@ from mcp_tools.tools.steps import Write, Writes
 
 def masked(value: Any) -> str | None:
     """What a query shows of this value in a masked column."""
-    if value is None:
-        return None
+    if value is None or value == "":
+        return value  # type: ignore[no-any-return]
     if isinstance(value, str) and re.fullmatch(EMAIL, value):
         return f"{value.partition('@')[0]}@{MASK}"
     return MASK

@@ -16,6 +16,7 @@ from mcp_tools.features import Feature
 from mcp_tools.manifest import ModelTools, WholeModel
 from mcp_tools.policy import links
 from mcp_tools.policy.columns import Column
+from mcp_tools.policy.field_rules import FieldRules
 from mcp_tools.policy.matrix import ChatOnlyTool, Matrix
 from mcp_tools.policy.parents import Parents
 from mcp_tools.policy.proxies import table_of_proxies
@@ -145,7 +146,11 @@ class Access:
 
     def withholds(self, field: Any) -> bool:
         """Whether the field is kept from the caller wherever it appears."""
-        return is_secret_field(field)
+        return is_secret_field(field) or self.field_rules.covers(field)
+
+    @cached_property
+    def field_rules(self) -> FieldRules:
+        return FieldRules()
 
     def any_table(self, test: Callable[[Table], bool]) -> bool:
         """As with `tables`, but it stops at the first that passes."""
@@ -181,6 +186,7 @@ class Access:
             for model, found in uses.items()
             if not any(map(self._matrix.objection, self._list_tools.get(model, ())))
             and model not in registry.manifests
+            and not self.field_rules.covers(model._meta.get_field("name"))
             and not any(field.through in registry.manifests for field, _table in found)
         }
 
@@ -208,7 +214,8 @@ class Access:
 
     def _columns(self, manifest: ModelTools) -> dict[str, Column]:
         with self.caller.activated():
-            return manifest.columns(frozenset(self._masked(manifest)), self.caller)
+            columns = manifest.columns(frozenset(self._masked(manifest)), self.caller)
+            return self.field_rules.apply(columns.values()) if self.field_rules else columns
 
     def _masked(self, manifest: ModelTools) -> set[str]:
         """The manifest's masks, and its keys to a masked column, which hold the same values."""

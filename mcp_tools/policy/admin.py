@@ -1,18 +1,22 @@
 from typing import Any
 
 from django import forms
+from django.apps import apps
 from django.contrib import admin, messages
+from django.db.models import BLANK_CHOICE_DASH
 from django.http import HttpRequest
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from mcp_tools.adapter import get_adapter
 from mcp_tools.caller import Caller
 from mcp_tools.features import Feature
 from mcp_tools.policy.matrix import Subject, chat_only_tools, matches
-from mcp_tools.policy.models import ToolRule
+from mcp_tools.policy.models import FieldRule, ToolRule, label_of
+from mcp_tools.policy.secrets import is_never_exposed, is_secret_model
 
 
 class SuggestingInput(forms.TextInput):
@@ -65,3 +69,36 @@ def _kind(subject: Subject) -> str:
     if isinstance(subject, Feature):
         return _("Feature: %(feature)s") % {"feature": subject.label}
     return capfirst(str(getattr(subject, "label", "")))
+
+
+@admin.register(FieldRule)
+class FieldRuleAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ["field", "effect", "is_in_force"]
+    list_filter = ["effect"]
+    search_fields = ["field"]
+
+    @admin.display(boolean=True, description=gettext_lazy("the field exists"))
+    def is_in_force(self, rule: FieldRule) -> bool:
+        return rule.model_field is not None
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name != "field":
+            return super().formfield_for_dbfield(db_field, request, **kwargs)
+        choices = [*BLANK_CHOICE_DASH, *_fields_by_model()]
+        return forms.ChoiceField(label=capfirst(db_field.verbose_name), choices=choices)
+
+
+def _fields_by_model() -> list[tuple[str, list[tuple[str, str]]]]:
+    """Of every model, since a viewset or an annotation can show one that has no tools."""
+    models = [m for m in apps.get_models() if not (m._meta.proxy or is_secret_model(m))]
+    return [
+        (
+            model._meta.label,
+            [
+                (label_of(field), f"{model._meta.model_name}.{field.name}")
+                for field in model._meta.local_concrete_fields
+                if not is_never_exposed(field)
+            ],
+        )
+        for model in sorted(models, key=lambda model: model._meta.label)
+    ]

@@ -1,3 +1,7 @@
+from typing import Any
+
+from django.apps import apps
+from django.core.exceptions import FieldDoesNotExist
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -48,3 +52,44 @@ class Features(ToolRule):
             ("use_memory", "Can have the copilot remember preferences"),
             ("choose_provider", "Can choose a provider"),
         ]
+
+
+class FieldRule(models.Model):
+    """An operator masks or hides a field, whatever a manifest, an admin or a viewset shows."""
+
+    class Effect(models.TextChoices):
+        MASK = "mask", _("mask")
+        HIDE = "hide", _("hide")
+
+    field = models.CharField(_("field"), max_length=255, unique=True)  # app_label.model.field
+    effect = models.CharField(
+        _("effect"),
+        max_length=8,
+        choices=Effect,
+        default=Effect.MASK,
+        help_text=_(
+            "A masked field shows only whether it has a value, and an e-mail address up to the @. "
+            "A hidden one is not there at all. Both hold for everyone, superusers too."
+        ),
+    )
+
+    class Meta:
+        verbose_name = _("field rule")
+        verbose_name_plural = _("field rules")
+
+    def __str__(self) -> str:
+        return f"{self.effect} {self.field}"
+
+    @property
+    def model_field(self) -> Any:
+        """None once the field has been renamed or removed."""
+        label, _dot, name = self.field.rpartition(".")
+        try:
+            field = apps.get_model(label)._meta.get_field(name)
+        except (FieldDoesNotExist, LookupError, ValueError):
+            return None
+        return field if getattr(field, "column", None) else None
+
+
+def label_of(field: Any) -> str:
+    return f"{field.model._meta.label_lower}.{field.name}"

@@ -36,21 +36,27 @@ def search_for(access: Access, table: Table, text: str) -> Search:
     paths = [path for path in declared if _is_searchable(path)]
     skipped = [path for path in declared if not _is_searchable(path)]
     for path in skipped:
-        # An address or a mask was meant for the masked field, and would be found nowhere else.
-        if path.column and path.column.is_masked and ("@" in text or MASK in text):
+        if path.column and path.column.is_masked and is_meant_for_mask(text):
             raise refusals.masked_value(path.column, path.table)
     found = _found_by_host(access, table, text, paths)
     if found is None and not paths:
         for path in skipped:
             path.require_comparable()
         raise ToolError(_("There is no text here to search. Use filters."), "invalid_arguments")
-    note = ""
-    if names := ", ".join(path.name for path in skipped):
-        note = _("These fields are masked or encrypted, and were not searched: %(names)s.")
-        note %= {"names": names}
+    note = not_searched([path.name for path in skipped]) if skipped else ""
     if found is not None:
         return Search(found=found, note=note)
     return Search(tuple(map(_unquoted, smart_split(text)))[:MAX_WORDS], tuple(paths), None, note)
+
+
+def is_meant_for_mask(text: str) -> bool:
+    """An e-mail address or a mask would be found in no field but a masked one."""
+    return "@" in text or MASK in text
+
+
+def not_searched(names: list[str]) -> str:
+    message = _("These fields are masked or encrypted, and were not searched: %(names)s.")
+    return message % {"names": ", ".join(names)}
 
 
 def _search_paths(access: Access, table: Table) -> list[Path]:

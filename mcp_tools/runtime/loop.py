@@ -9,6 +9,8 @@ from collections.abc import Coroutine
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from django.urls import get_script_prefix, set_script_prefix
+
 from mcp_tools.runtime.threads import release_connections
 
 T = TypeVar("T")
@@ -34,8 +36,14 @@ def offer_running_loop() -> None:
 
 
 def submit(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+    prefix = get_script_prefix()
+
+    async def run() -> T:
+        set_script_prefix(prefix)  # so that links keep it on a site under SCRIPT_NAME
+        return await coroutine
+
     # In an empty context: the request's would tie the task to the request's thread and connection.
-    future = contextvars.Context().run(asyncio.run_coroutine_threadsafe, coroutine, get_loop())
+    future = contextvars.Context().run(asyncio.run_coroutine_threadsafe, run(), get_loop())
     _running.add(future)
     future.add_done_callback(_running.discard)
     return future

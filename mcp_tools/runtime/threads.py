@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 from django.conf import settings
 from django.db import connections
+from django.urls import get_script_prefix, set_script_prefix
 from django.utils import translation
 
 from mcp_tools import conf
@@ -119,9 +120,10 @@ def _executor(process: int, name: str, divisor: int) -> ThreadPoolExecutor:
 
 
 async def _run(executor: ThreadPoolExecutor, job: Callable[[], T]) -> T:
-    language = translation.get_language()
+    language, prefix = translation.get_language(), get_script_prefix()
 
     def run_and_release() -> T:
+        set_script_prefix(prefix)
         try:
             with translation.override(language):
                 return job()

@@ -74,9 +74,11 @@ def _table(model: type[models.Model]) -> Table:
 
 
 def _columns(model: type[models.Model]) -> dict[str, Column]:
-    fields = [field for field in model._meta.concrete_fields if not is_secret_field(field)]
+    manifest = registry.manifests.get(model)
+    named = manifest.named_fields if manifest else ()
+    fields = [field for field in model._meta.concrete_fields if not is_secret_field(field, named)]
     columns = {field.name: field_column(field) for field in fields}
-    if manifest := registry.manifests.get(model):
+    if manifest:
         is_fixed = type(manifest).get_fields is ModelTools.get_fields
         if is_fixed and manifest.fields and manifest.fields != "__all__":
             listed = [f for f in fields if {f.name, f.attname} & set(manifest.fields)]

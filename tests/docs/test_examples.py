@@ -58,6 +58,8 @@ def run(monkeypatch, ana, reps):
         "quota_threshold_reached": quota_threshold_reached,
         "Deal": Deal,
         "DealForm": forms.modelform_factory(Deal, fields=["stage"]),
+        "Customer": shop_models.Customer,
+        "Invoice": shop_models.Invoice,
         "Note": shop_models.Note,
         "InvoiceViewSet": viewset_of(shop_models.Invoice),
         "NoteViewSet": viewset_of(shop_models.Note),
@@ -110,7 +112,7 @@ def test_an_example_runs(name, run):
 
 
 def test_the_manifest_does_what_its_page_says(run, shop, ana):
-    manifest, adapter, tests = examples(page("exposing-data"))
+    manifest, _child, adapter, tests = examples(page("exposing-data"))
     run(manifest)
     names = run(tests)
     names["test_a_rep_sees_only_her_own_customers"](ana)

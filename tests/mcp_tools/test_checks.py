@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.core import checks
 from django.core.exceptions import ImproperlyConfigured
@@ -34,7 +35,6 @@ def test_the_sample_manifests_are_clean():
         ({"search_fields": ["^employe"]}, "E009"),
         ({"annotations": {"salary": F("id")}}, "E010"),
         ({"annotations": {"pay": F("wage")}}, "E010"),
-        ({"fields": ["id", "password"]}, "W001"),
         ({"fields": ["employee"]}, "W002"),
         ({"unmask_permission": "shop.unmask"}, "W003"),
         ({"mask": ["salary"]}, "W005 'mask' is not an option of ModelTools. Did you mean “masked”"),
@@ -46,6 +46,12 @@ def test_a_wrong_manifest_is_reported(options, expected):
     mcp_tools.register(Payroll)(manifest)
     [problem] = problems()
     assert expected in problem
+
+
+def test_a_field_that_is_never_exposed_is_reported():
+    mcp_tools.register(User)(type("Tools", (mcp_tools.ModelTools,), {"fields": ["id", "password"]}))
+    [problem] = problems()
+    assert "W001" in problem
 
 
 def test_a_model_of_secrets_cannot_be_registered():

@@ -14,16 +14,34 @@ from mcp_tools.policy.tables import key_fields
 
 logger = logging.getLogger("mcp_tools")
 
+ADDED_OPTIONS = [
+    *("annotations", "description", "examples", "glossary", "metrics", "overwrite_masked"),
+    *("record_starters", "starters", "time_field", "units"),
+]
+
 
 class DerivedTools(ModelTools):
     """The host's code decides, and where that code fails the answer is no."""
 
-    def __init__(self, admin: Any) -> None:
+    def __init__(self, admin: Any, addition: ModelTools | None = None) -> None:
         super().__init__(admin.model)
         self.admin = admin
-        self.masked = getattr(admin, "mcp_masked", email_fields(admin.model))
+        self.addition = addition = addition or ModelTools(admin.model)
+        for option in ADDED_OPTIONS:
+            setattr(self, option, getattr(addition, option))
+        masks = getattr(admin, "mcp_masked", email_fields(admin.model))
+        # Where both mask a field, the manifest's `unmask_permission` lifts it.
+        self._own_masks = [name for name in masks if name not in addition.masked]
+        self.masked = [*self._own_masks, *addition.masked]
         self._fields: WeakKeyDictionary[Caller, list[str]] = WeakKeyDictionary()
         self._faults: set[type[Exception]] = set()
+
+    @property
+    def named_fields(self) -> Sequence[str]:
+        return getattr(self.admin, "mcp_not_secret", ())
+
+    def get_masked(self, caller: Caller) -> Sequence[str]:
+        return [*self._own_masks, *self.addition.get_masked(caller)]
 
     def get_fields(self, caller: Caller) -> Sequence[str]:
         """None at all where the admin is closed to the caller, or cannot be used."""

@@ -11,6 +11,7 @@ from mcp_tools.derived.admins.fields import on_every_page
 from mcp_tools.derived.admins.identity import is_identity
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.probe import for_every_row
+from mcp_tools.manifest import ModelTools
 
 
 class InlineTools(DerivedTools):
@@ -18,8 +19,10 @@ class InlineTools(DerivedTools):
 
     admin: "InlineModelAdmin[Any, Any]"
 
-    def __init__(self, inline: "InlineModelAdmin[Any, Any]", parent: AdminTools) -> None:
-        super().__init__(inline)
+    def __init__(
+        self, inline: "InlineModelAdmin[Any, Any]", parent: AdminTools, addition: ModelTools | None
+    ) -> None:
+        super().__init__(inline, addition)
         self.parent = parent
 
     @cached_property

@@ -27,7 +27,7 @@ from mcp_tools.derived.admins.messages import as_post, masked_text
 from mcp_tools.derived.admins.probe import for_every_row, for_some_row
 from mcp_tools.derived.admins.sites import admin_request
 from mcp_tools.errors import ToolError
-from mcp_tools.manifest import VERBS
+from mcp_tools.manifest import VERBS, ModelTools
 
 OPENING_HOOKS = ["has_view_permission", "has_change_permission", "has_view_or_change_permission"]
 
@@ -35,8 +35,8 @@ OPENING_HOOKS = ["has_view_permission", "has_change_permission", "has_view_or_ch
 class AdminTools(DerivedTools):
     admin: "ModelAdmin[Any]"
 
-    def __init__(self, admin: "ModelAdmin[Any]") -> None:
-        super().__init__(admin)
+    def __init__(self, admin: "ModelAdmin[Any]", addition: ModelTools | None = None) -> None:
+        super().__init__(admin, addition)
         self._forms_to_describe: dict[tuple[str, bool], type[BaseModelForm[Any]]] = {}
         self.time_field = self.time_field or admin.date_hierarchy or ""
         self.is_writable = not is_identity(self.model)

@@ -9,7 +9,14 @@ from typing import Any
 from django.contrib.admin import AdminSite, ModelAdmin
 from django.contrib.admin.utils import quote
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, ResolverMatch, URLResolver, get_resolver, reverse
+from django.urls import (
+    NoReverseMatch,
+    ResolverMatch,
+    URLResolver,
+    get_resolver,
+    get_script_prefix,
+    reverse,
+)
 
 from mcp_tools.caller import Caller
 
@@ -40,17 +47,19 @@ def admin_request(
     """The caller's request at one of the admin's pages, since admins ask where they are."""
     request: Any = copy.copy(caller.request)
     object_id = None if pk is None else str(quote(pk))
-    request.path, request.resolver_match = _page(admin, view, object_id, caller.language)
-    request.path_info, request.current_app = request.path, admin.admin_site.name
+    prefix = get_script_prefix()
+    request.path, request.resolver_match = _page(admin, view, object_id, caller.language, prefix)
+    request.path_info = "/" + request.path.removeprefix(prefix)
+    request.current_app = admin.admin_site.name
     return request  # type: ignore[no-any-return]
 
 
 @lru_cache(maxsize=4096)
 def _page(
-    admin: "ModelAdmin[Any]", view: str, object_id: str | None, language: str
+    admin: "ModelAdmin[Any]", view: str, object_id: str | None, language: str, prefix: str
 ) -> tuple[str, ResolverMatch]:
-    """By language, which a URL may begin with."""
-    site, path = admin.admin_site.name, "/"
+    """By script prefix and language, which a URL may begin with."""
+    site, path = admin.admin_site.name, prefix
     name = f"{admin.opts.app_label}_{admin.opts.model_name}_{view}"
     kwargs = {} if object_id is None else {"object_id": object_id}
     with suppress(NoReverseMatch):

@@ -13,8 +13,10 @@ from rest_framework.renderers import JSONRenderer
 
 from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.masks import with_masks
+from mcp_tools.derived.viewsets.ruled import keys_of
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import ToolError
+from mcp_tools.policy.field_rules import FieldRules
 from mcp_tools.policy.secrets import is_secret_name
 from mcp_tools.registry import registry
 
@@ -27,6 +29,7 @@ class Endpoint:
     options: dict[str, Any]  # what a router passes to `as_view`
     masked: Collection[str] = ()
     overwrite_masked: Collection[str] = ()
+    not_secret: Collection[str] = ()
 
     @property
     def is_detail(self) -> bool:
@@ -34,10 +37,16 @@ class Endpoint:
 
     def masks(self, caller: Caller | None) -> set[str]:
         """Its own, and those of its model's manifest: for this caller, or with None for anyone."""
+        rules = caller.access.field_rules if caller else FieldRules()
+        ruled = self._ruled(rules, hidden_only=False)
         manifest = registry.manifests.get(model_of(self.viewset))
         if manifest is None:
-            return set(self.masked)
-        return {*self.masked, *(manifest.get_masked(caller) if caller else manifest.masked)}
+            return {*self.masked, *ruled}
+        return {*self.masked, *ruled, *(manifest.get_masked(caller) if caller else manifest.masked)}
+
+    def _ruled(self, rules: FieldRules, hidden_only: bool) -> set[str]:
+        is_ruled = rules.hides if hidden_only else rules.covers
+        return keys_of(self.viewset, model_of(self.viewset), is_ruled) if rules else set()
 
     def protected(self, caller: Caller) -> set[str]:
         """The masked fields whose values this caller may not replace."""
@@ -65,13 +74,17 @@ class Endpoint:
     ) -> Any:
         view = self.viewset.as_view({self.method: self.action}, **self._options() | options)
         response = view(self._request(caller, query, data), **self._kwargs(key))
-        answer = without_secrets(to_json(getattr(response, "data", None)))
+        answer = self.without_secrets(caller, to_json(getattr(response, "data", None)))
         if response.status_code >= 400:
             raise refusal(response.status_code, answer)
         if self.method == "get" and not hasattr(response, "data"):
             message = _("This answers with a file or a page, which cannot be shown here.")
             raise ToolError(message, "not_supported")
         return with_masks(answer, self.masks(caller))
+
+    def without_secrets(self, caller: Caller, value: Any) -> Any:
+        """A serializer with `"__all__"` gives out password hashes and keys too."""
+        return _without(value, self._ruled(caller.access.field_rules, True), self.not_secret)
 
     def _options(self) -> dict[str, Any]:
         # Formats concern the wire, and there is none.
@@ -121,15 +134,15 @@ def refusal(status: int, answer: Any) -> ToolError:
     return ToolError(message, "not_permitted" if status in (401, 403) else "tool_error")
 
 
-def without_secrets(value: Any) -> Any:
-    """A serializer with `"__all__"` gives out password hashes and keys too."""
+def _without(value: Any, hidden: Collection[str], named: Collection[str]) -> Any:
     if isinstance(value, list):
-        return [without_secrets(item) for item in value]
+        return [_without(item, hidden, named) for item in value]
     if isinstance(value, dict):
         return {
-            name: without_secrets(item)
+            name: _without(item, hidden, named)
             for name, item in value.items()
-            if isinstance(item, int | float) or not is_secret_name(name)
+            if name not in hidden
+            and (name in named or not is_secret_name(name, isinstance(item, int | float)))
         }
     return value
 

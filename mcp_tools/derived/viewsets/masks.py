@@ -31,8 +31,11 @@ def is_about(text: str, names: Collection[str]) -> bool:
 def require_unmasked(sifting_by: Iterable[str], names: Collection[str]) -> None:
     for text in sifting_by:
         if is_about(text, names):
-            message = _("“%(name)s” is masked, so it cannot be used to filter or sort.")
-            raise ToolError(message % {"name": text[:100]}, "invalid_arguments")
+            message = _(
+                "“%(name)s” is masked, so it cannot be used to filter, search or sort. "
+                "Use the record's id instead."
+            )
+            raise ToolError(message % {"name": text[:100]}, "masked_field")
 
 
 def without_masks(

@@ -13,6 +13,7 @@ from mcp_tools.derived.viewsets.endpoint import model_of
 from mcp_tools.derived.viewsets.masks import is_about, require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
 from mcp_tools.errors import ToolError
+from mcp_tools.reads.search import is_meant_for_mask, not_searched
 from mcp_tools.reads.tools import ListArguments
 from mcp_tools.tools.base import Arguments, Call
 from mcp_tools.writes.keys import ListsRows
@@ -52,8 +53,13 @@ class ListTool(ViewSetTool, ListsRows):
             view = self.endpoint.admitted_view(call.caller)
         filters, masks = arguments.filters or {}, self.endpoint.masks(call.caller)
         options: dict[str, Any] = {}
+        skipped: list[str] = []
         if searched := getattr(view, "search_fields", None):
             view.search_fields = [name for name in searched if not is_about(name, masks)]
+            if (arguments.search or "").strip():
+                skipped = [name.lstrip("^=@$") for name in searched if is_about(name, masks)]
+            if is_meant_for_mask(arguments.search or "") or not view.search_fields:
+                require_unmasked(skipped, masks)
             options["search_fields"] = view.search_fields
         parameters = filters | _sifting(view, arguments)
         require_unmasked([*filters, str(parameters.get(_ordering_parameter(view), ""))], masks)
@@ -70,6 +76,8 @@ class ListTool(ViewSetTool, ListsRows):
             answer = {"total": len(answer), "rows": answer[start : start + limit]}
         if arguments.fields and isinstance(answer, dict) and "rows" in answer:
             answer["rows"] = [_narrowed(row, arguments.fields) for row in answer["rows"]]
+        if skipped and isinstance(answer, dict):
+            answer["note"] = not_searched(skipped)
         return answer
 
 

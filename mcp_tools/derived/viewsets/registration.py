@@ -47,6 +47,7 @@ def _register(
     low_risk: Sequence[str] = (),
     masked: Sequence[str] = (),
     overwrite_masked: Sequence[str] = (),
+    not_secret: Sequence[str] = (),
 ) -> None:
     if not (isinstance(viewset, type) and issubclass(viewset, ViewSetMixin)):
         raise ImproperlyConfigured(f"register_viewset takes a DRF viewset class, not {viewset!r}.")
@@ -62,7 +63,11 @@ def _register(
     from_class = camel_case_to_spaces(viewset.__name__.removesuffix("ViewSet")).replace(" ", "_")
     basename = basename or (model._meta.model_name if model else from_class)
 
-    masks: dict[str, Any] = {"masked": masked, "overwrite_masked": overwrite_masked}
+    masks: dict[str, Any] = {
+        "masked": masked,
+        "overwrite_masked": overwrite_masked,
+        "not_secret": not_secret,
+    }
     tools = {
         verb: tool_class(replace(endpoint, **masks), namespace, verb, basename)
         for verb, tool_class, endpoint in _endpoints(viewset, basename)

@@ -10,7 +10,6 @@ from django.utils.translation import gettext_lazy as _
 from mcp_tools.approvals.preview import ABSENT, Applied, CardField, Preview, fingerprint_of
 from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained, serializer_of
-from mcp_tools.derived.viewsets.endpoint import without_secrets
 from mcp_tools.derived.viewsets.inputs import (
     card_field,
     currencies_of,
@@ -68,7 +67,9 @@ class WriteTool(ViewSetTool):
             row = None if key is None else locked_row(view)
             reader = None if row is None else self.row_serializer(view, row)
             masks = self.endpoint.masks(call.caller)
-            stored = without_secrets(to_json(reader.data)) if reader else {}
+            stored = (
+                self.endpoint.without_secrets(call.caller, to_json(reader.data)) if reader else {}
+            )
             before = with_masks(stored, masks)
             state, data = seen_fields(row, reader), without_masks(data, before, masks)
             fields = self.fields_of(view, row)

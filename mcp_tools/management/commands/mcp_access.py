@@ -7,8 +7,8 @@ from django.core.management.base import BaseCommand
 from mcp_tools.caller import Caller
 from mcp_tools.features import USE_COPILOT, Feature
 from mcp_tools.management.base import format_table, get_user
+from mcp_tools.policy.exposure import Exposure, exposure_of
 from mcp_tools.policy.matrix import chat_only_tools
-from mcp_tools.policy.tables import Table
 
 NOT_ADMITTED = (
     f"no: by default it takes an active user who is staff, has {USE_COPILOT}, or holds an issued "
@@ -45,7 +45,7 @@ class Command(BaseCommand):
 
             self.heading("\nTables")
             for table in access.tables.values():
-                self.describe(table)
+                self.describe(exposure_of(access, table))
             if not access.tables:
                 self.stdout.write("none")
 
@@ -58,14 +58,17 @@ class Command(BaseCommand):
     def heading(self, text: str) -> None:
         self.stdout.write(self.style.MIGRATE_HEADING(text))
 
-    def describe(self, table: Table) -> None:
+    def describe(self, exposure: Exposure) -> None:
+        table = exposure.table
         everything = table.model._base_manager.using(table.database).count()
         self.stdout.write(f"{table.db_name}: {table.rows().count()} of {everything} rows")
-        stored = [field.name for field in table.model._meta.concrete_fields]
         lines = {
             "fields": list(table.columns),
             "masked": [name for name, column in table.columns.items() if column.is_masked],
-            "hidden": [name for name in stored if name not in table.columns],
+            "hidden": [field.name for field in exposure.left_out],
+            "hidden as secret": [field.name for field in exposure.secret],
+            "hidden by a field rule": [field.name for field in exposure.ruled_out],
+            "personal data that reaches the provider": [field.name for field in exposure.personal],
         }
         for title, names in lines.items():
             if names:

@@ -19,7 +19,7 @@ TABLES = {
 }
 
 OF_NOBODY = {"copilot.Cooldown", "copilot.ListedModel", "copilot_mcp.ToolRule"}
-OF_NOBODY |= {"copilot_usage.Lock", "copilot_usage.ModelPrice"}
+OF_NOBODY |= {"copilot_mcp.FieldRule", "copilot_usage.Lock", "copilot_usage.ModelPrice"}
 OF_A_TENANT_ALONE = {"copilot.McpServer", "copilot.Preferences"}
 OF_A_USER_ALONE = {"copilot.JwtAccount", "copilot_usage.RateWindow"}
 # Named like secrets: the id of a token and of a conversation, and a hash of a rule and a day.

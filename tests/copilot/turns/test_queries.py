@@ -30,4 +30,4 @@ def test_a_turn_with_one_tool_call_makes_few_queries(api, ana, shop, fake_provid
     own = [sql for sql in queries if 'NOT "copilot_turn"."is_stop_requested"' not in sql]
     own = [sql for sql in own if '"copilot_mcp_token"."revoked_at" IS NULL' not in sql]
     own = [sql for sql in own if not sql.startswith("BEGIN")]
-    assert len(own) == 29, "\n".join(own)
+    assert len(own) == 30, "\n".join(own)

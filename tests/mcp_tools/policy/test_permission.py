@@ -136,6 +136,6 @@ def test_mcp_access_explains_what_a_user_gets(ana, reps, shop):
     call_command("mcp_access", "ana", stdout=output)
     report = " ".join(output.getvalue().split())
     assert f"{Invoice._meta.db_table}: 3 of 4 rows" in report
-    assert "masked: email, phone hidden: tenant, risk_note, api_key" in report
+    assert "masked: email, phone hidden: tenant, risk_note hidden as secret: api_key" in report
     assert "shop.list_note denied by the rule “*_note”" in report
     assert "needs the permission demo.view_deal" in report
