@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from copilot.console import unmatched
+from copilot.number_inputs import NUMBER_INPUTS
 from copilot.providers.vendors import VENDORS
 from mcp_tools.auth.models import Token
 from usage.admin import BY_USER
@@ -65,6 +66,7 @@ class WarningAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 @admin.register(QuotaRule)
 class QuotaRuleAdmin(WarningAdmin):
     form = QuotaRuleForm
+    formfield_overrides = NUMBER_INPUTS
     warnings_for = staticmethod(unmatched.warnings_for_rule)
     list_display = [
         "who",
@@ -108,6 +110,7 @@ class QuotaRuleAdmin(WarningAdmin):
 @admin.register(ModelPrice)
 class ModelPriceAdmin(WarningAdmin):
     form = ModelPriceForm
+    formfield_overrides = NUMBER_INPUTS
     warnings_for = staticmethod(unmatched.warnings_for_price)
     list_display = ["model", "provider", "prompt", "completion", "cache_read", "cache_write"]
     search_fields = ["model", "provider"]

@@ -12,6 +12,7 @@ from django.views.decorators.debug import sensitive_post_parameters, sensitive_v
 from django.views.decorators.http import require_POST
 
 from copilot.gateway import conf as gateway_conf
+from copilot.number_inputs import NUMBER_INPUTS
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.forms import PreferencesForm
 from copilot.preferences.models import Preferences
@@ -37,6 +38,7 @@ _OUTCOMES = {
 @admin.register(Preferences)
 class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     form = PreferencesForm
+    formfield_overrides = NUMBER_INPUTS
     list_display = ["__str__", "provider", "maintenance_mode", "updated_at"]
     ordering = ["tenant"]
     fieldsets: ClassVar[Any] = [

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from mcp_tools.approvals import locales
+from mcp_tools import locales
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import ToolError

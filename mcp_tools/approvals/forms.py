@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext as _
 
-from mcp_tools.approvals import locales
+from mcp_tools import locales
 from mcp_tools.encoding import dumps
 
 Shown = dict[str, Any]  # a card's field, as JSON

@@ -1,4 +1,4 @@
-"""A card's numbers, dates and durations as people write them in the active language."""
+"""Numbers, dates and durations as people write them in the active language."""
 
 import re
 from collections.abc import Callable
@@ -37,7 +37,7 @@ def read(kind: str, text: str, *, is_typed: bool) -> Any:
 
 
 def write(kind: str, value: Any) -> str:
-    """A card's value as text that a person can edit, and `read` takes back."""
+    """A JSON value as text that a person can edit, and `read` takes back."""
     text = str(value)
     if kind in ("decimal", "float") and _PLAIN.fullmatch(text):
         return text.replace(".", formats.get_format("DECIMAL_SEPARATOR"))
@@ -72,8 +72,9 @@ def _float(text: str, is_typed: bool) -> float:
 def _integer(text: str, is_typed: bool) -> int:
     # A program writes no point in a whole number, so "1.500" has only a person's reading.
     number = Decimal(_decimal(text, is_typed=True))
-    if number != number.to_integral_value():
-        raise ValidationError(_("“%(text)s” is not a whole number.") % {"text": text})
+    # Nobody writes ten as "10,000", so those are thousands in another language's notation.
+    if number != number.to_integral_value() or number.as_tuple().exponent == -3:
+        raise ValidationError(_("“%(text)s” is not written as a whole number.") % {"text": text})
     return int(number)
 
 
