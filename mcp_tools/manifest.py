@@ -64,6 +64,10 @@ class ModelTools:
         return not (self.fields or any(is_own))
 
     @property
+    def has_own_scope(self) -> bool:
+        return type(self).get_queryset is not ModelTools.get_queryset
+
+    @property
     def named_fields(self) -> Sequence[str]:
         """The fields that the host has named. It gets them even if they look secret."""
         return () if self.fields == "__all__" else self.fields

@@ -10,7 +10,6 @@ from mcp_tools import conf
 from mcp_tools.derived.admins.fields import overrides
 from mcp_tools.derived.admins.sites import mounted_sites
 from mcp_tools.derived.admins.source import is_wanted
-from mcp_tools.manifest import ModelTools
 from mcp_tools.policy.parents import required_keys
 from mcp_tools.registry import registry
 
@@ -47,11 +46,7 @@ def _check_scopes(admins: list[Any]) -> Iterator[CheckMessage]:
     declared = {model: each for model, each in registry.manifests.items() if not each.adds_to_admin}
     admins = [admin for admin in admins if admin.model not in declared]
     scoped = {admin.model for admin in admins if overrides(admin, "get_queryset")}
-    scoped |= {
-        model
-        for model, manifest in declared.items()
-        if type(manifest).get_queryset is not ModelTools.get_queryset
-    }
+    scoped |= {model for model, manifest in declared.items() if manifest.has_own_scope}
     for admin in admins:
         if not overrides(admin, "get_queryset") and (parent := _scoped_parent(admin.model, scoped)):
             text = (

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from django.apps import apps
@@ -18,7 +19,7 @@ from mcp_tools.policy import links
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.field_rules import FieldRules
 from mcp_tools.policy.matrix import ChatOnlyTool, Matrix
-from mcp_tools.policy.parents import Parents
+from mcp_tools.policy.parents import HasScope, Parents
 from mcp_tools.policy.proxies import table_of_proxies
 from mcp_tools.policy.secrets import is_secret_field, is_secret_model
 from mcp_tools.policy.tables import Table
@@ -127,9 +128,11 @@ class Access:
         if far.model in registry.manifests and not (within := self.table(far.model)):
             return None
         source, target = self.table(near.related_model), self.table(far.related_model)
-        if source and target and source.database == target.database:
-            return links.link_table(field, source, target, within)
-        return None
+        if not (source and target and source.database == target.database):
+            return None
+        if links.is_tags(field) and not self._shows(source, field):
+            return None  # the names may have come with another model's tags
+        return links.link_table(field, source, target, within)
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -142,7 +145,7 @@ class Access:
 
     @cached_property
     def parents(self) -> Parents:
-        return Parents(lambda model: self._views_among(self._manifests.get(_concrete(model), {})))
+        return Parents(self._scopes_of)
 
     def withholds(self, field: Any) -> bool:
         """Whether the field is kept from the caller wherever it appears."""
@@ -172,6 +175,20 @@ class Access:
         views = [self.view(manifest) for manifest in manifests]
         return [view for view in views if not view.model._meta.proxy][:1] or views
 
+    def _scopes_of(self, model: type[models.Model]) -> list[Table]:
+        """What decides the caller's rows of a model, whether or not they may list them."""
+        declared = registry.manifests.get(model)
+        if declared and not declared.adds_to_admin:
+            return [self.view(declared)]
+        return self._views_among(self._manifests.get(model, ())) or [
+            Table(model, dict, partial(tool.rows_in_scope, self.caller))
+            for tool in self.known.values()
+            if isinstance(tool, HasScope) and tool.scoped_model is model
+        ]
+
+    def _shows(self, table: Table, link: Any) -> bool:
+        return bool(table.manifest and table.manifest.shows_link(self.caller, link))
+
     @cached_property
     def _tags(self) -> dict[type[models.Model], Table]:
         """Whoever sees a field of tags sees their names, unless a manifest or a rule says no."""
@@ -179,7 +196,7 @@ class Access:
         with self.caller.activated():
             for table in self._listed():
                 for field in filter(links.is_tags, table.model._meta.many_to_many):
-                    if table.manifest and table.manifest.shows_link(self.caller, field):
+                    if self._shows(table, field):
                         uses.setdefault(_concrete(field.related_model), []).append((field, table))
         return {
             model: links.tags_in_use(found)

@@ -21,6 +21,15 @@ def required_keys(model: Model) -> Iterator[Any]:
             yield field
 
 
+class HasScope:
+    """A tool with no manifest that decides which rows of a model a caller sees."""
+
+    scoped_model: Model | None = None
+
+    def rows_in_scope(self, caller: Any) -> QuerySet[Any]:
+        raise NotImplementedError
+
+
 class Parents:
     """Narrows rows to those whose parents one caller's scopes hold."""
 
@@ -31,9 +40,10 @@ class Parents:
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         model = rows.model
         if model._meta.proxy:
-            views = self._views_of(model)
-            if views and not views[0].model._meta.proxy:
-                return self._within(rows, "pk", views[0].rows(), "pk")
+            # Not the concrete model's default manager, since a proxy is often made to undo that.
+            for view in self._views_of(model._meta.concrete_model):
+                if not view.model._meta.proxy and view.manifest and view.manifest.has_own_scope:
+                    return self._within(rows, "pk", view.rows(), "pk")
         self._narrowing.append(model._meta.concrete_model)
         try:
             for key in required_keys(model):

@@ -1,9 +1,13 @@
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field, StrictInt
+from rest_framework.exceptions import APIException
 from rest_framework.filters import OrderingFilter, SearchFilter
+from rest_framework.generics import GenericAPIView
 from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.response import Response
 
@@ -13,6 +17,7 @@ from mcp_tools.derived.viewsets.endpoint import model_of
 from mcp_tools.derived.viewsets.masks import is_about, require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
 from mcp_tools.errors import ToolError
+from mcp_tools.policy.parents import HasScope
 from mcp_tools.reads.search import is_meant_for_mask, not_searched
 from mcp_tools.reads.tools import ListArguments
 from mcp_tools.tools.base import Arguments, Call
@@ -29,7 +34,7 @@ class KeyArguments(Arguments):
     id: StrictInt | str
 
 
-class ListTool(ViewSetTool, ListsRows):
+class ListTool(ViewSetTool, ListsRows, HasScope):
     risk = "read"
     arguments = QueryArguments
     wording = _("Looking up {record} records")
@@ -38,6 +43,14 @@ class ListTool(ViewSetTool, ListsRows):
         super().__init__(*args)
         if hasattr(self.endpoint.viewset, "get_queryset"):
             self.listed_model = model_of(self.endpoint.viewset)
+            if self.endpoint.viewset.get_queryset is not GenericAPIView.get_queryset:
+                self.scoped_model = self.listed_model
+
+    def rows_in_scope(self, caller: Caller) -> Any:
+        try:
+            return self.endpoint.admitted_view(caller).get_queryset()
+        except (APIException, PermissionDenied, Http404):
+            return model_of(self.endpoint.viewset)._base_manager.none()
 
     def listed_rows(self, caller: Caller) -> Any:
         view = self.endpoint.admitted_view(caller)

@@ -203,6 +203,13 @@ def test_tags_are_filtered_by_name(market, ana):
     assert names(ana, "listing", filters={"tags": "on notice"}) == []
 
 
+def test_a_field_of_tags_that_is_left_out_is_not_there(market_rows, registry, ana):
+    mcp_tools.register(Listing)(Everything)
+    mcp_tools.register(Seller)(type("Tools", (Everything,), {"fields": ["id", "name"]}))
+    assert refusal(ana, "seller", filters={"tags": "vintage"})["error"] == "unknown_field"
+    assert "market_seller_tags" not in caller_for(ana).access.tables
+
+
 def test_a_manifest_of_tags_decides_which_are_seen(market, ana, root):
     class Public(Everything):
         def get_queryset(self, caller):

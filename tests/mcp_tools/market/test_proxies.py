@@ -44,3 +44,13 @@ def test_several_proxies_give_all_their_rows_and_the_columns_that_they_share(
         [market_rows.paid.pk, "***", "100.00"],
         [market_rows.open.pk, "***", "5.00"],
     ]
+
+
+def test_a_proxy_keeps_to_its_concrete_models_scope(market_rows, registry, ana):
+    class Large(Everything):
+        def get_queryset(self, caller):
+            return Order.objects.filter(total__gt=50)
+
+    mcp_tools.register(Order)(Large)
+    mcp_tools.register(OpenOrder, PaidOrder)(Everything)
+    assert (names(ana, "openorder"), names(ana, "paidorder")) == ([], ["O-1"])

@@ -2,6 +2,7 @@
 
 import pytest
 from django.core.checks import run_checks
+from rest_framework import viewsets
 
 import mcp_tools
 from tests.mcp_tools.derived.hosts import OwnCustomers, error, result
@@ -46,6 +47,24 @@ def test_it_holds_without_the_right_to_list_the_parent(ana, reps):
 
 def test_it_spreads_from_an_admin(host, ana):
     host.register(Customer, OwnCustomers)
+    mcp_tools.register(Invoice)(Unscoped)
+    assert total(ana, "invoice") == 3
+
+
+def test_it_spreads_from_a_viewset(ana):
+    class CustomerViewSet(viewsets.ReadOnlyModelViewSet):
+        queryset = Customer.objects.all()
+
+        def get_queryset(self):
+            return super().get_queryset().filter(owner=self.request.user)
+
+    mcp_tools.register_viewset(CustomerViewSet)
+    mcp_tools.register(Invoice)(Unscoped)
+    assert total(ana, "invoice") == 3
+
+
+def test_it_spreads_from_a_manifest_that_gives_no_tools(ana):
+    mcp_tools.register(Customer)(type("Tools", (CustomerTools,), {"verbs": []}))
     mcp_tools.register(Invoice)(Unscoped)
     assert total(ana, "invoice") == 3
 
