@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from mcp_tools.derived.viewsets.registration import register_viewset
     from mcp_tools.errors import ToolError
     from mcp_tools.manifest import ModelTools
+    from mcp_tools.metrics.definitions import Metric
     from mcp_tools.registry import register, tool
 
 __all__ = [
     "Adapter",
     "Caller",
+    "Metric",
     "ModelTools",
     "ToolError",
     "issue_token",
@@ -27,6 +29,7 @@ __all__ = [
 _MODULES = {
     "Adapter": "adapter",
     "Caller": "caller",
+    "Metric": "metrics.definitions",
     "ModelTools": "manifest",
     "ToolError": "errors",
     "issue_token": "auth.tokens",

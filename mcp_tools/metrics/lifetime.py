@@ -1,0 +1,54 @@
+"""An annotation that aggregates covers all of its row's history, whatever a question asks for."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db import models
+from django.db.models.sql import Query
+from django.utils.translation import gettext as _
+
+from mcp_tools.errors import ToolError
+from mcp_tools.metrics.aggregates import Aggregate
+from mcp_tools.metrics.joins import Node
+
+
+def check_obeys(aggregate: Aggregate, narrowed: Iterable[Node], has_plain_period: bool) -> None:
+    """Refuse one whose own rows a filter, a grouping or a period would be expected to narrow.
+
+    A period that names its field says which rows it means, and so is held to the rule for filters.
+    """
+    nodes = {*narrowed, *(node for each in aggregate.conditions for node in each.nodes)}
+    for owner, column in aggregate.term.reads if aggregate.term else ():
+        if column is None or column.annotation is None:
+            continue
+        inside = set(_models_in(column.annotation, owner.table.model))
+        crossed = {
+            step.table.model._meta.concrete_model
+            for node in nodes
+            for step in owner.route_to(node)
+            if not owner.determines(step)
+        }
+        if inside & crossed or (has_plain_period and any(map(_has_dates, inside))):
+            message = _(
+                "“%(name)s” is a lifetime figure, which cannot obey this period, filter or "
+                "grouping. Measure the related rows themselves, through their path."
+            )
+            raise ToolError(message % {"name": column.name}, "lifetime_figure")
+
+
+def _models_in(expression: Any, own: Any) -> Iterator[Any]:
+    """The models that its sub-queries read."""
+    if not isinstance(expression, Query):
+        for part in getattr(expression, "get_source_expressions", list)():
+            yield from _models_in(part, own)
+        return
+    joined = [getattr(table, "join_field", None) for table in expression.alias_map.values()]
+    yield from (field.related_model._meta.concrete_model for field in joined if field)
+    if expression.model and expression.model is not own:
+        yield expression.model._meta.concrete_model
+    for part in expression.annotations.values():
+        yield from _models_in(part, own)
+
+
+def _has_dates(model: Any) -> bool:
+    return any(isinstance(field, models.DateField) for field in model._meta.concrete_fields)

@@ -1,0 +1,112 @@
+"""What a result says about itself: its `reading`, and each column's heading and format."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from mcp_tools.metrics import wording
+from mcp_tools.metrics.groups import Dimension
+from mcp_tools.metrics.kinds import PERCENT, ROW_CURRENCY, Kind
+from mcp_tools.metrics.measures import bare
+from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
+from mcp_tools.metrics.selection import Selection
+
+QUOTIENT_PLACES = 2
+PERCENT_PLACES = 1
+
+
+def reading_of(plan: Plan, selection: Selection) -> str:
+    phrases = [_phrase(output) for output in plan.outputs if output.era == CURRENT]
+    subject = bare(wording.all_of(phrases))
+    if plan.dimensions:
+        groups = wording.all_of(dimension.label for dimension in plan.dimensions)
+        subject = _("%(measures)s by %(groups)s") % {"measures": subject, "groups": groups}
+    clauses = [wording.where(subject, [each.label for each in plan.conditions])]
+    clauses += [during(plan, CURRENT)]
+    if plan.question.compare:
+        clauses.append(_("compared with %(period)s") % {"period": _span(plan, PREVIOUS)})
+    labels = [each.label for each in plan.dimensions] + [_label(o) for o in plan.outputs]
+    if tests := [test.describe(labels[test.column]) for test in selection.tests]:
+        clauses.append(_("only where %(conditions)s") % {"conditions": wording.all_of(tests)})
+    if plan.question.limit and plan.dimensions:
+        column, descends = selection.order[0]
+        message = _("top %(count)d by %(column)s") if descends else _("first %(count)d by %(column)s")
+        clauses.append(message % {"count": plan.question.limit, "column": labels[column]})
+    return sentence(clauses)
+
+
+def sentence(clauses: Iterable[str]) -> str:
+    return str(capfirst(", ".join(filter(None, clauses))))
+
+
+def during(plan: Plan, era: int) -> str:
+    """The period, with its date if that was chosen for this question."""
+    if not (plan.period and plan.time):
+        return ""
+    [(node, column)] = plan.time.reads
+    is_named = plan.period.field and column
+    return f"{node.describe(column)}: {_span(plan, era)}" if column and is_named else _span(plan, era)
+
+
+def group_format(dimension: Dimension) -> dict[str, Any]:
+    found = dimension.format()
+    is_code = "choices" in found or (dimension.term.column and dimension.term.column.field.is_relation)
+    is_key = dimension.term.column in dimension.node.table.key
+    return ({"kind": "text"} if is_code or is_key else format_of(dimension.kind)) | found
+
+
+def measure_format(output: Output) -> dict[str, Any]:
+    label = _label(output)
+    if output.measure.name not in (output.measure.measure, output.measure.formula):
+        label = _marked(output, output.measure.name.replace("_", " "))
+    found = format_of(output.kind) | {"label": capfirst(label), "role": "measure"}
+    return found | ({"previous_of": output.measure.name} if output.era == PREVIOUS else {})
+
+
+def format_of(kind: Kind) -> dict[str, Any]:
+    if not kind.is_quantity or kind.type == "duration":
+        return {"kind": kind.type}
+    if kind.unit == PERCENT:
+        return {"kind": "percent", "places": PERCENT_PLACES}
+    is_exact = kind.is_exact and kind.type != "float"
+    places = kind.places if is_exact else max(kind.places, QUOTIENT_PLACES)
+    if kind.is_money:
+        currency = {} if kind.unit == ROW_CURRENCY else {"currency": kind.unit}
+        return {"kind": "money", "places": places, **currency}
+    return {"kind": "number", "places": places, **({"unit": kind.unit} if kind.unit else {})}
+
+
+def metrics_of(plan: Plan) -> dict[str, Any]:
+    return {
+        name: {
+            "label": str(metric.label or capfirst(name.replace("_", " "))),
+            "description": str(metric.description),
+            "definition": capfirst(definition),
+        }
+        for name, (metric, definition) in plan.measures.metrics.items()
+    }
+
+
+def _span(plan: Plan, era: int) -> str:
+    window = plan.windows[era]
+    return wording.span(window.start, window.end, window.until)
+
+
+def _shown_as(output: Output, text: str) -> str:
+    if output.measure.show == "share":
+        return _("share of %(measure)s") % {"measure": text}
+    return _("running total of %(measure)s") % {"measure": text} if output.measure.show else text
+
+
+def _phrase(output: Output) -> str:
+    return _shown_as(output, output.figure.phrase)
+
+
+def _label(output: Output) -> str:
+    return _marked(output, _shown_as(output, output.figure.label))
+
+
+def _marked(output: Output, label: str) -> str:
+    return _("%(measure)s, earlier period") % {"measure": label} if output.era else label
