@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from mcp_tools.errors import ToolError
 from mcp_tools.metrics import errors, wording
 from mcp_tools.metrics.joins import label_of, relation_label
 from mcp_tools.metrics.measures import plain_measures, usable_metrics
@@ -16,7 +17,6 @@ from mcp_tools.policy.access import Access
 from mcp_tools.policy.relations import relations_of
 from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import MAX_HOPS, resolve
-from mcp_tools.errors import ToolError
 from mcp_tools.sql.databases import is_supported
 from mcp_tools.tools.base import ModelTool
 
@@ -55,11 +55,12 @@ def time_field(access: Access, table: Table) -> str | None:
     """The path of the date that a period is about, unless it names another."""
     latest_by = table.model._meta.get_latest_by or ""
     latest_by = latest_by if isinstance(latest_by, str) else latest_by[0]
-    for name in (getattr(table.manifest, "time_field", ""), str(latest_by).removeprefix("-")):
-        if name and _is_date(access, table, name):
-            return str(name)
-        if name and name == getattr(table.manifest, "time_field", ""):
-            return None  # another date would give this caller another meaning
+    named = table.manifest.time_field if table.manifest else ""
+    if not named and _is_date(access, table, str(latest_by).removeprefix("-")):
+        named = str(latest_by).removeprefix("-")
+    if named:
+        # If the caller cannot read it, another date would give the same words another meaning.
+        return named if _is_date(access, table, named) else None
     dates = date_fields(table)
     return dates[0] if len(dates) == 1 else None
 

@@ -56,11 +56,13 @@ def _condition(joins: Joins, start: Node, name: str, value: Any) -> Condition:
     column, subject = path.column, node.label
     if column:
         subject = node.describe(column)
+    elif path.hops[-1][1].tag_name and all(isinstance(item, str) for item in _values(value)):
+        column = path.hops[-1][1].tag_name
     elif len(node.table.key) == 1:
         column = node.table.key[0]
     else:
         raise unknown_lookup(path, ["isnull"])
-    test = compare(replace(path, column=column), column, value)
+    test = compare(replace(path, column=column, table=node.table), column, value)
     _check_choices(path, column, value)
     cell = node.cell(column).as_expression(TextField() if column.is_masked else column.value_field)
     text = compiled(resolved(test, **{column.alias: cell}), joins.connection)

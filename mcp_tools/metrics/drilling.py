@@ -43,7 +43,9 @@ def rows_behind(call: Call, plan: Plan, drill: Drill) -> dict[str, Any]:
     currencies = figure.currencies(totals)
     if len(currencies) > 1:
         raise mixed_currencies(figure.amounts[0].column)
-    divisor = figure.compute(whole.completed({era: {}})[era]) if output.measure.show == "share" else 1
+    divisor = (
+        figure.compute(whole.completed({era: {}})[era]) if output.measure.show == "share" else 1
+    )
 
     def value(aggregates: list[Any]) -> Any:
         found = figure.compute(aggregates)

@@ -122,7 +122,9 @@ class Fetcher:
                 values = [aggregate.read(plan.joins, value) for aggregate, value in cells]
                 found[row[width] if len(eras) > 1 else eras[0]].groups[group] = values
             if top:
-                totals = zip(merged, rows[0][start + len(aggregates) :] if rows else (), strict=False)
+                totals = zip(
+                    merged, rows[0][start + len(aggregates) :] if rows else (), strict=False
+                )
                 found[eras[0]].totals = {n: aggregates[n].read(plan.joins, v) for n, v in totals}
         return found
 

@@ -91,7 +91,7 @@ def _present(values: Sequence[Any]) -> list[Any]:
 
 
 # What a metric may do with its aggregates, besides arithmetic.
-FUNCTIONS: dict[type, Callable[..., Any]] = {
+FUNCTIONS: dict[Any, Any] = {
     functions.Abs: lambda value: value and abs(value),
     functions.Coalesce: lambda *values: next(iter(_present(values)), None),
     functions.Greatest: lambda *values: max(_present(values), default=None),

@@ -15,7 +15,7 @@ class Sql:
     params: tuple[Any, ...] = ()
 
     def as_expression(self, field: Any) -> RawSQL:
-        return RawSQL(self.text, self.params, field)  # noqa: S611
+        return RawSQL(self.text, self.params, field)
 
 
 TRUE, FALSE = Sql("1 = 1"), Sql("1 = 0")

@@ -23,6 +23,7 @@ ROW_CURRENCY = "¤"  # the unit of an amount whose currency is in another column
 SIGNIFICANT_DIGITS = 14
 WIDE = Context(prec=1000, rounding=ROUND_HALF_UP)
 MICROSECOND = timedelta(microseconds=1)
+_STORED_AS_TEXT: dict[str, Any] = {"UUIDField": uuid.UUID, "TimeField": time.fromisoformat}
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class Kind:
 
 def kind_of(column: Column) -> Kind:
     kind = kind_of_field(column.value_field)
-    unit = ROW_CURRENCY if column.currency else getattr(column, "unit", "")
+    unit = ROW_CURRENCY if column.currency else column.unit
     is_exact = kind.is_exact and not (column.annotation and kind.type == "decimal")
     return replace(kind, is_exact=is_exact, unit=unit)
 
@@ -144,5 +145,5 @@ def fetched(kind: Kind, field: Any, value: Any, connection: Any) -> Any:
             # In UTC, because Python takes the two hours of a night when clocks go back for one.
             return moment.replace(tzinfo=moment.tzinfo or connection.timezone).astimezone(UTC)
         return moment
-    parse = {"UUIDField": uuid.UUID, "TimeField": time.fromisoformat}.get(field.get_internal_type())
+    parse = _STORED_AS_TEXT.get(field.get_internal_type())
     return parse(value) if parse and isinstance(value, str) else value

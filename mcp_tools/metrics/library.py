@@ -16,7 +16,7 @@ _defined: WeakKeyDictionary[Caller, dict[str, dict[str, Metric]]] = WeakKeyDicti
 
 
 def declared_on(table: Table) -> dict[str, Metric]:
-    return dict(getattr(table.manifest, "metrics", {}))
+    return dict(table.manifest.metrics) if table.manifest else {}
 
 
 def metrics_on(caller: Caller, table: Table) -> dict[str, Metric]:

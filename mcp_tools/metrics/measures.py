@@ -113,9 +113,11 @@ class Measures:
         # To a caller who cannot read all that is in a metric, there is no such metric.
         if metric and (context.is_in_metric or definition_of(access, table, last, metric)):
             return self.of_metric(last, metric, replace(context, node=node))
-        valid = [*usable_metrics(access, table), *plain_measures(table)] if not (
-            context.is_in_metric
-        ) else plain_measures(table)
+        valid = (
+            [*usable_metrics(access, table), *plain_measures(table)]
+            if not (context.is_in_metric)
+            else plain_measures(table)
+        )
         message = _("There is no measure “%(name)s” on %(model)s.")
         model = table.model._meta.verbose_name
         error = errors.unknown(message, last, valid, "unknown_field", model=model)
@@ -201,7 +203,9 @@ class Measures:
             is_plain = node.label == str(meta.verbose_name)
             records = str(meta.verbose_name_plural) + ("" if is_plain else f" ({node.label})")
         label = _("number of %(records)s") % {"records": records}
-        return replace(Figure.of_aggregate(number, Kind("integer"), True), label=label, phrase=label)
+        return replace(
+            Figure.of_aggregate(number, Kind("integer"), True), label=label, phrase=label
+        )
 
     def _aggregated(self, function: str, term: Term, grain: Node, context: Context) -> Figure:
         def plain(function: Function, kind: Kind = term.kind) -> Figure:

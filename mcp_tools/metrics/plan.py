@@ -61,7 +61,9 @@ class Plan:
         self.aligned = self._aligned()
 
         self._asked = asked = [
-            Measure.model_validate({"measure": each.strip() or "?"}) if isinstance(each, str) else each
+            Measure.model_validate({"measure": each.strip() or "?"})
+            if isinstance(each, str)
+            else each
             for each in question.measures
         ]
         self.measures = Measures(joins, asked)
@@ -140,7 +142,7 @@ class Plan:
 
     def _aligned(self) -> dict[int, tuple[Buckets, int]]:
         """The dimensions that are the period's own date, and how far the earlier one lies back."""
-        found = {}
+        found: dict[int, tuple[Buckets, int]] = {}
         for index, dimension in enumerate(self.dimensions):
             if self.question.compare and self.is_on_period(dimension):
                 buckets = getattr(dimension, "buckets", Buckets(self.calendar, "day"))

@@ -32,7 +32,9 @@ def reading_of(plan: Plan, selection: Selection) -> str:
         clauses.append(_("only where %(conditions)s") % {"conditions": wording.all_of(tests)})
     if plan.question.limit and plan.dimensions:
         column, descends = selection.order[0]
-        message = _("top %(count)d by %(column)s") if descends else _("first %(count)d by %(column)s")
+        message = (
+            _("top %(count)d by %(column)s") if descends else _("first %(count)d by %(column)s")
+        )
         clauses.append(message % {"count": plan.question.limit, "column": labels[column]})
     return sentence(clauses)
 
@@ -47,12 +49,16 @@ def during(plan: Plan, era: int) -> str:
         return ""
     [(node, column)] = plan.time.reads
     is_named = plan.period.field and column
-    return f"{node.describe(column)}: {_span(plan, era)}" if column and is_named else _span(plan, era)
+    return (
+        f"{node.describe(column)}: {_span(plan, era)}" if column and is_named else _span(plan, era)
+    )
 
 
 def group_format(dimension: Dimension) -> dict[str, Any]:
     found = dimension.format()
-    is_code = "choices" in found or (dimension.term.column and dimension.term.column.field.is_relation)
+    is_code = "choices" in found or (
+        dimension.term.column and dimension.term.column.field.is_relation
+    )
     is_key = dimension.term.column in dimension.node.table.key
     return ({"kind": "text"} if is_code or is_key else format_of(dimension.kind)) | found
 

@@ -58,7 +58,7 @@ class Result:
 
     def other(self) -> list[Any]:
         """The measures of all the groups that the limit leaves out, taken together."""
-        found = {}
+        found: dict[int, list[Any]] = {}
         for era in self.plan.eras:
             known = self.fetcher.merged(r.values[era] for r in self.left_out if era in r.values)
             fetcher = replace(self.fetcher, eras=[era])
@@ -115,7 +115,7 @@ class Result:
                 raise mixed_currencies(figure.amounts[0].column)
 
     def _paired(self, fetched: dict[int, dict[Group, list[Any]]]) -> dict[Group, Row]:
-        rows = {} if self.plan.dimensions else {(): self._empty_row(())}
+        rows: dict[Group, Row] = {} if self.plan.dimensions else {(): self._empty_row(())}
         for era, groups in fetched.items():
             for group, values in groups.items():
                 for index, (buckets, steps) in self.plan.aligned.items() if era else ():
@@ -128,7 +128,10 @@ class Result:
     def _empty_row(self, group: Group) -> Row:
         eras = list(self.plan.eras)
         for index, (buckets, steps) in self.plan.aligned.items():
-            starts = {CURRENT: group[index].key, PREVIOUS: buckets.shifted(group[index].key, -steps)}
+            starts = {
+                CURRENT: group[index].key,
+                PREVIOUS: buckets.shifted(group[index].key, -steps),
+            }
             eras = [era for era in eras if starts[era] <= buckets.last_of(self.plan.windows[era])]
         return Row(group, dict.fromkeys(eras, self._nothing))
 
@@ -169,7 +172,9 @@ class Result:
     def _accumulate(self, rows: list[Row]) -> None:
         """A running total goes along time within each other group, or else in the rows' order."""
         plan, width = self.plan, len(self.plan.dimensions)
-        running = [(width + n, o) for n, o in enumerate(plan.outputs) if o.measure.show == "running"]
+        running = [
+            (width + n, o) for n, o in enumerate(plan.outputs) if o.measure.show == "running"
+        ]
         if not running:
             return
         index = plan.time_index
@@ -201,7 +206,9 @@ def keys_of(group: Iterable[Member]) -> list[Any]:
 
 def holding(plan: Plan, keys: Sequence[Any], era: int) -> list[Condition]:
     """The conditions under which a row of this period is in the group with these keys."""
-    return [each.holding(key) for each, key in zip(plan.dimensions, plan.in_era(keys, era), strict=True)]
+    return [
+        each.holding(key) for each, key in zip(plan.dimensions, plan.in_era(keys, era), strict=True)
+    ]
 
 
 def _with(group: Group, index: int, start: Any) -> Group:

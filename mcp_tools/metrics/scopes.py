@@ -149,7 +149,7 @@ def _among(lookup: Any, place: Place) -> Iterator[Hashable]:
     yield from _facts(query, key.related_model, _follow(place, key))
 
 
-def _whole(where: Any, places: dict[str, Place]) -> Hashable:
+def _whole(where: Any, places: dict[str, Place]) -> Any:
     if type(where) is WhereNode:
         return where.connector, where.negated, tuple(_whole(c, places) for c in where.children)
     if not _is_on_column(where, places):

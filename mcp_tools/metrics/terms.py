@@ -79,10 +79,10 @@ class Terms:
             return self._condition(expression)
         if isinstance(expression, ExpressionWrapper):
             return self.term(expression.get_source_expressions()[0])
-        if isinstance(expression, Value) and (kind := kind_of_constant(expression.value)):
-            if kind.type != "duration":
-                digits = format(Decimal(str(expression.value)), "f")
-                return Term(Sql(f"({digits})"), kind, _FIELDS[kind.type], digits)
+        kind = kind_of_constant(expression.value) if isinstance(expression, Value) else None
+        if kind and kind.type != "duration":
+            digits = format(Decimal(str(expression.value)), "f")
+            return Term(Sql(f"({digits})"), kind, _FIELDS[kind.type], digits)
         if isinstance(expression, CombinedExpression) and expression.connector in SYMBOLS:
             left, right = self.term(expression.lhs), self.term(expression.rhs)
             return self._arithmetic(left, expression.connector, right)
@@ -111,7 +111,9 @@ class Terms:
         if not self.joins.is_sqlite:
             # Whole numbers would overflow, and their division would be cut.
             a = sql("CAST({} AS numeric)", a) if types == ("integer", "integer") else a
-            value = sql("({} {} {})", a, operator, sql("NULLIF({}, 0)", b) if operator == "/" else b)
+            value = sql(
+                "({} {} {})", a, operator, sql("NULLIF({}, 0)", b) if operator == "/" else b
+            )
             if kind.type == "duration":
                 value = sql("({} * INTERVAL '1 microsecond')", value)
         else:
@@ -133,7 +135,9 @@ class Terms:
         if condition.negated:
             test = sql("({}) IS NOT TRUE", test)
         reads = tuple(read for part in parts for read in part.reads)
-        label = wording.logic([part.label for part in parts], condition.connector, condition.negated)
+        label = wording.logic(
+            [part.label for part in parts], condition.connector, condition.negated
+        )
         return Term(sql("({})", test), Kind("boolean"), models.BooleanField(), label, reads)
 
     def _lookup(self, name: str, value: Any) -> Term:

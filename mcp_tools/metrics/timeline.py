@@ -29,7 +29,9 @@ class Window:
     def lookups(self, type: str) -> dict[str, Any]:
         bounds = {"gte": self.start, "lt": self.end and self.end + DAY}
         found = {
-            lookup: day if type == "date" else midnight(day) for lookup, day in bounds.items() if day
+            lookup: day if type == "date" else midnight(day)
+            for lookup, day in bounds.items()
+            if day
         }
         return found | ({"lt": _instant(self.until)} if self.until else {})
 
