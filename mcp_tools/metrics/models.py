@@ -25,7 +25,9 @@ class MetricDefinition(models.Model):
         _("unit"),
         max_length=20,
         blank=True,
-        help_text=_("A currency's code such as USD, % for a fraction, or a unit such as kg."),
+        help_text=_(
+            "A currency's code such as USD, a unit such as kg, or “%” to show a percentage."
+        ),
     )
     measure = models.CharField(
         _("measure"),

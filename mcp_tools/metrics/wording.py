@@ -62,7 +62,9 @@ def logic(conditions: list[str], connector: str, is_negated: bool) -> str:
 
 
 def presence(records: str, is_present: bool) -> str:
-    message = _("%(records)s present") if is_present else _("%(records)s absent")
+    message = (
+        _("there is a row of %(records)s") if is_present else _("there is no row of %(records)s")
+    )
     return message % {"records": records}
 
 
