@@ -9,7 +9,7 @@ from copilot.asgi import wrap
 from copilot.privacy.export import export
 from copilot.privacy.holdings import Subject
 from copilot.transports.socket import UNAUTHORIZED, Envelope
-from mcp_tools.runtime import wait_for
+from mcp_tools.runtime import in_database, wait_for
 from tests.copilot.privacy.belongings import belongings
 from tests.test_route_guards import MARK, identifiers, routes
 
@@ -27,6 +27,9 @@ async def talk(path, *messages):
     await socket.send_input({"type": "websocket.connect"})
     heard = [await socket.receive_output(30)]
     for message in messages:
+        if callable(message):  # something that happens while the socket is open
+            await in_database(message)
+            continue
         await socket.send_input({"type": "websocket.receive", "text": json.dumps(message)})
         heard.append(json.loads((await socket.receive_output(30))["text"]))
         if heard[-1]["data"].get("status") == 401:
@@ -55,6 +58,18 @@ def test_without_credentials_every_message_closes_the_socket(token):
     for name, value in {"message": "Hello", **messages_about("c")}.items():
         _accepted, answer, closing = wait_for(talk(SOCKET, {"token": token, name: value}))
         assert (answer["type"], closing["code"]) == ("refused", UNAUTHORIZED)
+
+
+def test_a_password_change_closes_the_launchers_open_socket(client, ana):
+    client.force_login(ana)
+    token = client.post("/embed/session").json()["token"]
+
+    def change_password():
+        ana.set_password("another")
+        ana.save()
+
+    heard = wait_for(talk(SOCKET, {"token": token}, change_password, {"message": "Hello"}))
+    assert [one["type"] for one in heard[1:]] == ["ready", "refused", "websocket.close"]
 
 
 @pytest.mark.parametrize("stranger", ["another user", "the same user in another tenant"])
