@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -24,6 +24,7 @@ from mcp_tools.features import Feature
 
 if TYPE_CHECKING:
     from mcp_tools.policy.access import Access
+    from mcp_tools.policy.rights import Read
 
 
 @dataclass(eq=False)
@@ -40,6 +41,8 @@ class Caller:
     # An operator or the host's code stands behind them with something other than `token`.
     is_vouched_for: bool = False
     runs_shared_query: bool = False  # written by someone else, so it needs no feature
+    # If it is set, it is told of each call's tool and of what the call read.
+    on_read: Callable[[str, set[Read]], None] | None = None
 
     @property
     def scopes(self) -> Sequence[str]:

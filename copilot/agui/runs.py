@@ -22,7 +22,7 @@ from copilot.cards.decisions import Confirm, start_decision
 from copilot.conversations.models import CONVERSATION_KEY, Conversation, Turn
 from copilot.transports.requests import Context
 from copilot.transports.sse import HEARTBEAT
-from copilot.turns.follow import follow
+from copilot.turns.follow import Watcher
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
 from mcp_tools.api.http import Body, as_refusal, parse_json
@@ -55,44 +55,47 @@ class Run:
         self.page = parse_json(Context, dumps(properties).encode())
         localize(caller, self.page.time_zone, self.page.language)
 
-    def start(self) -> Turn:
+    def start(self) -> Watcher:
         if not self.confirms:
             require_scope(self.caller, "read")
             try:
-                return ask(self.caller, self._question())
+                turn = ask(self.caller, self._question())
+                return Watcher(self.caller, turn, {tool.name for tool in self.tools})
             finally:
                 self._drop_unsent_images()
         for confirm in self.confirms:  # so that a bad one is refused before any is decided
             require_say(self.caller, find_proposal(self.caller, confirm.id), confirm.approved)
         return self._decide(0)
 
-    async def encode(self, turn: Turn) -> AsyncGenerator[bytes, None]:
+    async def encode(self, watcher: Watcher) -> AsyncGenerator[bytes, None]:
         encoder = EventEncoder()
-        async with aclosing(self._events(turn)) as batches:
+        async with aclosing(self._events(watcher)) as batches:
             async for events in batches:
                 yield "".join(map(encoder.encode, events)).encode() or HEARTBEAT
 
-    async def _events(self, turn: Turn) -> AsyncGenerator[list[core.BaseEvent], None]:
+    async def _events(self, watcher: Watcher) -> AsyncGenerator[list[core.BaseEvent], None]:
         run = Translator(self.given, {tool.name for tool in self.tools})
         yield [run.started()]
         # Each decision is a turn, and they take the conversation's lease one after another.
         for index in range(max(len(self.confirms), 1)):
             try:
-                turn = await in_database(self._decide, index) if index else turn
+                watcher = await in_database(self._decide, index) if index else watcher
             except Exception as error:  # the stream has begun, and must end properly
                 refusal = as_refusal(error)
                 run.failure = {"code": refusal.code, "message": refusal.message}
                 break
-            async with aclosing(follow(turn)) as batches:
+            turn = watcher.turn
+            async with aclosing(watcher.frames()) as batches:
                 async for frames in batches:
                     yield [event for frame in frames for event in run.translate(frame, turn)]
         for card_id in run.still_pending:
             run.cards.append((await in_database(find_proposal, self.caller, card_id)).as_card())
         yield [run.finished()]
 
-    def _decide(self, index: int) -> Turn:
+    def _decide(self, index: int) -> Watcher:
         request_id = _as_key(f"{self.given.run_id}.{index}")
-        return start_decision(self.caller, self.confirms[index], request_id, self.conversation)
+        turn = start_decision(self.caller, self.confirms[index], request_id, self.conversation)
+        return Watcher(self.caller, turn)
 
     def _question(self) -> Question:
         newest_first = self.given.messages[::-1]

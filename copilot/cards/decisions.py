@@ -16,6 +16,7 @@ from copilot.agent.messages import UserMessage
 from copilot.cards.origins import proposing_turn
 from copilot.cards.outcomes import outcome_note
 from copilot.conversations.models import Turn
+from copilot.conversations.reads import TurnReads, reads_of
 from copilot.turns import lease
 from copilot.turns.questions import default_conversation
 from copilot.turns.running import require_room
@@ -24,6 +25,8 @@ from mcp_tools import Caller
 from mcp_tools.api import Body
 from mcp_tools.approvals.decisions import Decision, approval_of, decide, find_proposal, require_say
 from mcp_tools.approvals.models import Proposal
+from mcp_tools.policy.footprints import reads_of_card
+from mcp_tools.policy.rights import Rights
 
 
 class Confirm(Body):
@@ -50,6 +53,13 @@ def start_decision(
     require_room()
     if origin := proposing_turn(proposal):
         conversation = origin.conversation.key
+    # Its steps and its outcome quote the card.
+    rights = Rights(caller)
+    with caller.activated():
+        reads = TurnReads(set(reads_of_card(rights, proposal.as_card())))
+    if origin:
+        reads.own |= reads_of(rights, origin).behind_prose
+    caller.on_read = reads.add
     # Stored before anything runs, so that even after a crash the model does not propose it anew.
     answer = "approved" if confirm.approved else "rejected"
     notice = (
@@ -60,10 +70,11 @@ def start_decision(
         caller,
         conversation or default_conversation(caller),
         messages=[UserMessage("", notice)],
+        reads=reads.dump(),
         request_id=request_id,
     )
     if is_new:
-        start(caller, turn, partial(_carry_out, proposal, confirm))
+        start(caller, turn, reads, partial(_carry_out, proposal, confirm))
     return turn
 
 

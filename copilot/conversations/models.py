@@ -66,6 +66,8 @@ class Turn(models.Model):
     # Both are JSON kept as text, because a JSON column reorders keys and refuses NUL.
     events = models.TextField(default="[]")  # what the user saw
     messages = models.TextField(default="[]")  # what the model sees
+    # What it read, as `TurnReads`. Empty for a turn of version 0.1.0 until it is next opened.
+    reads = models.TextField(blank=True)
     first_seq = models.BigIntegerField()
     last_seq = models.BigIntegerField()
     status = models.CharField(max_length=16, choices=Status, default=Status.RUNNING)

@@ -10,10 +10,13 @@ from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 
 from copilot.conversations.models import Conversation, Turn
+from copilot.conversations.reads import TurnReads, record_missing_reads
 from copilot.conversations.transcript import transcript_of
 from copilot.turns.stopping import stop_conversation
+from mcp_tools import Caller
 from mcp_tools.api import BearerView, Body, json_response
 from mcp_tools.errors import Refusal
+from mcp_tools.policy.rights import Rights
 
 CURSOR_SALT = "copilot.conversations"
 
@@ -39,8 +42,11 @@ class ConversationListView(BearerView):
     def get(self, request: Request) -> HttpResponse:
         query = self.parse_query(ListQuery)
         found = Conversation.objects.of(self.caller).filter(is_archived=query.archived)
-        for word in query.q.split():
-            turns = Turn.objects.filter(Q(message__icontains=word) | Q(answer__icontains=word))
+        words = query.q.split()
+        is_shown = ~Q(reads__in=_lost_reads(self.caller, found, words))
+        for word in words:
+            in_answer = Q(answer__icontains=word) & is_shown
+            turns = Turn.objects.filter(Q(message__icontains=word) | in_answer)
             found = found.filter(
                 Q(title__icontains=word) | Exists(turns.filter(conversation=OuterRef("pk")))
             )
@@ -97,6 +103,19 @@ def latest_turn(conversation: Conversation) -> Turn:
     if turn is None:
         raise Http404
     return turn
+
+
+def _lost_reads(caller: Caller, among: QuerySet[Conversation], words: list[str]) -> list[str]:
+    """The `reads` of the withheld answers that have any of these words. No search finds those."""
+    if not words:
+        return []
+    rights = Rights(caller)
+    has_a_word = Q(*(("answer__icontains", word) for word in words), _connector=Q.OR)
+    turns = Turn.objects.filter(has_a_word, conversation__in=among)
+    for conversation_id in turns.filter(reads="").values_list("conversation", flat=True).distinct():
+        record_missing_reads(rights, conversation_id)
+    stored = turns.exclude(reads="").values_list("reads", flat=True).distinct()
+    return ["", *(text for text in stored if not rights.allow(TurnReads.load(text).behind_prose))]
 
 
 def _summary(conversation: Conversation) -> dict[str, Any]:

@@ -11,10 +11,10 @@ from django.urls import set_script_prefix
 from pydantic import Field
 
 from copilot.conf import MAX_TURN_BYTES
-from copilot.conversations.models import Conversation, Turn
+from copilot.conversations.models import Conversation
 from copilot.conversations.views import latest_turn
 from copilot.transports.requests import ChatRequest, ConversationId, start_turn
-from copilot.turns.follow import follow
+from copilot.turns.follow import Watcher
 from copilot.turns.stopping import request_stop
 from mcp_tools import conf
 from mcp_tools.api.http import Body, as_refusal, parse_json, too_large
@@ -82,7 +82,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             self.task.cancel()
             self.task = asyncio.create_task(self.relay(*followed))
 
-    def handle(self, body: bytes) -> tuple[Turn, int] | None:
+    def handle(self, body: bytes) -> tuple[Watcher, int] | None:
         if len(body) > conf.MAX_BODY_BYTES.get():
             raise too_large()
         envelope = parse_json(Envelope, body)
@@ -95,16 +95,17 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             own = Conversation.objects.of(caller)
             conversation = get_object_or_404(own, key=place.conversation_id)
             if envelope.rejoin:
-                return latest_turn(conversation), place.after
+                return Watcher(caller, latest_turn(conversation)), place.after
             request_stop(conversation)
             return None
         if envelope.token and envelope.message is None and envelope.confirm is None:
             return None
-        return start_turn(caller, parse_json(ChatRequest, body)), 0
+        return Watcher(caller, start_turn(caller, parse_json(ChatRequest, body))), 0
 
-    async def relay(self, turn: Turn, after: int) -> None:
+    async def relay(self, watcher: Watcher, after: int) -> None:
+        turn = watcher.turn
         await self.tell("following", {"conversationId": turn.conversation.key, "turnId": turn.id})
-        async with aclosing(follow(turn, after)) as batches:
+        async with aclosing(watcher.frames(after)) as batches:
             async for frames in batches:
                 for frame in frames:
                     await self.write(dumps(frame.as_json()))

@@ -4,8 +4,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from copilot.agent.events import TurnEnded
-from copilot.conversations.models import Turn
-from copilot.turns.follow import follow
+from copilot.turns.follow import Watcher
 from copilot.turns.frames import Frame
 from mcp_tools.encoding import dumps_plain
 
@@ -13,9 +12,9 @@ HEARTBEAT = b": waiting\n\n"
 DONE = b"data: [DONE]\n\n"
 
 
-async def event_stream(turn: Turn, after: int = 0) -> AsyncGenerator[bytes, None]:
+async def event_stream(watcher: Watcher, after: int = 0) -> AsyncGenerator[bytes, None]:
     has_told_the_end = False
-    async with aclosing(follow(turn, after)) as batches:
+    async with aclosing(watcher.frames(after)) as batches:
         async for frames in batches:
             if frames and frames[-1].type == TurnEnded.type:
                 has_told_the_end = True

@@ -6,12 +6,12 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
 
-from copilot.conversations.models import Turn
 from copilot.conversations.views import OneConversationView, latest_turn
 from copilot.transports.requests import ChatRequest, start_turn
 from copilot.transports.sse import event_stream
 from copilot.transports.streaming import Chunks, stream
 from copilot.transports.waiting import stream_after
+from copilot.turns.follow import Watcher
 from copilot.turns.lease import TurnRunning
 from mcp_tools.api import BearerView, Body
 from mcp_tools.errors import Refusal
@@ -31,7 +31,10 @@ class ChatView(BearerView):
         body = self.parse(ChatRequest)
         if body.context:
             self.localize(body.context.time_zone, body.context.language)
-        start = partial(start_turn, self.caller, body)
+
+        def start() -> Watcher:
+            return Watcher(self.caller, start_turn(self.caller, body))
+
         try:
             return turn_response(request, start)
         except TurnRunning as running:
@@ -39,8 +42,8 @@ class ChatView(BearerView):
             # Not behind another decision, which is most often a second click on the same card.
             if not (body.confirm and (ahead.message or ahead.attachments)):
                 raise
-        later = partial(stream_after, start=start, language=self.caller.language)
-        return turn_response(request, lambda: ahead, later)
+        later = partial(stream_after, ahead, start, self.caller.language)
+        return turn_response(request, lambda: Watcher(self.caller, ahead), lambda _ahead: later())
 
 
 class RejoinView(OneConversationView):
@@ -49,8 +52,8 @@ class RejoinView(OneConversationView):
 
     def get(self, request: Request, id: str) -> StreamingHttpResponse:
         after = self.parse_query(RejoinQuery).after
-        latest = latest_turn(self.get_conversation())
-        return turn_response(request, lambda: latest, lambda turn: event_stream(turn, after))
+        latest = Watcher(self.caller, latest_turn(self.get_conversation()))
+        return turn_response(request, lambda: latest, partial(event_stream, after=after))
 
 
 class SocketView(BearerView):
@@ -63,16 +66,16 @@ class SocketView(BearerView):
 
 def turn_response(
     request: Request,
-    get_turn: Callable[[], Turn],
-    encode: Callable[[Turn], Chunks] = event_stream,
+    watch: Callable[[], Watcher],
+    encode: Callable[[Watcher], Chunks] = event_stream,
 ) -> StreamingHttpResponse:
-    """Stream a turn. `get_turn` is not called, so nothing starts, if the stream is refused."""
+    """Stream a turn. `watch` is not called, so nothing starts, if the stream is refused."""
     headers = {}
 
     def begin() -> Chunks:
-        turn = get_turn()
-        headers["X-Conversation-Id"] = turn.conversation.key
-        return encode(turn)
+        watcher = watch()
+        headers["X-Conversation-Id"] = watcher.turn.conversation.key
+        return encode(watcher)
 
     response = stream(request._request, begin)
     for name, value in headers.items():

@@ -11,13 +11,13 @@ from copilot.agent.events import Failure, TurnEnded
 from copilot.conversations.models import Turn
 from copilot.transports.sse import DONE, HEARTBEAT, encode, event_stream
 from copilot.transports.streaming import Chunks
-from copilot.turns.follow import follow
+from copilot.turns.follow import Watcher, follow
 from copilot.turns.lease import TurnRunning, numbered
 from mcp_tools.api.http import as_refusal
 from mcp_tools.runtime import in_database
 
 
-async def stream_after(ahead: Turn, start: Callable[[], Turn], language: str) -> Chunks:
+async def stream_after(ahead: Turn, start: Callable[[], Watcher], language: str) -> Chunks:
     """Only comments until the conversation is free, and then the turn that `start` begins."""
     gives_up_at = time.monotonic() + conf.REQUEST_DEADLINE_MS.get() / 1000
     last_seq = ahead.last_seq
@@ -27,7 +27,7 @@ async def stream_after(ahead: Turn, start: Callable[[], Turn], language: str) ->
                 last_seq = frames[-1].seq if frames else last_seq
                 yield HEARTBEAT
         try:
-            turn = await in_database(translation.override(language)(start))
+            watcher = await in_database(translation.override(language)(start))
             break
         except Exception as error:
             if isinstance(error, TurnRunning) and time.monotonic() < gives_up_at:
@@ -37,6 +37,6 @@ async def stream_after(ahead: Turn, start: Callable[[], Turn], language: str) ->
         ending = [Failure(refusal.code, refusal.message), TurnEnded(str(ahead.id))]
         yield encode(numbered(ending, last_seq + 1)) + DONE
         return
-    async with aclosing(event_stream(turn)) as chunks:
+    async with aclosing(event_stream(watcher)) as chunks:
         async for chunk in chunks:
             yield chunk

@@ -64,7 +64,7 @@ def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
     """All the database work that comes before the first model call."""
     caller, turn, context = task.caller, task.turn, question.spending_context
     meter = LedgerMeter(caller, context, str(turn.id), turn.lease_expires_at)
-    history = history_before(turn)
+    history, task.reads.inherited = history_before(caller, turn)
     if outcomes := untold_outcomes(caller, history):
         task.messages.insert(0, UserMessage("", outcomes))
     with caller.activated():

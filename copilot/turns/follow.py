@@ -2,7 +2,7 @@
 
 import asyncio
 import itertools
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
 from contextlib import aclosing
 from uuid import UUID
 
@@ -11,14 +11,33 @@ from django.utils.translation import gettext as _
 
 from copilot.agent.events import Failure, TurnEnded
 from copilot.conversations.models import Turn
+from copilot.conversations.reads import reads_of
+from copilot.conversations.screen import Screen
 from copilot.turns import lease, relay
 from copilot.turns.feed import HEARTBEAT_SECONDS
 from copilot.turns.frames import Frame, joined, load_frames
 from copilot.turns.running import running
+from mcp_tools import Caller
+from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import in_database
 
 POLLS_PER_QUERY = 5
 POLLS_PER_HEARTBEAT = round(HEARTBEAT_SECONDS / relay.INTERVAL_SECONDS)
+
+
+class Watcher:
+    """A user following one of their turns. Make it where the database may be used."""
+
+    def __init__(self, caller: Caller, turn: Turn, client_tools: Collection[str] = ()) -> None:
+        self.turn, rights = turn, Rights(caller)
+        task = running.get(turn.id)  # its row may be a step behind
+        self._screen = Screen(rights, task.reads if task else reads_of(rights, turn), client_tools)
+
+    async def frames(self, after: int = 0) -> AsyncGenerator[list[Frame], None]:
+        """As `follow` gives them, less what the user may not see."""
+        async with aclosing(follow(self.turn, after)) as batches:
+            async for frames in batches:
+                yield self._screen.apply(frames)
 
 
 async def follow(turn: Turn, after: int = 0) -> AsyncGenerator[list[Frame], None]:

@@ -96,6 +96,7 @@ def save(turn: Turn, frames: Sequence[Frame], messages: Sequence[Message], **fie
     fields.update(
         events=dump_frames(frames),
         messages=dump_messages(list(messages)),
+        reads=turn.reads,
         last_seq=frames[-1].seq if frames else turn.last_seq,
     )
     if not Turn.objects.filter(pk=turn.pk, status=Turn.Status.RUNNING).update(**fields):

@@ -10,6 +10,7 @@ from copilot import conf
 from copilot.agent.messages import UserMessage
 from copilot.attachments.images import attach, find_images
 from copilot.conversations.models import Turn
+from copilot.conversations.reads import TurnReads
 from copilot.pages.context import describe_page
 from copilot.providers import selection
 from copilot.toolbox import ChatTool
@@ -40,6 +41,8 @@ def ask(caller: Caller, question: Question) -> Turn:
     require_room()
     plan = selection.plan_for(caller)
     images = find_images(caller, question.attachments, sees_images=plan.sees_images)
+    reads = TurnReads()
+    caller.on_read = reads.add
     preamble = "\n\n".join(filter(None, [describe_page(caller, question.page), question.preamble]))
     message = UserMessage(question.text, preamble, images)
 
@@ -52,12 +55,13 @@ def ask(caller: Caller, question: Question) -> Turn:
         question.conversation or default_conversation(caller),
         messages=[message],
         before_commit=before_commit,
+        reads=reads.dump(),
         message=question.text,
         request_id=question.request_id,
         attachments=list(question.attachments),
     )
     if is_new:
-        start(caller, turn, partial(answer, question, plan))
+        start(caller, turn, reads, partial(answer, question, plan))
     return turn
 
 

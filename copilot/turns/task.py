@@ -14,6 +14,7 @@ from copilot.agent.loop import Progress
 from copilot.agent.messages import AssistantMessage, Message, ToolResult, load_messages
 from copilot.agent.model import ModelError
 from copilot.conversations.models import Turn
+from copilot.conversations.reads import TurnReads
 from copilot.discovery.tools import UseTool
 from copilot.signals import turn_finished, turn_started
 from copilot.turns import lease, relay, stopping
@@ -34,16 +35,16 @@ Work = Callable[["TurnTask"], AsyncGenerator[Progress, None]]
 FRAME_BYTES = 64
 
 
-def start(caller: Caller, turn: Turn, work: Work) -> None:
+def start(caller: Caller, turn: Turn, reads: TurnReads, work: Work) -> None:
     """Run `work` for a turn that `lease.begin` has just stored. It outlives the request."""
-    task = running[turn.id] = TurnTask(caller, turn, work)
+    task = running[turn.id] = TurnTask(caller, turn, reads, work)
     turn_started.send_robust(Turn, caller=caller, turn=turn)
     spawn(task.run())
 
 
 class TurnTask:
-    def __init__(self, caller: Caller, turn: Turn, work: Work) -> None:
-        self.caller, self.turn, self.work = caller, turn, work
+    def __init__(self, caller: Caller, turn: Turn, reads: TurnReads, work: Work) -> None:
+        self.caller, self.turn, self.reads, self.work = caller, turn, reads, work
         self.feed = Feed(turn.first_seq)
         self.messages = load_messages(turn.messages)
         self.meter: LedgerMeter | None = None
@@ -99,7 +100,7 @@ class TurnTask:
         else:
             self.messages.append(item)
             if self._is_worth_saving(item) and not await in_database(
-                lease.save, self.turn, list(self.feed.frames), list(self.messages)
+                self._save, list(self.feed.frames), list(self.messages)
             ):
                 raise Refusal("interrupted", _("This turn was ended elsewhere."))
 
@@ -149,7 +150,12 @@ class TurnTask:
             frames = lease.numbered([*ending[:-1], unsaved, ending[-1]], self.feed.next_seq)
         self.feed.publish(*frames)
 
+    def _save(self, frames: list[Frame], messages: list[Message]) -> bool:
+        self.turn.reads = self.reads.dump()
+        return lease.save(self.turn, frames, messages)
+
     def _store(self, frames: list[Frame], status: str) -> None:
+        self.turn.reads = self.reads.dump()
         lease.end(self.turn, frames, self.messages, status)
         ms = round((timezone.now() - self.turn.created_at).total_seconds() * 1000)
         facts = {"turn_id": str(self.turn.id), "status": str(status), "ms": ms}

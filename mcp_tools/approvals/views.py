@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import NoReverseMatch, is_valid_path, reverse
 from django.utils import timezone, translation
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_deny
 from django.views.decorators.csrf import csrf_protect
@@ -24,6 +25,8 @@ from mcp_tools.auth.bearer import localize, require_entry
 from mcp_tools.auth.models import Token
 from mcp_tools.caller import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.policy.footprints import reads_of_card
+from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import wait_for
 
 
@@ -42,6 +45,7 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponse:
         require_entry(caller)
         proposal = find_proposal(caller, id)
         with timezone.override(proposal.time_zone):
+            _require_readable(caller, proposal)
             if request.method == "POST":
                 return _decide(request, caller, proposal)
             return _show(request, caller, proposal, CardForm(proposal.as_card()))
@@ -58,6 +62,13 @@ def _came_by_issued_token(caller: Caller, id: str) -> bool:
     token_id = Proposal.objects.of(caller).filter(pk=id).values_list("token", flat=True).first()
     token = Token.objects.live().filter(pk=token_id).first() if token_id else None
     return bool(token and Caller(caller.user, caller.tenant, token).is_invited)
+
+
+def _require_readable(caller: Caller, proposal: Proposal) -> None:
+    rights = Rights(caller)
+    if not rights.allow(reads_of_card(rights, proposal.as_card())):
+        message = _("This card is withheld, because it shows data that you may no longer see.")
+        raise Refusal("withheld", message, 403)
 
 
 def _decide(request: HttpRequest, caller: Caller, proposal: Proposal) -> HttpResponse:

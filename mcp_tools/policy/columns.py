@@ -9,6 +9,7 @@ from django.utils.functional import cached_property
 
 from mcp_tools.policy.masks import mask
 from mcp_tools.policy.scope import fields_read, multiplies_rows
+from mcp_tools.policy.tracing import note
 from mcp_tools.policy.translations import in_active_language, is_translated, without_rewriting
 from mcp_tools.policy.types import ColumnType, Conversion, conversion_of, type_of
 
@@ -70,6 +71,7 @@ class Column:
     @property
     def alias(self) -> str:
         """Its name in a queryset from `Table.rows`."""
+        note(self)
         return f"mcp_{self.name}" if self.is_computed else self.field.attname
 
     @property
@@ -91,6 +93,7 @@ class Column:
 
     @property
     def expression(self) -> F | Expression:
+        note(self)
         value = self.annotation or F(self.field.attname)
         if self.is_translated:
             value = in_active_language(self.field)

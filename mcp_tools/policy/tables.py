@@ -11,6 +11,7 @@ from django.utils.functional import cached_property
 
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.scope import each_row_once
+from mcp_tools.policy.tracing import note, tracing
 from mcp_tools.policy.translations import without_rewriting
 
 if TYPE_CHECKING:
@@ -74,12 +75,14 @@ class Table:
 
     def rows(self, columns: Iterable[Column] = ()) -> QuerySet[Any]:
         """The caller's rows, each once. The given columns can be used by their `alias`."""
+        note(self)
         derived = {column.alias: column.expression for column in columns if column.is_computed}
         return self._scope.alias(**derived) if derived else self._scope.all()
 
     @cached_property
     def _scope(self) -> QuerySet[Any]:
-        scope, meta = self.get_scope(), self.model._meta
+        with tracing():  # the caller does not get to see what the scope consults
+            scope, meta = self.get_scope(), self.model._meta
         # Another model's rows would be shown under this one's permission and masks.
         if not issubclass(getattr(scope, "model", object), meta.concrete_model or self.model):
             raise ImproperlyConfigured(f"get_queryset() must return a queryset of {meta.label}.")

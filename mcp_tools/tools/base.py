@@ -61,10 +61,18 @@ class Tool:
     arguments: type[BaseModel] = Arguments
     # Tools of one lane share its threads. One that waits on an outside service names its own.
     lane: str = "tools"
+    has_masked_keys = False  # it masks its results itself, by key, and not through a `Table`
 
     @property
     def masked(self) -> Collection[str]:
         """The arguments that the audit log masks, besides a table's masks and secrets."""
+        return ()
+
+    def result_keys(self, caller: Caller) -> Collection[str]:
+        """The keys of a record that it gives this caller, if it `has_masked_keys`."""
+        return ()
+
+    def masked_keys(self, caller: Caller) -> Collection[str]:
         return ()
 
     @property

@@ -19,6 +19,9 @@ from mcp_tools.audit.models import AuditEntry
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import Refusal, ToolError
+from mcp_tools.policy.footprints import footprint, reads_of_card, reads_of_result
+from mcp_tools.policy.rights import Read, Rights
+from mcp_tools.policy.tracing import tracing
 from mcp_tools.runtime import in_database, in_lane, spawn
 from mcp_tools.signals import tool_called
 from mcp_tools.tools.base import Call, Tool
@@ -79,7 +82,7 @@ def run_tool(call: Call) -> Outcome:
     with translation.override(call.caller.language):
         try:
             with call.caller.activated(), call.time_limit.enforced():
-                result = _run(call, commit)
+                result = _run_traced(call, commit)
         except Exception as exception:
             if commit.is_done:
                 logger.exception("%r made its change, and then something failed.", call.name)
@@ -91,6 +94,26 @@ def run_tool(call: Call) -> Outcome:
     if commit.is_done:
         return _announce(call, Outcome(call.name, True, commit.result, call.elapsed_ms))
     return _finish(call, error, result)
+
+
+def _run_traced(call: Call, commit: Commit) -> Any:
+    on_read = call.caller.on_read
+    if on_read is None:
+        return _run(call, commit)
+    rights, shown = Rights(call.caller), list[Read]()
+    with tracing() as trace:
+        try:
+            result = _run(call, commit)
+        except Refusal:
+            # Its message may quote a record.
+            on_read(call.name, footprint(rights, trace, shown))
+            raise
+    if isinstance(result, Proposal):
+        shown += reads_of_card(rights, result.as_card())
+    elif tool := call.caller.access.named(call.name):
+        shown += reads_of_result(rights, tool, commit.result if commit.is_done else result)
+    on_read(call.name, footprint(rights, trace, shown))
+    return result
 
 
 def _run(call: Call, commit: Commit) -> Any:

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils.text import Truncator
 
 from mcp_tools.policy.tables import Table
+from mcp_tools.policy.tracing import note
 
 NAMING_FIELDS = ("name", "title", "subject", "label", "full_name", "number", "code", "username")
 MAX_LABEL_CHARS = 80
@@ -21,5 +22,9 @@ def label_of(table: Table, obj: Any) -> str:
     person = " ".join(filter(None, [texts.get("first_name"), texts.get("last_name")]))
     for text in [person, *map(texts.get, NAMING_FIELDS), *texts.values()]:
         if words := str(text or "")[: MAX_LABEL_CHARS * 4].split():
+            note(table)
+            for name, own in texts.items():
+                if own and str(own) in str(text):
+                    note(table.columns[name])
             return Truncator(" ".join(words)).chars(MAX_LABEL_CHARS)
     return f"#{obj.pk}" if table.key and not obj._state.adding else ""

@@ -20,6 +20,7 @@ logger = logging.getLogger("mcp_tools")
 
 class ViewSetTool(Tool):
     wording: ClassVar[Any]  # of its label
+    has_masked_keys = True
 
     def __init__(self, endpoint: Endpoint, namespace: str, verb: str, subject: str) -> None:
         self.endpoint, self.verb, self.subject = endpoint, verb, subject
@@ -35,6 +36,16 @@ class ViewSetTool(Tool):
     @property
     def masked(self) -> set[str]:
         return self.endpoint.masks(None)
+
+    def result_keys(self, caller: Caller) -> list[str]:
+        try:
+            fields = getattr(serializer_of(self.endpoint.admitted_view(caller)), "fields", {})
+        except Exception:  # some viewsets choose their serializer by the record
+            return []
+        return [name for name, field in fields.items() if not field.write_only]
+
+    def masked_keys(self, caller: Caller) -> set[str]:
+        return self.endpoint.masks(caller)
 
     @property
     def about(self) -> str:

@@ -1,0 +1,108 @@
+"""What a call read: the tables and columns in its queries, and what its result or card shows."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import Model
+
+from mcp_tools.policy.columns import Column
+from mcp_tools.policy.masks import MASK
+from mcp_tools.policy.rights import Read, Rights, models_by_table
+from mcp_tools.policy.tables import Table, db_name_of
+from mcp_tools.tools.base import ModelTool, Tool
+
+SCHEMA_TOOL = "db_schema"
+
+
+def footprint(rights: Rights, trace: set[object], shown: Iterable[Read]) -> set[Read]:
+    """Of a call that has just run."""
+    reads = set(shown)
+    columns = {each for each in trace if isinstance(each, Column)}
+    for table in (each for each in trace if isinstance(each, Table)):
+        name = table.db_name
+        reads |= {Read("table", name), Read("record", name)}
+        for column in columns.intersection(table.columns.values()):
+            reads.add(Read("column" if column.is_masked else "value", name, column.name))
+    for read in [read for read in reads if read.kind == "key_value"]:
+        reads.add(read._replace(kind="key"))
+    # What the caller's rights do not give even now cannot be taken away with them.
+    return {read for read in reads if rights.allow([read])}
+
+
+def reads_of_result(rights: Rights, tool: Tool, result: Any) -> Iterator[Read]:
+    """What a result tells of itself, which covers the tools that read through no `Table`."""
+    if tool.risk == "read" or not isinstance(tool, ModelTool):
+        yield Read("tool", tool.name)
+    if tool.name == SCHEMA_TOOL:
+        yield from _described(rights, result)
+    elif isinstance(tool, ModelTool):
+        yield from reads_of_records(rights, tool.manifest.model, _records(tool, result))
+    elif tool.has_masked_keys:
+        clear = {key for key, value in _pairs(result) if key.isidentifier() and is_clear(value)}
+        yield from (Read("key_value", tool.name, key) for key in clear)
+
+
+def reads_of_card(rights: Rights, card: dict[str, Any]) -> Iterator[Read]:
+    for item in card.get("items") or [card]:
+        tool = rights.caller.access.named(item.get("tool", card["tool"]))
+        if tool is None:
+            yield Read("tool", item.get("tool", card["tool"]))
+            continue
+        # A new value is the user's own. The stored ones are the old values, or a deleted row's.
+        side = "v" if getattr(tool, "verb", "") == "delete" else "before"
+        fields = [field for field in item.get("fields", ()) if field["k"] != "id"]
+        stored = {field["k"]: field[side] for field in fields if side in field}
+        yield from reads_of_result(rights, tool, {"row": stored})
+
+
+def reads_of_records(
+    rights: Rights, model: type[Model], records: Iterable[dict[str, Any]]
+) -> set[Read]:
+    name, columns = db_name_of(model), set(column_names(rights, model).values())
+    reads = {Read("record", name)}
+    for record in records:
+        for key in record.keys() & columns:
+            reads.add(Read("value" if is_clear(record[key]) else "column", name, key))
+    return reads
+
+
+def column_names(rights: Rights, model: type[Model]) -> dict[str, str]:
+    """Each column that the model could show, whether it does now or not, by its name in SQL."""
+    fields = {str(field.column).lower(): field.name for field in model._meta.concrete_fields}
+    manifests = {tool.manifest for tool in rights.tools_on(model)}
+    return fields | {name.lower(): name for each in manifests for name in each.annotations}
+
+
+def is_clear(value: Any) -> bool:
+    """Whether it is more than a mask would show."""
+    return value not in (None, "") and not (isinstance(value, str) and value.endswith(MASK))
+
+
+def _records(tool: ModelTool, result: Any) -> list[dict[str, Any]]:
+    match tool.verb, result:
+        case "get", dict():
+            return [result]
+        case "list", {"rows": list(rows)}:
+            return rows
+        case _, {"row": dict(row)}:
+            return [row]
+    return []
+
+
+def _described(rights: Rights, schema: dict[str, Any]) -> Iterator[Read]:
+    for table in schema.get("tables", ()):
+        yield Read("table", table["name"])
+        model = models_by_table().get(table["name"])
+        names = column_names(rights, model) if model and rights.tools_on(model) else {}
+        for column in table.get("columns", ()):
+            if name := names.get(column["name"].lower()):
+                yield Read("column", table["name"], name)
+
+
+def _pairs(value: Any) -> Iterator[tuple[str, Any]]:
+    """Each key with its value, at any depth."""
+    if isinstance(value, dict):
+        yield from value.items()
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _pairs(item)
