@@ -4361,6 +4361,8 @@ components:
           type: boolean
         hasByokKey:
           type: boolean
+        hasOwnServer:
+          type: boolean
         consent:
           type: boolean
         consentedAt:
@@ -4384,6 +4386,7 @@ components:
       - model
       - selected
       - hasByokKey
+      - hasOwnServer
       - consent
       - consentedAt
       - consentWithdrawnAt

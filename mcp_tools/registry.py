@@ -25,6 +25,8 @@ class Registry:
     def __init__(self) -> None:
         self.manifests: dict[type[models.Model], ModelTools] = {}
         self.tools: dict[str, Tool] = {}
+        # Found by name and offered to nobody: what the cards of the chat's own tools run.
+        self.unlisted: dict[str, Tool] = {}
         # For tools that are not known at start-up. A registered tool wins over theirs.
         self.sources: list[Callable[[Caller], Iterable[Tool]]] = []
 

@@ -59,6 +59,7 @@ class ProviderRow(Body):
     model: str
     selected: bool
     has_byok_key: bool
+    has_own_server: bool
     consent: bool
     consented_at: Moment | None
     consent_withdrawn_at: Moment | None

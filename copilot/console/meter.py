@@ -27,17 +27,19 @@ class OwnUsageView(BearerView):
         own = Q(user=spender.user_id, tenant=spender.tenant)
         month = reports.report(today.replace(day=1), today, ["day"], own)
         found = sorted(standings(limits_for(spender)), key=lambda standing: -standing.percent)
-        # The ceiling tells how busy the site is, so users see it only when it stops them.
         return json_response(
             {
                 "today": _spent(month.get((today,), Totals())),
                 "month": _spent(Totals.of(month.values())),
-                "limits": [
-                    describe(s) for s in found if s.is_spent or s.limit.account != NON_STAFF
-                ],
+                "limits": [describe(s) for s in found if may_be_shown(s)],
                 "free": free_allowance(spender),
             }
         )
+
+
+def may_be_shown(standing: Standing) -> bool:
+    """The ceiling tells how busy the whole site is, so outsiders see it only when it stops them."""
+    return standing.is_spent or standing.limit.account != NON_STAFF
 
 
 def _spent(totals: Totals) -> dict[str, Any]:

@@ -20,7 +20,7 @@ USERNAME = f"user__{get_user_model().USERNAME_FIELD}"
 def provider_configs(selection: Selection) -> dict[str, Any]:
     configs = ProviderConfig.objects.filter(
         selection.in_tenant, selection.matching("provider", "model")
-    ).annotate(has_key=~Q(sealed_key=""))
+    ).annotate(has_key=~Q(sealed_key=""), has_server=~Q(base_url=""))
     columns = {
         "userId": "user_id",
         "username": USERNAME,
@@ -29,6 +29,7 @@ def provider_configs(selection: Selection) -> dict[str, Any]:
         "model": "model",
         "selected": "is_selected",
         "hasByokKey": "has_key",
+        "hasOwnServer": "has_server",
         "consentedAt": "consented_at",
         "consentWithdrawnAt": "consent_withdrawn_at",
         "updatedAt": "updated_at",

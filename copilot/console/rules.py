@@ -70,6 +70,8 @@ def rules(request: HttpRequest, selection: Selection) -> dict[str, Any]:
     caller = Caller(asked["user"], token.tenant if token else asked["tenant"], token)
     spender = spender_for(caller, asked["context"].lower() or meter.CHAT_CONTEXT)
     found = standings(limits_for(spender))
+    if selection.tenant:
+        found = list(filter(meter.may_be_shown, found))
     covering = sorted(rules_covering(spender), key=lambda rule: (rule.period, rank(rule)))
     in_force = {standing.limit.rule for standing in found if not standing.limit.is_default}
     return {

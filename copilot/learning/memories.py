@@ -12,6 +12,7 @@ from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
 from usage import jobs
 
+SAVE_TOOL = "save_memory"
 SIGNALS_FOR_A_MEMORY = 3
 MAX_LEARNED = 100
 PROMPT_HEADING = (
@@ -43,12 +44,16 @@ def _archive_the_stalest(caller: Caller) -> None:
     Memory.objects.filter(pk__in=list(surplus)).update(archived_at=timezone.now())
 
 
-def save(caller: Caller, text: str) -> Memory:
+def require_room(caller: Caller, text: str) -> None:
     saved = Memory.objects.of(caller).filter(source=Memory.Source.SAVED)
     limit = conf.MAX_SAVED_MEMORIES
     if saved.exclude(text=text).count() >= limit.get():
         message = _("There are %(limit)d memories already (%(setting)s). Delete one in Settings.")
         raise Refusal("too_many", message % {"limit": limit.get(), "setting": limit.name})
+
+
+def save(caller: Caller, text: str) -> Memory:
+    require_room(caller, text)
     memory, _is_new = Memory.objects.get_or_create(
         user=caller.user, tenant=caller.tenant, source=Memory.Source.SAVED, text=text
     )

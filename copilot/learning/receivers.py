@@ -24,7 +24,7 @@ _OUTCOMES: dict[str, str] = {
 
 @receiver(proposal_decided)
 def learn_from_a_card(caller: Caller, decision: Decision, **kwargs: Any) -> None:
-    if outcome := _OUTCOMES.get(decision.status):
+    if decision.tool != memories.SAVE_TOOL and (outcome := _OUTCOMES.get(decision.status)):
         memories.record_signal(caller, decision.tool, outcome)
 
 

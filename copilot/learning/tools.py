@@ -1,39 +1,84 @@
-from typing import Annotated
+import unicodedata
+from typing import Annotated, Any
 
+from django.db import router
 from django.utils.translation import gettext_lazy as _
-from pydantic import StringConstraints
+from pydantic import BeforeValidator, StringConstraints
 
 from copilot.agent.tools import ToolReply
 from copilot.learning import conf, memories
 from copilot.learning.models import MAX_TEXT_CHARS, Memory
 from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller
+from mcp_tools.approvals.preview import CardField, Preview
 from mcp_tools.encoding import to_json
 from mcp_tools.features import Feature
+from mcp_tools.registry import registry
 from mcp_tools.runtime import in_database
-from mcp_tools.tools.base import Arguments
+from mcp_tools.tools.base import Arguments, Call, Tool
+
+
+def _as_seen(text: Any) -> Any:
+    """The user agrees to what the card shows, so the text keeps nothing invisible."""
+    if not isinstance(text, str):
+        return text
+    line = " ".join(text.split())
+    return "".join(c for c in line if c.isprintable() and not _is_variation_selector(c))
+
+
+def _is_variation_selector(character: str) -> bool:
+    return "VARIATION SELECTOR" in unicodedata.name(character, "")
 
 
 class SaveArguments(Arguments):
     text: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT_CHARS)
+        str, StringConstraints(min_length=1, max_length=MAX_TEXT_CHARS), BeforeValidator(_as_seen)
     ]
+
+
+class KeepMemory(Tool):
+    """What a memory's card runs."""
+
+    name = memories.SAVE_TOOL
+    label = _("Remember this")
+    feature = Feature.USE_MEMORY
+    arguments = SaveArguments
+
+    def objection(self, caller: Caller) -> str | None:
+        return None if conf.MEMORY_CHARS.get() > 0 else f"{conf.MEMORY_CHARS.name} is 0"
+
+    def preview(self, call: Call, arguments: SaveArguments) -> Preview:
+        memories.require_room(call.caller, arguments.text)
+        text = CardField("text", arguments.text, _("Memory"), editable=True)
+        effect = _("The copilot will recall this in later chats. You can delete it in Settings.")
+        return Preview(self.label, [text], [effect])
+
+    def writes_to(self, caller: Caller) -> str:
+        return router.db_for_write(Memory)
+
+    def run(self, call: Call, arguments: SaveArguments) -> dict[str, Any]:
+        return {"saved": True, "id": str(memories.save(call.caller, arguments.text).pk)}
+
+
+keep_memory = registry.unlisted[KeepMemory.name] = KeepMemory()
 
 
 @chat_tool
 class SaveMemory(ChatTool):
-    name = "save_memory"
-    description = "Remember a preference for later chats, only when the user themselves asks."
-    label = _("Remembering this")
-    feature = Feature.USE_MEMORY
+    name = keep_memory.name
+    description = (
+        "Propose a preference to remember for later chats, only when the user themselves asks. "
+        "They get a card and decide."
+    )
+    label = _("Proposing a memory")
+    feature = keep_memory.feature
     arguments = SaveArguments
 
     def is_available(self, caller: Caller) -> bool:
-        return conf.MEMORY_CHARS.get() > 0 and "write" in caller.scopes
+        return caller.access.permits(keep_memory)
 
     async def run(self, toolbox: Toolbox, arguments: SaveArguments) -> ToolReply:
-        memory = await in_database(memories.save, toolbox.caller, arguments.text)
-        return ToolReply(True, {"saved": True, "id": str(memory.pk)})
+        return await toolbox.call_data_tool(self.name, arguments.model_dump())
 
 
 @chat_tool

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from pydantic import SecretStr, StrictBool, StringConstraints
 
 from copilot.gateway import conf as gateway_conf
-from copilot.preferences import routes
+from copilot.preferences import audit, routes
 from copilot.preferences.cleaning import clean_base_url, clean_key
 from copilot.preferences.effective import Effective
 from copilot.preferences.models import MODEL_ID, ProviderConfig
@@ -37,11 +37,15 @@ class Choice(Body):
     consent: StrictBool | None = None
 
 
-def choose(caller: Caller, choice: Choice, preferences: Effective) -> None:
+def choose(caller: Caller, choice: Choice, preferences: Effective, *, is_signed_in: bool) -> None:
     rows = routes.configs_of(caller)
     provider = (choice.provider or "").lower()
     if not provider:
-        rows.update(is_selected=False)
+        if selected := rows.filter(is_selected=True).first():
+            before, selected.is_selected = audit.state_of(selected), False
+            with transaction.atomic(using=router.db_for_write(ProviderConfig)):
+                rows.update(is_selected=False)
+                audit.record_change(caller, before, selected)
         return
     if provider not in VENDORS:
         hint = suggest(provider, routes.offered_providers(preferences))
@@ -51,8 +55,18 @@ def choose(caller: Caller, choice: Choice, preferences: Effective) -> None:
 
     identity = {"user": caller.user, "tenant": caller.tenant, "provider": provider}
     config = rows.filter(provider=provider).first() or ProviderConfig(**identity)
-    before = dict(vars(config))
+    before, state = dict(vars(config)), audit.state_of(config)
     _apply(choice, config, preferences)
+    config.is_selected = True
+    if config.sealed_key != before["sealed_key"]:
+        is_unproven = caller.token and caller.token.is_from_launcher and not is_signed_in
+        config.key_lapses_with = int(caller.token_id) if is_unproven else None
+    if _opens_own_server(state, config):
+        try:
+            _require_say_over_servers(caller, is_signed_in)
+        except Refusal as refusal:
+            audit.record_refusal(caller, config, refusal)
+            raise
     # Giving up a key or a consent always works, even if what is left cannot be used.
     gives_up = (before["sealed_key"] and not config.sealed_key) or (
         before["consent_withdrawn_at"] is None and config.consent_withdrawn_at
@@ -63,10 +77,35 @@ def choose(caller: Caller, choice: Choice, preferences: Effective) -> None:
     # Only what changed: a Codex login may have been refreshed since the row was read.
     changes = {name: value for name, value in vars(config).items() if value != before[name]}
     if "sealed_key" in changes or "consented_at" in changes:
-        changes |= {"base_url": config.base_url, "bound_url": config.bound_url}
+        bound = ("base_url", "bound_url", "is_server_confirmed", "key_lapses_with")
+        changes |= {name: getattr(config, name) for name in bound}
     with transaction.atomic(using=router.db_for_write(ProviderConfig)):
         rows.update(is_selected=False)
         rows.update_or_create(**identity, defaults={**changes, "is_selected": True})
+        audit.record_change(caller, state, config)
+
+
+def forget(caller: Caller, provider: str) -> None:
+    if config := routes.configs_of(caller).filter(provider=provider).first():
+        with transaction.atomic(using=router.db_for_write(ProviderConfig)):
+            config.delete()
+            audit.record_change(caller, audit.state_of(config), ProviderConfig(provider=provider))
+
+
+def _opens_own_server(before: dict[str, Any], config: ProviderConfig) -> bool:
+    """Whether the change names a server of the user's, or lets data or a key go to one."""
+    after = audit.state_of(config)
+    gained = {name for name, value in after.items() if value and value != before[name]}
+    starts_sending = after["consent"] and gained & {"consent", "selected"}
+    return bool(config.base_url and (starts_sending or gained & {"server", "key"}))
+
+
+def _require_say_over_servers(caller: Caller, is_signed_in: bool) -> None:
+    """The choice outlives the request, so a token that lives in a page is not enough for it."""
+    routes.require_own_servers_allowed()
+    if not (is_signed_in or (caller.token and not caller.token.is_from_launcher)):
+        message = _("To use a server of your own, sign in to this site and open the chat there.")
+        raise Refusal("sign_in_required", message, 403)
 
 
 def _apply(choice: Choice, config: ProviderConfig, preferences: Effective) -> None:
@@ -79,7 +118,7 @@ def _apply(choice: Choice, config: ProviderConfig, preferences: Effective) -> No
             raise Refusal("invalid_model", error.messages[0]) from None
     if "base_url" in given and (typed := choice.base_url or "") != config.base_url:
         if typed:
-            routes.require_own_keys_allowed()
+            routes.require_own_servers_allowed()  # first, since cleaning looks the host up
             if config.provider in _AT_A_FIXED_ADDRESS:
                 raise Refusal("invalid_url", _("This provider's address cannot be changed."))
         config.base_url = typed and clean_base_url(typed, must_be_public=True)
@@ -91,7 +130,8 @@ def _apply(choice: Choice, config: ProviderConfig, preferences: Effective) -> No
         config.sealed_key = _sealed(choice.api_key, config)
     if choice.consent and not config.has_consent_for(url):
         config.consented_at, config.consent_withdrawn_at = timezone.now(), None
-    elif choice.consent is False and config.has_consent_for(url):
+        config.is_server_confirmed = bool(config.base_url)
+    elif choice.consent is False and config.consented_at and not config.consent_withdrawn_at:
         config.consent_withdrawn_at = timezone.now()
 
 
@@ -180,7 +220,7 @@ def _describe_provider(
         "hasServerKey": has_access,
         "canUseServerKey": has_access and (is_unpaid or routes.has_server_key_role(caller)),
         "keyKind": ("authJson" if name == "codex" else "apiKey") if takes_key else None,
-        "acceptsBaseUrl": takes_key and name not in _AT_A_FIXED_ADDRESS,
+        "acceptsBaseUrl": routes.own_servers_allowed() and name not in _AT_A_FIXED_ADDRESS,
         "defaultModel": model,
         "saved": config and _describe_saved(config, routes.url_of(config, preferences)),
         "groups": [asdict(group) for group in groups_for(name, model)],

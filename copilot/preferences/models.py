@@ -10,6 +10,7 @@ from copilot.addresses import MAX_URL_CHARS
 from copilot.providers import conf
 from copilot.providers.vendors import VENDORS
 from copilot.secrets import SealedField, seal, unseal
+from mcp_tools.auth.models import Token
 
 MODEL_ID = RegexValidator(r"^[!-~]{0,200}\Z", _("A model's id has no spaces, as in gpt-6-luna."))
 
@@ -97,7 +98,13 @@ class ProviderConfig(models.Model):
     # Where data went when the key and the consent were given. Neither holds for anywhere else,
     # even if it is the operator who moves the provider.
     bound_url = models.CharField(max_length=MAX_URL_CHARS, blank=True, editable=False)
+    # Whether consent to the own address came with a sign-in or an issued token. In 0.1.0 the
+    # launcher's token was enough, so a consent from then may not be the user's.
+    is_server_confirmed = models.BooleanField(default=False, editable=False)
     sealed_key = SealedField()
+    # The id of the launcher's token that gave the key with no sign-in beside it. Whoever stole
+    # that token could read the user's data in their account at the vendor, so the key ends with it.
+    key_lapses_with = models.PositiveBigIntegerField(null=True, editable=False)
     locked_until = models.DateTimeField(null=True, editable=False)  # while a login is refreshed
     consented_at = models.DateTimeField(_("consent given"), null=True, editable=False)
     consent_withdrawn_at = models.DateTimeField(_("consent withdrawn"), null=True, editable=False)
@@ -119,7 +126,11 @@ class ProviderConfig(models.Model):
         return ["provider-config", str(self.user_id), self.tenant, self.provider, self.bound_url]
 
     def has_key_for(self, url: str) -> bool:
+        if self.key_lapses_with and not Token.objects.live().filter(pk=self.key_lapses_with):
+            return False
         return bool(self.sealed_key) and self.bound_url == url
 
     def has_consent_for(self, url: str) -> bool:
-        return bool(self.consented_at and not self.consent_withdrawn_at) and self.bound_url == url
+        if self.bound_url != url or (self.base_url and not self.is_server_confirmed):
+            return False
+        return bool(self.consented_at and not self.consent_withdrawn_at)

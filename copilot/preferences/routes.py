@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import urlsplit
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -73,6 +74,20 @@ def require_own_keys_allowed() -> None:
         raise Refusal("provider_not_allowed", message, 403)
 
 
+def own_servers_allowed() -> bool:
+    return conf.ALLOW_BYOK.get() and conf.ALLOW_OWN_SERVERS.get()
+
+
+def require_own_servers_allowed() -> None:
+    require_own_keys_allowed()
+    if not conf.ALLOW_OWN_SERVERS.get():
+        message = _(
+            "This site does not allow a server of your own (COPILOT_ALLOW_OWN_SERVERS). "
+            "Choose the site's default in the chat's settings."
+        )
+        raise Refusal("provider_not_allowed", message, 403)
+
+
 def require_server_key_role(caller: Caller) -> None:
     if not has_server_key_role(caller):
         message = _(
@@ -116,20 +131,37 @@ def chosen_route(caller: Caller, preferences: Effective) -> Route | None:
 def route_of(config: ProviderConfig, caller: Caller, preferences: Effective) -> Route:
     provider, url = config.provider, url_of(config, preferences)
     require_offered(provider, preferences)
+    if config.base_url:
+        require_own_servers_allowed()
     label = VENDORS[provider].label
     if needs_consent(config, preferences) and not config.has_consent_for(url):
         message = _("Agree in the chat's settings to send your data to %(provider)s, or go back.")
-        raise Refusal("consent_required", message % {"provider": label}, 403)
+        raise Refusal("consent_required", message % {"provider": config.base_url or label}, 403)
 
     if config.base_url or (config.has_key_for(url) and conf.ALLOW_BYOK.get()):
-        require_own_keys_allowed()
         model = config.model or preferences.model(provider).value
         endpoint = Endpoint(provider, model, url, _key(config), public_only=bool(config.base_url))
-        return Route(endpoint, "user", config.pk)
+        return Route(endpoint, _payer(config, url, preferences), config.pk)
     if needs_consent(config, preferences) and not has_server_access(provider, preferences):
         message = _("Add your own key for %(provider)s in the chat's settings.")
         raise Refusal("key_required", message % {"provider": label}, 403)
     return default_route(caller, preferences, provider, config.model)
+
+
+def _payer(config: ProviderConfig, url: str, preferences: Effective) -> Literal["server", "user"]:
+    """A vendor bills whoever owns the key. The operator's own server may take any key at all."""
+    operators = [conf.BASE_URL.get(), preferences.base_url("openai_compatible").value]
+    if not config.base_url:
+        is_operators = url in operators
+    else:
+        is_operators = any(_server_of(url) == _server_of(other) for other in operators if other)
+    is_vendors = any(_server_of(url) == _server_of(v.base_url) for v in VENDORS.values())
+    return "server" if is_operators and not is_vendors else "user"
+
+
+def _server_of(url: str) -> tuple[str, int]:
+    parts = urlsplit(url)
+    return (parts.hostname or "").rstrip("."), parts.port or (80 if parts.scheme == "http" else 443)
 
 
 def _key(config: ProviderConfig) -> str:

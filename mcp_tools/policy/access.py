@@ -64,7 +64,7 @@ class Access:
 
     def named(self, name: str) -> Tool | None:
         """The tool with this name in either spelling, permitted or not."""
-        return self.known.get(name) or self._by_wire_name.get(name)
+        return self.known.get(name) or self._by_wire_name.get(name) or registry.unlisted.get(name)
 
     def find(self, name: str) -> Tool:
         tool = self.named(name)

@@ -15,6 +15,7 @@ OWN_OPENAI = {"provider": "openai", "apiKey": "anas-key", "consent": True}
 @pytest.fixture
 def fake(fake_vendors, settings):
     settings.ANTHROPIC_API_KEY = "site-key"
+    settings.COPILOT_ALLOW_OWN_SERVERS = True
     fake_vendors.answer = "Hi."
     return fake_vendors
 

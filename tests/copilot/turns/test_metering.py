@@ -117,6 +117,9 @@ def test_staff_and_a_gateways_project_have_the_larger_default_budget(
     refused = api(olga).post("/embed/v1/chat", {"message": "Hello"})
     assert b"200,000 tokens used of 200,000 tokens" in refused.getvalue()
 
+    [shown] = api(olga).get("/api/copilot/usage").json()["limits"]
+    assert (shown["limit"], shown["isDefault"]) == (200_000, True)
+
     def relay():
         body = {"messages": [{"role": "user", "text": "Hello"}]}
         return api(olga).post("/api/app/ai/chat", body).getvalue()

@@ -6,6 +6,9 @@ import { Field } from "copilot/ui/field.js";
 import { html } from "copilot/vendor/preact.js";
 import { editableDecimal, readNumber, showDecimal, showDuration } from "./decimals.js";
 
+const CHARS_PER_ROW = 36; // on a phone
+const MAX_ROWS = 12;
+
 /** @typedef {{k: string, v: any, label: string, type: string, before?: any, choices?: any[], editable: boolean, currencyField?: string}} CardField */
 
 /**
@@ -76,6 +79,15 @@ function show(field, value) {
 const asText = (/** @type {any} */ value) =>
   typeof value === "object" && value ? JSON.stringify(value) : String(value ?? "");
 
+/** Enough to show a text, since its end is approved too. @param {string} text */
+function rowsFor(text) {
+  const rows = text.split("\n").map((line) => Math.ceil(line.length / CHARS_PER_ROW) || 1);
+  return Math.min(
+    rows.reduce((sum, count) => sum + count),
+    MAX_ROWS,
+  );
+}
+
 /** The props of the input that suits a field. @param {CardField} field @param {any} value @param {(value: any) => void} set */
 function control(field, value, set) {
   const choices = choicesOf(field);
@@ -113,7 +125,7 @@ function control(field, value, set) {
       };
     default:
       return {
-        ...((text.length > 50 || text.includes("\n")) && { as: "textarea", rows: 3 }),
+        ...(rowsFor(text) > 1 && { as: "textarea", rows: rowsFor(text) + 1 }),
         ...input(text, String),
       };
   }

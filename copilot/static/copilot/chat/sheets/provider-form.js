@@ -25,6 +25,9 @@ function findProvider(config, id) {
   return config.providers.find((/** @type {any} */ provider) => provider.id === id);
 }
 
+/** One that was saved earlier stays in sight, so that it can be removed. @param {any} provider */
+const showsAddress = (provider) => provider.acceptsBaseUrl || Boolean(provider.saved?.baseUrl);
+
 /** @param {{data: any, set: (config: object) => void, onSaved: () => void}} props */
 export function ProviderForm({ data: config, set, onSaved }) {
   const [draft, setDraft] = useState(() =>
@@ -56,7 +59,7 @@ export function ProviderForm({ data: config, set, onSaved }) {
     const body = {
       ...rest,
       ...(apiKey.trim() && { apiKey }),
-      ...(provider?.acceptsBaseUrl && { baseUrl }),
+      ...(provider && showsAddress(provider) && { baseUrl }),
     };
     run(() => save(provider ? body : { provider: "" }));
   }
@@ -94,8 +97,9 @@ function ProviderFields({ provider, draft, change }) {
   return html`
     <${ModelField} provider=${provider} draft=${draft} change=${change} />
     ${
-      provider.acceptsBaseUrl &&
+      showsAddress(provider) &&
       html`<${Field} type="url" label=${gettext("Server address")} placeholder=${provider.url ? gettext("Optional") : "https://"} value=${draft.baseUrl}
+        hint=${provider.acceptsBaseUrl ? "" : gettext("This site does not allow your own server, so nothing is sent to it. Clear the address, or choose another provider.")}
         onInput=${(/** @type {any} */ event) => change({ baseUrl: event.target.value, consent: false })} />`
     }
     ${
