@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.db import router, transaction
 from django.http import Http404
@@ -88,13 +88,22 @@ def duplicate(caller: Caller, original: Dashboard, title: str | None = None) -> 
     Widget.objects.require_room(caller, len(placements))
     copy = _new(caller)
     copy.title = title or (_("Copy of %(title)s") % {"title": original.title})[:200]
-    copy.filters = original.filters
     with changing(copy):
+        new_ids = {}
         for placement in placements:
-            placement.widget = Widget.objects.create_for(caller, spec=placement.widget.spec)
-            placement.pk, placement.dashboard = None, copy
+            widget = Widget.objects.create_for(caller, spec=placement.widget.spec)
+            new_ids[str(placement.widget_id)] = str(widget.pk)
+            placement.pk, placement.dashboard, placement.widget = None, copy, widget
             placement.save()
+        copy.filters = [_with_ids(each, new_ids) for each in original.filters]
+        copy.save(update_fields=["filters"])
     return copy
+
+
+def _with_ids(filter: dict[str, Any], new_ids: dict[str, str]) -> dict[str, Any]:
+    if not (picked := filter.get("widgetFields")):
+        return filter
+    return filter | {"widgetFields": {new_ids[id]: picked[id] for id in picked if id in new_ids}}
 
 
 def make_home(caller: Caller, dashboard: Dashboard) -> None:

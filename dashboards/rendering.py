@@ -6,6 +6,7 @@ from typing import Any
 
 from copilot.blocks.boards import Board
 from copilot.blocks.filters import Filter, select
+from copilot.blocks.reach import mark_ambiguous
 from copilot.blocks.spec import Spec
 from dashboards.models import Dashboard, Widget
 from mcp_tools import Caller
@@ -20,7 +21,8 @@ class Rendering:
     def __init__(self, caller: Caller, dashboard: Dashboard, values: Mapping[str, Any]) -> None:
         self.filters = dashboard.load_filters()
         self.widgets = [(widget, _spec_of(widget)) for widget in dashboard.widgets()]
-        selections = select(caller, self.filters, values)
+        sources = [spec.source for _widget, spec in self.widgets if isinstance(spec, Spec)]
+        selections = mark_ambiguous(caller.access, sources, select(caller, self.filters, values))
         self.board = Board(caller, selections, origin=f"dashboard:{dashboard.pk}")
 
     async def whole(self) -> dict[str, Any]:
@@ -48,7 +50,10 @@ class Rendering:
         return "filter", await self.board.offer(filter)
 
     async def _widget(self, widget: Widget, spec: Spec | Refusal) -> Part:
-        result = spec.as_json() if isinstance(spec, Refusal) else await self.board.run(spec)
+        if isinstance(spec, Refusal):
+            result = spec.as_json()
+        else:
+            result = await self.board.run(spec, widget.pk)
         return "widget", {"id": widget.pk, "title": widget.title, **result}
 
 

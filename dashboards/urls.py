@@ -1,10 +1,12 @@
 from django.urls import include, path
 
 from dashboards.pages import DashboardsPage
-from dashboards.views import dashboards, favorites, sharing, widgets
+from dashboards.views import dashboards, favorites, filters, sharing, widgets
 
 of_a_dashboard = [
     path("render", dashboards.RenderView.as_view(), name="dashboard-render"),
+    path("fields", filters.FieldsView.as_view(), name="dashboard-fields"),
+    path("choices", filters.ChoicesView.as_view(), name="dashboard-choices"),
     path("widgets", dashboards.PinView.as_view(), name="dashboard-widgets"),
     path("duplicate", dashboards.DuplicateView.as_view(), name="dashboard-duplicate"),
     path("home", dashboards.HomeView.as_view(), name="dashboard-home"),

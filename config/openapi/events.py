@@ -42,6 +42,8 @@ class DataBlock(Body):
     hints: dict[str, Any] = {}
     alternatives: list[Any] = []
     filtered_by: list[str] = []
+    filtered_on: dict[str, str] = {}
+    conditions: list[Any] = []
 
 
 class CalloutBlock(Body):

@@ -25,6 +25,7 @@ class Binding:
         self._selections = {name: each for each in selections for name in each.parameters()}
         self._used: set[str] = set()
         self.args = self._for_sql(source.sql, source.args) if source.sql else self._for(source.args)
+        self.used = [each.filter.name for each in selections if each.filter.name in self._used]
         self.unused = [each for each in selections if each.filter.name not in self._used]
 
     def _for_sql(self, sql: str, args: dict[str, Any]) -> dict[str, Any]:

@@ -6,13 +6,16 @@ from typing import Any
 
 from django.utils import translation
 
-from copilot.blocks.data import Data
+from copilot.blocks.choices import first_choices
+from copilot.blocks.fields import find_field
 from copilot.blocks.filters import Filter, Selection
-from copilot.blocks.run import read, run_spec
+from copilot.blocks.reach import mark_ambiguous, may_be_ambiguous
+from copilot.blocks.run import run_spec
 from copilot.blocks.spec import Spec
 from mcp_tools import Caller, conf
 from mcp_tools.api.http import as_refusal
 from mcp_tools.errors import Refusal
+from mcp_tools.runtime import in_database
 from mcp_tools.runtime.threads import thread_count
 
 MAX_BLOCKS = 12
@@ -29,26 +32,27 @@ class Board:
         self.caller, self.selections, self.origin = caller, selections, origin
         self._places = asyncio.Semaphore(threads_per_user())
 
-    async def run(self, spec: Spec) -> dict[str, Any]:
+    async def run(self, spec: Spec, widget_id: int | None = None) -> dict[str, Any]:
         """`{block}` or `{error, message}`."""
+        selections = [each.for_widget(widget_id) for each in self.selections]
         try:
             async with self._places:
-                block = await run_spec(self.caller, spec, self.selections, origin=self.origin)
+                block = await run_spec(self.caller, spec, selections, origin=self.origin)
         except Exception as exception:
             return self._explain(exception).as_json()
         return {"block": block}
 
     async def offer(self, filter: Filter) -> dict[str, Any]:
         """The filter for the browser. A select gets the `choices` that this caller may see."""
-        if filter.type != "select" or filter.source is None:
+        if filter.type != "select":
             return filter.as_json()
+        chosen = next((each.value for each in self.selections if each.filter == filter), None)
         try:
             async with self._places:
-                data = (await read(self.caller, filter.source, origin=self.origin)).data
+                choices = await first_choices(self.caller, filter, chosen, self.origin)
         except Exception as exception:
             return {**filter.as_json(), "choices": [], "error": self._explain(exception).message}
-        with translation.override(self.caller.language):
-            return {**filter.as_json(), "choices": _choices(data), "truncated": data.truncated}
+        return filter.as_json() | choices.as_json()
 
     def _explain(self, exception: Exception) -> Refusal:
         with translation.override(self.caller.language):
@@ -58,13 +62,18 @@ class Board:
 async def run_each(
     caller: Caller, specs: Sequence[Spec], selections: Sequence[Selection] = (), *, origin: str = ""
 ) -> list[dict[str, Any]]:
+    if any(map(may_be_ambiguous, selections)):
+        sources = [spec.source for spec in specs]
+        selections = await in_database(mark_ambiguous, caller.access, sources, selections)
     return await asyncio.gather(*map(Board(caller, selections, origin).run, specs))
 
 
 async def working_filters(
     caller: Caller, filters: Sequence[Filter], *, origin: str = ""
 ) -> list[dict[str, Any]]:
-    """The filters with their choices, for their author: one whose choices fail is refused."""
+    """The filters with their choices, for their author: one that cannot work is refused."""
+    if filters:
+        await in_database(_check_fields, caller, filters)
     offered = await asyncio.gather(*map(Board(caller, origin=origin).offer, filters))
     for each in offered:
         if "error" in each:
@@ -72,16 +81,15 @@ async def working_filters(
     return offered
 
 
+def _check_fields(caller: Caller, filters: Sequence[Filter]) -> None:
+    for each in filters:
+        try:
+            with caller.activated():
+                for name in filter(None, [each.field, *(each.widget_fields or {}).values()]):
+                    find_field(caller.access, name, each.type)
+        except Refusal as refusal:
+            raise Refusal("invalid_filter", f"{each.name}: {refusal.message}") from None
+
+
 def threads_per_user() -> int:
     return max(min(conf.THREADS_PER_USER.get(), thread_count() - 1), 1)
-
-
-def _choices(data: Data) -> list[dict[str, Any]]:
-    column = data.origins.get(data.columns[0]) if data.columns else None
-    known = dict(column.choices) if column else {}
-    labels = {
-        row[0]: row[1] if row[1:] and row[1] else known.get(row[0], row[0])
-        for row in data.rows
-        if row and isinstance(row[0], str | int | float) and row[0] != ""
-    }
-    return [{"value": value, "label": str(label)} for value, label in labels.items()]

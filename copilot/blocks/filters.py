@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Annotated, Any, Literal
 
@@ -29,21 +29,26 @@ class DateRange(Shape):
 Text = Annotated[str, StringConstraints(max_length=500)]
 Value = Text | bool | int | FiniteFloat | DateRange | None
 FilterValues = Annotated[dict[str, Value], Field(max_length=MAX_FILTERS)]
+FieldName = Annotated[str, StringConstraints(pattern=r"^[^.]+(\.[^.]+){2,}$", max_length=300)]
 
 
 class Filter(Sourced):
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=40)
     type: Literal["select", "search", "date_range"]
     label: Title = ""
-    # What it narrows in a block whose source has no `:name` for it. By default, its name.
+    # What it narrows in a block whose source has no `:name` for it: `namespace.model.field`.
+    field: FieldName | None = None
+    # Without a field, the one that a block's column of this name comes from. By default its name.
     column: ColumnName | None = None
-    source: Source | None = None  # a select's choices: a value, and perhaps a label
+    # On a saved dashboard, by a widget's id: the field that its owner picked for that widget.
+    widget_fields: dict[int, FieldName] | None = Field(None, alias="widgetFields", max_length=100)
+    source: Source | None = None  # a select's choices, if not its field's: a value and a label
     default: Value = None
 
     @model_validator(mode="after")
     def _has_choices(self) -> "Filter":
-        if self.type == "select" and self.source is None:
-            raise ValueError("a select needs sql or a source for its choices")
+        if self.type == "select" and not (self.source or self.field):
+            raise ValueError("a select needs a field, or else sql or a source for its choices")
         return self
 
 
@@ -65,10 +70,14 @@ class Selection:
 
     filter: Filter
     value: Any
+    period: dict[str, str] | None = None  # a range as it was given: by its name, or by its days
+    is_ambiguous: bool = False  # its column stands for different fields in different blocks
 
-    @property
-    def column(self) -> str:
-        return self.filter.column or self.filter.name
+    def for_widget(self, id: int | None) -> "Selection":
+        picked = (self.filter.widget_fields or {}).get(id) if id else None
+        if not picked:
+            return self
+        return replace(self, filter=self.filter.model_copy(update={"field": picked}))
 
     def parameters(self) -> dict[str, tuple[Any, Any]]:
         """For each of its names in SQL: the value, and one that lets every row through."""
@@ -84,24 +93,12 @@ class Selection:
             for edge, widest in edges(EARLIEST, LATEST).items()
         }
 
-    def lookup(self) -> dict[str, Any]:
-        """The same condition as `accepts`, for a `list` tool."""
+    def lookups(self, path: str) -> dict[str, Any]:
+        """Its condition on a field, as a list's filters."""
         if self.filter.type == "date_range":
-            return {f"{self.column}__range": [day.isoformat() for day in self.value]}
-        suffix = "icontains" if self.filter.type == "search" else "exact"
-        return {f"{self.column}__{suffix}": self.value}
-
-    def accepts(self, cell: Any) -> bool:
-        if cell is None:
-            return False
-        if self.filter.type == "select":
-            return str(cell).casefold() == str(self.value).casefold()
-        if self.filter.type == "search":
-            return self.value.casefold() in str(cell).casefold()
-        # A month or a year, such as "2026-03", is in a range that touches it.
-        period = str(cell)[:10]
-        first, last = (day.isoformat()[: len(period)] for day in self.value)
-        return bool(first <= period <= last)
+            days = zip(("gte", "lte"), self.value, (EARLIEST, LATEST), strict=True)
+            return {f"{path}__{test}": day.isoformat() for test, day, open in days if day != open}
+        return {f"{path}__icontains" if self.filter.type == "search" else path: self.value}
 
 
 def select(caller: Caller, filters: Sequence[Filter], values: Mapping[str, Any]) -> list[Selection]:
@@ -109,10 +106,15 @@ def select(caller: Caller, filters: Sequence[Filter], values: Mapping[str, Any])
     if unknown := values.keys() - {each.name for each in filters}:
         message = _("There is no filter named “%(name)s”.")
         raise Refusal("bad_request", message % {"name": min(unknown)[:100]})
-    return [
-        Selection(each, _clean(caller, each, values.get(each.name, each.default)))
-        for each in filters
-    ]
+    return [_selection(caller, each, values.get(each.name, each.default)) for each in filters]
+
+
+def _selection(caller: Caller, filter: Filter, given: Any) -> Selection:
+    value = _clean(caller, filter, given)
+    if value is None or filter.type != "date_range":
+        return Selection(filter, value)
+    period = given.as_json() if isinstance(given, DateRange) else {"name": given}
+    return Selection(filter, value, period)
 
 
 def _clean(caller: Caller, filter: Filter, value: Any) -> Any:

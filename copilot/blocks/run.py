@@ -14,7 +14,8 @@ from copilot.blocks.filters import Selection
 from copilot.blocks.fitting import alternatives, fitting_type
 from copilot.blocks.hints import hints_for
 from copilot.blocks.mapping import complete
-from copilot.blocks.origins import column_at, data_of, table_behind
+from copilot.blocks.origins import data_of
+from copilot.blocks.reach import Narrowed, narrow
 from copilot.blocks.shared import runner_of
 from copilot.blocks.spec import Source, Spec
 from mcp_tools import Caller
@@ -31,38 +32,42 @@ _SHOWS_RECORDS = ("table", "list", "detail", "timeline")
 
 @dataclass(frozen=True)
 class Reading:
-    """What a source gave, and which filters narrowed it."""
+    """What a source gave, and how it was run."""
 
     data: Data
-    filtered_by: Sequence[str] = ()
+    narrowed: Narrowed
+
+    @property
+    def args(self) -> dict[str, Any]:
+        """With their parameters bound, and a query's with its filters."""
+        return self.narrowed.args
 
 
 async def run_spec(
     caller: Caller, spec: Spec, selections: Sequence[Selection] = (), *, origin: str = ""
 ) -> Block:
     """Run the spec as this caller. Whatever goes wrong is a `Refusal` that they may read."""
-    result, unused = await _call(caller, spec.source, selections, {"origin": origin})
-    return await in_database(block_of, caller, spec, result, selections, unused)
+    result, narrowed = await _call(caller, spec.source, selections, {"origin": origin})
+    return await in_database(block_of, caller, spec, result, narrowed)
 
 
 async def read(
     caller: Caller, source: Source, selections: Sequence[Selection] = (), **options: Any
 ) -> Reading:
     """`options` are those of `call_tool`."""
-    result, unused = await _call(caller, source, selections, options)
-    return await in_database(_reading_of, caller, source, result, selections, unused)
+    result, narrowed = await _call(caller, source, selections, options)
+    return await in_database(_reading_of, caller, source, result, narrowed)
 
 
-def block_of(
-    caller: Caller,
-    spec: Spec,
-    result: Any,
-    selections: Sequence[Selection] = (),
-    unused: Sequence[Selection] = (),
-) -> Block:
+async def result_of(caller: Caller, source: Source, **options: Any) -> Any:
+    """The tool's own result."""
+    return (await _call(caller, source, (), options))[0]
+
+
+def block_of(caller: Caller, spec: Spec, result: Any, narrowed: Narrowed | None = None) -> Block:
     """A block for a result that is already at hand."""
     with caller.activated():
-        return _fill(caller, spec, _reading_of(caller, spec.source, result, selections, unused))
+        return _fill(caller, spec, _reading_of(caller, spec.source, result, narrowed))
 
 
 def fitting_block(caller: Caller, source: Source, result: Any, title: str = "") -> Block:
@@ -79,40 +84,29 @@ def new_id() -> str:
 
 async def _call(
     caller: Caller, source: Source, selections: Sequence[Selection], options: dict[str, Any]
-) -> tuple[Any, list[Selection]]:
-    """The tool's result, and the selections that it could not take."""
+) -> tuple[Any, Narrowed]:
     if source.sql:
         caller = await in_database(runner_of, caller, source.sql)
-        binding = Binding(caller, source, selections)
-        args, unused = binding.args, binding.unused
-    else:
-        args, unused = await in_database(_prepare, caller, source, selections, options)
-    outcome = await call_tool(caller, source.tool, args, **options)
+    binding = Binding(caller, source, selections)
+    narrowed = Narrowed(binding.args, dict.fromkeys(binding.used, ""))
+    # SQL only reads, so with no filter to place it needs no check here.
+    if binding.unused or not source.sql:
+        await in_database(_prepare, caller, source, binding.unused, narrowed, options)
+    outcome = await call_tool(
+        caller, source.tool, narrowed.args, conditions=narrowed.conditions, **options
+    )
     if not outcome.ok:
         code = outcome.result["error"]
         raise Refusal(code, outcome.result["message"], 403 if code == "not_permitted" else 400)
-    return outcome.result, unused
+    return outcome.result, narrowed
 
 
 def _reading_of(
-    caller: Caller,
-    source: Source,
-    result: Any,
-    selections: Sequence[Selection] = (),
-    unused: Sequence[Selection] = (),
+    caller: Caller, source: Source, result: Any, narrowed: Narrowed | None = None
 ) -> Reading:
-    """A selection that the source could not take narrows the rows that it gave."""
     with caller.activated():
         data = data_of(caller, source, result)
-    applied = [each for each in selections if each not in unused]
-    for selection in unused:
-        if column := data.named(selection.column):
-            applied.append(selection)
-            if selection.value is not None:
-                index = data.columns.index(column)
-                data.rows = [row for row in data.rows if selection.accepts(row[index])]
-                data.total = None
-    return Reading(data, [each.filter.name for each in applied])
+    return Reading(data, narrowed or Narrowed(source.args))
 
 
 def _fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
@@ -134,7 +128,7 @@ def _fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
         "notAdded": not_added,
         "hints": hints_for(caller, data, mapping, spec.style, spec.type in _SHOWS_RECORDS),
         "alternatives": alternatives(spec.type, mapping, data, is_stacked),
-        "filteredBy": list(reading.filtered_by),
+        **reading.narrowed.as_json(),
     }
     return {
         "id": new_id(),
@@ -162,23 +156,17 @@ def _check_source(caller: Caller, source: Source) -> None:
 
 
 def _prepare(
-    caller: Caller, source: Source, selections: Sequence[Selection], options: dict[str, Any]
-) -> tuple[dict[str, Any], list[Selection]]:
+    caller: Caller,
+    source: Source,
+    selections: Sequence[Selection],
+    narrowed: Narrowed,
+    options: dict[str, Any],
+) -> None:
     try:
         _check_source(caller, source)
     except Refusal as refusal:
         log.record(Call(caller, source.tool, source.args, **options), refusal)
         raise
-    with caller.activated():
-        binding = Binding(caller, source, selections)
-        args, unused = binding.args, list(binding.unused)
-        table = table_behind(caller, source) if unused and "id" not in args else None
-        # A `list` tool can filter before its limit applies, and by a field that it does not show.
-        for selection in binding.unused:
-            filters = args.get("filters") or {}
-            if table and isinstance(filters, dict) and column_at(caller, table, selection.column):
-                lookup = {} if selection.value is None else selection.lookup()
-                if not lookup.keys() & filters.keys():
-                    args = {**args, "filters": filters | lookup}
-                    unused.remove(selection)
-    return args, unused
+    if selections:
+        with caller.activated():
+            narrow(caller.access, source, selections, narrowed)

@@ -46,10 +46,11 @@ DESCRIPTIONS: dict[DataType, str] = {
 }
 
 DASHBOARD_DESCRIPTION = (
-    "Group this turn's blocks by id (default: all). A filter narrows the result column of its "
-    "name, or binds parameters that the blocks' SQL has as `(:NAME IS NULL OR x = :NAME)`: a "
-    "search is a LIKE pattern, a date_range gives :NAME_start and :NAME_after. A select's sql "
-    "lists its choices (value, label)."
+    "Group this turn's blocks by id (default: all). A filter names a `field`, such as "
+    "shop.customer.country, and narrows the blocks' rows before grouping. A date_range with no "
+    "field uses each model's time field. A filter also binds parameters that SQL has as "
+    "`(:NAME IS NULL OR x = :NAME)`: a search is for `ILIKE :NAME`, a date_range gives "
+    ":NAME_start and :NAME_after, and a select with no field needs sql for its (value, label)."
 )
 
 TEXT: Schema = {"type": "string"}
@@ -92,6 +93,7 @@ FILTER = object_of(
     name=TEXT,
     type=one_of("select", "search", "date_range"),
     label=TEXT,
+    field=TEXT,
     sql=TEXT,
     default=TEXT,
 )

@@ -32,7 +32,7 @@ def _sealed(data: Any) -> Any:
         name: value if name == "rows" else _sealed(value)
         for name, value in data.items()
         # A block's `ran` is the query as it ran, with its parameters and filters filled in.
-        if name != "ran"
+        if name not in ("ran", "conditions")
     }
 
 

@@ -35,7 +35,7 @@ FILLED_IN = frozenset(
     [
         *("id", "columns", "types", "rows", "truncated", "total", "hints", "alternatives"),
         *("reading", "metrics", "keys", "totals", "notes", "notAdded", "ran"),
-        "filteredBy",
+        *("filteredBy", "filteredOn", "conditions"),
     ]
 )
 
@@ -44,7 +44,7 @@ class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_none=True)
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)
 
 
 class Source(Shape):

@@ -123,7 +123,10 @@ class ShowDashboard(ChatTool):
         used = {name for run in runs for name in run["block"].get("filteredBy", ())}
         for each in filters:
             if each.name not in used:
-                message = _("No block has a parameter or a column for the filter “%(name)s”.")
+                message = _(
+                    "The filter “%(name)s” reaches no block. Name a field of a query's model, of "
+                    "one that it refers to, or of a table that the SQL inner-joins once."
+                )
                 raise ToolError(message % {"name": each.name}, "invalid_filter")
         return [run["block"] | {"id": old["id"]} for run, old in zip(runs, blocks, strict=True)]
 

@@ -10,8 +10,9 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from copilot.blocks.boards import MAX_BLOCKS, run_each
+from copilot.blocks.choices import search_choices
 from copilot.blocks.export import as_csv, read_all
-from copilot.blocks.filters import Filters, FilterValues, Selection, select
+from copilot.blocks.filters import Filter, Filters, FilterValues, Selection, Text, select
 from copilot.blocks.run import run_spec
 from copilot.blocks.sealing import with_sources_sealed
 from copilot.blocks.spec import Spec
@@ -48,6 +49,11 @@ class BlocksBody(FilteredBody):
     blocks: list[Spec] = Field(max_length=MAX_BLOCKS)
 
 
+class ChoicesBody(Body):
+    filter: Filter
+    search: Text = ""
+
+
 class RunView(SpecView):
     """Run a spec again."""
 
@@ -70,6 +76,18 @@ class RunAllView(SpecView):
         body = self.parse(BlocksBody)
         results = wait_for(run_each(self.caller, body.blocks, body.selections(self.caller)))
         return json_response({"results": results})
+
+
+class ChoicesView(BearerView):
+    """Search all of a list filter's choices by their labels."""
+
+    entrance = "block"
+    request_body = ChoicesBody
+
+    def post(self, request: Request) -> HttpResponse:
+        body = self.parse(ChoicesBody)
+        choices = wait_for(search_choices(self.caller, body.filter, body.search))
+        return json_response(choices.as_json())
 
 
 class ExportView(BearerView):

@@ -25,9 +25,14 @@ def lineage_of(statement: Statement, name: str) -> Lineage | None:
     return found[0] if len(found) == 1 else None
 
 
-def first_column(statement: Statement) -> str:
+def may_have_column(statement: Statement, name: str) -> bool:
     select = as_select(statement.tree)
-    return select.selects[0].output_name if select and select.selects else ""
+    return select is None or bool(_outputs(statement, select, name.lower()))
+
+
+def column_names(statement: Statement) -> list[str]:
+    select = as_select(statement.tree)
+    return [output.output_name for output in select.selects] if select else []
 
 
 def _outputs(statement: Statement, select: exp.Select, name: str) -> list[Lineage | None]:

@@ -42,6 +42,8 @@ import { useResults } from "./results.js";
 
 const Editor = lazy(async () => (await import("./editor.js")).Editor);
 
+const WidgetFields = lazy(async () => (await import("./edit-filters.js")).WidgetFields);
+
 /** @type {Record<string, (props: DialogProps) => any>} */
 const DIALOGS = {
   add: lazy(async () => (await import("./add-widget.js")).AddWidget),
@@ -66,6 +68,7 @@ export function Board(props) {
   const run = useResults(dashboard, useValues(dashboard));
   const [isEditing, setEditing] = useState(false);
   const [dialog, setDialog] = useState("");
+  const [picking, setPicking] = useState(/** @type {import("./types.js").Summary | null} */ (null));
   const action = useAction();
   const [canKeep, canShare] = [useFeature("own_dashboards"), useFeature("share_dashboards")];
   const { title, canEdit, isHome } = dashboard;
@@ -121,12 +124,13 @@ export function Board(props) {
     <${Filters} run=${run} />
     ${
       dashboard.layout.length
-        ? html`<${isEditing ? Editor : Grid} ...${props} run=${run} />`
+        ? html`<${isEditing ? Editor : Grid} ...${props} run=${run} onPickFields=${canEdit ? setPicking : undefined} />`
         : html`<${Empty} icon=${LayoutDashboard}>
             <p>${gettext("This dashboard has no widgets yet.")}</p>
             ${open && canEdit && !isEditing && opener("add", Plus, gettext("Add widget"), "primary")}
           <//>`
     }
+    ${picking && html`<${WidgetFields} ...${props} run=${run} widget=${picking} onClose=${() => setPicking(null)} />`}
     ${dialog && html`<${DIALOGS[dialog]} ...${props} run=${run} onClose=${() => setDialog("")} />`}`;
 }
 

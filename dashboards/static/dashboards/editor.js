@@ -10,6 +10,7 @@ import {
   ArrowLeft,
   ArrowRight,
   ArrowUp,
+  Funnel,
   GripVertical,
   Maximize2,
   Pencil,
@@ -22,7 +23,7 @@ import { TitleDialog } from "./naming.js";
 import { WIDGETS } from "./paths.js";
 
 /** @typedef {import("./types.js").Summary} Summary @typedef {import("./layout.js").Step} Step */
-/** @typedef {{step: (widget: Summary, step: Step) => void, rename: (widget: Summary) => void, remove: (widget: Summary) => void}} Edits */
+/** @typedef {{step: (widget: Summary, step: Step) => void, rename: (widget: Summary) => void, remove: (widget: Summary) => void, pickFields?: (widget: Summary) => void}} Edits */
 
 const Arranger = lazy(async () => (await import("./arranger.js")).Arranger);
 
@@ -38,8 +39,8 @@ const STEPS = [
   { key: "Shift+ArrowUp", step: { h: -1 }, icon: Maximize2, label: gettext("Shorter") },
 ];
 
-/** @param {import("./board.js").BoardProps & {run: import("./results.js").Results}} props */
-export function Editor({ dashboard, shelf, run, isNarrow }) {
+/** @param {import("./board.js").BoardProps & {run: import("./results.js").Results, onPickFields: Edits["pickFields"]}} props */
+export function Editor({ dashboard, shelf, run, isNarrow, onPickFields }) {
   const [renaming, setRenaming] = useState(/** @type {Summary | null} */ (null));
   const [news, setNews] = useState("");
   const { layout, widgets } = dashboard;
@@ -55,6 +56,7 @@ export function Editor({ dashboard, shelf, run, isNarrow }) {
       arrange(next);
     },
     rename: setRenaming,
+    pickFields: dashboard.filters.length ? onPickFields : undefined,
     remove: ({ id }) => arrange(settled(layout.filter(({ widgetId }) => widgetId !== id))),
   };
 
@@ -97,6 +99,11 @@ function Editable({ edits, ...props }) {
 
   const items = [
     { label: gettext("Rename"), icon: Pencil, onSelect: () => edits.rename(widget) },
+    edits.pickFields && {
+      label: gettext("Fields for the filters"),
+      icon: Funnel,
+      onSelect: () => edits.pickFields?.(widget),
+    },
     ...(isMovable ? STEPS : []).map((each) => ({
       ...each,
       onSelect: () => edits.step(widget, each.step),

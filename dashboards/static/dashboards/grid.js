@@ -1,6 +1,6 @@
 // A dashboard as it is viewed: its filters, and its widgets in a grid or in one column.
 
-import { FilterBar, Unfiltered } from "copilot/blocks/filter-bar.js";
+import { FilterBar, filterActions, reaching, Unfiltered } from "copilot/blocks/filter-bar.js";
 import { Block } from "copilot/blocks/index.js";
 import { api } from "copilot/lib/api.js";
 import { gettext } from "copilot/lib/i18n.js";
@@ -9,10 +9,11 @@ import { html } from "copilot/vendor/preact.js";
 import { inReadingOrder, settled } from "./layout.js";
 
 /** @typedef {import("./results.js").Results} Results @typedef {import("./types.js").Dashboard} Dashboard */
+/** @typedef {import("./types.js").Summary} Summary */
 
 /** @param {{run: Results}} props */
 export function Filters({ run }) {
-  return html`<${FilterBar} filters=${run.filters} values=${run.values} onChange=${run.setValues} />
+  return html`<${FilterBar} filters=${run.filters} values=${run.values} onChange=${run.setValues} findChoices=${run.findChoices} />
     <${Failure} error=${run.error} onRetry=${run.refresh} />`;
 }
 
@@ -28,16 +29,30 @@ export function Grid({ dashboard, isNarrow, Content = Widget, ...rest }) {
   return html`<div class=${isNarrow ? "board-column" : "board-grid"}>${cells}</div>`;
 }
 
-/** @param {{widget: import("./types.js").Summary, run: Results, fill: boolean}} props */
-export function Widget({ widget, run, fill }) {
+/**
+ * Only its owner is given `onPickFields`.
+ * @param {{widget: Summary, run: Results, fill: boolean, onPickFields?: (widget: Summary) => void}} props
+ */
+export function Widget({ widget, run, fill, onPickFields }) {
   const result = run.results[widget.id];
   const isPending = !result || result.isStale;
   // After a failure the old figures would stand under filters that they do not obey.
   const isLost = isPending && run.error;
   if (result?.block && !isLost) {
-    const under = { block: result.block, filters: run.filters, values: result.values };
+    const { block, values } = result;
+    const filters = run.filters.map(({ widgetFields, ...filter }) => ({
+      ...filter,
+      field: widgetFields?.[widget.id] ?? filter.field,
+    }));
+    const onPick = filterActions(block, filters, (change) =>
+      run.setValues({ ...run.values, ...change }),
+    );
     return html`<div class="board-widget" aria-busy=${Boolean(isPending)}>
-      <${Block} api=${api} fill=${fill} ...${under}><${Unfiltered} ...${under} /><//>
+      <${Block} api=${api} fill=${fill} block=${block} filters=${reaching(block, filters)} values=${values} onPick=${onPick}>
+        <${Unfiltered} block=${block} filters=${filters} values=${values}>
+          ${onPickFields && html`<button type="button" class="no-print" onClick=${() => onPickFields(widget)}>${gettext("Choose a field…")}</button>`}
+        <//>
+      <//>
     </div>`;
   }
   const message = isLost ? gettext("This could not be loaded.") : !isPending && result.message;

@@ -49,9 +49,15 @@ export function useResults(dashboard, [values, setValues]) {
 
   return {
     ...run,
-    filters: dashboard.filters.map((filter) => ({ ...run.offered[filter.name], ...filter })),
+    filters: dashboard.filters.map((filter) => {
+      const { choices, truncated, error } = run.offered[filter.name] ?? {};
+      return { ...filter, choices, truncated, error };
+    }),
     values,
     setValues,
+    /** @type {import("copilot/blocks/filter-bar.js").FindChoices} */
+    findChoices: ({ name }, search) =>
+      api.get(`${pathOf(dashboard)}/choices`, { filter: name, search }),
     refresh: () => setAttempt((count) => count + 1),
   };
 }

@@ -7,7 +7,7 @@ import { gettext } from "copilot/lib/i18n.js";
 import { lazy } from "copilot/lib/lazy.js";
 import { Failure } from "copilot/ui/status.js";
 import { html, useState } from "copilot/vendor/preact.js";
-import { FilterBar, Unfiltered } from "./filter-bar.js";
+import { FilterBar, filterActions, reaching, Unfiltered } from "./filter-bar.js";
 import { Block } from "./index.js";
 import { runRequest, specOf } from "./requests.js";
 
@@ -27,13 +27,18 @@ export function Dashboard({ block: { title, blocks, filters }, api }) {
     return { values, results: (await api.post("embed/v1/blocks/run-all", body)).results };
   }, [values]);
 
+  /** @type {import("./filter-bar.js").FindChoices} */
+  const findChoices = (filter, search) =>
+    api.post("embed/v1/blocks/choices", { filter: runRequest([filter]).filters[0], search });
+
   /** @param {DataBlock} first @param {number} at */
   function cell(first, at) {
     const { block, message } = data?.results?.[at] ?? { block: first };
     return html`<div key=${first.id} class=${FULL_WIDTH.includes(first.type) ? "wide" : null}>
       ${
         block
-          ? html`<${Block} block=${block} api=${api} filters=${filters} values=${data?.values}>
+          ? html`<${Block} block=${block} api=${api} filters=${reaching(block, filters)} values=${data?.values}
+              onPick=${filterActions(block, filters, (change) => setValues({ ...values, ...change }))}>
               <${Unfiltered} block=${block} filters=${filters} values=${data?.values ?? {}} />
             <//>`
           : html`<figure class="block card">
@@ -47,7 +52,7 @@ export function Dashboard({ block: { title, blocks, filters }, api }) {
   // After a failure the old figures would stand under filters that they do not obey.
   return html`<section class="block-dashboard" aria-label=${title || gettext("Dashboard")}>
     ${title && html`<h3 dir="auto">${title}</h3>`}
-    <${FilterBar} filters=${filters} values=${values} onChange=${setValues} />
+    <${FilterBar} filters=${filters} values=${values} onChange=${setValues} findChoices=${findChoices} />
     <${Failure} error=${error} onRetry=${reload} />
     ${!error && html`<div class="block-grid" aria-busy=${Boolean(data && data.values !== values)}>${blocks.map(cell)}</div>`}
     ${canKeep && config.blockActions && html`<${Save} title=${title} blocks=${blocks} filters=${filters} />`}

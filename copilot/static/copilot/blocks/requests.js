@@ -7,5 +7,9 @@ export function specOf({ type, title, source, map, style }) {
 
 /** @param {import("./types.js").Filter[]} [filters] @param {Record<string, any>} [values] */
 export function runRequest(filters = [], values = {}) {
-  return { filters: filters.map(({ choices, truncated, error, ...filter }) => filter), values };
+  const names = filters.map(({ name }) => name);
+  return {
+    filters: filters.map(({ choices, truncated, error, ...filter }) => filter),
+    values: Object.fromEntries(Object.entries(values).filter(([name]) => names.includes(name))),
+  };
 }

@@ -46,6 +46,8 @@
  * @property {Record<string, Hint>} [hints]
  * @property {{type: string, map: Mapping}[]} [alternatives]
  * @property {string[]} [filteredBy]
+ * @property {Record<string, string>} [filteredOn] by a filter's name, the field that it narrows
+ * @property {{table: string, filters: Record<string, any>}[]} [conditions] that filters put on SQL or a list
  * @property {string} [text] a callout's
  * @property {string} [tone] a callout's
  *
@@ -53,6 +55,8 @@
  * @property {string} name
  * @property {"select" | "search" | "date_range"} type
  * @property {string} [label]
+ * @property {string} [field]
+ * @property {Record<string, string>} [widgetFields] by a widget's id, in place of `field`
  * @property {string} [column]
  * @property {any} [default]
  * @property {{value: any, label: string}[]} [choices]

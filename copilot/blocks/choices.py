@@ -1,0 +1,97 @@
+"""What a list filter offers. It is read as the viewer, so each gets their own."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from copilot.blocks import conf
+from copilot.blocks.data import Data
+from copilot.blocks.fields import FieldPath
+from copilot.blocks.filters import Filter
+from copilot.blocks.reach import listed_field
+from copilot.blocks.run import read, result_of
+from copilot.blocks.spec import Source
+from mcp_tools import Caller
+from mcp_tools.conf import MAX_ROWS
+from mcp_tools.metrics import catalog
+from mcp_tools.runtime import in_database
+
+Labels = dict[Any, str]  # by value
+
+
+@dataclass
+class Choices:
+    labels: Labels
+    truncated: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        choices = [{"value": value, "label": label} for value, label in self.labels.items()]
+        return {"choices": choices, "truncated": self.truncated}
+
+
+async def first_choices(caller: Caller, filter: Filter, chosen: Any, origin: str) -> Choices:
+    """As many as one result holds, and the chosen one, whose label the filter must show."""
+    choices = await _read(caller, filter, origin=origin)
+    if choices.truncated and filter.source is None and chosen not in (None, *choices.labels):
+        choices.labels |= (await _read(caller, filter, only=chosen, origin=origin)).labels
+    return choices
+
+
+async def search_choices(caller: Caller, filter: Filter, text: str, origin: str = "") -> Choices:
+    """A label may be a translation or a model's text, so it is matched here and not in SQL."""
+    limits = {"max_rows": conf.EXPORT_MAX_ROWS.get(), "max_bytes": conf.EXPORT_MAX_BYTES.get()}
+    every = await _read(caller, filter, origin=origin, wants_every_row=True, **limits)
+    words, limit = _folded(text).split(), MAX_ROWS.get()
+    folded = {value: _folded(label) for value, label in every.labels.items()}
+    found = [value for value, label in folded.items() if all(word in label for word in words)]
+    labels = {value: every.labels[value] for value in found[:limit]}
+    return Choices(labels, every.truncated or len(found) > limit)
+
+
+async def _read(caller: Caller, filter: Filter, only: Any = None, **options: Any) -> Choices:
+    field = await in_database(listed_field, caller.access, filter)
+    if field is None:
+        assert filter.source
+        data = (await read(caller, filter.source, **options)).data
+        with translation.override(caller.language):
+            return Choices(_labels_in(data), data.truncated)
+    with translation.override(caller.language):
+        if declared := _declared(field):
+            return Choices(declared)
+    query: dict[str, Any] = {"model": catalog.name_of(field.table), "measures": ["count"]}
+    query |= {"by": [field.path], "order_by": [field.path]}
+    if only is not None:
+        query["filters"] = {field.path: only}
+    result = await result_of(caller, Source.of_query(query), **options)
+    groups = zip(result["keys"], result["rows"], strict=True)
+    labels = {key: str(row[0] or key) for [key], row in groups if _can_be_chosen(key)}
+    return Choices(labels, result["truncated"])
+
+
+def _declared(field: FieldPath) -> Labels:
+    if not field.column.choices and field.column.type == "boolean":
+        return {True: _("Yes"), False: _("No")}
+    return {value: str(label) for value, label in field.column.choices if _can_be_chosen(value)}
+
+
+def _labels_in(data: Data) -> Labels:
+    column = data.origins.get(data.columns[0]) if data.columns else None
+    known = dict(column.choices) if column else {}
+    return {
+        row[0]: str(row[1] if row[1:] and row[1] else known.get(row[0], row[0]))
+        for row in data.rows
+        if row and _can_be_chosen(row[0])
+    }
+
+
+def _can_be_chosen(value: Any) -> bool:
+    return isinstance(value, str | int | float) and value != ""
+
+
+def _folded(text: str) -> str:
+    """Without case and accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
