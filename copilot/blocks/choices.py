@@ -17,6 +17,7 @@ from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.conf import MAX_ROWS
 from mcp_tools.metrics import catalog
+from mcp_tools.metrics.groups import naming_columns
 from mcp_tools.runtime import in_database
 
 Labels = dict[Any, str]  # by value
@@ -61,13 +62,20 @@ async def _read(caller: Caller, filter: Filter, only: Any = None, **options: Any
     with translation.override(caller.language):
         if declared := _declared(field):
             return Choices(declared)
+    # A relation comes with its label. A model's own key needs the columns that name its rows.
+    is_own_key = field.column.field.primary_key and field.table is field.end
+    naming = [each.name for each in naming_columns(field.end)] if is_own_key else []
+    by = list(dict.fromkeys([field.path, *naming]))
     query: dict[str, Any] = {"model": catalog.name_of(field.table), "measures": ["count"]}
-    query |= {"by": [field.path], "order_by": [field.path]}
+    query |= {"by": by, "order_by": by[1:] or by}
     if only is not None:
         query["filters"] = {field.path: only}
     result = await result_of(caller, Source.of_query(query), **options)
-    groups = zip(result["keys"], result["rows"], strict=True)
-    labels = {key: str(row[0] or key) for [key], row in groups if _can_be_chosen(key)}
+    labels = {
+        key: " ".join(name for name in row[1 : len(by)] if name) or str(row[0] or key)
+        for [key, *_names], row in zip(result["keys"], result["rows"], strict=True)
+        if _can_be_chosen(key)
+    }
     return Choices(labels, result["truncated"])
 
 

@@ -70,7 +70,11 @@ def field_at(access: Access, table: Table, path: str) -> FieldPath:
         message = _("“%(name)s” has many values for each row. Name one of its fields.")
         raise ToolError(message % {"name": path[:200]}, "invalid_filter")
     names = [*(name for name, _relation in resolved.hops), resolved.column.name]
-    end = resolved.hops[-1][1].target if resolved.hops else table
+    *before, end = [table, *(relation.target for _name, relation in resolved.hops)]
+    key = before[-1].columns.get(names[-2]) if before else None
+    if key and getattr(key.field, "target_field", None) is resolved.column.field:
+        # `customer__id` is `customer`, which has labels and needs no join.
+        return FieldPath(table, "__".join(names[:-1]), key, before[-1])
     return FieldPath(table, "__".join(names), resolved.column, end)
 
 

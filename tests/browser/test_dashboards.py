@@ -18,6 +18,11 @@ def count(**scope):
     return [counts[status] for status in sorted(counts)]
 print(json.dumps([count(), count(customer__rep__user__username="bruno")]))
 """
+LAST_CUSTOMER = """
+import json
+last = Customer.objects.filter(rep__user__username="bruno", invoices__isnull=False).latest("name")
+print(json.dumps([last.name, last.invoices.count()]))
+"""
 _DRAWN = """async () => {
     const { Chart } = await import("copilot/vendor/chart.js");
     return Chart.getChart(document.querySelector("canvas")).data.datasets[0].data;
@@ -223,17 +228,43 @@ def test_the_open_dashboard_and_its_filters_survive_a_reload_of_the_hosts_page(v
     expect(view.frame.locator("figure", has_text="Top customers")).to_contain_text("No data")
 
 
-def test_an_owner_adds_a_filter_duplicates_renames_and_deletes(visitor, board):
-    view = Dashboards(visitor, "bruno", board["title"])
-    expect(view.frame.locator("tbody tr")).to_have_count(6)
+def test_an_owner_adds_a_filter_picks_its_field_for_a_widget_and_searches_it(visitor, call, site):
+    name, count = json.loads(site.python(LAST_CUSTOMER))
+    specs = [
+        {"title": "Asked", "query": {"model": "demo.invoice", "measures": ["count"]}},
+        {"title": "Written", "sql": "SELECT COUNT(*) AS n FROM demo_invoice"},
+    ]
+    layout = [{"widgetId": call("POST", "widgets", {"type": "table", **s})["id"]} for s in specs]
+    call("POST", "dashboards", {"title": "Counts", "layout": [c | {"h": 3} for c in layout]})
+    view = Dashboards(visitor, "bruno", "Counts")
     view.button("Edit").click()
     view.button("Filters").click()
-    view.field("Add a filter").select_option(label="Area (list)")
+    view.field("Add a filter").select_option("select:demo.customer.id")
     view.audit("dashboard-filters")
     submit(view, "Save")
-    view.field("Area").select_option("South")
-    expect(view.frame.locator("tbody tr")).to_have_text(["South20"] * 3)
+    view.button("Done").click()
 
+    view.button("Search the choices of Customer").click()
+    view.field("Search").fill(name.upper())
+    expect(view.frame.locator(".filter-choices button")).to_have_count(1)
+    view.audit("dashboard-choices")
+    view.button(name).click()
+    asked, written = (view.frame.locator("figure", has_text=spec["title"]) for spec in specs)
+    expect(asked.locator("tbody td")).to_have_text(str(count))
+    expect(written).to_contain_text("Not filtered by: Customer")
+    view.audit("dashboard-unfiltered")
+
+    view.button("Choose a field…").click()
+    dialog = view.frame.get_by_role("dialog")
+    dialog.get_by_label("Customer").select_option("demo.invoice.customer")
+    view.audit("dashboard-widget-fields")
+    submit(view, "Save")
+    expect(written.locator("tbody td")).to_have_text(str(count))
+    expect(written).not_to_contain_text("Not filtered")
+
+
+def test_an_owner_duplicates_renames_and_deletes(visitor, board):
+    view = Dashboards(visitor, "bruno", board["title"])
     choose(view, "Dashboard options", "Duplicate")
     expect(view.heading).to_have_text(f"Copy of {board['title']}")
     choose(view, "Dashboard options", "Rename")
@@ -283,7 +314,8 @@ def test_the_chat_keeps_a_favourite_and_a_whole_dashboard_and_runs_them_again(ch
     submit(chat, "Save")
     submit(chat, "Done")
     grouping = {"title": "Regions", "filters": [{"name": "area", "type": "search"}]}
-    model.queue([show("table", "Areas", AREAS), Call("show_dashboard", grouping)], "There.")
+    searched = f"SELECT * FROM ({AREAS}) AS a WHERE :area IS NULL OR area ILIKE :area"
+    model.queue([show("table", "Areas", searched), Call("show_dashboard", grouping)], "There.")
     chat.ask("As a dashboard")
     chat.button("Save as a dashboard").click()
     submit(chat, "Save")

@@ -15,6 +15,10 @@ BY_MONTH = """SELECT to_char(due_on, 'YYYY-MM') AS month, SUM(total) FROM shop_i
     GROUP BY 1 ORDER BY 1"""
 
 
+def asking(query):
+    return {"source": {"tool": "query_metrics", "args": query}}
+
+
 def listing(model, **args):
     return {"source": {"tool": f"shop.list_{model}", "args": args}}
 
@@ -47,14 +51,14 @@ def test_a_period_cuts_into_a_month(filtered, shop):
 
     assert numbers(filtered(DUE, week, sql=BY_MONTH)) == [5]
     assert numbers(filtered(by_column, week, sql=BY_MONTH)) == [5]
-    assert numbers(filtered(DUE, week, query={**TOTAL, "by": ["due_on:month"]})) == [5]
+    assert numbers(filtered(DUE, week, **asking({**TOTAL, "by": ["due_on:month"]}))) == [5]
 
 
 def test_a_filter_acts_before_the_limit(filtered):
     top = {"by": ["number"], "order_by": ["-total__sum"], "limit": 1}
     sources = [
         {"sql": "SELECT number, status, total FROM shop_invoice ORDER BY total DESC LIMIT 1"},
-        {"query": TOTAL | top},
+        asking(TOTAL | top),
         listing("invoice", fields=["total"], order_by=["-total"], limit=1),
     ]
     for source in sources:
@@ -75,7 +79,7 @@ def test_shares_and_running_totals_are_of_the_filtered_rows(filtered):
 
     assert numbers(filtered(DUE, later, sql=running)) == [50.5, 60.5]
     by_number = {**TOTAL, "measures": [share], "by": ["number"]}
-    assert numbers(filtered(DUE, later, query=by_number)) == [0.5, 0.5]
+    assert numbers(filtered(DUE, later, **asking(by_number))) == [0.5, 0.5]
 
 
 def test_another_models_field_of_the_same_name_is_left_alone(filtered):
@@ -107,16 +111,19 @@ def test_a_search_by_a_column_that_two_models_have_narrows_neither(api, ana, sho
 def test_a_filter_follows_relations_to_one_row_and_never_to_many(filtered):
     units = {"model": "shop.invoiceline", "measures": ["quantity__sum"]}
 
-    assert numbers(filtered(COUNTRY, "Brazil", query=units)) == [26]
-    assert numbers(filtered(COUNTRY, "Canada", query=units)) == [0]
+    assert numbers(filtered(COUNTRY, "Brazil", **asking(units))) == [26]
+    assert numbers(filtered(COUNTRY, "Canada", **asking(units))) == [0]
     assert filtered(COUNTRY, "Canada", **listing("invoice", fields=["number"])) == ["B-1"]
-    assert filtered(STATUS, "paid", query={"model": "shop.customer", "measures": ["count"]}) is None
+    assert (
+        filtered(STATUS, "paid", **asking({"model": "shop.customer", "measures": ["count"]}))
+        is None
+    )
 
 
 def test_a_filter_adds_to_the_sources_own_on_the_same_field(filtered):
     paid = {"filters": {"status": "paid"}}
 
-    assert numbers(filtered(STATUS, "sent", query=TOTAL | paid)) == [0]
+    assert numbers(filtered(STATUS, "sent", **asking(TOTAL | paid))) == [0]
     assert filtered(STATUS, "sent", **listing("invoice", **paid)) == []
 
 
@@ -126,7 +133,7 @@ def test_a_period_with_no_field_replaces_the_querys_own_and_moves_its_comparison
     february = {"start": "2026-02-01", "end": "2026-02-28"}
     query = {**TOTAL, "period": own, "compare": "previous_period"}
 
-    [row] = run(filters=[period], values={"p": february}, query=query)["rows"]
+    [row] = run(filters=[period], values={"p": february}, **asking(query))["rows"]
 
     assert numbers(row) == [50.5, 100]
 
