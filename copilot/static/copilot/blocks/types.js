@@ -47,7 +47,6 @@
  * @property {{type: string, map: Mapping}[]} [alternatives]
  * @property {string[]} [filteredBy]
  * @property {Record<string, string>} [filteredOn] by a filter's name, the field that it narrows
- * @property {{table: string, filters: Record<string, any>}[]} [conditions] that filters put on SQL or a list
  * @property {string} [text] a callout's
  * @property {string} [tone] a callout's
  *
