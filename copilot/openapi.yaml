@@ -1118,6 +1118,39 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+  /embed/v1/blocks/choices:
+    post:
+      operationId: findChoices
+      summary: Search a list filter's choices
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ChoicesBody'
+            example:
+              filter:
+                name: n
+                type: select
+                sql: SELECT 42
+              search: '4'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Choices'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
   /embed/v1/blocks/export:
     post:
       operationId: exportBlock
@@ -1620,6 +1653,48 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards/{id}/choices:
+    get:
+      operationId: findDashboardChoices
+      summary: Search a list filter's choices
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - name: filter
+        in: query
+        required: true
+        schema:
+          description: The filter's name
+          maxLength: 500
+          type: string
+      - name: search
+        in: query
+        required: false
+        schema:
+          maxLength: 500
+          type: string
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Choices'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
   /embed/v1/dashboards/{id}/duplicate:
     post:
       operationId: duplicateDashboard
@@ -1651,6 +1726,43 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Dashboard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/dashboards/{id}/fields:
+    get:
+      operationId: listFilterFields
+      summary: The fields that filters can name
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - name: widget
+        in: query
+        required: false
+        schema:
+          exclusiveMaximum: 9223372036854775808
+          minimum: 0
+          type: integer
+          description: Give every path from this one widget's models
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FilterFields'
         '404':
           $ref: '#/components/responses/NotFound'
         default:
@@ -2910,6 +3022,28 @@ components:
       required:
       - provider
       type: object
+    Choices:
+      properties:
+        choices:
+          items:
+            $ref: '#/components/schemas/Option'
+          type: array
+        truncated:
+          type: boolean
+      required:
+      - choices
+      - truncated
+      type: object
+    ChoicesBody:
+      properties:
+        filter:
+          $ref: '#/components/schemas/Filter'
+        search:
+          maxLength: 500
+          type: string
+      required:
+      - filter
+      type: object
     Confirm:
       properties:
         id:
@@ -3087,6 +3221,8 @@ components:
       properties:
         id:
           type: integer
+        version:
+          type: integer
         title:
           type: string
         layout:
@@ -3113,6 +3249,7 @@ components:
           - type: 'null'
       required:
       - id
+      - version
       - title
       - layout
       - widgets
@@ -3275,6 +3412,13 @@ components:
         filteredBy:
           items:
             type: string
+          type: array
+        filteredOn:
+          additionalProperties:
+            type: string
+          type: object
+        conditions:
+          items: {}
           type: array
       required:
       - id
@@ -3534,10 +3678,25 @@ components:
         label:
           maxLength: 200
           type: string
+        field:
+          anyOf:
+          - maxLength: 300
+            pattern: ^[^.]+(\.[^.]+){2,}$
+            type: string
+          - type: 'null'
         column:
           anyOf:
           - maxLength: 500
             type: string
+          - type: 'null'
+        widgetFields:
+          anyOf:
+          - additionalProperties:
+              maxLength: 300
+              pattern: ^[^.]+(\.[^.]+){2,}$
+              type: string
+            maxProperties: 100
+            type: object
           - type: 'null'
         source:
           anyOf:
@@ -3577,6 +3736,39 @@ components:
       - type
       - data
       - seq
+      type: object
+    FilterField:
+      properties:
+        field:
+          type: string
+        target:
+          type: string
+        group:
+          type: string
+        label:
+          type: string
+        kind:
+          type: string
+        types:
+          items:
+            type: string
+          type: array
+      required:
+      - field
+      - target
+      - group
+      - label
+      - kind
+      - types
+      type: object
+    FilterFields:
+      properties:
+        fields:
+          items:
+            $ref: '#/components/schemas/FilterField'
+          type: array
+      required:
+      - fields
       type: object
     FoundTargets:
       properties:

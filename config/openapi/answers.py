@@ -11,6 +11,7 @@ from config.openapi.events import (
     Event,
     Moment,
     OfferedFilter,
+    Option,
     RenderedWidget,
 )
 from copilot.blocks.filters import Filter
@@ -155,6 +156,7 @@ class Placement(Body):
 
 class Dashboard(Body):
     id: int
+    version: int
     title: str
     layout: list[Placement]
     widgets: list[Widget]
@@ -167,6 +169,24 @@ class Dashboard(Body):
 
 class Dashboards(Body):
     dashboards: list[Dashboard]
+
+
+class Choices(Body):
+    choices: list[Option]
+    truncated: bool
+
+
+class FilterField(Body):
+    field: str
+    target: str
+    group: str
+    label: str
+    kind: str
+    types: list[str]
+
+
+class FilterFields(Body):
+    fields: list[FilterField]
 
 
 class Rendering(Body):

@@ -94,6 +94,12 @@ TOOLS = {
     "POST run-blocks": Op(
         "runBlocks", "Run several specs", answers.BlockResults, example={"blocks": [SPEC]}
     ),
+    "POST filter-choices": Op(
+        "findChoices",
+        "Search a list filter's choices",
+        answers.Choices,
+        example={"filter": {"name": "n", "type": "select", "sql": "SELECT 42"}, "search": "4"},
+    ),
     "POST export-block": Op("exportBlock", "Export a spec", "text/csv", example={"block": SPEC}),
 }
 
@@ -120,6 +126,12 @@ DASHBOARDS = {
     "DELETE dashboard": Op("deleteDashboard", "Delete a dashboard", status=204),
     "GET dashboard-render": Op(
         "renderDashboard", "Run its widgets", answers.Rendering, events.RenderEvent
+    ),
+    "GET dashboard-choices": Op(
+        "findDashboardChoices", "Search a list filter's choices", answers.Choices
+    ),
+    "GET dashboard-fields": Op(
+        "listFilterFields", "The fields that filters can name", answers.FilterFields
     ),
     "POST dashboard-widgets": Op("pin", "Add a spec to it", answers.Widget, example=SPEC),
     "POST dashboard-duplicate": Op("duplicateDashboard", "Copy it", answers.Dashboard),
