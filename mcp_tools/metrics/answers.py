@@ -1,5 +1,6 @@
 """A question's answer, as the tool gives it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -9,6 +10,8 @@ from mcp_tools.metrics.arguments import OTHER
 from mcp_tools.metrics.names import name_of
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
 from mcp_tools.metrics.results import Result, keys_of
+from mcp_tools.reads.compared import compared_in
+from mcp_tools.stored_values import near_miss_notes
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
 
@@ -28,6 +31,7 @@ def answer(call: Call, plan: Plan) -> dict[str, Any]:
     formats = {each.name: reading.group_format(each) for each in plan.dimensions}
     formats |= {output.name: _format(result, output) for output in plan.outputs}
     totals = zip(plan.outputs, result.measured(result.totals), strict=True)
+    notes = near_miss_notes(_compared(plan))
     return {
         "columns": plan.columns,
         "types": [kind.type for kind in result.selection.kinds],
@@ -39,7 +43,15 @@ def answer(call: Call, plan: Plan) -> dict[str, Any]:
         "keys": keys,
         "formats": formats,
         **about(plan),
+        **({"notes": notes} if notes else {}),
     }
+
+
+def _compared(plan: Plan) -> Iterator[tuple[Any, ...]]:
+    """The texts in the asker's own filters. A dashboard's come from its list of choices."""
+    own = [output.measure.filters for output in plan.outputs]
+    for filters in (plan.question.filters, *own):
+        yield from compared_in(plan.joins.access, plan.joins.root.table, filters or {})
 
 
 def about(plan: Plan) -> dict[str, Any]:

@@ -56,11 +56,11 @@ def time_field(access: Access, table: Table) -> str | None:
     latest_by = table.model._meta.get_latest_by or ""
     latest_by = latest_by if isinstance(latest_by, str) else latest_by[0]
     named = table.manifest.time_field if table.manifest else ""
-    if not named and _is_date(access, table, str(latest_by).removeprefix("-")):
+    if not named and is_date(access, table, str(latest_by).removeprefix("-")):
         named = str(latest_by).removeprefix("-")
     if named:
         # If the caller cannot read it, another date would give the same words another meaning.
-        return named if _is_date(access, table, named) else None
+        return named if is_date(access, table, named) else None
     dates = date_fields(table)
     return dates[0] if len(dates) == 1 else None
 
@@ -140,7 +140,7 @@ def _readable(access: Access, tool: Any) -> Table | None:
     return table if is_supported(table.database) else None
 
 
-def _is_date(access: Access, table: Table, name: str) -> bool:
+def is_date(access: Access, table: Table, name: str) -> bool:
     try:
         path = resolve(access, table, name)
     except ToolError:

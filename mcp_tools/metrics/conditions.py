@@ -1,6 +1,7 @@
 """Filters, as conditions on the rows of the join."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.db.models import Q, TextField
@@ -9,11 +10,14 @@ from django.utils.translation import gettext as _
 from mcp_tools.metrics import errors, wording
 from mcp_tools.metrics.fragments import Sql, compiled, resolved, sql
 from mcp_tools.metrics.joins import Joins, Node
+from mcp_tools.metrics.names import record_labels
 from mcp_tools.metrics.terms import Term
 from mcp_tools.policy.columns import Column
 from mcp_tools.reads.filters import compare
 from mcp_tools.reads.paths import Path, unknown_lookup
 from mcp_tools.reads.values import parse_as, parse_for
+
+_EQUALITIES = ((), ("exact",), ("ne",), ("in",))
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class Condition:
     # It fails where its node has no row, so that the node can be inner-joined.
     is_strict: bool = False
     label: str = ""
+    # The same with records' names for their keys, which takes a query.
+    label_with_names: Callable[[], str] | None = field(default=None, compare=False)
+
+    def describe(self) -> str:
+        return self.label_with_names() if self.label_with_names else self.label
 
 
 def conditions_for(joins: Joins, start: Node, filters: dict[str, Any] | None) -> list[Condition]:
@@ -71,7 +80,16 @@ def _condition(joins: Joins, start: Node, name: str, value: Any) -> Condition:
         return Condition(text, frozenset([node]), not is_null, label)
     label = wording.comparison(subject, path.rest, _shown(path, column, value))
     is_strict = lookup not in ("ne", "isnull") and value is not None
-    return Condition(text, frozenset([node]), is_strict, label)
+    target = joins.target(node, path) if path.rest in _EQUALITIES else None
+    if target is None or not (column.field.is_relation or column in target.table.key):
+        return Condition(text, frozenset([node]), is_strict, label)
+
+    def with_names() -> str:
+        keys = [parse_for(column, item) for item in _values(value)]
+        attname = target.remote if path.column else column.field.attname
+        return wording.comparison(subject, path.rest, record_labels(target.table, attname, keys))
+
+    return Condition(text, frozenset([node]), is_strict, label, with_names)
 
 
 def _values(value: Any) -> list[Any]:
@@ -79,7 +97,7 @@ def _values(value: Any) -> list[Any]:
 
 
 def _names_a_choice(path: Path, column: Column) -> bool:
-    return bool(column.choices) and path.rest in ((), ("exact",), ("ne",), ("in",))
+    return bool(column.choices) and path.rest in _EQUALITIES
 
 
 def _check_choices(path: Path, column: Column, value: Any) -> None:

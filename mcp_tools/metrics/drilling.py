@@ -10,9 +10,10 @@ from mcp_tools.metrics.answers import about
 from mcp_tools.metrics.arguments import Drill
 from mcp_tools.metrics.conditions import Condition
 from mcp_tools.metrics.fetching import Fetcher
-from mcp_tools.metrics.groups import Dimension, Times, naming_columns, records_of
+from mcp_tools.metrics.groups import Dimension, Times, records_of
 from mcp_tools.metrics.joins import Node, label_of
 from mcp_tools.metrics.kinds import WIDE, Kind
+from mcp_tools.metrics.names import naming_columns
 from mcp_tools.metrics.plan import Output, Plan
 from mcp_tools.metrics.results import Result, holding, keys_of
 from mcp_tools.metrics.statement import Top
@@ -66,7 +67,9 @@ def rows_behind(call: Call, plan: Plan, drill: Drill) -> dict[str, Any]:
     if currencies and format["kind"] == "money":
         format["currency"] = min(currencies)
     adds_up = figure.is_linear and len(fetcher.mergeable) == len(totals)
-    subject = wording.where(figure.phrase, [*labels, *(each.label for each in plan.conditions)])
+    subject = wording.where(
+        figure.phrase, [*labels, *(each.describe() for each in plan.conditions)]
+    )
     return {
         "columns": columns,
         "types": [each.kind.type for each in shown] + [output.kind.type],

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
-from django.utils.text import Truncator, capfirst
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from mcp_tools.metrics import errors, wording
@@ -19,15 +19,14 @@ from mcp_tools.metrics.conditions import Condition, matches
 from mcp_tools.metrics.fragments import Sql, sql
 from mcp_tools.metrics.joins import Joins, Node
 from mcp_tools.metrics.kinds import Kind, fetched, kind_of_field
-from mcp_tools.metrics.names import name_of
+from mcp_tools.metrics.names import name_of, naming_columns, record_label, record_labels
 from mcp_tools.metrics.terms import Term, column_term
 from mcp_tools.metrics.timeline import Buckets, Window
 from mcp_tools.periods import MONTHS_IN, Calendar
 from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import unknown_lookup
 from mcp_tools.reads.values import parse_as
-from mcp_tools.writes.labels import MAX_LABEL_CHARS, NAMING_FIELDS
+from mcp_tools.writes.labels import MAX_LABEL_CHARS
 
 
 class Member(NamedTuple):
@@ -101,6 +100,8 @@ class Dimension:
 class Records(Dimension):
     """Related rows, each by its key and with its label."""
 
+    key: Column
+
     @property
     def kind(self) -> Kind:
         return Kind("text")
@@ -115,13 +116,13 @@ class Records(Dimension):
 
     def read(self, values: Sequence[Any]) -> Member:
         key = self._read(self.term.kind, values[0])
+        return Member(key, None if key is None else record_label(key, values[1:]))
+
+    def describe(self, key: Any) -> str:
         if key is None:
-            return Member(None, None)
-        *person, last = [str(text or "") for text in values[1:]] or [""]
-        label = " ".join((" ".join(person).strip() or last).split())
-        if len(label) > MAX_LABEL_CHARS:
-            label = Truncator(label).chars(MAX_LABEL_CHARS)
-        return Member(key, label or f"#{key}")
+            return wording.presence(self.label, False)
+        labels = record_labels(self.node.table, self.key.field.attname, [key])
+        return wording.comparison(self.label, (), labels)
 
     def format(self) -> dict[str, Any]:
         model = name_of(self.node.table)
@@ -129,7 +130,7 @@ class Records(Dimension):
         if self.node.parent and self.node.is_shared and not self.node.parent.is_link:
             key = self.node.parent.field(self.node.local).name
             return found | {"field": f"{name_of(self.node.parent.table)}.{key}"}
-        return found | {"field": f"{model}.{self.term.field.name}"}
+        return found | {"field": f"{model}.{self.key.name}"}
 
     def _cut(self, text: Sql) -> Sql:
         is_long = any(isinstance(column.field, models.TextField) for column in self._naming)
@@ -217,21 +218,7 @@ def records_of(joins: Joins, name: str, node: Node, column: Column | None = None
     field = column.value_field
     term = Term(node.stored(column.field.attname), kind_of_field(field), field, "", ((node, None),))
     label = str(node.table.model._meta.verbose_name) if node.is_many or not node.parent else ""
-    return Records(joins, name, label or node.label, node, term)
-
-
-def naming_columns(table: Table) -> list[Column]:
-    """A person's names if the model has them, and then the text that names any other record."""
-    texts = {
-        name: column
-        for name, column in table.columns.items()
-        if column.is_plain
-        and isinstance(column.field, models.CharField | models.TextField)
-        and not (column.choices or column.is_converted)
-    }
-    person = [texts[name] for name in ("first_name", "last_name") if name in texts]
-    others = [texts[name] for name in NAMING_FIELDS if name in texts] or list(texts.values())
-    return [*person, *others[:1]]
+    return Records(joins, name, label or node.label, node, term, column)
 
 
 def sort_key(value: Any) -> Any:

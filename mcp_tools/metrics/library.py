@@ -34,6 +34,11 @@ def defined_for(caller: Caller) -> dict[str, dict[str, Metric]]:
     return _defined[caller]
 
 
+def assume(caller: Caller, defined: dict[str, dict[str, Metric]]) -> None:
+    """Give this caller other definitions than the stored ones, as a preview or a check does."""
+    _defined[caller] = defined
+
+
 def definitions_in(tenant: str) -> QuerySet[MetricDefinition]:
     return MetricDefinition.objects.filter(tenant__in={"", tenant})
 

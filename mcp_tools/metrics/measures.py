@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import keyword
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +23,7 @@ from mcp_tools.metrics.fragments import sql
 from mcp_tools.metrics.joins import Joins, Node, in_order, with_ancestors
 from mcp_tools.metrics.kinds import ROW_CURRENCY, SYMBOLS, Kind
 from mcp_tools.metrics.library import declared_on, metrics_on
+from mcp_tools.metrics.models import NAME
 from mcp_tools.metrics.terms import Term, Terms, column_term, unsupported
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.tables import Table
@@ -247,14 +250,28 @@ class Measures:
         return self.aggregates.index(aggregate)
 
 
+def define(access: Access, table: Table, name: str, metric: Metric) -> str:
+    """The metric in words. The error that this may raise tells what is in the metric."""
+    measures = Measures(Joins(access, table))
+    measures.of_metric(name, metric, Context(measures.joins.root))
+    return measures.metrics[name][1]
+
+
 def definition_of(access: Access, table: Table, name: str, metric: Metric) -> str | None:
     """The metric in words, or None if this caller cannot use it."""
-    measures = Measures(Joins(access, table))
     try:
-        measures.of_metric(name, metric, Context(measures.joins.root))
+        return define(access, table, name, metric)
     except ToolError:
         return None
-    return measures.metrics[name][1]
+
+
+def check_name(table: Table, name: str) -> None:
+    """A question must be able to tell a metric's name from a path and from an aggregate."""
+    taken = {*AGGREGATES, *table.columns, *(each.name for each in table.model._meta.get_fields())}
+    if not re.fullmatch(NAME, name) or keyword.iskeyword(name):
+        raise errors.invalid(_("Use small letters, digits and single underscores."))
+    if name in taken:
+        raise errors.invalid(_("“%(name)s” is the name of a field or an aggregate."), name=name)
 
 
 def usable_metrics(access: Access, table: Table) -> dict[str, tuple[Metric, str]]:

@@ -21,6 +21,7 @@ from mcp_tools.metrics.terms import Term, Terms
 from mcp_tools.metrics.timeline import Buckets, Window, earlier_window, window_of
 from mcp_tools.periods import Calendar
 from mcp_tools.policy.access import Access
+from mcp_tools.policy.refusals import mixed_currencies
 
 CURRENT, PREVIOUS = 0, 1
 
@@ -158,6 +159,10 @@ class Plan:
             if self.columns.count(name) > 1:
                 message = _("Two columns are named “%(name)s”. Name a measure with `as`.")
                 raise errors.invalid(message, name=name)
+        grouped = {read for dimension in self.dimensions for read in dimension.term.reads}
+        for node, column in grouped:
+            if column and column.currency and (node, column.currency) not in grouped:
+                raise mixed_currencies(column)
         narrowed = {dimension.node for dimension in self.dimensions}.union(
             *(each.nodes for each in self.conditions), self.time.nodes if self.time else ()
         )

@@ -23,7 +23,7 @@ def reading_of(plan: Plan, selection: Selection) -> str:
     if plan.dimensions:
         groups = wording.all_of(dimension.label for dimension in plan.dimensions)
         subject = _("%(measures)s by %(groups)s") % {"measures": subject, "groups": groups}
-    clauses = [wording.where(subject, [each.label for each in plan.conditions])]
+    clauses = [wording.where(subject, [each.describe() for each in plan.conditions])]
     clauses += [during(plan, CURRENT)]
     if plan.question.compare:
         clauses.append(_("compared with %(period)s") % {"period": _span(plan, PREVIOUS)})

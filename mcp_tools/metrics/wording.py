@@ -1,6 +1,6 @@
 """The phrases that headings and a result's `reading` are made of, in the user's language."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -72,7 +72,7 @@ def emptiness(field: str, is_null: bool) -> str:
     return (_("%(field)s is empty") if is_null else _("%(field)s is not empty")) % {"field": field}
 
 
-def comparison(field: str, rest: tuple[str, ...], values: list[Any]) -> str:
+def comparison(field: str, rest: tuple[str, ...], values: Sequence[Any]) -> str:
     """`rest` is what follows the field in a filter's name, such as `("year", "gte")`."""
     lookup = rest[-1] if rest else "exact"
     lookup = "exact" if lookup == "in" else lookup

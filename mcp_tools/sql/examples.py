@@ -65,11 +65,12 @@ def _is_migrated(alias: str) -> bool:
 def _tables() -> dict[str, Table]:
     # A model with a manifest comes last, and so wins over another with the same table.
     found = sorted(apps.get_models(True), key=lambda model: model in registry.manifests)
-    tables = [_table(model) for model in found if not is_secret_model(model)]
+    tables = [widest_table(model) for model in found if not is_secret_model(model)]
     return {table.db_name: table for table in tables}
 
 
-def _table(model: type[models.Model]) -> Table:
+def widest_table(model: type[models.Model]) -> Table:
+    """No rows, and every column that some caller could see."""
     return Table(model, lambda: _columns(model), model._base_manager.none)
 
 
