@@ -2,15 +2,17 @@
 
     python -m benchmarks.metrics_scale [--lines 1000000] [--workers 2] [--rounds 9] [--only TEXT]
 
-The data is that of `sql_scale` and `dashboards`, with a fifth as many notes as lines. A call is timed
-whole: permission, compiling, running, the totals, the reading and the audit row. The queries by hand
-give the rows alone. Where there are several, the fastest counts. Rounds alternate, and each side's
-fastest round is taken, since load on the machine only ever adds time. Exits with 1 on a miss.
+The data is that of `sql_scale` and `dashboards`, with a fifth as many notes as lines. A call is
+timed whole: permission, compiling, running, the totals, the reading and the audit row. The queries
+by hand give the rows alone. Where there are several, the fastest counts. Rounds alternate, and each
+side's fastest is taken, since load on the machine only ever adds time. Compiling is the median of
+the processor's time. Exits with 1 if a target is missed.
 """
 
 import argparse
 import statistics
 import sys
+import time
 
 from django.db import connection
 
@@ -147,15 +149,17 @@ def ask(caller, arguments):
 
 
 def compile_question(caller, arguments):
-    """From the arguments to the text of the SQL."""
+    """Milliseconds from the arguments to the text of the SQL."""
     from mcp_tools.metrics.arguments import Question
     from mcp_tools.metrics.fetching import Fetcher
     from mcp_tools.metrics.plan import Plan
 
+    start = time.process_time()
     with caller.activated():
         plan = Plan(caller.access, Question.model_validate(arguments))
         fetcher = Fetcher(None, plan, plan.dimensions, plan.conditions, plan.eras)
-        return fetcher.statement(plan.dimensions, range(len(plan.aggregates)), plan.eras).sql(1)
+        fetcher.statement(plan.dimensions, range(len(plan.aggregates)), plan.eras).sql(1)
+    return (time.process_time() - start) * 1000
 
 
 def figures(rows, arguments):
@@ -168,7 +172,7 @@ def compare(caller, name, arguments, queries, count):
     got, *expected = (figures(rows, arguments) for _ms, rows in rounds[0])
     assert all(got == each for each in expected), name
     ours, *hands = (min(ms for ms, _rows in times) for times in zip(*rounds, strict=True))
-    compiling = statistics.median(timed(compile_question, caller, arguments)[0] for _ in range(30))
+    compiling = statistics.median(compile_question(caller, arguments) for _ in range(30))
     print(
         f"{name:28} {min(hands):5.0f} ms by hand {ours:5.0f} ms asked  {ours / min(hands):.2f}x"
         f"  compiled in {compiling:.1f} ms"

@@ -82,18 +82,18 @@ class Fetcher:
     def statement(
         self, dimensions: Sequence[Dimension], numbers: Sequence[int], eras: Sequence[int]
     ) -> Statement:
-        """With two periods, the last key tells them apart, so that the rows are read once."""
+        """With two periods, the last key is true in the earlier one, so rows are read only once."""
         plan = self.plan
         keys = [key for dimension in dimensions for key in dimension.sql]
         nodes, conditions = [dimension.node for dimension in dimensions], [*self.conditions]
         if time := plan.time:
-            during = [
-                matches(plan.joins, time, **plan.windows[era].lookups(time.kind.type)).sql
-                for era in eras
-            ]
-            conditions.append(Condition(combine("OR", during), time.nodes, is_strict=True))
+            bounds = [plan.windows[era].lookups(time.kind.type) for era in eras]
+            is_one_range = len(eras) > 1 and bounds[PREVIOUS]["lt"] == bounds[CURRENT]["gte"]
+            ranges = [bounds[CURRENT] | {"gte": bounds[PREVIOUS]["gte"]}] if is_one_range else bounds
+            during = combine("OR", [matches(plan.joins, time, **each).sql for each in ranges])
+            conditions.append(Condition(during, time.nodes, is_strict=True))
             if len(eras) > 1:
-                keys.append(sql("CASE WHEN {} THEN {} ELSE {} END", during[0], *eras))
+                keys.append(matches(plan.joins, time, lt=bounds[CURRENT]["gte"]).sql)
                 nodes += time.nodes
         aggregates = [plan.aggregates[number] for number in numbers]
         return Statement(
@@ -120,7 +120,7 @@ class Fetcher:
                 group = tuple(read(row[first:after]) for read, first, after in spans)
                 cells = zip(aggregates, row[start:], strict=False)
                 values = [aggregate.read(plan.joins, value) for aggregate, value in cells]
-                found[row[width] if len(eras) > 1 else eras[0]].groups[group] = values
+                found[int(row[width]) if len(eras) > 1 else eras[0]].groups[group] = values
             if top:
                 totals = zip(
                     merged, rows[0][start + len(aggregates) :] if rows else (), strict=False

@@ -113,14 +113,15 @@ class Measures:
             raise errors.unknown(_("There is no aggregate “%(name)s”."), last, AGGREGATES)
         access, table = self.joins.access, node.table
         metric = declared_on(table).get(last) or metrics_on(access.caller, table).get(last)
-        # To a caller who cannot read all that is in a metric, there is no such metric.
-        if metric and (context.is_in_metric or definition_of(access, table, last, metric)):
+        if metric and context.is_in_metric:
             return self.of_metric(last, metric, replace(context, node=node))
-        valid = (
-            [*usable_metrics(access, table), *plain_measures(table)]
-            if not (context.is_in_metric)
-            else plain_measures(table)
-        )
+        # To a caller who cannot read all that is in a metric, there is no such metric.
+        if metric and (definition := definition_of(access, table, last, metric)):
+            figure = self.of_metric(last, metric, replace(context, node=node))
+            self.metrics[last] = (metric, definition)  # as worded from its own model
+            return figure
+        valid = [*(() if context.is_in_metric else usable_metrics(access, table))]
+        valid += plain_measures(table)
         message = _("There is no measure “%(name)s” on %(model)s.")
         model = table.model._meta.verbose_name
         error = errors.unknown(message, last, valid, "unknown_field", model=model)

@@ -94,13 +94,13 @@ def span(start: date | None, end: date | None, until: datetime | None = None) ->
     whole = pgettext("date format", "j M Y")
     last = formats.date_format(end, whole) if end else ""
     if until:
-        last += f" {formats.time_format(until)}"
+        last = _("%(day)s until %(time)s") % {"day": last, "time": formats.time_format(until)}
     if not start:
         return _("until %(end)s") % {"end": last}
     if not end:
         return _("from %(start)s") % {"start": formats.date_format(start, whole)}
     if start == end:
-        return _("until %(end)s") % {"end": last} if until else last
+        return last
     first = formats.date_format(
         start, pgettext("date format", "j M") if start.year == end.year else whole
     )
