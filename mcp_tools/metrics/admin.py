@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, transaction
@@ -141,4 +142,5 @@ def preview_of(caller: Caller, draft: MetricDefinition) -> dict[str, Any]:
 def _caller(request: HttpRequest) -> Caller:
     zone: Any = timezone.get_current_timezone()
     tenant = get_adapter().get_tenant(request)
-    return Caller(request.user, tenant, time_zone=zone, language=translation.get_language())
+    language = translation.get_language() or settings.LANGUAGE_CODE
+    return Caller(request.user, tenant, time_zone=zone, language=language)

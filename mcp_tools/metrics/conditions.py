@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.metrics import errors, wording
 from mcp_tools.metrics.fragments import Sql, compiled, resolved, sql
-from mcp_tools.metrics.joins import Joins, Node
+from mcp_tools.metrics.joins import Joins, Node, guard
 from mcp_tools.metrics.names import record_labels
 from mcp_tools.metrics.terms import Term
 from mcp_tools.policy.columns import Column
@@ -40,6 +40,7 @@ def conditions_for(joins: Joins, start: Node, filters: dict[str, Any] | None) ->
 
 def matches(joins: Joins, term: Term, **lookups: Any) -> Condition:
     """The term compared with values that have been parsed already, as in `gte=start`."""
+    guard(term.reads)
     test = Q(**{f"subject__{lookup}": value for lookup, value in lookups.items()})
     text = compiled(resolved(test, subject=term.as_expression()), joins.connection)
     return Condition(text, term.nodes, is_strict=None not in lookups.values())
@@ -73,6 +74,7 @@ def _condition(joins: Joins, start: Node, name: str, value: Any) -> Condition:
         raise unknown_lookup(path, ["isnull"])
     test = compare(replace(path, column=column, table=node.table), column, value)
     _check_choices(path, column, value)
+    guard([(node, column)])
     cell = node.cell(column).as_expression(TextField() if column.is_masked else column.value_field)
     text = compiled(resolved(test, **{column.alias: cell}), joins.connection)
     if is_null is not None:

@@ -1,7 +1,7 @@
 """Running a plan's statements."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from mcp_tools.errors import ToolError
 from mcp_tools.metrics import errors, sqlite_functions
 from mcp_tools.metrics.conditions import Condition, matches
-from mcp_tools.metrics.fragments import Sql, combine, sql
+from mcp_tools.metrics.fragments import Sql, combine
 from mcp_tools.metrics.groups import Dimension, Member
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Plan
 from mcp_tools.metrics.statement import Statement, Top
@@ -19,6 +19,7 @@ from mcp_tools.tools.base import Call
 
 MAX_GROUPS = 100_000
 MAX_TEXT_BYTES = 64 * 1024 * 1024
+MAX_PARAMETERS = 30_000  # SQLite takes little more
 PIECE = 1000
 
 Group = tuple[Member, ...]
@@ -89,7 +90,9 @@ class Fetcher:
         if time := plan.time:
             bounds = [plan.windows[era].lookups(time.kind.type) for era in eras]
             is_one_range = len(eras) > 1 and bounds[PREVIOUS]["lt"] == bounds[CURRENT]["gte"]
-            ranges = [bounds[CURRENT] | {"gte": bounds[PREVIOUS]["gte"]}] if is_one_range else bounds
+            ranges = (
+                [bounds[CURRENT] | {"gte": bounds[PREVIOUS]["gte"]}] if is_one_range else bounds
+            )
             during = combine("OR", [matches(plan.joins, time, **each).sql for each in ranges])
             conditions.append(Condition(during, time.nodes, is_strict=True))
             if len(eras) > 1:
@@ -137,13 +140,16 @@ class Fetcher:
         return [self.eras]
 
     def _execute(self, statement: Sql) -> list[tuple[Any, ...]]:
+        if len(statement.params) > MAX_PARAMETERS:
+            raise errors.too_complex()
         joins, rows, size = self.plan.joins, [], 0
         with joins.connection.cursor() as cursor:
-            driver, guard = joins.connection.connection, nullcontext()
+            driver = joins.connection.connection
+            guard: AbstractContextManager[None] = nullcontext()
             if joins.is_sqlite:
                 sqlite_functions.register(driver)
                 # SQLite goes on computing while its rows are fetched.
-                guard = self.call.time_limit.interruptible(driver.interrupt)  # type: ignore[assignment]
+                guard = self.call.time_limit.interruptible(driver.interrupt)
             try:
                 with guard:
                     cursor.execute(statement.text, statement.params)

@@ -21,6 +21,8 @@ from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.sql.databases import connection_for
 
 MAX_NODES = 25
+# A planner pushes no filter into a sub-query that ends like this.
+_FENCES = {"sqlite": " LIMIT -1 OFFSET 0", "postgresql": " OFFSET 0"}
 
 
 @dataclass(eq=False)
@@ -35,6 +37,9 @@ class Node:
     is_many: bool = False  # a row of the parent may have several of these
     label: str = ""  # of the relation that leads here
     is_link: bool = False  # the table in the middle of a many-to-many relation
+    # A host's annotation may fail for some row, and the error would tell of a hidden one.
+    has_annotation: bool = False  # so the node never relies on another's scope
+    is_fenced: bool = False  # and if a filter uses one, the scope comes first
     selected: dict[str, Any] = attribute(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -47,6 +52,7 @@ class Node:
         return self.table.model._meta.get_field(name)
 
     def cell(self, column: Column) -> Sql:
+        self.has_annotation |= column.annotation is not None
         return self._select(column.alias, column.expression)
 
     def stored(self, attname: str) -> Sql:
@@ -92,7 +98,7 @@ class Joins:
         self.root = Node(table, label=str(table.model._meta.verbose_name_plural))
         self._count = 0
         self._followed: dict[tuple[Node, str], Node] = {}
-        self._sources: dict[tuple[Node, bool, int], Sql] = {}
+        self._sources: dict[tuple[Node, bool, bool, int], Sql] = {}
 
     def find(self, start: Node, name: str) -> tuple[Node, Path]:
         """The node that a path leads to, and what the path names there."""
@@ -112,14 +118,15 @@ class Joins:
 
     def source(self, node: Node, is_scoped: bool) -> Sql:
         """The node's rows for a FROM clause. Call it once all of its cells have been named."""
-        key = (node, is_scoped, len(node.selected))
+        key = (node, is_scoped, node.is_fenced, len(node.selected))
         if key not in self._sources:
             every_row: QuerySet[Any] = QuerySet(node.table.model)
             try:
                 rows = self._select(node, node.table.rows() if is_scoped else every_row)
             except EmptyResultSet:
                 rows = self._select(node, every_row.filter(FALSE.as_expression(BooleanField())))
-            self._sources[key] = sql("({}) AS {}", rows, node.alias)
+            fence = _FENCES[self.connection.vendor] if node.is_fenced else ""
+            self._sources[key] = sql("({}{}) AS {}", rows, fence, node.alias)
         return self._sources[key]
 
     def _select(self, node: Node, rows: QuerySet[Any]) -> Sql:
@@ -158,6 +165,12 @@ class Joins:
 
     def far_end(self, link: Node) -> Node:
         return next(node for node in self._followed.values() if node.parent is link)
+
+
+def guard(reads: Iterable[tuple[Node, Column | None]]) -> None:
+    """Note that a filter reads these columns."""
+    for node, column in reads:
+        node.is_fenced |= bool(column and column.annotation)
 
 
 def with_ancestors(nodes: Iterable[Node]) -> set[Node]:

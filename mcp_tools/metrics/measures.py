@@ -20,7 +20,7 @@ from mcp_tools.metrics.conditions import Condition, conditions_for
 from mcp_tools.metrics.definitions import Metric
 from mcp_tools.metrics.figures import FUNCTIONS, Amount, Figure, through
 from mcp_tools.metrics.fragments import sql
-from mcp_tools.metrics.joins import Joins, Node, in_order, with_ancestors
+from mcp_tools.metrics.joins import Joins, Node, guard, in_order, with_ancestors
 from mcp_tools.metrics.kinds import ROW_CURRENCY, SYMBOLS, Kind
 from mcp_tools.metrics.library import declared_on, metrics_on
 from mcp_tools.metrics.models import NAME
@@ -30,6 +30,7 @@ from mcp_tools.policy.tables import Table
 
 AGGREGATES = tuple(wording.AGGREGATES)
 MAX_STEPS = 300
+MAX_AGGREGATES = 100
 _DJANGO = {models.Sum: "sum", models.Avg: "avg", models.Min: "min", models.Max: "max"}
 _DJANGO |= {models.Count: "count"}
 
@@ -51,7 +52,7 @@ class Measures:
     def __init__(self, joins: Joins, asked: list[Measure] | None = None) -> None:
         self.joins = joins
         self.aggregates: list[Aggregate] = []
-        self.metrics: dict[str, tuple[Metric, str]] = {}  # those in use, with their definitions
+        self.metrics: dict[Metric, tuple[str, str]] = {}  # those in use: name and definition
         self._asked = {measure.name: measure for measure in asked or ()}
         self._steps = 0
 
@@ -88,7 +89,7 @@ class Measures:
             figure = self._expression(metric.expression, context)
         if not figure.aggregates:
             raise errors.invalid(_("“%(name)s” uses no measure."), name=name)
-        self.metrics[name] = (metric, bare(figure.phrase))
+        self.metrics.setdefault(metric, (name, bare(figure.phrase)))
         label = str(metric.label or name.replace("_", " "))
         # The rows' own currencies are the truth, whatever the metric says.
         keeps_unit = figure.kind.unit == ROW_CURRENCY or not metric.unit
@@ -117,9 +118,8 @@ class Measures:
             return self.of_metric(last, metric, replace(context, node=node))
         # To a caller who cannot read all that is in a metric, there is no such metric.
         if metric and (definition := definition_of(access, table, last, metric)):
-            figure = self.of_metric(last, metric, replace(context, node=node))
-            self.metrics[last] = (metric, definition)  # as worded from its own model
-            return figure
+            self.metrics[metric] = (last, definition)  # as worded from its own model
+            return self.of_metric(last, metric, replace(context, node=node))
         valid = [*(() if context.is_in_metric else usable_metrics(access, table))]
         valid += plain_measures(table)
         message = _("There is no measure “%(name)s” on %(model)s.")
@@ -181,6 +181,7 @@ class Measures:
         # Django 6 wraps the filter in an expression of its own.
         if condition := getattr(aggregate.filter, "condition", aggregate.filter):
             test = terms.term(Q(condition))
+            guard(test.reads)
             own = Condition(test.sql, test.nodes, label=test.label)
             context, labels = replace(context, conditions=(*context.conditions, own)), [own.label]
         source = aggregate.source_expressions[0]
@@ -248,6 +249,8 @@ class Measures:
     def _add(self, aggregate: Aggregate) -> int:
         if aggregate not in self.aggregates:
             self.aggregates.append(aggregate)
+        if len(self.aggregates) > MAX_AGGREGATES:
+            raise errors.too_complex()
         return self.aggregates.index(aggregate)
 
 
@@ -255,7 +258,7 @@ def define(access: Access, table: Table, name: str, metric: Metric) -> str:
     """The metric in words. The error that this may raise tells what is in the metric."""
     measures = Measures(Joins(access, table))
     measures.of_metric(name, metric, Context(measures.joins.root))
-    return measures.metrics[name][1]
+    return measures.metrics[metric][1]
 
 
 def definition_of(access: Access, table: Table, name: str, metric: Metric) -> str | None:

@@ -85,14 +85,15 @@ def format_of(kind: Kind) -> dict[str, Any]:
 
 
 def metrics_of(plan: Plan) -> dict[str, Any]:
-    return {
-        name: {
+    found: dict[str, Any] = {}
+    for metric, (name, definition) in plan.measures.metrics.items():
+        # Two models may each have a metric of one name.
+        found[f"{name}:{len(found) + 1}" if name in found else name] = {
             "label": str(metric.label or capfirst(name.replace("_", " "))),
             "description": str(metric.description),
             "definition": capfirst(definition),
         }
-        for name, (metric, definition) in plan.measures.metrics.items()
-    }
+    return found
 
 
 def _span(plan: Plan, era: int) -> str:

@@ -42,7 +42,8 @@ class Scopes:
                 inner.add(node)
         for node in sorted(in_order(nodes), key=lambda node: -len(self._of(node))):
             present = {*inner, *node.line}
-            if self._of(node) <= self._known(present, present & scoped - {node}):
+            is_ensured = self._of(node) <= self._known(present, present & scoped - {node})
+            if is_ensured and not node.has_annotation:
                 scoped.remove(node)
         return inner, scoped
 

@@ -9,12 +9,12 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from mcp_tools.metrics import errors, wording
-from mcp_tools.metrics.groups import Times
+from mcp_tools.metrics.groups import Dimension, Times
 from mcp_tools.metrics.kinds import Kind
 from mcp_tools.metrics.plan import Plan
 from mcp_tools.metrics.statement import Top
 from mcp_tools.reads.paths import COMPARISONS
-from mcp_tools.reads.values import parse_as
+from mcp_tools.reads.values import parse_as, parse_for
 
 _TESTS: dict[str, Callable[[Any, Any], bool]] = {
     "exact": operator.eq,
@@ -122,6 +122,9 @@ class Selection:
         return Test(column, lookup, [self._parse(column, item, name) for item in values])
 
     def _parse(self, column: int, value: Any, name: str) -> Any:
+        dimension = self.plan.dimensions[column] if column < len(self.plan.dimensions) else None
+        if type(dimension) is Dimension and dimension.term.column:
+            return parse_for(dimension.term.column, value)
         kind: Kind = self.kinds[column]
-        type: Any = "decimal" if kind.type == "integer" else kind.type
-        return parse_as(type, value, name)
+        wanted: Any = "decimal" if kind.type == "integer" else kind.type
+        return parse_as(wanted, value, name)

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from django.core.exceptions import FieldError
-from django.db import models
+from django.core.exceptions import FieldError, ValidationError
+from django.db import NotSupportedError, models
 from django.db.models import ExpressionWrapper, F, Q, Value
 from django.db.models.expressions import CombinedExpression, RawSQL
 from django.utils.translation import gettext as _
 
 from mcp_tools.metrics import errors, wording
 from mcp_tools.metrics.fragments import Sql, combine, compiled, resolved, sql
-from mcp_tools.metrics.joins import Joins, Node, label_of
+from mcp_tools.metrics.joins import Joins, Node, guard, label_of
 from mcp_tools.metrics.kinds import SYMBOLS, Kind, kind_of, kind_of_constant, kind_of_field
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.refusals import converted_value, masked_value
@@ -150,6 +150,7 @@ class Terms:
             else:
                 assert path.column
                 cell = node.cell(path.column)
+                guard([(node, path.column)])
                 label = wording.emptiness(node.describe(path.column), is_null)
             test = sql("{} IS {}", cell, "NULL" if is_null else "NOT NULL")
             return Term(test, Kind("boolean"), models.BooleanField(), label, ((node, None),))
@@ -188,7 +189,7 @@ class Terms:
         try:
             ready = resolved(expression, **names)
             field, text = ready.output_field, compiled(ready, self.joins.connection)
-        except (FieldError, TypeError, ValueError) as error:
+        except (FieldError, NotSupportedError, TypeError, ValidationError, ValueError) as error:
             raise errors.invalid("%(error)s", error=error) from None
         if re.search(r"\bSELECT\b", text.text, re.IGNORECASE):
             raise unsupported("SELECT")

@@ -43,6 +43,7 @@ class Access:
         self.caller = caller
         self._objections: dict[str, str | None] = {}
         self._feature_objections: dict[Feature, str | None] = {}
+        self.relations: dict[Table, dict[str, Any]] = {}  # kept here by `relations_of`
         self._views: dict[ModelTools, Table] = {}
         self._tables: dict[type[models.Model], Table | None] = {}
 

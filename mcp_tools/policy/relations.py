@@ -39,10 +39,11 @@ class Relation:
 
 def relations_of(access: Access, table: Table) -> dict[str, Relation]:
     """Relations by their name in filters. Both ends are readable, and the key is not hidden."""
-    found = {
-        field.name: _relation(access, table, field) for field in table.model._meta.get_fields()
-    }
-    return {name: relation for name, relation in found.items() if relation}
+    if table not in access.relations:
+        fields = table.model._meta.get_fields()
+        found = {field.name: _relation(access, table, field) for field in fields}
+        access.relations[table] = {name: relation for name, relation in found.items() if relation}
+    return dict(access.relations[table])
 
 
 def _relation(access: Access, source: Table, field: Any) -> Relation | None:

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 from django.db import connection
-from django.db.models import Sum
+from django.db.models import F, Sum, Value
 from django.test.utils import CaptureQueriesContext
 
 from mcp_tools.metrics import catalog, fetching
@@ -274,3 +274,22 @@ def test_the_catalog_finds_the_shortest_to_one_path(ana):
     assert catalog.path_to(access, customer, product) is None
     described = catalog.describe(access, customer)
     assert [field["name"] for field in described["fields"]] == ["id", "name", "country", "owner"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        {"model": "shop.invoice", "filters": {"inverse__gt": 0}},
+        {"model": "shop.customer", "filters": {"invoices__inverse__gt": 0}},
+        {"model": "shop.customer", "by": ["invoices__inverse"]},
+    ],
+)
+def test_an_annotation_that_fails_on_a_hidden_row_tells_nothing(ana, shop, declare, question):
+    declare(Invoice, annotations={"inverse": Value(Decimal(9)) / F("total")})
+    before = call_tool(ana, "query_metrics", {"measures": ["count"], **question})
+    Invoice.objects.bulk_create(
+        Invoice(customer=shop.cobalt, number=f"Z-{n}", total=0) for n in range(5)
+    )
+    after = call_tool(ana, "query_metrics", {"measures": ["count"], **question})
+    assert before.ok
+    assert after.result == before.result
