@@ -17,7 +17,6 @@ import { humanize } from "./format.js";
 /** @typedef {{filter: Filter, label: string, value: any, onChange: (value: any) => void, findChoices: FindChoices}} ControlProps */
 
 const TYPING_PAUSE_MS = 350;
-const MAX_UNSEARCHED = 8;
 const MAX_FOUND = 100;
 const CUSTOM = "custom";
 
@@ -129,7 +128,7 @@ function Select({ filter, label, value, onChange, findChoices }) {
       <option value="">${gettext("All")}</option>
       ${choices.map((choice) => html`<option value=${String(choice.value)}>${choice.label}</option>`)}
     <//>
-    ${(filter.truncated || choices.length > MAX_UNSEARCHED) && html`<${IconButton} icon=${SearchIcon} label=${title} onClick=${() => setSearching(true)} />`}
+    ${(filter.truncated || choices.length > 1) && html`<${IconButton} icon=${SearchIcon} label=${title} onClick=${() => setSearching(true)} />`}
     ${isSearching && html`<${ChoiceSearch} title=${label} find=${(/** @type {string} */ text) => findChoices(filter, text)} onChoose=${choose} onClose=${() => setSearching(false)} />`}
   </div>`;
 }
