@@ -11,6 +11,7 @@ from copilot.privacy.holdings import Subject
 from copilot.transports.socket import UNAUTHORIZED, Envelope
 from mcp_tools.runtime import in_database, wait_for
 from tests.copilot.privacy.belongings import belongings
+from tests.support.cast import grant
 from tests.test_route_guards import MARK, identifiers, routes
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -37,6 +38,16 @@ async def talk(path, *messages):
     await socket.send_input({"type": "websocket.disconnect", "code": 1000})
     await socket.wait(30)
     return heard
+
+
+def test_the_launchers_token_opens_no_socket_for_a_user_who_is_not_let_in(client, cleo):
+    grant(cleo, "use_copilot")
+    client.force_login(cleo)
+    token = client.post("/embed/session").json()["token"]
+    _handshake, ready, refused = wait_for(
+        talk(SOCKET, {"token": token}, cleo.user_permissions.clear, {"message": "Hi"})
+    )
+    assert (ready["type"], refused["data"]["status"]) == ("ready", 403)
 
 
 def messages_about(id):

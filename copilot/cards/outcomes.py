@@ -10,6 +10,8 @@ from copilot.agent.tools import capped
 from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.encoding import dumps
+from mcp_tools.policy.footprints import reads_of_result
+from mcp_tools.policy.rights import Rights
 
 UNDECIDED = (Proposal.Status.PENDING, Proposal.Status.RUNNING)
 
@@ -37,7 +39,20 @@ def untold_outcomes(caller: Caller, history: Sequence[Message]) -> str:
         return ""
     proposals = Proposal.objects.of(caller).filter(pk__in=waiting).defer("writes_json", "card_json")
     return "\n".join(
-        outcome_note(proposal.id, proposal.current_status, proposal.result)
+        outcome_note(proposal.id, proposal.current_status, _result_to_tell(caller, proposal))
         for proposal in proposals.order_by("created_at")
         if proposal.current_status not in UNDECIDED
     )
+
+
+def _result_to_tell(caller: Caller, proposal: Proposal) -> Any:
+    """It was read outside any turn and under earlier rights, so it becomes this turn's read."""
+    tool, rights = caller.access.named(proposal.tool), Rights(caller)
+    if proposal.status != Proposal.Status.APPLIED:
+        return proposal.result
+    reads = set(reads_of_result(rights, tool, proposal.result)) if tool else None
+    if reads is None or not rights.allow(reads):
+        return None
+    if caller.on_read:
+        caller.on_read(proposal.tool, reads)
+    return proposal.result

@@ -38,7 +38,12 @@ class OutsideTool(Tool):
         return self.server.namespace
 
     def objection(self, caller: Caller) -> str | None:
-        return None if caller.has_perm(USE_PERMISSION) else f"needs the permission {USE_PERMISSION}"
+        if not self.is_entitled(caller):
+            return f"needs the permission {USE_PERMISSION}"
+        return "its server did not answer" if self.server.error else None
+
+    def is_entitled(self, caller: Caller) -> bool:
+        return caller.has_perm(USE_PERMISSION)
 
     def input_schema(self, caller: Caller) -> dict[str, Any]:
         return self.listed.schema
@@ -101,10 +106,7 @@ def outside_tools(caller: Caller) -> list[Tool]:
     servers = servers_for(caller.tenant)
     listing.renew(servers)
     return [
-        OutsideTool(server, listed)
-        for server in servers
-        if not server.error
-        for listed in listing.tools_of(server)
+        OutsideTool(server, listed) for server in servers for listed in listing.tools_of(server)
     ]
 
 

@@ -197,8 +197,7 @@ def relation_label(table: Table, name: str, relation: Relation) -> str:
 def _spelt_otherwise(table: Table, name: str) -> Column | None:
     """A path may name the key `customer` as `customer_id`, and both are one node."""
     for column in table.columns.values():
-        spellings = (column.name.lower(), column.db_name.lower(), column.alias.lower())
-        if name.lower() in spellings or (name == "pk" and [column] == table.key):
+        if column.is_called(name) or (name == "pk" and [column] == table.key):
             return column
     return None
 

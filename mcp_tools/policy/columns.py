@@ -68,6 +68,11 @@ class Column:
         field: Any = self.value_field
         return Column(self.name, self.db_name, field.base_field) if self.is_array else None
 
+    def is_called(self, name: str) -> bool:
+        """In any case, and by its name in tools, in SQL or in Python."""
+        in_python = self.name if self.annotation else self.field.attname
+        return name.lower() in (self.name.lower(), self.db_name.lower(), in_python.lower())
+
     @property
     def alias(self) -> str:
         """Its name in a queryset from `Table.rows`."""

@@ -31,7 +31,8 @@ def footprint(rights: Rights, trace: set[object], shown: Iterable[Read]) -> set[
 
 def reads_of_result(rights: Rights, tool: Tool, result: Any) -> Iterator[Read]:
     """What a result tells of itself, which covers the tools that read through no `Table`."""
-    if tool.risk == "read" or not isinstance(tool, ModelTool):
+    # A model's write shows its table, and a feature's, such as a memory, none of the site's data.
+    if tool.risk == "read" or not (isinstance(tool, ModelTool) or tool.feature):
         yield Read("tool", tool.name)
     if tool.name == SCHEMA_TOOL:
         yield from _described(rights, result)
@@ -52,7 +53,8 @@ def reads_of_card(rights: Rights, card: dict[str, Any]) -> Iterator[Read]:
         side = "v" if getattr(tool, "verb", "") == "delete" else "before"
         fields = [field for field in item.get("fields", ()) if field["k"] != "id"]
         stored = {field["k"]: field[side] for field in fields if side in field}
-        yield from reads_of_result(rights, tool, {"row": stored})
+        if stored or tool.has_masked_keys or isinstance(tool, ModelTool):
+            yield from reads_of_result(rights, tool, {"row": stored})
 
 
 def reads_of_records(
@@ -84,9 +86,8 @@ def _records(tool: ModelTool, result: Any) -> list[dict[str, Any]]:
             return [result]
         case "list", {"rows": list(rows)}:
             return rows
-        case _, {"row": dict(row)}:
-            return [row]
-    return []
+    # A write gives the row that it made, and a card of many writes gives one for each.
+    return [value for key, value in _pairs(result) if key == "row" and isinstance(value, dict)]
 
 
 def _described(rights: Rights, schema: dict[str, Any]) -> Iterator[Read]:

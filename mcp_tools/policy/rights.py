@@ -43,8 +43,7 @@ class Rights:
         self._verdicts: dict[Read, bool] = {}
 
     def allow(self, reads: Iterable[Read]) -> bool:
-        with self.caller.activated():
-            return all(map(self._allows, reads))
+        return all(map(self._allows, reads))
 
     def tools_on(self, model: type[Model]) -> list[ModelTool]:
         """Permitted or not."""
@@ -52,7 +51,8 @@ class Rights:
 
     def _allows(self, read: Read) -> bool:
         if read not in self._verdicts:
-            self._verdicts[read] = self._judge(read)
+            with self.caller.activated():
+                self._verdicts[read] = self._judge(read)
         return self._verdicts[read]
 
     def _judge(self, read: Read) -> bool:
@@ -73,8 +73,8 @@ class Rights:
 
     def _has_right_to(self, tool: Tool) -> bool:
         """A narrow token, a lost feature or the switch that stops writes takes no data away."""
-        return self.caller.access.permits(tool) or not (
-            tool.objection(self.caller) or self._matrix.objection(tool)
+        return self.caller.access.permits(tool) or (
+            tool.is_entitled(self.caller) and not self._matrix.objection(tool)
         )
 
     def _listed(self, name: str) -> Table | None:

@@ -85,13 +85,9 @@ def _column(table: Table, name: str) -> Column | None:
     if name == "pk" and len(table.key) == 1:
         return table.key[0]
     for column in table.columns.values():
-        if name.lower() in (column.name.lower(), column.db_name.lower(), _attname(column)):
+        if column.is_called(name):
             return column
     return None
-
-
-def _attname(column: Column) -> str | None:
-    return None if column.annotation else column.field.attname.lower()
 
 
 def _has(access: Access, table: Table, name: str) -> bool:

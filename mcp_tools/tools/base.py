@@ -92,6 +92,10 @@ class Tool:
         """The floor: why the caller may not use this tool, or None if they may."""
         raise NotImplementedError
 
+    def is_entitled(self, caller: Caller) -> bool:
+        """Whether the floor is met, even if the tool cannot be used just now."""
+        return self.objection(caller) is None
+
     def describe(self, caller: Caller) -> str:
         return self.description
 

@@ -9,8 +9,9 @@ from rest_framework import permissions, serializers, viewsets
 import mcp_tools
 from copilot.conversations.models import Turn
 from copilot.testing import Answer, call, scripted_model
-from mcp_tools.policy.models import ToolRule
+from mcp_tools.policy.models import FieldRule, ToolRule
 from mcp_tools.registry import registry as live_registry
+from mcp_tools.testing import decide
 from tests.shop.models import Customer
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -233,6 +234,23 @@ def test_a_card_and_its_outcome_are_withheld_on_its_page_too(chat, client, ana, 
     assert client.get(f"/embed/approve/{card['id']}/").status_code == 403
 
 
+def test_the_outcome_of_a_card_decided_elsewhere_is_told_under_todays_rights(
+    chat, ana, shop, unmask
+):
+    [card] = chat.ask(call("shop.update_customer", id=shop.acme.pk, name="Apex"), "OK?").blocks
+    assert decide(ana, card).result["row"]["email"] == EMAIL
+    ana.user_permissions.remove(unmask)
+    assert not chat.shows(EMAIL)
+    assert f"Outcome of {card['id']}: applied." in repr(chat.model.requests[0].messages)
+
+
+def test_an_operators_field_rule_withholds_it_too(chat, age):
+    chat.ask(call("shop.list_customer"), EMAIL)
+    age()
+    FieldRule.objects.create(field="shop.customer.email", effect="hide")
+    assert not chat.shows(EMAIL)
+
+
 def test_a_functions_result_goes_with_its_permission(chat, reps, registry, age):
     @mcp_tools.tool(permission="shop.view_tag", risk="read", namespace="shop")
     def forecast(caller) -> dict:
@@ -283,7 +301,7 @@ def test_a_question_to_query_metrics_goes_with_the_columns_and_tables_in_it(
     chat, ana, reps, unmask
 ):
     def question(conversation, **arguments):
-        asked = call("query_metrics", model="shop.invoice", **arguments)
+        asked = call("query_metrics", **{"model": "shop.invoice"} | arguments)
         answer = chat.ask(asked, "Secret.", conversationId=conversation)
         assert "error" not in answer.results[0]
 
@@ -294,7 +312,7 @@ def test_a_question_to_query_metrics_goes_with_the_columns_and_tables_in_it(
     question("grouped", measures=["count"], by=["customer__email"])
     question("filtered", measures=["count"], filters={"customer__email": EMAIL})
     question("lines", measures=["lines__quantity__sum"], by=["customer"])
-    question("plain", measures=["total__sum"], by=["status"])
+    question("plain", model="shop.customer", measures=["invoices__total__sum"], by=["country"])
     ana.user_permissions.remove(unmask)
     assert found() == {"lines", "plain"}
     reps.permissions.remove(permission("view_invoiceline"))

@@ -39,14 +39,14 @@ _running = []
 
 
 class Server:
-    def __init__(self, kind, environment, folder):
+    def __init__(self, kind, environment, folder, root):
         self.kind, self.port = kind, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._log = folder / f"{kind}-{self.port}.log"
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [sys.executable, *_COMMANDS[kind].format(port=self.port).split()],
-                cwd=settings.BASE_DIR,
+                cwd=root,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
@@ -81,12 +81,14 @@ class Server:
 class Site:
     """One database and one environment, for any number of servers and commands."""
 
-    def __init__(self, folder, database_url, settings_module, environment):
+    def __init__(self, folder, database_url, settings_module, environment, root=None):
         self.folder, self.database_url = folder, database_url
+        self.root = root or settings.BASE_DIR  # the checkout whose code it runs
         self._servers = []
         self._environment = {
             "DATABASE_URL": database_url,
             "DJANGO_SETTINGS_MODULE": settings_module,
+            "PYTHONPATH": self.root,
             "PYTHONUNBUFFERED": "1",
             "VAR_DIR": folder,
             **environment,
@@ -97,7 +99,7 @@ class Site:
 
     def serve(self, kind="daphne", **environment):
         """Start one of the `_COMMANDS`, and wait until it answers."""
-        server = Server(kind, self.environment(**environment), self.folder)
+        server = Server(kind, self.environment(**environment), self.folder, self.root)
         self._servers.append(server)
         server.wait_until_ready()
         return server
@@ -106,7 +108,7 @@ class Site:
         """Run a management command, and return its `CompletedProcess`."""
         done = subprocess.run(
             [sys.executable, "manage.py", *arguments],
-            cwd=settings.BASE_DIR,
+            cwd=self.root,
             env=self.environment(**environment),
             stdin=subprocess.DEVNULL,
             capture_output=True,

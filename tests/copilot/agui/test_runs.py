@@ -153,6 +153,6 @@ def test_a_refused_or_repeated_run_leaves_no_image_behind(api, ana):
 def test_a_failure_and_a_spent_quota_end_the_run_with_an_error(api, ana):
     with scripted_model(ModelError("provider_error", "It is down.")):
         assert run(api(ana), {"content": "Hi"})[-1]["message"] == "It is down."
-        QuotaRule.objects.create(scope="global", period="day", max_tokens=1)
+        QuotaRule.objects.create(scope="global", period="day", max_tokens=0)
         ending = run(api(ana), {"content": "Hi"})[-1]
     assert (ending["type"], ending["code"]) == ("RUN_ERROR", "quota_exceeded")

@@ -271,3 +271,14 @@ class TestTheServerFromTheSettings:
     def test_it_is_held_to_the_address_guard(self, weather, ana, settings):
         settings.COPILOT_ALLOWED_PRIVATE_HOSTS = []
         assert (outside_names(ana), weather.headers) == ([], [])
+
+
+def test_an_old_answer_goes_with_the_permission_and_not_with_an_outage(register, api, ana):
+    register(readOnlyTools=["forecast"])
+    with scripted_model(call(FORECAST, **LISBON), "The sky is clear."):
+        ask(ana, "Weather?", conversation="c")
+    McpServer.objects.update(error="It is down.")
+    assert outside_names(ana) == []
+    assert "clear" in api(ana).get("/embed/v1/conversations/c").content.decode()
+    ana.user_permissions.clear()
+    assert "clear" not in api(ana).get("/embed/v1/conversations/c").content.decode()
