@@ -86,7 +86,8 @@ class Target:
         return []
 
     def narrow(self, narrowed: Narrowed, selection: Selection, field: FieldPath) -> None:
-        narrowed.conditions.append((field.table.db_name, selection.lookups(field.path)))
+        if selection.value is not None:
+            narrowed.conditions.append((field.table.db_name, selection.lookups(field.path)))
 
 
 class SqlTarget(Target):
@@ -146,7 +147,7 @@ class QueryTarget(ModelTarget):
     def __init__(self, access: Access, question: Question) -> None:
         super().__init__(access, catalog.find_model(access, question.model), question.by)
         self.period = question.period
-        self.takes_period = True  # a second filter on the same date must not replace the first
+        self.has_new_period = False  # a second filter on the same date must not replace the first
 
     def time_field(self) -> FieldPath | None:
         if isinstance(self.period, Period) and self.period.field:
@@ -154,16 +155,29 @@ class QueryTarget(ModelTarget):
         return super().time_field()
 
     def narrow(self, narrowed: Narrowed, selection: Selection, field: FieldPath) -> None:
-        question, timed_by = Question.model_validate(narrowed.args), None
-        with suppress(ToolError):
-            timed_by = self.time_field()
-        # As a period and not a filter, it also moves the earlier one that a comparison reads.
-        if selection.period and timed_by and timed_by.path == field.path and self.takes_period:
+        question, is_period = Question.model_validate(narrowed.args), self._is_period(field)
+        if selection.value is None:
+            # Clearing a default asks for all time. A filter that was never set asks for nothing.
+            if not (
+                is_period and selection.filter.type == "date_range" and selection.filter.default
+            ):
+                return
+            question.period = question.compare = None
+        elif is_period and selection.period:
+            # As a period and not a filter, it also moves the earlier one that a comparison reads.
             question = question.narrowed(period={"field": field.path, **selection.period})
-            self.takes_period = False
+            if selection.period.keys() in ({"start"}, {"end"}):
+                question.compare = None  # an open range has no earlier one
+            self.has_new_period = True
         else:
             question = question.narrowed(filters=selection.lookups(field.path))
         narrowed.args = question.as_json()
+
+    def _is_period(self, field: FieldPath) -> bool:
+        with suppress(ToolError):
+            timed_by = self.time_field()
+            return bool(timed_by and timed_by.path == field.path and not self.has_new_period)
+        return False
 
 
 def target_of(access: Access, source: Source) -> Target:
@@ -206,8 +220,7 @@ def narrow(
     for selection in selections:
         if found := target.field_for(selection):
             narrowed.filtered_by[selection.filter.name] = found.target
-            if selection.value is not None:
-                target.narrow(narrowed, selection, found)
+            target.narrow(narrowed, selection, found)
 
 
 def may_be_ambiguous(selection: Selection) -> bool:

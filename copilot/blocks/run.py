@@ -17,7 +17,7 @@ from copilot.blocks.mapping import complete
 from copilot.blocks.origins import data_of
 from copilot.blocks.reach import Narrowed, narrow
 from copilot.blocks.shared import runner_of
-from copilot.blocks.spec import Source, Spec
+from copilot.blocks.spec import Map, Source, Spec
 from mcp_tools import Caller
 from mcp_tools.audit import log
 from mcp_tools.errors import Refusal, ToolError
@@ -48,6 +48,8 @@ async def run_spec(
 ) -> Block:
     """Run the spec as this caller. Whatever goes wrong is a `Refusal` that they may read."""
     result, narrowed = await _call(caller, spec.source, selections, {"origin": origin})
+    if spec.source.args.get("compare") and not narrowed.args.get("compare"):
+        spec = spec.model_copy(update={"map": _without_earlier_period(spec.map)})
     return await in_database(block_of, caller, spec, result, narrowed)
 
 
@@ -140,6 +142,14 @@ def _fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
         "truncated": data.truncated,
         **{name: value for name, value in extras.items() if value},
     }
+
+
+def _without_earlier_period(map: Map) -> Map:
+    """A filter has left the query nothing to compare with, so those columns are not there."""
+    if not isinstance(map.value, list):
+        return map
+    value = [name for name in map.value if not name.endswith(":previous")]
+    return map.model_copy(update={"value": value or None})
 
 
 def _check_source(caller: Caller, source: Source) -> None:

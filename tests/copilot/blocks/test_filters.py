@@ -138,6 +138,23 @@ def test_a_period_with_no_field_replaces_the_querys_own_and_moves_its_comparison
     assert numbers(row) == [50.5, 100]
 
 
+@pytest.mark.parametrize("kind", ["kpis", "bar"])
+def test_a_cleared_default_or_an_open_range_leaves_nothing_to_compare_with(run, kind):
+    own = {"field": "due_on", "start": "2026-02-01", "end": "2026-02-28"}
+    by = {"by": ["customer__country"]} if kind == "bar" else {}
+    shown = run(type=kind, **asking({**TOTAL, **by, "period": own, "compare": "previous_period"}))
+
+    def total(value, **default):
+        period = {"name": "p", "type": "date_range", **default}
+        block = run(filters=[period], values={"p": value}, **shown)
+        assert "error" not in block, block
+        return sum(numbers(row[block["columns"].index("total__sum")] for row in block["rows"]))
+
+    assert total(None) == 50.5
+    assert total(None, default="this_year") == 160.5
+    assert total({"start": "2026-02-01"}) == 60.5
+
+
 def test_sql_is_not_narrowed_where_that_would_change_its_meaning(filtered):
     without = """SELECT name FROM shop_customer c
         WHERE NOT EXISTS (SELECT 1 FROM shop_invoice i WHERE i.customer_id = c.id)"""
