@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from django.utils import translation
+from django.utils import formats, translation
 
 from copilot.blocks.schemas import GUIDE
 from mcp_tools import Caller
@@ -17,7 +17,10 @@ Data
 - Answer questions about data from tool results only. Never guess a figure, a name or an id.
 - The tools show only what this user may see, so "my customers" needs no filter by owner unless \
 they see other people's too.
-- Use query_db for sums, counts, rankings and joins. Read db_schema first unless you have it.
+- For sums, counts, rankings and trends use query_metrics, most often in one call: a show_ tool \
+with `query`. If a metric has the user's word, use it, and never a definition of your own.
+- Write SQL only for what query_metrics cannot express. Read db_schema first unless you have it.
+- Heed a result's notes: mend the call, or tell the user.
 - If a call fails, read the error, mend the call and try again. Never repeat it unchanged.
 - If a tool is not permitted, say that the user lacks permission, not that there is no data.
 - No rows, or a null sum, is an answer: say that there are none.
@@ -40,8 +43,8 @@ the outcome nothing has changed, so never say that it has.\
 sections: list[Callable[[Caller], str]] = []
 
 
-def system_prompt(caller: Caller) -> str:
-    return f"{RULES}\n\n{GUIDE}\n\n{about_the_user(caller)}"
+def system_prompt(caller: Caller, about_the_site: str = "") -> str:
+    return "\n\n".join(filter(None, [RULES, GUIDE, about_the_site, about_the_user(caller)]))
 
 
 def about_the_user(caller: Caller) -> str:
@@ -54,10 +57,12 @@ def about_the_user(caller: Caller) -> str:
 def introduction(caller: Caller) -> str:
     # The day and not the time, which would spoil the provider's cache at every turn.
     today = datetime.now(caller.time_zone).date()
+    has_comma = formats.get_format("DECIMAL_SEPARATOR", caller.language) == ","
+    numbers = "Their decimal sign is the comma, and tools take the point instead. "
     return (
         f"The user is {dumps(caller.name)} (username {dumps(caller.user.get_username())}, "
         f"user id {caller.user.pk}). Their language is {language_name(caller.language)}; answer "
-        "in the language that they write in. "
+        f"in the language that they write in. {numbers if has_comma else ''}"
         f"Today is {today:%A}, {today.isoformat()}, in their time zone, {caller.time_zone.key}."
     )
 

@@ -44,7 +44,7 @@ class ChatTool:
         return ToolSpec(self.name, self.description, schema_of(self.arguments))
 
     def stands_for(self, args: Any) -> tuple[str, Any] | None:
-        """The data tool that this call only passes on to, and its arguments."""
+        """The tool that this call only passes on to, and its arguments."""
         return None
 
     async def run(self, toolbox: "Toolbox", arguments: Any) -> ToolReply:
@@ -94,10 +94,10 @@ class Toolbox:
         return f"turn:{self.turn_id}"
 
     async def identify(self, name: str, args: Any) -> tuple[str, str, Any]:
-        if own := self.chat_tools.get(name):
-            if (meant := own.stands_for(args)) is None:
-                return name, str(own.label or name), args
+        if (own := self.chat_tools.get(name)) and (meant := own.stands_for(args)):
             name, args = meant
+        if own := self.chat_tools.get(name):
+            return name, str(own.label or name), args
         access = self.caller.access
         tool = access.named(name)
         if tool and not access.has_judged(tool):
@@ -110,7 +110,7 @@ class Toolbox:
     async def call(self, call_id: str, name: str, args: Any) -> ToolReply:
         self.call_id = call_id
         if name in self.chat_tools:
-            reply = await self._call_chat_tool(self.chat_tools[name], args)
+            reply = await self.call_chat_tool(self.chat_tools[name], args)
         else:
             reply = await self.call_data_tool(name, args)
         self.blocks += reply.blocks
@@ -126,7 +126,11 @@ class Toolbox:
         if outcome.ok:
             self.results.pop(self.call_id, None)  # a reused id must still count as the latest
             self.results[self.call_id] = DataResult(tool.name, args, outcome.result)
-        return ToolReply(outcome.ok, outcome.result, is_reusable=outcome.ok)
+        told = outcome.result
+        if tool.name == "query_metrics":
+            # The groups' keys serve only clicks on a block, and are as long as the rows.
+            told = {key: value for key, value in told.items() if key != "keys"}
+        return ToolReply(outcome.ok, told, is_reusable=outcome.ok)
 
     def reply_to(self, outcome: Outcome) -> ToolReply:
         if outcome.card is None:
@@ -134,7 +138,7 @@ class Toolbox:
         card = {key: outcome.card[key] for key in ("id", "title", "status")}
         return ToolReply(True, {"confirm": card, "note": CARD_NOTE}, blocks=(outcome.card,))
 
-    async def _call_chat_tool(self, tool: ChatTool, args: Any) -> ToolReply:
+    async def call_chat_tool(self, tool: ChatTool, args: Any) -> ToolReply:
         if not (isinstance(args, dict) and is_storable(args)):
             return ToolReply.error("invalid_arguments", _("The arguments must be a JSON object."))
         try:

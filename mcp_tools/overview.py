@@ -41,7 +41,7 @@ def search_tables(tables: dict[str, Table], query: str) -> list[Table]:
     for table in tables.values():
         glossary = glossary_of(table, tables)
         title = " ".join([title_of(table), *glossary])
-        index.add(table, table.db_name, title, " ".join([*_texts(table), *glossary.values()]))
+        index.add(table, table.db_name, title, " ".join([*texts_of(table), *glossary.values()]))
     return index.search(query)
 
 
@@ -50,7 +50,7 @@ def title_of(table: Table) -> str:
     return f"{meta.verbose_name_raw} {meta.verbose_name} {meta.verbose_name_plural}"
 
 
-def _texts(table: Table) -> Iterator[str]:
+def texts_of(table: Table) -> Iterator[str]:
     yield table.description
     for column in table.columns.values():
         yield column.name

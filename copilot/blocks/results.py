@@ -13,7 +13,7 @@ from copilot.discovery.tools import UseArguments, UseTool
 from copilot.toolbox import DataResult, Toolbox
 from mcp_tools.errors import ToolError
 
-NOT_DATA = ("db_schema",)
+NOT_DATA = ("db_schema", "find_models")
 
 
 def find_result(toolbox: Toolbox, id: str | None) -> tuple[Source, DataResult | None]:
@@ -61,6 +61,10 @@ def _source_of(
     args = arguments_of(call)
     if not isinstance(args, dict):
         return None
+    name = call.name
+    if name == UseTool.name:
+        used = UseArguments.model_validate(args)
+        name, args = used.name, used.args or {}
     if is_shown:
         if args.get("query"):
             return Source.of_query(args["query"])
@@ -69,10 +73,6 @@ def _source_of(
         if args.get("source"):
             return Source(**args["source"])
         return earlier.get(args.get("result") or next(reversed(earlier), ""))
-    name = call.name
-    if name == UseTool.name:
-        used = UseArguments.model_validate(args)
-        name, args = used.name, used.args or {}
     tool = toolbox.caller.access.named(name)
     is_data = tool and tool.risk == "read" and tool.name not in NOT_DATA
     return Source(tool=tool.name, args=args) if tool and is_data else None

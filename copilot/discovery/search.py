@@ -1,5 +1,6 @@
 """Finding tools by words, and the index that tells the model which words to try."""
 
+from copilot.agent.model import ToolSpec
 from mcp_tools import Caller
 from mcp_tools.tools.base import ModelTool, Tool
 from mcp_tools.words import WordIndex, stems_of
@@ -20,6 +21,10 @@ class Catalogue:
         """The tools that match, best first. With no words, all of them."""
         spelt = next((tool.wire_name for tool in self.tools if tool.name == query.strip()), query)
         return self._index.search(spelt) if stems_of(query) else self.tools
+
+
+def spec_of(tool: Tool, caller: Caller) -> ToolSpec:
+    return ToolSpec(tool.wire_name, tool.describe(caller), tool.input_schema(caller))
 
 
 def index_for(caller: Caller) -> str:

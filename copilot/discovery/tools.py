@@ -6,10 +6,8 @@ from typing import Annotated, Any
 from django.utils.translation import gettext_lazy as _
 from pydantic import BeforeValidator, Field, ValidationError
 
-from copilot import prompt
 from copilot.agent.tools import ToolReply
-from copilot.discovery.offer import offer_for, spec_of
-from copilot.discovery.search import Catalogue
+from copilot.discovery.search import Catalogue, spec_of
 from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
@@ -34,13 +32,8 @@ class UseArguments(Arguments):
     ] = None
 
 
-class _ForLargeSites(ChatTool):
-    def is_available(self, caller: Caller) -> bool:
-        return bool(offer_for(caller).index)
-
-
 @chat_tool
-class FindTools(_ForLargeSites):
+class FindTools(ChatTool):
     name = "find_tools"
     description = "Search all of the user's tools. Gives the best matches with their arguments."
     label = _("Looking for the right tool")
@@ -52,7 +45,7 @@ class FindTools(_ForLargeSites):
 
 
 @chat_tool
-class UseTool(_ForLargeSites):
+class UseTool(ChatTool):
     name = "use_tool"
     description = "Call a tool that find_tools gave, by its name and with its arguments."
     label = _("Using a tool")
@@ -66,6 +59,8 @@ class UseTool(_ForLargeSites):
         return used.name, used.args or {}
 
     async def run(self, toolbox: Toolbox, arguments: UseArguments) -> ToolReply:
+        if (own := toolbox.chat_tools.get(arguments.name)) and own is not self:
+            return await toolbox.call_chat_tool(own, arguments.args or {})
         return await toolbox.call_data_tool(arguments.name, arguments.args or {})
 
 
@@ -76,17 +71,3 @@ def _find(caller: Caller, arguments: FindArguments) -> Any:
         described = [spec_of(tool, caller) for tool in page[:DESCRIBED]]
         named = [tool.wire_name for tool in page[DESCRIBED:]]
         return to_json({"total": len(matches), "tools": described, "others": named})
-
-
-def tool_index(caller: Caller) -> str:
-    index = offer_for(caller).index
-    if not index:
-        return ""
-    return (
-        "The user has more tools than you were given, to read and maybe change what is listed "
-        "below. Search with find_tools before you say that something cannot be done, and call "
-        f"what you find with use_tool.\n{index}"
-    )
-
-
-prompt.sections.append(tool_index)

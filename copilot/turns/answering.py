@@ -15,11 +15,11 @@ from copilot.agent.model import Model
 from copilot.attachments.images import load_images
 from copilot.cards.outcomes import untold_outcomes
 from copilot.compact import profile
-from copilot.discovery import offered_tools
+from copilot.discovery.offer import offer_for
 from copilot.evaluation.figures import figure_warning
 from copilot.prompt import introduction, system_prompt
 from copilot.providers.plan import ModelPlan
-from copilot.toolbox import Toolbox, chat_tools_for
+from copilot.toolbox import Toolbox
 from copilot.turns.gathering import Gathering
 from copilot.turns.history import history_before
 from copilot.turns.metering import LedgerMeter
@@ -67,20 +67,21 @@ def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
     history, task.reads.inherited = history_before(caller, turn)
     if outcomes := untold_outcomes(caller, history):
         task.messages.insert(0, UserMessage("", outcomes))
+    is_compact = plan.profile == "compact"
     with caller.activated():
-        own = chat_tools_for(caller)
-        specs = [*offered_tools(caller), *(tool.spec() for tool in own.values())]
-        system = system_prompt(caller)
+        offer = offer_for(caller, has_map=not is_compact)
+        system = system_prompt(caller, offer.text)
+        messages = offer.site_map.beside([*history, *task.messages])
+    own, specs = offer.chat_tools, offer.specs
     for tool in question.client_tools:
         if tool.name not in own and caller.access.named(tool.name) is None:
             own[tool.name] = tool
             specs.append(tool.spec())
-    is_compact = plan.profile == "compact"
     return _Briefing(
         meter,
         system,
         Toolbox(caller, str(turn.id), tuple(specs), own, history),
-        load_images(caller, [*history, *task.messages], sees_images=plan.sees_images),
+        load_images(caller, messages, sees_images=plan.sees_images),
         profile.prepare(caller, question.text, history) if is_compact else lambda model: model,
     )
 

@@ -6,8 +6,8 @@ from django.apps import apps
 from django.contrib.auth.models import Permission
 
 import mcp_tools
-from copilot.discovery.offer import offered_tools, spec_of
-from copilot.discovery.search import MAX_INDEX_BYTES, Catalogue, index_for
+from copilot.discovery.offer import offer_for
+from copilot.discovery.search import MAX_INDEX_BYTES, Catalogue, index_for, spec_of
 from copilot.testing import ask, call, scripted_model
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.testing import caller_for, temporary_registry
@@ -47,7 +47,7 @@ def test_a_site_of_any_size_is_offered_whole_verbs_within_the_bound(
     with temporary_registry(replacing=apps.get_models()):
         ask(root, "Hi")
     [request] = fake_provider.requests
-    assert int(request.headers["content-length"]) < 24_000
+    assert int(request.headers["content-length"]) < (30_000 if count < 30 else 24_000)
     offered = Counter(
         name.removeprefix("shop__").partition("_")[0]
         for name in request.tool_names
@@ -59,7 +59,8 @@ def test_a_site_of_any_size_is_offered_whole_verbs_within_the_bound(
 
 def test_a_higher_bound_offers_every_tool_up_to_the_providers_count(settings, root, request):
     settings.COPILOT_FIRST_REQUEST_BYTES = 1_000_000
-    assert {tool.wire_name for tool in caller_for(root).access.tools} <= offered_to(root)
+    permitted = {tool.wire_name for tool in caller_for(root).access.tools}
+    assert permitted - offered_to(root) == {"find_models"}  # since the map is whole
     request.getfixturevalue("large_site")
     assert len(offered_to(root)) <= 128
 
@@ -78,14 +79,14 @@ def test_a_wordy_outside_tool_does_not_crowd_out_the_sites_own(registry, ana):
 
 def test_a_turn_asks_about_few_more_tools_than_there_are_models(large_site, root):
     caller = caller_for(root)
-    offered_tools(caller)
+    offer_for(caller)
     known = caller.access.known.values()
     assert sum(map(caller.access.has_judged, known)) < 150 < 500 < len(known)
 
 
 def test_the_first_request_is_small_and_starts_the_same_each_turn(large_site, root, fake_provider):
     fake_provider.queue("Hello.", "Goodbye.")
-    ask(root, "Hi")
+    ask(root, "Compare tax entries, vendor reports, invoices, customers and payments by country")
     ask(root, "Any overdue purchase orders?")
     first, second = fake_provider.requests
     assert len(caller_for(root).access.tools) > 500
