@@ -17,7 +17,7 @@ from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.conf import MAX_ROWS
 from mcp_tools.metrics import catalog
-from mcp_tools.metrics.groups import naming_columns
+from mcp_tools.metrics.names import naming_columns
 from mcp_tools.runtime import in_database
 
 Labels = dict[Any, str]  # by value
