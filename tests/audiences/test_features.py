@@ -132,6 +132,17 @@ def test_a_client_cannot_pass_its_own_sql_off_as_shared(api, ana, customer, shar
 
 
 @on_threads
+def test_sql_that_never_ran_for_its_author_is_not_shared(api, ana, cleo, reps, customer):
+    ToolRule.objects.create(pattern="write_sql", group=reps, effect="deny")
+    unused = {"source": COUNTRIES, "field": "shop.customer.country"}
+    filters = [{"name": kind, "type": kind, **unused} for kind in ("select", "search")]
+    url = save_dashboard(api(ana), filters=filters)
+    ok(api(ana).put(f"{url}/share", {"users": [cleo.pk]}))
+    block = {"type": "table", "source": COUNTRIES}
+    assert customer.post("/embed/v1/blocks/run", {"block": block}).status_code == 403
+
+
+@on_threads
 def test_whoever_loses_own_dashboards_can_still_open_unshare_and_delete(api, ana, reps, shared):
     for pattern in ("own_dashboards", "share_dashboards"):
         ToolRule.objects.create(pattern=pattern, group=reps, effect="deny")
