@@ -17,7 +17,7 @@ from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.conf import MAX_ROWS
 from mcp_tools.metrics import catalog
-from mcp_tools.metrics.names import naming_columns
+from mcp_tools.metrics.names import naming_columns, record_label
 from mcp_tools.runtime import in_database
 
 Labels = dict[Any, str]  # by value
@@ -72,7 +72,7 @@ async def _read(caller: Caller, filter: Filter, only: Any = None, **options: Any
         query["filters"] = {field.path: only}
     result = await result_of(caller, Source.of_query(query), **options)
     labels = {
-        key: " ".join(name for name in row[1 : len(by)] if name) or str(row[0] or key)
+        key: record_label(key, row[1 : len(by)]) if by[1:] else str(row[0] or key)
         for [key, *_names], row in zip(result["keys"], result["rows"], strict=True)
         if _can_be_chosen(key)
     }
