@@ -72,9 +72,8 @@ def sql_shared_with(caller: Caller) -> Iterator[str]:
     others = Dashboard.objects.visible_to(caller).exclude(user=caller.user)
     specs = Widget.objects.filter(placements__dashboard__in=others).values_list("spec", flat=True)
     filters = chain.from_iterable(others.values_list("filters", flat=True))
-    # No other filter's source had to run for its author before it was saved.
-    selects = (each for each in filters if each["type"] == "select" and not each.get("field"))
-    for holder in chain(specs, selects):
+    # Only a select's source had to run for its author before it was saved.
+    for holder in chain(specs, (each for each in filters if each.get("type") == "select")):
         with suppress(KeyError, ValueError):
             if sql := Source.model_validate(holder["source"]).sql:
                 yield sql

@@ -134,8 +134,7 @@ def test_a_client_cannot_pass_its_own_sql_off_as_shared(api, ana, customer, shar
 @on_threads
 def test_sql_that_never_ran_for_its_author_is_not_shared(api, ana, cleo, reps, customer):
     ToolRule.objects.create(pattern="write_sql", group=reps, effect="deny")
-    unused = {"source": COUNTRIES, "field": "shop.customer.country"}
-    filters = [{"name": kind, "type": kind, **unused} for kind in ("select", "search")]
+    filters = [{"name": "country", "type": "search", "source": COUNTRIES}]
     url = save_dashboard(api(ana), filters=filters)
     ok(api(ana).put(f"{url}/share", {"users": [cleo.pk]}))
     block = {"type": "table", "source": COUNTRIES}
