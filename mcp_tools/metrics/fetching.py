@@ -1,11 +1,11 @@
 """Running a plan's statements."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db import DataError
+from django.db import DataError, transaction
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
@@ -15,6 +15,7 @@ from mcp_tools.metrics.fragments import Sql, combine
 from mcp_tools.metrics.groups import Dimension, Member
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Plan
 from mcp_tools.metrics.statement import Statement, Top
+from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tools.base import Call
 
 MAX_GROUPS = 100_000
@@ -142,25 +143,38 @@ class Fetcher:
     def _execute(self, statement: Sql) -> list[tuple[Any, ...]]:
         if len(statement.params) > MAX_PARAMETERS:
             raise errors.too_complex()
-        joins, rows, size = self.plan.joins, [], 0
-        with joins.connection.cursor() as cursor:
-            driver = joins.connection.connection
-            guard: AbstractContextManager[None] = nullcontext()
-            if joins.is_sqlite:
-                sqlite_functions.register(driver)
-                # SQLite goes on computing while its rows are fetched.
-                guard = self.call.time_limit.interruptible(driver.interrupt)
-            try:
-                with guard:
-                    cursor.execute(statement.text, statement.params)
-                    while piece := cursor.fetchmany(PIECE):
-                        rows += piece
-                        size += sum(len(v) for row in piece for v in row if isinstance(v, str))
-                        if size > MAX_TEXT_BYTES:
-                            raise too_many_groups()
-            except DataError:
-                raise errors.invalid(_("A number or a date is out of range.")) from None
+        connection, rows, size = self.plan.joins.connection, [], 0
+        try:
+            with _limited(connection, self.call.time_limit) as cursor:
+                cursor.execute(statement.text, statement.params)
+                while piece := cursor.fetchmany(PIECE):
+                    rows += piece
+                    size += sum(len(v) for row in piece for v in row if isinstance(v, str))
+                    if size > MAX_TEXT_BYTES:
+                        raise too_many_groups()
+        except DataError:
+            raise errors.invalid(_("A number or a date is out of range.")) from None
         return rows
+
+
+@contextmanager
+def _limited(connection: Any, limit: TimeLimit) -> Iterator[Any]:
+    """A cursor whose query ends with the time limit."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            sqlite_functions.register(connection.connection)
+            # SQLite goes on computing while its rows are fetched.
+            with limit.interruptible(connection.connection.interrupt):
+                yield cursor
+            return
+        with transaction.atomic(using=connection.alias):
+            # Compiling to machine code cannot be interrupted, and takes longer than it saves.
+            cursor.execute(
+                "SELECT set_config('jit', 'off', true), set_config('statement_timeout', %s, true)",
+                [str(int(limit.remaining * 1000) + 1)],
+            )
+            yield cursor
+            transaction.set_rollback(True, using=connection.alias)  # which undoes the settings
 
 
 def too_many_groups() -> ToolError:

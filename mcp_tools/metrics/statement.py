@@ -139,13 +139,18 @@ class Statement:
             selected = join(", ", [*keys, *singles])
             rows = sql("(SELECT {} FROM {}{}) AS once", selected, self._rows(part), each_row)
             keys = [Sql(name) for name in self._key_names]
-            calls = {n: self.aggregates[n].call(self.joins, Sql(f"v{n}")) for n in part.members}
+            values = {number: Sql(f"v{number}") for number in values}
+            calls = {n: self.aggregates[n].call(self.joins, values[n]) for n in values}
         columns = [
             sql("{} AS a{}", calls.get(number) or aggregate.null(self.joins), number)
             for number, aggregate in enumerate(self.aggregates)
         ]
         selected = join(", ", [*keys, *columns])
-        return sql("SELECT {} FROM {}{}", selected, rows, _group_by(self._positions))
+        select = sql("SELECT {} FROM {}{}", selected, rows, _group_by(self._positions))
+        if self.has_empty_groups or not self.keys:
+            return select
+        counts = [sql("COUNT({}) > 0", value) for value in values.values()]
+        return sql("{} HAVING {}", select, combine("OR", counts))
 
     def _single(self, number: int, value: Sql, conditions: Sequence[Condition]) -> Sql:
         """One row's value, however often the join repeats the row."""

@@ -143,6 +143,7 @@ def test_an_operator_previews_defines_and_changes_a_metric(client, root, ana):
     assert client.post(ADD, FORM).status_code == 302
     assert rows(ana, "invoice", "unpaid") == [["50.50"]]
     change = ADD.replace("add", f"{MetricDefinition.objects.get().pk}/change")
+    assert "total__sum" in client.get(change).content.decode()
     assert client.post(change, FORM | {"measure": "sum", "of": "total * 2"}).status_code == 302
     assert rows(ana, "invoice", "unpaid") == [["101.00"]]
 

@@ -1,5 +1,6 @@
 """What the generated questions of `test_definition` do not cover."""
 
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
@@ -56,15 +57,21 @@ def test_decimals_are_exact_where_floats_are_not(ana, shop):
     ]
 
 
-def test_two_times_give_a_duration(ana, shop):
-    age = {"as": "age", "measure": "max", "of": "customer__invoices__due_on - due_on"}
-    assert "many rows" in refusal(ana, "invoice", age)["message"]
-    none = {"as": "none", "measure": "avg", "of": "due_on - due_on"}
-    gap = {"as": "gap", "measure": "sum", "of": "created_at - lines__invoice__created_at"}
-    answer = result(ana, "invoice", none, gap)
-    assert (answer["types"], answer["rows"]) == (["duration"] * 2, [["P0DT00H00M00S"] * 2])
+def test_two_dates_give_a_duration(ana, declare):
+    start = datetime(2025, 12, 31, 23, 30, tzinfo=UTC)
+    declare(Invoice, annotations={"opened_on": Value(start.date()), "opened_at": Value(start)})
+    days = {"as": "days", "measure": "avg", "of": "due_on - opened_on"}
+    soonest = {"as": "soonest", "measure": "min", "of": "created_at - opened_at"}
+    answer = result(ana, "invoice", days, soonest)
+    assert answer["types"] == ["duration"] * 2
+    assert answer["rows"] == [["P60DT00H00M00S", "P0DT01H30M00S"]]
     mixed = {"as": "mixed", "measure": "avg", "of": "due_on - created_at"}
     assert "cannot be computed" in refusal(ana, "invoice", mixed)["message"]
+
+
+def test_arithmetic_across_two_to_many_paths_is_refused(ana):
+    both = {"as": "both", "measure": "sum", "of": "invoices__total * notes__id"}
+    assert "many rows" in refusal(ana, "customer", both)["message"]
 
 
 def test_shares_and_running_totals_are_of_all_matching_rows(ana):
@@ -293,3 +300,9 @@ def test_an_annotation_that_fails_on_a_hidden_row_tells_nothing(ana, shop, decla
     after = call_tool(ana, "query_metrics", {"measures": ["count"], **question})
     assert before.ok
     assert after.result == before.result
+
+
+def test_a_row_without_a_value_is_not_behind_a_figure(ana, shop):
+    Product.objects.filter(pk=shop.gear.pk).update(weight=2.5)
+    answer = result(ana, "product", "weight__sum", drill={"group": [], "measure": "weight__sum"})
+    assert [(row[0], row[-1]) for row in answer["rows"]] == [("Gear", 2.5)]
