@@ -7,9 +7,10 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from difflib import get_close_matches
+from threading import Timer
 from typing import Any, NamedTuple
 
-from django.db import DatabaseError, connections, models, transaction
+from django.db import connections, models, transaction
 from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Left, Length
 from django.utils.translation import gettext as _
@@ -17,6 +18,7 @@ from django.utils.translation import gettext as _
 from mcp_tools.encoding import dumps, is_storable
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
+from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.words import words_of
 
 logger = logging.getLogger("mcp_tools")
@@ -24,6 +26,7 @@ logger = logging.getLogger("mcp_tools")
 FEW = 20
 MAX_VALUE_CHARS = 80
 SAMPLE_ROWS = 1000  # from each end of a table
+SAMPLE_MS = 1000
 MAX_CONSTANTS = 20
 MAX_CANDIDATES = 1000
 MAX_SUGGESTED = 3
@@ -60,7 +63,7 @@ def few_values(table: Table) -> Sample:
     ]
     rows: list[tuple[Any, ...]] = []
     if columns:
-        with _optional(table):
+        with _optional(table), _briefly():
             cells = [Left(column.expression, MAX_VALUE_CHARS + 1) for column in columns]
             ordered = table.rows().order_by(*table.neutral_order).values_list(*cells)
             rows += ordered[:SAMPLE_ROWS]
@@ -175,5 +178,18 @@ def _optional(table: Table) -> Iterator[None]:
     try:
         with transaction.atomic(table.database) if is_in_transaction else nullcontext():
             yield
-    except DatabaseError:
+    except Exception:  # The scope is the host's code.
         logger.warning("The values of %s could not be read.", table.db_name, exc_info=True)
+
+
+@contextmanager
+def _briefly() -> Iterator[None]:
+    """Even the first rows of a view can take long, and must not use up the whole call's time."""
+    limit = TimeLimit(SAMPLE_MS)
+    timer = Timer(limit.remaining, limit.expire)
+    timer.start()
+    try:
+        with limit.enforced():
+            yield
+    finally:
+        timer.cancel()

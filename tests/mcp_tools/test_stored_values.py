@@ -2,11 +2,13 @@
 
 import pytest
 from django.db import connection
+from django.db.models.expressions import RawSQL
 from django.test.utils import CaptureQueriesContext
 
 from mcp_tools import stored_values
 from mcp_tools.stored_values import near_miss_notes
 from mcp_tools.testing import call_tool, caller_for
+from tests.shop import mcp_manifest
 from tests.shop.models import Customer, Invoice
 
 
@@ -49,6 +51,21 @@ def test_a_long_table_is_read_at_both_ends_and_its_values_are_not_called_complet
     assert columns["country"]["values_include"] == ["Cuba", "Peru"]
     assert "values" not in columns["country"]
     assert columns["name"].keys() == {"name", "type"}
+
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [lambda *_: 1 / 0, lambda *_: Invoice.objects.filter(pk__lt=RawSQL(ENDLESS, ()))],
+    ids=["broken", "slow"],
+)
+def test_a_table_that_cannot_be_read_is_described_without_values(shop, ana, monkeypatch, scope):
+    monkeypatch.setattr(stored_values, "SAMPLE_MS", 200)
+    monkeypatch.setattr(mcp_manifest.InvoiceTools, "get_queryset", scope)
+    assert "values" not in columns_of(ana, "shop_invoice")["number"]
+    assert Invoice.objects.count() == 4
 
 
 @pytest.mark.parametrize(
