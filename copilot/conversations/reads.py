@@ -9,7 +9,7 @@ from django.db import router
 
 from copilot.conversations.models import Turn
 from copilot.conversations.unrecorded import infer_reads
-from mcp_tools.policy.footprints import SCHEMA_TOOL
+from mcp_tools.policy.footprints import SCHEMA_TOOLS
 from mcp_tools.policy.rights import Read, Rights
 
 _lock = threading.Lock()
@@ -19,7 +19,7 @@ _lock = threading.Lock()
 class TurnReads:
     own: set[Read] = field(default_factory=set)  # behind its results, blocks and cards
     inherited: set[Read] = field(default_factory=set)  # behind the history that its model had
-    # Behind `db_schema`, which may name every table. Losing one withholds that result alone.
+    # Behind descriptions, which may name every table. Losing one withholds those results alone.
     schema: set[Read] = field(default_factory=set)
 
     @classmethod
@@ -38,7 +38,7 @@ class TurnReads:
     def add(self, tool: str, reads: set[Read]) -> None:
         # A new set, since tools add to it on their threads while the turn is being stored.
         with _lock:
-            if tool == SCHEMA_TOOL:
+            if tool in SCHEMA_TOOLS:
                 self.schema = self.schema | reads
             else:
                 self.own = self.own | reads

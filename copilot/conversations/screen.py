@@ -12,7 +12,7 @@ from copilot.conversations.reads import TurnReads
 from copilot.turns.frames import Frame
 from mcp_tools.approvals.outcomes import MESSAGES
 from mcp_tools.features import Feature
-from mcp_tools.policy.footprints import SCHEMA_TOOL
+from mcp_tools.policy.footprints import SCHEMA_TOOLS
 from mcp_tools.policy.rights import Rights
 
 WITHHELD = "withheld"
@@ -71,7 +71,7 @@ class Screen:
         return None
 
     def _without_queries(self, type: str, data: dict[str, Any]) -> dict[str, Any]:
-        if type == "tool_use_end" and data["tool"] == SCHEMA_TOOL and not self.shows_schema:
+        if type == "tool_use_end" and data["tool"] in SCHEMA_TOOLS and not self.shows_schema:
             data = data | {"result": _no_result()}
         if self.shows_queries or data.get("tool") in self.client_tools:
             return data

@@ -4,7 +4,7 @@ It asks about no more tools than it has room for, so that a large site's turn co
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from copilot.agent.model import ToolSpec
@@ -17,6 +17,7 @@ from copilot.prompt import RULES
 from copilot.toolbox import ChatTool, chat_tools_for
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
+from mcp_tools.features import Feature
 from mcp_tools.site_map.tools import FindModels
 from mcp_tools.tools.base import Tool
 
@@ -35,6 +36,7 @@ MORE_TOOLS = (
     "Search with find_tools before you say that something cannot be done, and call what you find "
     "with use_tool."
 )
+NO_SQL = "This user may not use SQL. Answer with query_metrics and the other tools."
 MORE_BLOCKS = "use_tool also calls these, which take what the other show_ tools take:"
 
 
@@ -68,7 +70,16 @@ def offer_for(caller: Caller, has_map: bool = True) -> Offer:
     if has_all and not named:
         own = {name: t for name, t in own.items() if not isinstance(t, FindTools | UseTool)}
         described, index = list(own.values()), ""
-    return Offer([*specs, *(tool.spec() for tool in described)], own, site_map, index)
+    own_specs = [tool.spec() for tool in described]
+    if not caller.can(Feature.WRITE_SQL):
+        own_specs, index = list(map(_without_sql, own_specs)), f"{index}\n\n{NO_SQL}".strip()
+    return Offer([*specs, *own_specs], own, site_map, index)
+
+
+def _without_sql(spec: ToolSpec) -> ToolSpec:
+    properties = spec.input_schema.get("properties", {})
+    kept = {name: schema for name, schema in properties.items() if name != "sql"}
+    return replace(spec, input_schema=spec.input_schema | {"properties": kept})
 
 
 def _data_tools(caller: Caller, room: int, site_map: SiteMap) -> tuple[list[ToolSpec], bool]:

@@ -6,7 +6,7 @@ from copilot.agent.messages import AssistantMessage, Message, ToolResult, UserMe
 from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.reads import TurnReads, reads_of
 from mcp_tools import Caller
-from mcp_tools.policy.footprints import SCHEMA_TOOL
+from mcp_tools.policy.footprints import SCHEMA_TOOLS
 from mcp_tools.policy.rights import Read, Rights
 
 MAX_TURNS = 40
@@ -61,8 +61,8 @@ def _with_current_schema(
     if rights.allow(reads.schema):
         return messages
     calls = [call for each in messages if isinstance(each, AssistantMessage) for call in each.calls]
-    # On a large site it may have been called through `use_tool`.
-    ids = {call.id for call in calls if SCHEMA_TOOL in f"{call.name} {call.arguments}"}
+    # On a large site they may have been called through `use_tool`.
+    ids = {call.id for call in calls for name in SCHEMA_TOOLS if name in call.name + call.arguments}
     return [
         replace(each, content=OUTDATED_SCHEMA, is_error=True)
         if isinstance(each, ToolResult) and each.call_id in ids

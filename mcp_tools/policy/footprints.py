@@ -1,17 +1,19 @@
 """What a call read: the tables and columns in its queries, and what its result or card shows."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Model
 
+from mcp_tools.encoding import dumps
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.masks import MASK
 from mcp_tools.policy.rights import Read, Rights, models_by_table
 from mcp_tools.policy.tables import Table, db_name_of
 from mcp_tools.tools.base import ModelTool, Tool
 
-SCHEMA_TOOL = "db_schema"
+SCHEMA_TOOLS = ("db_schema", "find_models")
 
 
 def footprint(rights: Rights, trace: set[object], shown: Iterable[Read]) -> set[Read]:
@@ -34,7 +36,7 @@ def reads_of_result(rights: Rights, tool: Tool, result: Any) -> Iterator[Read]:
     # A model's write shows its table, and a feature's, such as a memory, none of the site's data.
     if tool.risk == "read" or not (isinstance(tool, ModelTool) or tool.feature):
         yield Read("tool", tool.name)
-    if tool.name == SCHEMA_TOOL:
+    if tool.name in SCHEMA_TOOLS:
         yield from _described(rights, result)
     elif isinstance(tool, ModelTool):
         yield from reads_of_records(rights, tool.manifest.model, _records(tool, result))
@@ -91,13 +93,19 @@ def _records(tool: ModelTool, result: Any) -> list[dict[str, Any]]:
 
 
 def _described(rights: Rights, schema: dict[str, Any]) -> Iterator[Read]:
-    for table in schema.get("tables", ()):
-        yield Read("table", table["name"])
-        model = models_by_table().get(table["name"])
+    for entry in schema.get("tables", ()):
+        yield Read("table", entry["name"])
+        model = models_by_table().get(entry["name"])
         names = column_names(rights, model) if model and rights.tools_on(model) else {}
-        for column in table.get("columns", ()):
+        for column in entry.get("columns", ()):
             if name := names.get(column["name"].lower()):
-                yield Read("column", table["name"], name)
+                yield Read("column", entry["name"], name)
+    # The rest of either tool's result names tables and columns in running text.
+    words = set(re.findall(r"\w+", dumps({**schema, "tables": None})))
+    for name, table in rights.caller.access.tables.items():
+        if name in words or table.model._meta.model_name in words:
+            yield Read("table", name)
+            yield from (Read("column", name, column) for column in words & table.columns.keys())
 
 
 def _pairs(value: Any) -> Iterator[tuple[str, Any]]:

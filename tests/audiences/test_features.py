@@ -68,6 +68,7 @@ def test_the_chat_offers_charts_and_cards_but_no_more(customer, cleo):
     answer, request = chat(customer, call("show_table", sql=NAMES["sql"]), "No.")
     offered = {tool.name: tool for tool in request.tools}
     assert {"show_bar_chart", "confirm_action"} <= offered.keys()
+    assert "sql" not in offered["show_table"].input_schema["properties"]
     assert not {"query_db", "save_widget", "save_memory", "list_memories"} & offered.keys()
     assert (answer.results[0]["error"], answer.blocks) == ("not_permitted", [])
     assert "Likes euros" not in request.system

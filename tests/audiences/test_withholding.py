@@ -146,6 +146,13 @@ def test_a_turn_that_read_none_of_what_was_lost_stays(chat, ana, reps, shop, unm
     assert "shop_product" not in repr(chat.model.requests[0].messages)
 
 
+def test_a_description_of_a_lost_model_is_withheld_by_itself(chat, reps):
+    assert "price" in str(chat.ask(call("find_models", search="product"), "Found.").results)
+    reps.permissions.remove(permission("view_product"))
+    assert chat.shows("Found")
+    assert chat.turns[0].results[0]["error"] == "withheld"
+
+
 def test_what_was_read_masked_stays(chat, ana, shop, unmask, age):
     ana.user_permissions.remove(unmask)
     aliased = "SELECT email AS address FROM shop_customer WHERE phone IS NOT NULL"
