@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.large_site",
     "tests.support.cast",
     "tests.market.fixtures",
+    "tests.support.generated",
     "tests.support.fake_providers.fixtures",
 ]
 

@@ -6,6 +6,8 @@ from mcp_tools.errors import ToolError
 from mcp_tools.setting import Setting
 from mcp_tools.sql import conf
 
+ALARM = "copilot_alarm_"  # with a number, the text by which a query raises an error of ours
+
 
 def invalid(message: str) -> ToolError:
     return ToolError(message, "invalid_sql")
@@ -31,7 +33,7 @@ def too_intricate() -> ToolError:
 
 
 def too_complex() -> ToolError:
-    message = _("The query is too large once its aliases and parameters are written out.")
+    message = _("The query is too large once its WITH queries, aliases and lists are written out.")
     return ToolError(message, "sql_too_long")
 
 

@@ -4,7 +4,7 @@ from collections import deque
 from typing import Any
 
 from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
+from mcp_tools.policy.tables import Table, db_name_of
 
 
 def target_of(column: Column, tables: dict[str, Table]) -> tuple[str, str] | None:
@@ -12,7 +12,7 @@ def target_of(column: Column, tables: dict[str, Table]) -> tuple[str, str] | Non
     field: Any = column.field
     if not (column.is_plain and field.is_relation):
         return None
-    table = tables.get(field.related_model._meta.db_table)
+    table = tables.get(db_name_of(field.related_model))
     target = table.plain_column(field.target_field) if table else None
     return (table.db_name, target.db_name) if table and target else None
 

@@ -1,9 +1,13 @@
-"""One grammar for both databases: PostgreSQL's, with functions left as they were written."""
+"""PostgreSQL's grammar, with functions left as they were written, and SQLite's departures from it.
+
+This is the only module that builds on the inside of sqlglot's parser.
+"""
 
 import sys
 from functools import lru_cache
+from typing import Any
 
-from sqlglot import exp
+from sqlglot import ErrorLevel, exp
 from sqlglot.dialects.postgres import Postgres
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.parsers.postgres import PostgresParser
@@ -17,12 +21,40 @@ MAX_REREAD_TOKENS = 20_000
 _OPENING = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.CASE}
 _CLOSING = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.END}
 _STARTS = {TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.VALUES}
-_OWN_SYNTAX = ("CAST", "EXTRACT", "GROUP_CONCAT", "POSITION", "STRING_AGG", "SUBSTRING", "TRIM")
+_OWN_SYNTAX = ("EXTRACT", "GROUP_CONCAT", "POSITION", "STRING_AGG", "SUBSTRING", "TRIM")
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.BitwiseAnd, exp.BitwiseOr)
+_TESTS = (
+    exp.EQ,
+    exp.NEQ,
+    exp.GT,
+    exp.GTE,
+    exp.LT,
+    exp.LTE,
+    exp.Like,
+    exp.Glob,
+    exp.Between,
+    exp.In,
+)
+_MATCHES = (exp.RegexpLike, exp.RegexpILike, exp.ArrayContainsAll, exp.ArrayContainedBy)
+# The operators that a database binds otherwise than this grammar, when one is the other's operand.
+_MISREAD: dict[str, list[tuple[Any, Any]]] = {
+    "sqlite": [(exp.DPipe, _ARITHMETIC), (_ARITHMETIC, exp.DPipe), (_TESTS, _TESTS)],
+    "postgresql": [((*_MATCHES, exp.ArrayOverlaps), (exp.DPipe, exp.JSONExtractScalar))],
+}
+# sqlglot would read a key as a path, and so lose what the database makes of it.
+_ARROWS: dict[TokenType, Any] = {
+    TokenType.ARROW: lambda parser, this, key: exp.JSONExtract(this=this, expression=key),
+    TokenType.DARROW: lambda parser, this, key: exp.JSONExtractScalar(this=this, expression=key),
+}
 
 
-class ScopedSql(Postgres):
-    NULL_ORDERING = "nulls_are_small"
+def _standard_cast(self: Any) -> exp.Expr:
+    cast: exp.Expr = PostgresParser.FUNCTION_PARSERS["CAST"](self)
+    cast.meta["is_standard"] = True
+    return cast
 
+
+class PostgresqlSql(Postgres):
     class Tokenizer(Postgres.Tokenizer):
         IDENTIFIERS = ['"', "`"]
 
@@ -32,6 +64,10 @@ class ScopedSql(Postgres):
             name: PostgresParser.FUNCTION_PARSERS[name.replace("GROUP_CONCAT", "STRING_AGG")]
             for name in _OWN_SYNTAX
         }
+        FUNCTION_PARSERS["CAST"] = _standard_cast
+        JSON_OPERATORS = PostgresParser.JSON_OPERATORS | _ARROWS
+        # As an argument, `details -> 'size'` would be taken for a lambda.
+        LAMBDAS = {TokenType.FARROW: PostgresParser.LAMBDAS[TokenType.FARROW]}
         reread = 0
 
         def _retreat(self, index: int) -> None:
@@ -42,16 +78,49 @@ class ScopedSql(Postgres):
             super()._retreat(index)
 
 
-def parse(sql: str) -> exp.Expr:
+class SqliteSql(PostgresqlSql):
+    NULL_ORDERING = "nulls_are_small"
+    INTERSECT_BINDS_TIGHTER_THAN_UNION_AND_EXCEPT = False
+
+    class Parser(PostgresqlSql.Parser):
+        COLUMN_OPERATORS = PostgresParser.COLUMN_OPERATORS | _ARROWS  # they bind most tightly
+
+
+DIALECTS = {"postgresql": PostgresqlSql, "sqlite": SqliteSql}
+
+
+def parse(sql: str, vendor: str = "postgresql") -> exp.Expr:
     """The tree of a single query. It is shared between calls, so nothing may change it."""
     if len(sql) > conf.MAX_CHARS.get():
         raise errors.too_long()
     parser = _parse_cached if len(sql) <= MAX_CACHED_CHARS else _parse
-    return parser(sql, conf.MAX_DEPTH.get())
+    return parser(sql, vendor, conf.MAX_DEPTH.get())
 
 
-def _parse(sql: str, max_depth: int) -> exp.Expr:
-    dialect = ScopedSql()
+def as_written(node: exp.Expr) -> str:
+    """It also names a result's column that has no alias, so saved blocks depend on its form."""
+    dialect = DIALECTS[node.root().meta.get("vendor", "postgresql")]
+    return node.sql(dialect, unsupported_level=ErrorLevel.IGNORE).strip()[:100]
+
+
+def is_standard_cast(node: exp.Expr) -> bool:
+    """True for `CAST(x AS date)`, and false for `x::date` and `DATE 'x'`."""
+    return bool(node.meta.get("is_standard"))
+
+
+def misread(tree: exp.Expr, vendor: str) -> list[exp.Expr]:
+    """The operands that need brackets for the database to take them as this tree does."""
+    return [
+        node
+        for node in tree.walk()
+        for outer, inner in _MISREAD[vendor]
+        if isinstance(node, inner) and isinstance(node.parent, outer)
+        if node.arg_key in ("this", "expression")
+    ]
+
+
+def _parse(sql: str, vendor: str, max_depth: int) -> exp.Expr:
+    dialect = DIALECTS[vendor]()
     try:
         tokens = _one_query(dialect.tokenize(sql))
         _check_depth(tokens, max_depth)
@@ -66,6 +135,7 @@ def _parse(sql: str, max_depth: int) -> exp.Expr:
         # The parser trips over some malformed input before it can say what is wrong with it.
         raise errors.invalid("The query has a syntax error.") from None
     assert tree
+    tree.meta["vendor"] = vendor
     return tree
 
 

@@ -1,72 +1,73 @@
-"""A fetched value as the type that the query was found to have, the same on both databases."""
+"""Fetched rows as a result: within the limits, and with a type for each column."""
 
-import json
-import uuid
-from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+from collections.abc import Callable, Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from decimal import Context as Precision
-from functools import partial
 from typing import Any
 
-from django.conf import settings
 from django.db.models import Value
 
-from mcp_tools.sql import calendar
-from mcp_tools.sql.compiler.context import Context
-from mcp_tools.sql.types import Type
+from mcp_tools.sql.compiler.values import Output, Relation
+from mcp_tools.tools.base import Call
+from mcp_tools.tools.sizes import ResultSize
 
-# What a float can be trusted with after some arithmetic.
-SIGNIFICANT_DIGITS = 14
-_WIDE = Precision(prec=1000, rounding=ROUND_HALF_UP)
-
-Converter = Callable[[Any], Any]
+Typed = tuple[str, list[Any]]  # a column's type and its values
+_WIDE = Precision(prec=200_000, rounding=ROUND_HALF_UP)
 
 
-def converter(kind: Type, context: Context, connection: Any) -> Converter:
-    """For values that are not null."""
-    converters: dict[str, Converter] = {
-        "boolean": bool,
-        "date": lambda value: value if isinstance(value, date) else date.fromisoformat(value),
-        "datetime": partial(_datetime, context),
-        "decimal": partial(_decimal, kind),
-        "float": float,
-        "integer": lambda value: int(value) if value == int(value) else value,
-        "interval": lambda v: v if isinstance(v, timedelta) else timedelta(microseconds=v),
-        "json": json.loads,
-        "uuid": lambda value: uuid.UUID(str(value)),
+def result_of(
+    call: Call,
+    relation: Relation,
+    fetched: Iterable[Sequence[Any]],
+    typed: Callable[[int, Sequence[Any]], Typed],
+) -> dict[str, Any]:
+    """`typed` gets the number of a column and its values."""
+    names = [output.label for output in relation.outputs]
+    rows: list[Sequence[Any]] = []
+    size, truncated = ResultSize(call), False
+    for row in fetched:
+        if truncated := len(rows) == call.max_rows:
+            break
+        size.add_row(zip(names, row, strict=True))
+        rows.append(row)
+    columns = [typed(index, [row[index] for row in rows]) for index in range(len(names))]
+    return {
+        "columns": names,
+        "types": [kind for kind, _values in columns],
+        "rows": list(map(list, zip(*(values for _kind, values in columns), strict=True))),
+        "truncated": truncated,
     }
-    convert = converters.get(kind.kind)
 
-    def leniently(value: Any) -> Any:
+
+def lenient(convert: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
+    """A value that is not of its column's type stays as it is. SQLite lets a column hold any."""
+
+    def attempt(value: Any) -> Any:
         try:
-            value = convert(value) if convert else value
+            return None if value is None else convert(value)
         except (ArithmeticError, AttributeError, TypeError, ValueError):
-            return value  # SQLite lets a column hold anything
-        if kind.field:
-            return kind.field.from_db_value(value, Value(None, kind.field), connection)
-        return value
+            return value
 
-    return leniently
+    return list(map(attempt, values))
 
 
-def _datetime(context: Context, value: Any) -> datetime:
-    if not context.is_sqlite:
-        moment: datetime = value
-        return moment.replace(tzinfo=UTC) if settings.USE_TZ else moment
-    moment = calendar.read(value, context.zone)
-    return calendar.in_utc(moment, context.zone) if settings.USE_TZ else moment
+def as_converted(output: Output, values: Sequence[Any], connection: Any) -> Typed | None:
+    """What the ORM makes of these stored values, if their field has a converter of its own."""
+    if not (output.opaque and output.opaque.column.is_converted):
+        return None
+    column, converted = output.opaque.column, list(values)
+    field = Value(None, column.value_field)
+    for convert in connection.ops.get_db_converters(field) + field.get_db_converters(connection):
+        converted = [convert(value, field, connection) for value in converted]
+    return column.type, converted
 
 
-def _decimal(kind: Type, value: Any) -> Decimal:
-    number = Decimal(repr(value) if isinstance(value, float) else value)
-    places = kind.places
-    if not kind.is_exact:
-        most = max(SIGNIFICANT_DIGITS - 1 - number.adjusted(), places, 2)
-        number = _with_places(number, most).normalize(_WIDE)
-        places = max(-int(number.as_tuple().exponent), places)
-    return _with_places(number, places) or abs(_with_places(number, places))  # no -0.00
+def with_places(number: Decimal, least: int, most: int | None = None) -> Decimal:
+    """Rounded to the most places, and with no zeros at its end beyond the least."""
+    number = (number if most is None else _quantized(number, most)).normalize(_WIDE)
+    number = _quantized(number, max(-int(number.as_tuple().exponent), least))
+    return number or abs(number)  # no -0.00
 
 
-def _with_places(number: Decimal, places: int) -> Decimal:
+def _quantized(number: Decimal, places: int) -> Decimal:
     return number.quantize(Decimal((0, (1,), -places)), context=_WIDE)

@@ -10,7 +10,7 @@ from mcp_tools.errors import ToolError
 from mcp_tools.overview import glossary_of, names_nothing_hidden
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
-from mcp_tools.sql import hints
+from mcp_tools.sql.compiler import hints
 from mcp_tools.sql.compiler.sources import find_table
 from mcp_tools.sql.databases import connection_for, is_supported
 from mcp_tools.sql.keys import target_of

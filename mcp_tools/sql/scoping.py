@@ -13,11 +13,12 @@ from django.db.models import IntegerField, QuerySet, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
+from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.casts import capped
 from mcp_tools.sql.compiler.context import MARK, MAX_STATEMENT_CHARS, Context
-from mcp_tools.sql.compiler.names import Output, Source
+from mcp_tools.sql.compiler.values import ROW_NUMBER, ExtraColumns, Output, Source
 from mcp_tools.sql.indexes import may_sort_by_hidden
 
 # A planner neither merges a sub-query that ends like this into its query, nor pushes filters in.
@@ -45,9 +46,13 @@ class ScopedRows:
 class Statement:
     """SQL in Django's style, with `%s` for each of its parameters."""
 
-    def __init__(self, text: str, context: Context, connection: BaseDatabaseWrapper) -> None:
-        self.context, self.connection = context, connection
+    def __init__(
+        self, text: str, context: Context, connection: BaseDatabaseWrapper, probes: bool = True
+    ) -> None:
+        """With `probes`, a fenced table in a correlated sub-query is looked up for each row."""
+        self.context, self.connection, self.probes = context, connection, probes
         self.params: list[Any] = []
+        self.has_probes = False
         self._pieces: list[str] = []
         self._scopes: dict[Any, ScopedRows] = {}
         self._length = 0
@@ -59,7 +64,9 @@ class Statement:
             if index % 2 == 0:
                 self._append(piece.replace("%", "%%"))
             elif isinstance(slot := self.context.slots[int(piece)], Source):
-                self._write_table(slot)
+                self._write_source(slot)
+            elif isinstance(slot, ExtraColumns):
+                self._write(str(slot))
             else:
                 self._bind(slot() if callable(slot) else slot)
 
@@ -76,20 +83,36 @@ class Statement:
         if self._length > MAX_STATEMENT_CHARS:
             raise errors.too_complex()
 
-    def _write_table(self, source: Source) -> None:
-        assert source.table
+    def _write_source(self, source: Source) -> None:
+        if not self.context.is_sqlite and (source.is_lateral or (source.probes and source.table)):
+            self._write("LATERAL ")
+        if source.is_numbered:
+            self._write(f"(SELECT *, row_number() OVER () AS {ROW_NUMBER} FROM ")
+        if source.table:
+            self._write_table(source, source.table)
+        else:
+            self._write(source.relation.text)
+        self._write(f" AS {source.alias}) AS " if source.is_numbered else " AS ")
+        self._write(source.alias)
+
+    def _write_table(self, source: Source, table: Table) -> None:
         used = tuple(source.used.values())
-        key = (source.table, used, source.order_shows)
+        columns = tuple(output.origin.column for output in used if output.origin)
+        key = (table, columns, source.order_shows)
         if key not in self._scopes:
             self._scopes[key] = self._scope(*key)
         rows = self._scopes[key]
-        stored = {output: f"{_ROWS}.mcp_{index}" for index, output in enumerate(used)}
-        shown = [f"{self._shown(o, name)} AS {o.sql_name}" for o, name in stored.items()]
+        stored = {output.sql_name: f"{_ROWS}.mcp_{index}" for index, output in enumerate(used)}
+        shown = [f"{self._shown(o, stored[o.sql_name])} AS {o.sql_name}" for o in used]
         self._write(f"(SELECT {', '.join(shown) or '1 AS present'} FROM (")
         self._append(rows.sql, rows.params)
         self._write(f") AS {_ROWS}")
         if rows.order or (rows.hides_rows and self._needs_fence(used)):
-            if tests := [f"{stored[output]} {test}" for output, test in source.narrowings]:
+            # Rows that are looked up would be numbered anew each time.
+            probes = source.probes if self.probes and not source.is_numbered else []
+            self.has_probes |= bool(probes)
+            copied = source.narrowings + probes
+            if tests := [f"{stored[output.sql_name]} {test}" for output, test in copied]:
                 self._write(f" WHERE {' AND '.join(tests)}")
             if rows.order:
                 self._write(f" ORDER BY {rows.order}")
@@ -101,16 +124,16 @@ class Statement:
 
         That is harmless only if nothing in the query can fail, for an error would tell of them.
         """
+        is_eager = getattr(self.connection, "pg_version", 0) >= EAGER_POSTGRESQL
         return (
             self.context.needs_fence
             or self.context.has_many_texts
             # For a join SQLite may copy a column of every row, and fail on too long a value.
             or (self.context.is_sqlite and not all(output.is_stored for output in used))
-            or getattr(self.connection, "pg_version", 0) >= EAGER_POSTGRESQL
+            or (self.context.may_fail_late and is_eager)
         )
 
-    def _scope(self, table: Table, used: tuple[Output, ...], order_shows: bool) -> ScopedRows:
-        columns = [output.column for output in used if output.column]
+    def _scope(self, table: Table, columns: tuple[Column, ...], order_shows: bool) -> ScopedRows:
         cells = [column.expression for column in columns] or [Value(1)]
         try:
             sql, params = self._sql_of(table.rows(), cells)

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import connection, connections
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
 
@@ -9,6 +10,7 @@ from mcp_tools.reads.tools import Names
 from mcp_tools.registry import registry
 from mcp_tools.sql.databases import is_supported
 from mcp_tools.sql.query import run_query
+from mcp_tools.sql.schema import dialect_of, readable_tables
 from mcp_tools.sql.schema_pages import schema_page
 from mcp_tools.tools.base import Arguments, Call, Tool
 
@@ -22,6 +24,7 @@ class SchemaArguments(Arguments):
 class QueryArguments(Arguments):
     sql: str
     params: dict[str, Any] | None = Field(None, description="Values for :name in the SQL.")
+    allow_repeats: bool | None = Field(None, description="Only after a repeated_rows error.")
 
 
 class SqlTool(Tool):
@@ -51,16 +54,22 @@ class SchemaTool(SqlTool):
 class QueryTool(SqlTool):
     name = "query_db"
     label = _("Querying the database")
-    description = (
-        "Run one read-only SQL SELECT. The tables hold only the rows that the user may see, so add "
-        "no filter for that. Dates and times, CURRENT_DATE too, are in the user's time zone. LIKE "
-        "ignores case. `truncated` means that rows were cut off, so compute totals in SQL."
-    )
     arguments = QueryArguments
+
+    def describe(self, caller: Caller) -> str:
+        # Only with several databases is it worth finding out which of them the tables are in.
+        is_plain = len(connections.settings) == 1
+        dialect = connection.vendor if is_plain else dialect_of(readable_tables(caller))
+        return (
+            f"Run one read-only SELECT in the SQL of {dialect}. The tables hold only the rows that "
+            "the user may see, so add no filter for that. Dates and times, CURRENT_DATE too, are "
+            "in the user's time zone. ILIKE ignores case. `truncated` means that rows were cut "
+            "off, so compute totals in SQL."
+        )
 
     def run(self, call: Call, arguments: QueryArguments) -> dict[str, Any]:
         params = {name.removeprefix(":"): value for name, value in (arguments.params or {}).items()}
-        return run_query(call, arguments.sql, params)
+        return run_query(call, arguments.sql, params, allow_repeats=bool(arguments.allow_repeats))
 
 
 registry.add_tool(SchemaTool())

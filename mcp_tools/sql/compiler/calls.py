@@ -1,175 +1,181 @@
 """Function calls, with their DISTINCT, ORDER BY, FILTER and OVER."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
 from mcp_tools.errors import ToolError, suggest
-from mcp_tools.sql import errors, hints, types
-from mcp_tools.sql.compiler import dates
-from mcp_tools.sql.compiler.aggregates import ARITY, HARMLESS, Aggregate, SortKey
-from mcp_tools.sql.compiler.context import Sql
-from mcp_tools.sql.compiler.functions import FUNCTIONS, cannot_fail
-from mcp_tools.sql.compiler.nodes import as_written, is_call_of, only, refused
-
-if TYPE_CHECKING:
-    from mcp_tools.sql.compiler.expressions import Expressions
-
-_FRAME_WORDS = {
-    *("ROWS", "RANGE", "GROUPS", "UNBOUNDED", "CURRENT ROW", "PRECEDING", "FOLLOWING"),
-    *("NO OTHERS", "GROUP", "TIES"),
-}
+from mcp_tools.sql import errors, types
+from mcp_tools.sql.compiler import dates, hints, money, opaque
+from mcp_tools.sql.compiler.aggregates import ARITY, COUNTS, LISTS, PICKS, WEIGHS_ROWS, Aggregate
+from mcp_tools.sql.compiler.base import Compiler
+from mcp_tools.sql.compiler.functions import FUNCTIONS
+from mcp_tools.sql.compiler.nodes import is_call_of, only, refused
+from mcp_tools.sql.compiler.repeats import Tally
+from mcp_tools.sql.compiler.series import SET_FUNCTIONS, selected_set
+from mcp_tools.sql.compiler.values import ANYTHING, GROUP, Lineage, Sql
+from mcp_tools.sql.compiler.windows import compile_window, sort_key
+from mcp_tools.sql.parsing import as_written
 
 
-def call(compiler: Expressions, node: exp.Expr) -> Sql:
+@dataclass
+class Call:
+    node: exp.Expr
+    name: str = ""
+    arguments: list[exp.Expr] = field(default_factory=list)
+    is_distinct: bool = False
+    keys: list[exp.Expr] = field(default_factory=list)  # its ORDER BY
+    condition: exp.Expr | None = None
+    window: exp.Expr | None = None
+
+
+def call(compiler: Compiler, node: exp.Expr) -> Sql:
     if id(node) in compiler.series:
         return compiler.series[id(node)]
-    window = condition = None
-    if isinstance(node, exp.Window):
-        window, node = node, node.this
-    if isinstance(node, exp.Filter):
-        only(node, "this", "expression")
-        condition, node = node.expression.this, node.this
-    name, arguments = _name_and_arguments(node)
+    parts = _parts(node)
+    name, arguments = parts.name, parts.arguments
     if name in ("min", "max") and len(arguments) > 1:
-        name = "least" if name == "min" else "greatest"
-    if name in ARITY:
-        return _aggregate(compiler, name, arguments, condition, window)
-    if name == "generate_series":
-        raise errors.not_allowed("generate_series", "Put it in the FROM clause.")
-    if name not in FUNCTIONS:
-        hint = hints.instead_of(name) or suggest(name, [*FUNCTIONS, *ARITY], cutoff=0.75).strip()
-        message = f"The function {name[:100]} is not available. {hint}"
-        raise ToolError(message.strip(), "unknown_function")
-    if window or condition:
+        name = compiler.context.pick(name, "least" if name == "min" else "greatest")
+    elif name in ARITY:
+        return _aggregate(compiler, parts)
+    if name in (*FUNCTIONS, *SET_FUNCTIONS) and parts != Call(node, parts.name, arguments):
         raise errors.invalid(f"{name} is not an aggregate, so it takes neither OVER nor FILTER.")
+    if name in SET_FUNCTIONS:
+        return selected_set(compiler, name, arguments)
     return apply(compiler, name, arguments)
 
 
-def apply(compiler: Expressions, name: str, arguments: list[exp.Expr]) -> Sql:
-    function = FUNCTIONS[name]
+def apply(compiler: Compiler, name: str, arguments: list[exp.Expr]) -> Sql:
+    context, function = compiler.context, FUNCTIONS.get(name)
+    if function is None or function.only_on not in ("", context.vendor):
+        usable = [n for n, f in FUNCTIONS.items() if f.only_on in ("", context.vendor)]
+        hint = hints.instead_of(name) or suggest(name, [*usable, *ARITY], cutoff=0.75).strip()
+        message = f"The function {name[:100]} is not available. {hint}"
+        raise ToolError(message.strip(), "unknown_function")
     _check_count(name, len(arguments), function.least, function.most)
-    if name == "date_part" and is_call_of("age", arguments[1]):
-        return _part_of_age(compiler, arguments[0].name, arguments[1].expressions)
-    values = [compiler.compile(argument) for argument in arguments]
-    result = function.build(compiler.context, *values)
-    if not (result.is_constant or cannot_fail(name, values)):
-        compiler.scope.may_fail()
-    return result
+    if name == "date_part" and context.is_sqlite and is_call_of("age", arguments[1]):
+        return _part_of_age(compiler, arguments[0].name, arguments[1])
+    shows = function.shows or (name == "nullif" and arguments[1] == exp.Literal.string(""))
+    return function.build(context, *map(compiler.shown if shows else compiler.compile, arguments))
 
 
-def extract(compiler: Expressions, node: exp.Extract) -> Sql:
-    return apply(compiler, "date_part", [exp.Literal.string(node.name), node.expression])
+def extract(compiler: Compiler, node: exp.Extract) -> Sql:
+    if compiler.context.is_sqlite and is_call_of("age", node.expression):
+        return _part_of_age(compiler, node.name, node.expression)
+    return dates.extract(compiler.context, node.name, compiler.compile(node.expression))
 
 
-def _part_of_age(compiler: Expressions, part: str, moments: list[exp.Expr]) -> Sql:
-    _check_count("age", len(moments), 1, 2)
-    compiler.scope.may_fail()
-    return dates.part_of_age(compiler.context, part, list(map(compiler.compile, moments)))
+def _part_of_age(compiler: Compiler, part: str, age: exp.Expr) -> Sql:
+    _check_count("age", len(age.expressions), 1, 2)
+    return dates.part_of_age(compiler.context, part, list(map(compiler.compile, age.expressions)))
 
 
-def sort_key(node: exp.Expr, value: Sql, text: str = "") -> SortKey:
-    """Null counts as the smallest value on both databases, unless the query says otherwise."""
-    only(node, "this", "desc", "nulls_first")
-    output = (
-        value.source.find(value.name) if value.source and not value.source.is_optional else None
-    )
-    is_required = bool(
-        output and output.column and output.is_stored and not output.column.field.null
-    )
-    descending, nulls_first = (bool(node.args.get(part)) for part in ("desc", "nulls_first"))
-    return SortKey(text or value.text, descending, nulls_first, may_be_null=not is_required)
-
-
-def _name_and_arguments(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
+def _parts(node: exp.Expr) -> Call:
+    parts, within = Call(node), None
+    if isinstance(node, exp.Window):
+        parts.window, node = node, node.this
+    if isinstance(node, exp.Filter):
+        only(node, "this", "expression")
+        parts.condition, node = node.expression.this, node.this
+    if isinstance(node, exp.WithinGroup):
+        within, node = node.expression, node.this
     if isinstance(node, exp.Anonymous):
         only(node, "this", "expressions")
-        return node.name.lower(), list(node.expressions)
-    if isinstance(node, exp.GroupConcat):
-        return "string_agg", [part for part in (node.this, node.args.get("separator")) if part]
-    if isinstance(node, exp.WithinGroup):
-        name, arguments = _name_and_arguments(node.this)
-        keys = node.expression.expressions
-        if name.startswith("percentile_") and len(keys) == 1 and not keys[0].args.get("desc"):
-            return name, [*arguments, keys[0].this]
-        hint = hints.instead_of(name) or "It takes a percentile of one value, in ascending order."
-        raise errors.not_allowed("This use of WITHIN GROUP", hint)
-    raise refused(node)
+        parts.name, given = node.name.lower(), node.expressions
+    elif isinstance(node, exp.GroupConcat):
+        parts.name, given = "string_agg", [node.this, node.args.get("separator")]
+    else:
+        raise refused(node)
+    for argument in filter(None, given):
+        if isinstance(argument, exp.Order):
+            parts.keys, argument = argument.expressions, argument.this
+        if isinstance(argument, exp.Distinct):
+            only(argument, "expressions")
+            parts.is_distinct = True
+        parts.arguments += (
+            argument.expressions if isinstance(argument, exp.Distinct) else [argument]
+        )
+    if within:
+        if not parts.name.startswith(("percentile_", "mode")):
+            raise errors.not_allowed("This use of WITHIN GROUP", "It takes a percentile or a mode.")
+        parts.keys = within.expressions
+        parts.arguments += [key.this for key in parts.keys]
+    return parts
 
 
-def _aggregate(
-    compiler: Expressions,
-    name: str,
-    arguments: list[exp.Expr],
-    condition: exp.Expr | None,
-    window: exp.Window | None,
-) -> Sql:
-    scope = compiler.scope
-    keys, is_distinct = [], False
-    if arguments and isinstance(arguments[0], exp.Order) and name == "string_agg":
-        keys, arguments = arguments[0].expressions, [arguments[0].this, *arguments[1:]]
-    if arguments and isinstance(arguments[0], exp.Distinct):
-        only(arguments[0], "expressions")
-        is_distinct, arguments = True, [*arguments[0].expressions, *arguments[1:]]
-    counts_rows = name == "count" and all(isinstance(each, exp.Star) for each in arguments)
+def _aggregate(compiler: Compiler, parts: Call) -> Sql:
+    scope, name = compiler.scope, parts.name
+    counts_rows = name == "count" and all(isinstance(each, exp.Star) for each in parts.arguments)
     if not counts_rows:
-        _check_count(name, len(arguments), *ARITY[name])
+        _check_count(name, len(parts.arguments), *ARITY[name])
 
     bare, was_late = len(scope.bare), scope.is_late
-    scope.is_late = was_late or scope.is_outermost
-    values = [Sql("*", types.UNKNOWN)] if counts_rows else list(map(compiler.compile, arguments))
-    order = [sort_key(key, compiler.compile(key.this)) for key in keys]
-    kept = compiler.compile(condition).text if condition else ""
-    if name not in HARMLESS and not (name in ("sum", "avg") and values[0].kind == "decimal"):
-        scope.may_fail()
-    scope.is_late = was_late
-    over = f" OVER ({_window(compiler, window)})" if window else ""
-    if not window:
+    scope.is_late = was_late or scope.is_final
+    values = [Sql("*", types.UNKNOWN)] if counts_rows else _arguments(compiler, parts)
+    order = [sort_key(scope, key, compiler.sorted_by(key.this)) for key in parts.keys]
+    condition = compiler.compile(parts.condition) if parts.condition else None
+    over, groups = compile_window(compiler, parts.window) if parts.window else ("", scope.groups)
+    if not parts.window:
         del scope.bare[bare:]
         scope.aggregates.add(name)
-    return Aggregate(compiler.context, name, values, is_distinct, order, kept, over).compile()
+
+    values = [money.where(condition, value) for value in values] if condition else values
+    for value in values if name not in COUNTS else ():
+        money.check_aggregate(scope, value, groups)
+    kept = condition.text if condition else ""
+    result = Aggregate(
+        compiler.context, name, values, parts.is_distinct, order, kept, over
+    ).compile()
+    if not result.is_safe:
+        scope.may_fail()
+    # A window of a grouped query takes the groups, in which nothing is repeated.
+    is_over_groups = parts.window and (scope.groups or scope.has_grouping_sets or scope.aggregates)
+    if name in WEIGHS_ROWS and not (parts.is_distinct or is_over_groups):
+        result = replace(result, text=_guarded(compiler, parts, result, values, kept, groups))
+    scope.is_late = was_late
+
+    lineage = Lineage.of([] if name in COUNTS else values)
+    reads = frozenset([ANYTHING if parts.window else GROUP])
+    return replace(result, is_safe=True).traced(lineage, reads=reads, addends=frozenset())
 
 
-def _window(compiler: Expressions, window: exp.Expr) -> str:
-    only(window, "this", "partition_by", "order", "spec", "alias", "over")
-    parts = {name: part for name, part in window.args.items() if part}
-    if base := parts.get("alias"):
-        named = compiler.scope.windows.get(base.name.lower())
-        if named is None or named.args.get("alias"):
-            raise errors.invalid(f"Define the window “{base.name[:100]}” in full, under WINDOW.")
-        parts = {**named.args, **parts}
-    clauses = []
-    if partition := parts.get("partition_by"):
-        clauses.append(f"PARTITION BY {compiler.listing(partition)}")
-    if order := parts.get("order"):
-        keys = [sort_key(key, compiler.compile(key.this)) for key in order.expressions]
-        clauses.append(f"ORDER BY {', '.join(map(str, keys))}")
-    if frame := parts.get("spec"):
-        compiler.scope.may_fail()
-        clauses.append(_frame(compiler, frame))
-    return " ".join(clauses)
+def _arguments(compiler: Compiler, parts: Call) -> list[Sql]:
+    name, facts = parts.name, compiler.scope.facts
+    values = [compiler.as_is(argument) for argument in parts.arguments]
+    for index, value in enumerate(values):
+        if not value.lineage.opaque:
+            continue
+        if parts.is_distinct:
+            opaque.require_comparable(value)
+        if name in ("min", "max"):
+            # Where a group has only one value, that is its least and its greatest.
+            known = facts.decided_by(group.key for group in compiler.scope.groups)
+            if parts.window or not facts.decides(known, value):
+                opaque.require_comparable(value)
+        elif name in LISTS or (name in PICKS and len(values) > 2):
+            opaque.require_showable(value)
+        elif index or name not in (*PICKS, "count"):
+            opaque.require_value(value)
+    return values
 
 
-def _frame(compiler: Expressions, frame: exp.Expr) -> str:
-    only(frame, "kind", "start", "start_side", "end", "end_side", "exclude")
-
-    def spell(*names: str) -> str:
-        words = []
-        for part in filter(None, map(frame.args.get, names)):
-            word = part.name if isinstance(part, exp.Var) else part
-            if isinstance(word, str) and word.upper() in _FRAME_WORDS:
-                words.append(word.upper())
-            elif isinstance(word, exp.Literal | exp.Placeholder):
-                words.append(str(compiler.whole_number(word)))
-            else:
-                raise errors.not_allowed(f"“{as_written(frame)}”", "Count the frame in rows.")
-        return " ".join(words)
-
-    end = spell("end", "end_side") or "CURRENT ROW"
-    exclude = f" EXCLUDE {spell('exclude')}" if frame.args.get("exclude") else ""
-    return f"{spell('kind')} BETWEEN {spell('start', 'start_side')} AND {end}{exclude}"
+def _guarded(
+    compiler: Compiler, parts: Call, result: Sql, values: list[Sql], kept: str, groups: list[Sql]
+) -> str:
+    varying = [value for value in values if not value.is_fixed]
+    addends = Lineage.of(varying).addends
+    is_sum = parts.name in ("sum", "total")
+    if addends and not is_sum:
+        addends = frozenset([frozenset().union(*addends)])
+    elif not (addends or is_sum or parts.name == "count"):
+        return result.text
+    # A row that adds nothing may come as often as it likes.
+    tests = [
+        f"{v} {'<> 0' if is_sum and v.kind in types.NUMBERS else 'IS NOT NULL'}" for v in varying
+    ]
+    condition = " AND ".join(filter(None, [kept, *tests]))
+    tally = Tally(compiler.scope, as_written(parts.node), condition, groups, bool(parts.window))
+    return tally.guarded(result.text, addends)
 
 
 def _check_count(name: str, count: int, least: int, most: int) -> None:

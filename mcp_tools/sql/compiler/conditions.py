@@ -1,23 +1,19 @@
-"""Comparisons, and what may be copied from them to the inside of a table's fence."""
+"""Comparisons, what they say about the rows, and what may be copied from them into a fence."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from sqlglot import exp
 
 from mcp_tools.errors import ToolError
 from mcp_tools.sql import errors
-from mcp_tools.sql.compiler import operators
+from mcp_tools.sql.compiler import opaque, operators
+from mcp_tools.sql.compiler.base import Compiler
 from mcp_tools.sql.compiler.casts import as_text
-from mcp_tools.sql.compiler.constants import adapt, constant, from_json, parameter
-from mcp_tools.sql.compiler.context import Sql
-from mcp_tools.sql.compiler.names import Output
+from mcp_tools.sql.compiler.constants import constant, from_json, parameter
 from mcp_tools.sql.compiler.nodes import is_call_of, only
-from mcp_tools.sql.types import BOOLEAN
-
-if TYPE_CHECKING:
-    from mcp_tools.sql.compiler.expressions import Expressions
+from mcp_tools.sql.compiler.values import ANYTHING, Lineage, Sql
+from mcp_tools.sql.types import BOOLEAN, MOMENTS
+from mcp_tools.stored_values import Compared
 
 MAX_SIMPLE_PATTERN = 100
 # Each operator, and the same with its sides exchanged.
@@ -29,33 +25,41 @@ OPERATORS: dict[type[exp.Expr], tuple[str, str]] = {
     exp.LT: ("<", ">"),
     exp.LTE: ("<=", ">="),
 }
+_ALIKE = ({"integer", "decimal"}, set(MOMENTS))
 
 
-def compare(compiler: Expressions, node: exp.Expr) -> Sql:
+def condition(text: str, *, is_safe: bool = True) -> Sql:
+    return Sql(f"({text})", BOOLEAN, is_safe=is_safe)
+
+
+def compare(compiler: Compiler, node: exp.Expr) -> Sql:
     only(node, "this", "expression")
     if inner := _quantifier(node.expression):
         return _quantified(compiler, node, inner)
     left, [right] = _sides(compiler, node.this, [node.expression])
-    if isinstance(node, exp.NullSafeEQ):
-        operator = compiler.context.pick("IS", "IS NOT DISTINCT FROM")
-    elif isinstance(node, exp.NullSafeNEQ):
-        operator = compiler.context.pick("IS NOT", "IS DISTINCT FROM")
-    else:
-        operator, mirrored = OPERATORS[type(node)]
-        _narrow(compiler, node, left, f"{operator} {right}", [right])
-        _narrow(compiler, node, right, f"{mirrored} {left}", [left])
-    return Sql(f"({left} {operator} {right})", BOOLEAN)
+    if isinstance(node, exp.NullSafeEQ | exp.NullSafeNEQ):
+        return _same(compiler, left, right, isinstance(node, exp.NullSafeEQ))
+    operator, mirrored = OPERATORS[type(node)]
+    _narrow(compiler, node, left, f"{operator} {right}", [right])
+    _narrow(compiler, node, right, f"{mirrored} {left}", [left])
+    result = condition(f"{left} {operator} {right}")
+    if operator in ("=", "<>"):
+        _note_texts(compiler, left, [right])
+        _note_texts(compiler, right, [left])
+    return _equality(compiler, node, result, left, right) if operator == "=" else result
 
 
-def between(compiler: Expressions, node: exp.Expr) -> Sql:
-    only(node, "this", "low", "high")
-    value, ends = _sides(compiler, node.this, [node.args["low"], node.args["high"]])
-    test = f"BETWEEN {ends[0]} AND {ends[1]}"
-    _narrow(compiler, node, value, test, ends)
-    return Sql(f"({value} {test})", BOOLEAN)
+def between(compiler: Compiler, node: exp.Expr) -> Sql:
+    only(node, "this", "low", "high", "symmetric")
+    value, (low, high) = _sides(compiler, node.this, [node.args["low"], node.args["high"]])
+    if node.args.get("symmetric"):
+        compiler.context.require_postgresql("BETWEEN SYMMETRIC")
+    test = f"BETWEEN {'SYMMETRIC ' if node.args.get('symmetric') else ''}{low} AND {high}"
+    _narrow(compiler, node, value, test, [low, high])
+    return condition(f"{value} {test}")
 
 
-def is_in(compiler: Expressions, node: exp.Expr) -> Sql:
+def is_in(compiler: Compiler, node: exp.Expr) -> Sql:
     only(node, "this", "expressions", "query", "field")
     if query := node.args.get("query"):
         return _in_query(compiler, node.this, "IN", query)
@@ -65,20 +69,18 @@ def is_in(compiler: Expressions, node: exp.Expr) -> Sql:
     return _in_list(compiler, node, [listed] if listed else node.expressions)
 
 
-def is_(compiler: Expressions, node: exp.Expr) -> Sql:
+def is_(compiler: Compiler, node: exp.Expr) -> Sql:
     only(node, "this", "expression", "negate")
-    value, other = compiler.compile(node.this), node.expression
+    other, word = node.expression, "IS NOT" if node.args.get("negate") else "IS"
     if isinstance(other, exp.Null):
-        test = f"{value} IS NULL"
-    elif isinstance(other, exp.Boolean):
-        test = f"{value} IS {'TRUE' if other.this else 'FALSE'}"
-    else:
-        value, [same] = _sides(compiler, node.this, [other])
-        test = f"{value} {compiler.context.pick('IS', 'IS NOT DISTINCT FROM')} {same}"
-    return _negated(node, Sql(f"({test})", BOOLEAN))
+        return condition(f"{compiler.as_is(node.this)} {word} NULL")
+    if isinstance(other, exp.Boolean):
+        return condition(f"{compiler.compile(node.this)} {word} {str(other.this).upper()}")
+    value, [same] = _sides(compiler, node.this, [other])
+    return _same(compiler, value, same, word == "IS")
 
 
-def like(compiler: Expressions, node: exp.Expr) -> Sql:
+def like(compiler: Compiler, node: exp.Expr) -> Sql:
     escape = None
     if isinstance(node, exp.Escape):
         escape, node = compiler.compile(node.expression), node.this
@@ -86,69 +88,99 @@ def like(compiler: Expressions, node: exp.Expr) -> Sql:
         raise errors.not_allowed("ESCAPE without LIKE")
     only(node, "this", "expression", "negate")
     text, listed = compiler.compile(node.this), _quantifier(node.expression)
-    patterns = listed.expressions if isinstance(listed, exp.Array) else [node.expression]
-    tests = [_negated(node, _like(compiler, text, pattern, escape)).text for pattern in patterns]
-    is_any = isinstance(node.expression, exp.Any)
-    return Sql(f"({(' OR ' if is_any else ' AND ').join(tests) or not is_any})", BOOLEAN)
+    if listed is None:
+        return _like(compiler, node, text, node.expression, escape)
+    word = _quantifier_word(node.expression)
+    if isinstance(listed, exp.Array):
+        tests = [_like(compiler, node, text, each, escape).text for each in listed.expressions]
+        joined = f" {'OR' if word == 'ANY' else 'AND'} ".join(tests)
+        return condition(joined or str(word == "ALL"), is_safe=False)
+    compiler.context.require_postgresql(f"LIKE {word}", "Join the patterns with OR.")
+    operator = f"{'NOT ' if node.args.get('negate') else ''}{node.key.upper()}"
+    return _against_all(compiler, text, f"{operator} {word}", listed)
 
 
-def _like(compiler: Expressions, text: Sql, node: exp.Expr, escape: Sql | None) -> Sql:
-    pattern = _operand(compiler, node, as_text(compiler.context, text))
+def _like(
+    compiler: Compiler, node: exp.Expr, text: Sql, given: exp.Expr, escape: Sql | None
+) -> Sql:
+    context, operator = compiler.context, node.key.upper()
+    pattern = as_text(context, _operand(compiler, given, text))
+    if operator == "LIKE" and not context.is_sqlite:
+        _note_texts(compiler, text, [pattern], is_pattern=True)
     # PostgreSQL finds a misplaced escape only when a row gets that far in the pattern.
-    if escape or not _is_simple_pattern(pattern) or text.kind != "text":
-        compiler.scope.may_fail()
-    return operators.like(compiler.context, text, pattern, escape)
+    words = pattern.value
+    is_safe = isinstance(words, str) and len(words) <= MAX_SIMPLE_PATTERN and "\\" not in words
+    is_safe &= escape is None
+    sides = [as_text(context, text).text, pattern.text]
+    if context.is_sqlite:
+        # SQLite has no escape of its own, and a parameter's must mean the same on both databases.
+        if operator == "ILIKE" or given.find(exp.Placeholder):
+            escape = escape or constant(context, "\\")
+        if operator == "ILIKE" and not (isinstance(words, str) and words.isascii()):
+            sides = [f"copilot_lower({side})" for side in sides]  # its LIKE folds ASCII only
+        operator = "LIKE"
+    operator = f"NOT {operator}" if node.args.get("negate") else operator
+    test = f"{sides[0]} {operator} {sides[1]}{f' ESCAPE {escape}' if escape else ''}"
+    return condition(test, is_safe=is_safe)
 
 
-def matches(compiler: Expressions, node: exp.Expr) -> Sql:
-    only(node, "this", "expression")
-    if compiler.context.is_sqlite:
-        # It would run in Python, where no time limit can stop it.
-        raise errors.not_allowed("A regular expression", "Use LIKE.")
-    text, pattern = (
-        as_text(compiler.context, compiler.compile(n)) for n in (node.this, node.expression)
-    )
-    return Sql(f"({text} {'~*' if isinstance(node, exp.RegexpILike) else '~'} {pattern})", BOOLEAN)
+def _same(compiler: Compiler, left: Sql, right: Sql, is_same: bool) -> Sql:
+    words = ("IS", "IS NOT DISTINCT FROM") if is_same else ("IS NOT", "IS DISTINCT FROM")
+    return condition(f"{left} {compiler.context.pick(*words)} {right}")
 
 
-def _is_simple_pattern(pattern: Sql) -> bool:
-    text = pattern.value
-    return isinstance(text, str) and len(text) <= MAX_SIMPLE_PATTERN and "\\" not in text
-
-
-def _negated(node: exp.Expr, test: Sql) -> Sql:
-    return Sql(f"(NOT {test})", BOOLEAN) if node.args.get("negate") else test
-
-
-def _sides(compiler: Expressions, first: exp.Expr, rest: list[exp.Expr]) -> tuple[Sql, list[Sql]]:
+def _sides(compiler: Compiler, first: exp.Expr, rest: list[exp.Expr]) -> tuple[Sql, list[Sql]]:
     if len(rest) == 1 and _is_quoted_stranger(compiler, first):
         if _is_quoted_stranger(compiler, rest[0]):
             raise compiler.scope.unknown_column(first.name)
-        right = compiler.compile(rest[0])
-        return operators.comparable(compiler.scope, _operand(compiler, first, right), [right])
-    left = compiler.compile(first)
-    return operators.comparable(compiler.scope, left, [_operand(compiler, n, left) for n in rest])
+        right = compiler.as_is(rest[0])
+        return _comparable(compiler, _operand(compiler, first, right), [right])
+    left = compiler.as_is(first)
+    others = [
+        _operand(compiler, node, left)
+        if _is_quoted_stranger(compiler, node)
+        else compiler.as_is(node)
+        for node in rest
+    ]
+    return _comparable(compiler, left, others)
 
 
-def _operand(compiler: Expressions, node: exp.Expr, other: Sql) -> Sql:
-    """A name in double quotes is text if it is no column's and a column could equal it."""
-    if other.is_constant or not _is_quoted_stranger(compiler, node):
+def _comparable(compiler: Compiler, left: Sql, others: list[Sql]) -> tuple[Sql, list[Sql]]:
+    for other in others:
+        origins = left.lineage.opaque, other.lineage.opaque
+        if opaque.are_stored_alike(*origins):
+            opaque.require_comparable(left)
+        # A mask leaves an empty text empty, so that much can be asked of it.
+        elif not any(
+            opaque.is_mask(a) and b.value == "" for a, b in [(left, other), (other, left)]
+        ):
+            opaque.require_value(left)
+            opaque.require_value(other)
+    return operators.comparable(compiler.scope, left, others)
+
+
+def _operand(compiler: Compiler, node: exp.Expr, other: Sql) -> Sql:
+    """A name in double quotes is text if it is no column's and a text column could equal it."""
+    if other.is_constant or other.kind not in ("text", *MOMENTS):
         return compiler.compile(node)
+    if not _is_quoted_stranger(compiler, node):
+        return compiler.compile(node)
+    text = constant(compiler.context, node.name)
     try:
-        return adapt(compiler.context, constant(compiler.context, node.name), other.type)
+        return operators.comparable(compiler.scope, other, [text])[1][0]
     except ToolError:
         raise compiler.scope.unknown_column(node.name) from None
 
 
-def _is_quoted_stranger(compiler: Expressions, node: exp.Expr) -> bool:
+def _is_quoted_stranger(compiler: Compiler, node: exp.Expr) -> bool:
     if not isinstance(node, exp.Column) or node.table or not node.this.args.get("quoted"):
         return False
     return compiler.scope.lookup(node) is None
 
 
-def _in_list(compiler: Expressions, node: exp.Expr, items: list[exp.Expr]) -> Sql:
+def _in_list(compiler: Compiler, node: exp.Expr, items: Sequence[exp.Expr]) -> Sql:
     context = compiler.context
-    left, values = compiler.compile(node.this), []
+    left, values = compiler.as_is(node.this), []
     for item in items:
         given = parameter(context, item.name) if isinstance(item, exp.Placeholder) else None
         if isinstance(given, list):
@@ -157,64 +189,119 @@ def _in_list(compiler: Expressions, node: exp.Expr, items: list[exp.Expr]) -> Sq
             values.append(_operand(compiler, item, left))
     if not values:
         return constant(context, False)
-    left, values = operators.comparable(compiler.scope, left, values)
+    left, values = _comparable(compiler, left, values)
     test = f"IN ({', '.join(map(str, values))})"
     _narrow(compiler, node, left, test, values)
-    return Sql(f"({left} {test})", BOOLEAN)
+    _note_texts(compiler, left, values)
+    result = condition(f"{left} {test}")
+    return _equality(compiler, node, result, left, values[0]) if len(values) == 1 else result
 
 
-def _in_query(compiler: Expressions, first: exp.Expr, operator: str, query: exp.Expr) -> Sql:
+def _in_query(compiler: Compiler, first: exp.Expr, operator: str, query: exp.Expr) -> Sql:
     nodes = first.expressions if isinstance(first, exp.Tuple) else [first]
     relation = compiler.subquery(query)
     if len(nodes) != len(relation.outputs):
         raise errors.invalid(f"The sub-query must have {len(nodes)} column(s).")
-    values = [
-        operators.comparable(compiler.scope, compiler.compile(node), [Sql("NULL", output.type)])[0]
-        for node, output in zip(nodes, relation.outputs, strict=True)
-    ]
-    return Sql(f"(({', '.join(map(str, values))}) {operator} ({relation.text}))", BOOLEAN)
+    values = []
+    for node, output in zip(nodes, relation.outputs, strict=True):
+        column = Sql("", output.type, lineage=Lineage(frozenset([ANYTHING]), output.opaque))
+        value, [helped] = _comparable(compiler, compiler.as_is(node), [column])
+        if helped.text:
+            raise errors.invalid(f"A {value.kind} cannot be compared with a {column.kind}.")
+        values.append(value)
+    text = f"({', '.join(map(str, values))}) {operator} ({relation.text})"
+    return condition(text).traced(Lineage(frozenset([ANYTHING])))
 
 
 def _quantifier(node: exp.Expr) -> exp.Expr | None:
     """What is inside ANY(…) or ALL(…). The parser takes ALL before a list for a function."""
-    if is_call_of("all", node) and node.expressions:
-        inner: exp.Expr = node.expressions[0].unnest()
+    if isinstance(node, exp.Any | exp.All):
+        inner: exp.Expr = node.this.unnest()
         return inner
-    return node.this.unnest() if isinstance(node, exp.Any | exp.All) else None
+    is_call = is_call_of("all", node) or is_call_of("some", node)
+    return node.expressions[0].unnest() if is_call and len(node.expressions) == 1 else None
 
 
-def _quantified(compiler: Expressions, node: exp.Expr, inner: exp.Expr) -> Sql:
-    is_any = isinstance(node.expression, exp.Any)
-    operator = OPERATORS.get(type(node), ("",))[0]
-    if (operator, is_any) not in (("=", True), ("<>", False)):
-        raise errors.not_allowed("This use of ANY or ALL", "Compare with min() or max().")
+def _quantifier_word(node: exp.Expr) -> str:
+    return "ALL" if isinstance(node, exp.All) or is_call_of("all", node) else "ANY"
+
+
+def _quantified(compiler: Compiler, node: exp.Expr, inner: exp.Expr) -> Sql:
+    if type(node) not in OPERATORS:
+        raise errors.not_allowed("This use of ANY or ALL")
+    operator = f"{OPERATORS[type(node)][0]} {_quantifier_word(node.expression)}"
+    is_list = isinstance(inner, exp.Array) and not any(
+        isinstance(item, exp.Query | exp.Array) for item in inner.expressions
+    )
+    is_list |= isinstance(inner, exp.Placeholder) and isinstance(
+        parameter(compiler.context, inner.name), list
+    )
+    if operator in ("= ANY", "<> ALL") and (is_list or isinstance(inner, exp.Query)):
+        if isinstance(inner, exp.Query):
+            found = _in_query(compiler, node.this, "IN", inner)
+        else:
+            # NOT IN says nothing about the rows, so it gets a node that is no filter's.
+            test = node if operator == "= ANY" else exp.In(this=node.this.copy())
+            items = inner.expressions if isinstance(inner, exp.Array) else [inner]
+            found = _in_list(compiler, test, items)
+        return found if operator == "= ANY" else condition(f"NOT {found}")
+    compiler.context.require_postgresql(operator, "Use IN, or compare with min() or max().")
     if isinstance(inner, exp.Query):
-        found = _in_query(compiler, node.this, "IN", inner)
-    else:
-        items = inner.expressions if isinstance(inner, exp.Array) else [inner]
-        # The list says nothing about rows that are not in it.
-        found = _in_list(compiler, node if is_any else exp.In(this=node.this.copy()), items)
-    return found if is_any else Sql(f"(NOT {found})", BOOLEAN)
+        return _in_query(compiler, node.this, operator, inner)
+    return _against_all(compiler, compiler.compile(node.this), operator, inner)
 
 
-def _narrow(compiler: Expressions, node: exp.Expr, column: Sql, test: str, rest: list[Sql]) -> None:
+def _against_all(compiler: Compiler, value: Sql, operator: str, listed: exp.Expr) -> Sql:
+    array = compiler.compile(listed)
+    if isinstance(array.value, str) and operator in ("= ANY", "<> ALL"):
+        items = array.value.strip("{}").split(",")
+        _note_texts(compiler, value, [Sql("", array.type, item.strip(' "')) for item in items])
+    return condition(f"{value} {operator} ({array})", is_safe=False)
+
+
+def _equality(compiler: Compiler, node: exp.Expr, result: Sql, left: Sql, right: Sql) -> Sql:
+    operands = compiler.operands
+    # Help may have wrapped a side, which then has no lineage of its own.
+    is_traced = all(side.is_constant or side in operands for side in (left, right))
+    if id(node) in compiler.required and is_traced:
+        compiler.scope.facts.equate(left, right, compiler.optional)
+    pins = {(a.key, b.key) for a, b in [(left, right), (right, left)] if b.is_constant}
+    lineage = Lineage.of(operands)
+    if len(lineage.currencies) > 1:
+        compiler.scope.mixed.append(lineage.currencies)
+    return result.traced(Lineage(lineage.reads), pins=frozenset(pins))
+
+
+def _note_texts(
+    compiler: Compiler, column: Sql, values: Sequence[Sql], *, is_pattern: bool = False
+) -> None:
+    origin = column.output.origin if column.output else None
+    if origin and column.kind == "text" and not column.lineage.opaque:
+        texts = [value.value for value in values if isinstance(value.value, str)]
+        compiler.context.compared += [
+            Compared(origin.table, origin.column, text, is_pattern) for text in texts
+        ]
+
+
+def _narrow(compiler: Compiler, node: exp.Expr, column: Sql, test: str, rest: list[Sql]) -> None:
     """Repeat a filter inside the fence, where an index can serve it, if it cannot fail."""
-    source, output, own = column.source, _stored(column), compiler.scope.sources
-    if not (source and output and source in compiler.required.get(id(node), ())):
+    scope, source, output = compiler.scope, column.source, column.output
+    if not (source and output and column.is_stored):
+        return
+    if source not in compiler.required.get(id(node), ()):
         return
     if compiler.context.is_sqlite and column.kind == "datetime":
         return  # the stored text is in another zone
     for other in rest:
+        kinds = {other.kind, column.kind}
+        is_alike = len(kinds) == 1 or kinds in _ALIKE or isinstance(other.value, str)
         # A column of an enclosing query is a constant here.
-        is_fixed = other.is_constant or (_stored(other) and other.source not in own)
-        if not (
-            is_fixed
-            and (other.kind == column.kind or {other.kind, column.kind} == {"integer", "decimal"})
-        ):
+        is_outer = other.is_stored and other.source not in scope.sources
+        is_fixed = other.is_constant or (other.is_fixed and other in compiler.operands)
+        if not (is_alike and (is_fixed or is_outer)):
             return
-    source.narrowings.append((output, test))
-
-
-def _stored(sql: Sql) -> Output | None:
-    output = sql.source.find(sql.name) if sql.source else None
-    return output if output and output.is_stored else None
+    if any(other.source for other in rest):
+        scope.is_correlated = True
+        source.probes.append((output, test))
+    else:
+        source.narrowings.append((output, test))

@@ -1,58 +1,25 @@
 """What is known while one query is compiled."""
 
-from __future__ import annotations
-
+import re
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from mcp_tools.errors import ToolError
 from mcp_tools.policy.tables import Table
 from mcp_tools.sql import conf, errors
-from mcp_tools.sql.types import Type
+from mcp_tools.stored_values import Compared
 
-if TYPE_CHECKING:
-    from mcp_tools.sql.compiler.names import Source
-
-VARIES: Any = object()
 # Brackets the number of a slot. No name can hold it, and text is never written into the SQL.
 MARK = "\0"
-# Aliases and lists are written out at each use, so a short query can compile to a huge one.
-MAX_COMPILED_CHARS = 500_000
-MAX_COMPILED_NODES = 50_000
+MAX_COMPILED_NODES = 50_000  # with every alias, list and CTE written out at each use
 MAX_STATEMENT_CHARS = 10_000_000  # with its scopes and values
 # The database holds all the texts of one row at once. Past this many, they share the room.
 FULL_SIZE_TEXTS = 128
-
-
-@dataclass(frozen=True)
-class Sql:
-    """A compiled expression. Its text needs no brackets, wherever it is put."""
-
-    text: str
-    type: Type
-    value: Any = VARIES  # if it is a constant
-    source: Source | None = None  # if it is a column
-    name: str = ""  # the column's
-    terms: str = ""  # if it is a sum: `a + b`, to which more can be added without brackets
-
-    def __post_init__(self) -> None:
-        if len(self.text) > MAX_COMPILED_CHARS:
-            raise errors.too_complex()
-
-    def __str__(self) -> str:
-        return self.text
-
-    @property
-    def kind(self) -> str:
-        return self.type.kind
-
-    @property
-    def is_constant(self) -> bool:
-        return self.value is not VARIES
 
 
 @dataclass
@@ -61,13 +28,20 @@ class Context:
     params: dict[str, Any]
     database: str
     vendor: str
-    # What the marks in the text stand for: a table to scope, or a value to bind, or a function
+    allows_repeats: bool = False
+    # What the marks in the text stand for: a source, extra columns, a value to bind, or a function
     # that gives the value once the whole query is known.
     slots: list[Any] = field(default_factory=list)
     # Whether something that can raise an error might be tried on a row before its scope is.
     needs_fence: bool = False
+    may_fail_late: bool = False  # the same, but only on rows that have passed every filter
+    # Expressions that read no row and can raise an error. They are tried before the query runs.
+    trials: dict[str, None] = field(default_factory=dict)
+    # Errors that the query raises by their number, if its rows give cause.
+    alarms: list[ToolError] = field(default_factory=list)
+    compared: list[Compared] = field(default_factory=list)  # with constant text
     texts: int = 0  # how many the query builds or selects
-    _nodes: int = 0
+    nodes: int = 0
     _bound_chars: int = 0
     _marks: dict[tuple[type, Any], str] = field(default_factory=dict)
     _aliases: set[str] = field(default_factory=set)
@@ -98,13 +72,22 @@ class Context:
     def longest_text(self) -> int:
         return self._max_value_bytes * FULL_SIZE_TEXTS // max(self.texts, FULL_SIZE_TEXTS)
 
-    def count_node(self) -> None:
-        self._nodes += 1
-        if self._nodes > MAX_COMPILED_NODES:
+    def count_nodes(self, count: int = 1) -> None:
+        self.nodes += count
+        if self.nodes > MAX_COMPILED_NODES:
             raise errors.too_complex()
 
     def pick(self, sqlite: str, postgresql: str) -> str:
         return sqlite if self.is_sqlite else postgresql
+
+    def alarm_in(self, message: str) -> ToolError | None:
+        """The error that the query raised, if that is what the database's message is about."""
+        found = re.search(rf"{errors.ALARM}(\d{{1,4}})", message)
+        return self.alarms[int(found[1])] if found and int(found[1]) < len(self.alarms) else None
+
+    def require_postgresql(self, what: str, hint: str = "") -> None:
+        if self.is_sqlite:
+            raise errors.not_allowed(f"On SQLite, {what}", hint)
 
     def mark(self, slot: Any) -> str:
         """Equal values get one mark, so that equal expressions have equal text."""

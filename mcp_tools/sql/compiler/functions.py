@@ -1,29 +1,29 @@
 """Every function that a query may call on single values. There are no others."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from mcp_tools.sql import errors, hints, types
+from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler import dates, formats
 from mcp_tools.sql.compiler.casts import (
-    MAX_PLACES,
     alike,
     as_moment,
     as_number,
     as_text,
+    bounded,
     capped,
     cast,
-    rounded,
 )
 from mcp_tools.sql.compiler.constants import adapt, constant
-from mcp_tools.sql.compiler.context import Context, Sql
+from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.operators import arithmetic, concatenate
-from mcp_tools.sql.types import DATE, FLOAT, INTEGER, TEXT, Type
+from mcp_tools.sql.compiler.values import ANYTHING, Lineage, Sql
+from mcp_tools.sql.types import ARRAY, BOOLEAN, DATE, FLOAT, INTEGER, JSON, TEXT, Type
 
-MAX_REPLACEMENT_CHARS = 100
+MAX_SHORT_CHARS = 100
+MAX_PLACES = 30
 MANY = 100
-_OF_ONE_FLOAT = "sqrt exp ln sin cos tan asin acos atan radians degrees"
 
 
 @dataclass(frozen=True)
@@ -31,226 +31,245 @@ class Function:
     least: int  # arguments
     most: int
     build: Callable[..., Sql]  # from the context and the arguments
+    only_on: str = ""  # a vendor
+    shows: bool = False  # it hands its arguments on to be shown, so they may be masks
 
 
-def _plain(signature: str, returns: Type, sqlite: str, postgresql: str = "") -> Function:
-    """A call of the database's own function.
+def _native(
+    names: str,
+    signature: str,
+    returns: Type,
+    *,
+    sqlite: str = "{name}({all})",
+    postgresql: str = "{name}({all})",
+    is_safe: bool = False,
+    grows: bool = False,
+) -> dict[str, Function]:
+    """The databases' own functions. An empty template means that one has none.
 
-    The signature has a letter for each argument, which is a capital if it is required: `t` for
-    text, `i` for an integer, `f` for a float. In the SQL, `{all}` stands for all arguments.
+    The signature has a letter for each argument, which is a capital if it is required. See
+    `_argument` for the letters. What `grows` may give much more than it is given.
     """
 
-    def build(context: Context, *arguments: Sql) -> Sql:
-        texts = []
-        for letter, argument in zip(signature.lower(), arguments, strict=False):
-            text = cast(context, argument, {"t": TEXT, "i": INTEGER, "f": FLOAT}[letter]).text
-            texts.append(context.pick(text, f"CAST({text} AS integer)") if letter == "i" else text)
-        template = context.pick(sqlite, postgresql or sqlite)
-        return Sql(template.format(*texts, all=", ".join(texts)), returns)
+    def build(name: str, context: Context, *arguments: Sql) -> Sql:
+        texts = list(map(partial(_argument, context), signature.lower(), arguments))
+        text = context.pick(sqlite, postgresql).format(*texts, name=name, all=", ".join(texts))
+        result = Sql(text, returns, is_safe=is_safe)
+        context.texts += len(arguments) if grows else 0
+        return bounded(context, result) if grows else result
 
-    return Function(sum(map(str.isupper, signature)), len(signature), build)
-
-
-def _word(sql: Sql) -> str:
-    if not isinstance(sql.value, str):
-        raise errors.invalid("A unit, a format or a path must be constant text, such as 'month'.")
-    return sql.value
+    least = sum(map(str.isupper, signature))
+    only_on = "postgresql" if not sqlite else "" if postgresql else "sqlite"
+    return {
+        name: Function(least, len(signature), partial(build, name), only_on)
+        for name in names.split()
+    }
 
 
-def _choice(sqlite: str, postgresql: str, context: Context, *arguments: Sql) -> Sql:
+def _argument(context: Context, letter: str, value: Sql) -> str:
+    match letter:
+        case "t":  # text
+            value = as_text(context, value)
+        case "s":  # short text, since PostgreSQL builds a result before its length can be checked
+            return capped(context, as_text(context, value).text, MAX_SHORT_CHARS)
+        case "n":  # a number
+            value = as_number(context, value)
+        case "i" if value.kind in types.NUMBERS and not (context.is_sqlite or value.is_constant):
+            return f"CAST({value} AS integer)"  # PostgreSQL would not take a bigint
+        case "l":  # a length
+            value = adapt(context, value, INTEGER)
+            if not (isinstance(value.value, int) and value.value <= MAX_SHORT_CHARS):
+                raise errors.invalid(f"The length must be a constant up to {MAX_SHORT_CHARS}.")
+    return value.text
+
+
+def _choice(name: str, context: Context, *arguments: Sql) -> Sql:
     values, kind = alike(context, arguments)
     if len(values) == 1:
         return values[0]
-    return Sql(f"{context.pick(sqlite, postgresql)}({', '.join(map(str, values))})", kind)
+    is_safe = context.is_sqlite or not {"decimal", "float"} <= {value.kind for value in values}
+    name = f"copilot_{name}" if context.is_sqlite and name in ("greatest", "least") else name
+    return Sql(f"{name}({', '.join(map(str, values))})", kind, is_safe=is_safe)
 
 
-def _coalesce(context: Context, *arguments: Sql) -> Sql:
-    return _choice("coalesce", "coalesce", context, *arguments)
+def _round(context: Context, given: Sql, places: Sql | None = None) -> Sql:
+    value, digits = as_number(context, given), places or constant(context, 0)
+    is_known = isinstance(digits.value, int) and digits.value <= MAX_PLACES
+    kind = Type("decimal", max(digits.value, 0) if is_known else 0, is_known)
+    if context.is_sqlite:
+        if value.kind == "decimal":  # halves go away from zero, which as floats they may not
+            return Sql(f"copilot_round({value}, {digits})", kind, is_safe=True)
+        return Sql(f"round({value}, {digits})", FLOAT, is_safe=True)
+    if places is None:
+        return Sql(f"round({value})", kind if value.kind == "decimal" else FLOAT)
+    # PostgreSQL has no way to round a float to places.
+    return Sql(f"round(CAST({value} AS numeric), {_argument(context, 'i', places)})", kind)
 
 
-def _if(context: Context, condition: Sql, *branches: Sql) -> Sql:
-    (then, otherwise), kind = alike(context, branches)
-    return Sql(f"CASE WHEN {condition} THEN {then} ELSE {otherwise} END", kind)
+def _of_number(name: str, context: Context, *arguments: Sql) -> Sql:
+    """A function whose type follows that of its arguments."""
+    values = [as_number(context, argument) for argument in arguments]
+    kind = types.common_type(value.type for value in values)
+    if name in ("floor", "ceil", "ceiling", "trunc", "sign") and len(values) == 1:
+        is_kept = kind.kind == "decimal" or (context.is_sqlite and kind.kind != "float")
+        kind = Type(kind.kind if is_kept else "float", 0, is_kept, is_whole=True)
+    elif name != "abs":
+        kind = types.DECIMAL if kind.kind == "decimal" and not context.is_sqlite else FLOAT
+    return Sql(f"{name}({', '.join(map(str, values))})", kind)
 
 
-def _round(context: Context, value: Sql, places: Sql | None = None) -> Sql:
-    value, places = as_number(context, value), as_number(context, places or constant(context, 0))
-    kind = value.type
-    if kind.kind == "decimal":
-        is_known = isinstance(places.value, int) and places.value <= MAX_PLACES
-        kind = Type("decimal", max(places.value, 0) if is_known else 0, is_known)
-    result = rounded(context, value, places, kind)
-    if kind.kind == "integer":
-        return Sql(f"CAST({result} AS bigint)", INTEGER)
-    return result
-
-
-def _whole(name: str, context: Context, value: Sql) -> Sql:
-    return Sql(f"CAST({name}({as_number(context, value)}) AS bigint)", INTEGER)
-
-
-def _abs(context: Context, value: Sql) -> Sql:
-    value = as_number(context, value)
-    return Sql(f"abs({value})", value.type)
-
-
-def _replace(context: Context, *arguments: Sql) -> Sql:
-    text, old, new = (as_text(context, argument) for argument in arguments)
-    # PostgreSQL builds the whole result before its length can be checked.
-    short = capped(context, new.text, MAX_REPLACEMENT_CHARS)
-    return Sql(capped(context, f"replace({text}, {old}, {short})"), TEXT)
-
-
-def _pad(name: str, context: Context, text: Sql, length: Sql, fill: Sql | None = None) -> Sql:
-    length = adapt(context, length, INTEGER)
-    if not (isinstance(length.value, int) and 0 <= length.value <= MAX_REPLACEMENT_CHARS):
-        raise errors.invalid(f"{name} takes a constant length up to {MAX_REPLACEMENT_CHARS}.")
-    arguments = (
-        f"{as_text(context, text)}, {length}, {as_text(context, fill or constant(context, ' '))}"
-    )
-    return Sql(f"{context.pick('copilot_', '')}{name}({arguments})", TEXT)
+def _mod(context: Context, left: Sql, right: Sql) -> Sql:
+    if context.is_sqlite and "decimal" not in (left.kind, right.kind):
+        return _of_number("mod", context, left, right)
+    return arithmetic(context, "%", left, right)
 
 
 def _concat(context: Context, *parts: Sql) -> Sql:
-    texts = [Sql(f"coalesce({as_text(context, part)}, '')", TEXT) for part in parts]
-    return concatenate(context, texts)
+    if context.is_sqlite:
+        texts = [Sql(f"coalesce({as_text(context, part)}, '')", TEXT) for part in parts]
+        return concatenate(context, [constant(context, ""), *texts])
+    context.texts += len(parts)
+    return bounded(context, Sql(f"concat({', '.join(map(str, parts))})", TEXT))
 
 
 def _concat_ws(context: Context, *parts: Sql) -> Sql:
-    texts = ", ".join(as_text(context, part).text for part in parts)
-    return Sql(capped(context, f"{context.pick('copilot_', '')}concat_ws({texts})"), TEXT)
-
-
-def _printf(context: Context, *arguments: Sql) -> Sql:
-    if not context.is_sqlite:
-        raise errors.not_allowed("printf", "Use round, lpad or ||.")
-    return Sql(f"printf({', '.join(map(str, arguments))})", TEXT)
-
-
-def _log(context: Context, *arguments: Sql) -> Sql:
-    *base, value = (cast(context, argument, FLOAT) for argument in arguments)
-    if base:
-        return Sql(f"(ln({value}) / ln({base[0]}))", FLOAT)
-    return Sql(context.pick(f"copilot_log10({value})", f"log({value})"), FLOAT)
-
-
-def json_path(context: Context, document: Sql, keys: list[str | int], *, unquoted: bool) -> Sql:
-    document = cast(context, document, types.JSON)
-    if context.is_sqlite:
-        path = "".join(f"[{key}]" if isinstance(key, int) else f'."{key}"' for key in keys)
-        text = f"({document} -> {context.mark('$' + path)})"
-        text = f"copilot_unquote({text})" if unquoted else text
-    else:
-        steps = ", ".join(context.mark(str(key)) for key in keys)
-        text = (
-            f"(to_jsonb({document}) {'#>>' if unquoted else '#>'} CAST(ARRAY[{steps}] AS text[]))"
-        )
-    return Sql(text, TEXT if unquoted else types.JSON)
+    context.texts += len(parts)
+    texts = [cast(context, part, TEXT) if context.is_sqlite else part for part in parts]
+    name = context.pick("copilot_concat_ws", "concat_ws")
+    return bounded(context, Sql(f"{name}({', '.join(map(str, texts))})", TEXT))
 
 
 def _json_extract(context: Context, document: Sql, path: Sql) -> Sql:
-    steps = _word(path).removeprefix("$").replace("[", ".[").split(".")
-    keys = [
-        int(step[1:-1]) if step[0] == "[" and step[1:-1].isdecimal() else step.strip('"')
-        for step in steps
-        if step
-    ]
-    return json_path(context, document, keys, unquoted=True)
+    if context.is_sqlite:
+        return Sql(f"json_extract({document}, {path})", types.UNKNOWN)
+    if not isinstance(path.value, str):
+        raise errors.invalid("The path must be constant text, such as '$.size'.")
+    steps = path.value.removeprefix("$").replace("[", ".").replace("]", "").split(".")
+    keys = ", ".join(context.mark(step.strip('"')) for step in steps if step)
+    return Sql(f"({cast(context, document, JSON)} #>> CAST(ARRAY[{keys}] AS text[]))", TEXT)
 
 
-def _to_char(context: Context, moment: Sql, layout: Sql) -> Sql:
-    if moment.kind in types.NUMBERS:
-        raise errors.not_allowed("to_char of a number", hints.instead_of("format"))
-    return formats.to_char(context, _word(layout), as_moment(context, moment))
+def _date_part(context: Context, part: Sql, value: Sql) -> Sql:
+    if not isinstance(part.value, str):
+        raise errors.invalid("The unit must be constant text, such as 'month'.")
+    return dates.extract(context, part.value, value, as_float=True)
 
 
-def _part(part: str) -> Function:
-    return Function(1, 1, lambda c, moment: dates.extract(c, part, moment))
+def _part(part: str, context: Context, moment: Sql) -> Sql:
+    value = dates.extract(context, part, moment)
+    return Sql(f"CAST({value} AS integer)", INTEGER, is_safe=value.is_safe)
 
 
 def _days_between(context: Context, *moments: Sql) -> Sql:
-    later, earlier = (cast(context, moment, DATE) for moment in moments)
-    return dates.difference(context, later, earlier)
+    later, earlier = (cast(context, as_moment(context, moment), DATE) for moment in moments)
+    return replace(dates.difference(context, later, earlier), is_safe=False)
 
 
-_BY_NAMES = {
+def _random(context: Context) -> Sql:
+    kind = INTEGER if context.is_sqlite else FLOAT
+    return Sql("random()", kind, is_safe=True, lineage=Lineage(frozenset([ANYTHING])))
+
+
+def _each(names: str, least: int, most: int, build: Callable[..., Sql]) -> dict[str, Function]:
+    return {name: Function(least, most, partial(build, name)) for name in names.split()}
+
+
+_OURS = "copilot_{name}({all})"
+_postgresql = partial(_native, sqlite="")
+
+FUNCTIONS = {
     # Choosing
-    "coalesce ifnull": Function(1, MANY, _coalesce),
-    "nullif": Function(2, 2, partial(_choice, "nullif", "nullif")),
-    "greatest": Function(1, MANY, partial(_choice, "copilot_greatest", "greatest")),
-    "least": Function(1, MANY, partial(_choice, "copilot_least", "least")),
-    "iif if": Function(3, 3, _if),
+    "coalesce": Function(1, MANY, partial(_choice, "coalesce"), shows=True),
+    "ifnull": Function(2, 2, partial(_choice, "coalesce"), shows=True),
+    "nullif": Function(2, 2, partial(_choice, "nullif")),
+    **_each("greatest least", 1, MANY, _choice),
+    **{name: Function(2, MANY, partial(_choice, name), "sqlite") for name in ("min", "max")},
+    **_postgresql("num_nulls num_nonnulls", "X" + "x" * MANY, INTEGER),
     # Numbers
     "round": Function(1, 2, _round),
-    "abs": Function(1, 1, _abs),
-    "floor": Function(1, 1, partial(_whole, "floor")),
-    "ceil ceiling": Function(1, 1, partial(_whole, "ceiling")),
-    "sign": Function(1, 1, partial(_whole, "sign")),
-    "trunc": Function(1, 1, lambda c, value: cast(c, as_number(c, value), INTEGER)),
-    "mod": Function(2, 2, lambda c, left, right: arithmetic(c, "%", left, right)),
-    "power pow": _plain("FF", FLOAT, "power({all})"),
-    "log": Function(1, 2, _log),
-    "log10": Function(1, 1, _log),
-    "pi": _plain("", FLOAT, "pi()"),
-    "atan2": _plain("FF", FLOAT, "atan2({all})"),
-    **{name: _plain("F", FLOAT, name + "({0})") for name in _OF_ONE_FLOAT.split()},
-    "random": _plain("", FLOAT, "rand()", "random()"),
+    "mod": Function(2, 2, _mod),
+    "random": Function(0, 0, _random),
+    **_each("abs floor ceil ceiling sign sqrt exp ln log10", 1, 1, _of_number),
+    **_each("log trunc", 1, 2, _of_number),
+    **_each("power pow", 2, 2, _of_number),
+    **_native("sin cos tan asin acos atan radians degrees", "N", FLOAT),
+    **_native("atan2", "NN", FLOAT),
+    **_native("pi", "", FLOAT),
+    **_native("log2", "N", FLOAT, postgresql=""),
+    **_postgresql("cbrt", "N", FLOAT),
+    **_postgresql("div to_number", "XX", types.DECIMAL),
+    **_postgresql("width_bucket", "NXxi", INTEGER),
+    **_postgresql("gcd lcm", "XX", INTEGER),
     # Text
-    "lower": _plain("T", TEXT, "copilot_lower({0})", "lower({0})"),
-    "upper": _plain("T", TEXT, "copilot_upper({0})", "upper({0})"),
-    "initcap": _plain("T", TEXT, "copilot_initcap({0})", "initcap({0})"),
-    "length char_length character_length": _plain("T", INTEGER, "length({0})"),
-    "substr substring": _plain("TIi", TEXT, "substr({all})"),
-    "left": _plain("TI", TEXT, "copilot_left({all})", "left({all})"),
-    "right": _plain("TI", TEXT, "copilot_right({all})", "right({all})"),
-    "trim btrim": _plain("Tt", TEXT, "trim({all})", "btrim({all})"),
-    "ltrim": _plain("Tt", TEXT, "ltrim({all})"),
-    "rtrim": _plain("Tt", TEXT, "rtrim({all})"),
-    "instr strpos": _plain("TT", INTEGER, "instr({all})", "strpos({all})"),
-    "starts_with": _plain("TT", types.BOOLEAN, "(instr({all}) = 1)", "starts_with({all})"),
-    "split_part": _plain("TTI", TEXT, "copilot_split_part({all})", "split_part({all})"),
-    "reverse": _plain("T", TEXT, "reverse({0})"),
-    "replace": Function(3, 3, _replace),
-    "lpad": Function(2, 3, partial(_pad, "lpad")),
-    "rpad": Function(2, 3, partial(_pad, "rpad")),
-    "concat": Function(1, MANY, _concat),
-    "concat_ws": Function(2, MANY, _concat_ws),
-    "printf": Function(1, MANY, _printf),
+    **_native("lower upper", "T", TEXT, is_safe=True),
+    **_native("ltrim rtrim", "Tt", TEXT, is_safe=True),
+    **_native(
+        "trim btrim", "Tt", TEXT, sqlite="trim({all})", postgresql="btrim({all})", is_safe=True
+    ),
+    **_native(
+        "length char_length character_length", "T", INTEGER, sqlite="length({0})", is_safe=True
+    ),
+    **_native("instr strpos", "TT", INTEGER, sqlite="instr({all})", postgresql="strpos({all})"),
+    **_native("starts_with", "TT", BOOLEAN, sqlite="(instr({all}) = 1)"),
+    **_native("substr", "TIi", TEXT),
+    **_native("substring", "TIi", TEXT, sqlite="substr({all})"),
+    **_native("reverse md5", "T", TEXT),
+    **_native("initcap", "T", TEXT, sqlite=_OURS),
+    **_native("left right", "TI", TEXT, sqlite=_OURS),
+    **_native("split_part", "TTI", TEXT, sqlite=_OURS),
+    **_native("lpad rpad", "TLt", TEXT, sqlite=_OURS),
+    **_native("replace", "TTS", TEXT, grows=True),
+    **_native("printf format", "X" + "x" * MANY, TEXT, postgresql=""),
+    **_native("typeof hex", "X", TEXT, postgresql=""),
+    "concat": Function(1, MANY, _concat, shows=True),
+    "concat_ws": Function(2, MANY, _concat_ws, shows=True),
+    **_postgresql("translate", "TTT", TEXT),
+    **_postgresql("chr", "I", TEXT),
+    **_postgresql("ascii octet_length", "T", INTEGER),
+    # Regular expressions. On SQLite they would run in Python, where no time limit can stop them.
+    **_postgresql("regexp_like", "TTx", BOOLEAN),
+    **_postgresql("regexp_count regexp_instr", "TTiiixi", INTEGER),
+    **_postgresql("regexp_substr", "TTiixi", TEXT),
+    **_postgresql("regexp_replace", "TTSiix", TEXT, grows=True),
+    **_postgresql("regexp_match regexp_split_to_array", "TSx", ARRAY),
     # Dates
     "now": Function(0, 0, lambda c: constant(c, c.now)),
-    "today curdate": Function(0, 0, lambda c: constant(c, c.now.date())),
-    "date": Function(0, 9, lambda c, *a: cast(c, dates.modified(c, a), DATE)),
-    "datetime": Function(0, 9, lambda c, *a: dates.to_second(c, dates.modified(c, a))),
-    "time": Function(
-        0, 9, lambda c, *a: cast(c, dates.to_second(c, dates.modified(c, a)), types.TIME)
-    ),
-    "julianday": Function(0, 9, lambda c, *a: dates.julian_day(c, dates.modified(c, a))),
-    "unixepoch": Function(0, 9, lambda c, *a: formats.strftime(c, "%s", dates.modified(c, a))),
-    "strftime": Function(
-        1, 9, lambda c, f, *a: formats.strftime(c, _word(f), dates.modified(c, a))
-    ),
-    "to_char": Function(2, 2, _to_char),
-    "date_trunc": Function(2, 2, lambda c, unit, m: dates.truncate(c, _word(unit), m)),
-    "date_part": Function(2, 2, lambda c, part, m: dates.extract(c, _word(part), m)),
+    **dict.fromkeys(["today", "curdate"], Function(0, 0, lambda c: constant(c, c.now.date()))),
+    **_each("date time datetime julianday", 0, 9, dates.sqlite_function),
+    "unixepoch": Function(0, 9, formats.unixepoch),
+    "strftime": Function(1, 9, formats.strftime),
+    "to_char": Function(2, 2, formats.to_char),
+    "date_trunc": Function(2, 3, dates.truncate),
+    "date_part": Function(2, 2, _date_part),
     "datediff": Function(2, 2, _days_between),
-    "make_date": _plain("III", DATE, "date(printf('%04d-%02d-%02d', {all}))", "make_date({all})"),
-    **{part: _part(part) for part in ("year", "quarter", "month", "day", "hour", "minute")},
+    **_each("year quarter month day hour minute", 1, 1, _part),
+    **_native("make_date", "III", DATE, sqlite="date(printf('%04d-%02d-%02d', {all}))"),
+    **_postgresql("to_date", "TT", DATE),
+    **_postgresql("to_timestamp timezone date_bin", "Xxx", types.DATETIME),
+    **_postgresql("make_timestamp make_timestamptz", "IIIIIXx", types.DATETIME),
+    **_postgresql("make_time", "IIX", types.TIME),
+    **_postgresql("make_interval", "xxxxxxx", types.DURATION),
+    **_postgresql("age justify_days justify_hours justify_interval", "Xx", types.DURATION),
+    # Arrays
+    **_postgresql(
+        "cardinality array_length array_lower array_upper array_position", "Xxx", INTEGER
+    ),
+    **_postgresql("string_to_array array_remove array_positions", "XXx", ARRAY),
+    **_postgresql("array_append array_prepend array_cat", "XX", ARRAY, grows=True),
+    **_postgresql("array_to_string", "XSs", TEXT, grows=True),
     # JSON
     "json_extract": Function(2, 2, _json_extract),
-    "json_array_length jsonb_array_length": _plain(
-        "T", INTEGER, "json_array_length({0})", "jsonb_array_length(CAST({0} AS jsonb))"
+    **_native(
+        "json_array_length jsonb_array_length",
+        "Xx",
+        INTEGER,
+        sqlite="json_array_length({all})",
+        postgresql="jsonb_array_length(CAST({0} AS jsonb))",
     ),
+    **_native("json_type", "Xx", TEXT, postgresql=""),
+    **_postgresql("jsonb_typeof json_typeof jsonb_extract_path_text", "X" + "x" * MANY, TEXT),
+    **_postgresql("jsonb_extract_path", "X" + "x" * MANY, JSON),
+    **_postgresql("to_json to_jsonb", "X", JSON, grows=True),
+    **_postgresql("json_build_object jsonb_build_object", "x" * MANY, JSON, grows=True),
+    **_postgresql("json_build_array jsonb_build_array", "x" * MANY, JSON, grows=True),
 }
-FUNCTIONS = {name: function for names, function in _BY_NAMES.items() for name in names.split()}
-
-# Those that take any date, by their number of arguments. A modifier could make a date overflow.
-_FOR_ANY_DATE = {
-    1: ("date", "year", "quarter", "month", "day", "hour", "minute"),
-    2: ("date_part", "date_trunc", "strftime", "to_char"),
-}
-
-
-def cannot_fail(name: str, arguments: list[Sql]) -> bool:
-    """Whether this call raises no error on any row, so that it needs no fence."""
-    varying = {argument.kind for argument in arguments if not argument.is_constant}
-    return name in _FOR_ANY_DATE.get(len(arguments), ()) and varying <= set(types.MOMENTS)

@@ -1,13 +1,17 @@
-"""Comparisons and arithmetic that give the same answer on both databases."""
+"""Arithmetic, concatenation, and the two sides of a comparison."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from mcp_tools.errors import ToolError
 from mcp_tools.sql import conf, errors, types
+from mcp_tools.sql.calendar import Span
 from mcp_tools.sql.compiler import dates
-from mcp_tools.sql.compiler.casts import as_moment, as_number, as_text, capped, cast
-from mcp_tools.sql.compiler.constants import adapt, constant
-from mcp_tools.sql.compiler.context import Context, Sql
-from mcp_tools.sql.compiler.names import Scope
+from mcp_tools.sql.compiler.casts import NESTED, as_number, as_text, bounded, capped, cast
+from mcp_tools.sql.compiler.constants import adapt, check_date, constant
+from mcp_tools.sql.compiler.context import Context
+from mcp_tools.sql.compiler.scopes import Scope
+from mcp_tools.sql.compiler.values import Sql
 from mcp_tools.sql.types import MOMENTS, NUMBERS, Type, common_type
 
 MAX_FLOAT_PLACES = 10
@@ -15,43 +19,71 @@ MAX_CHAIN = 8
 
 
 def comparable(scope: Scope, left: Sql, others: list[Sql]) -> tuple[Sql, list[Sql]]:
-    """Bring the sides of a comparison to one type."""
+    """The sides of a comparison, with the help that they need in order to meet."""
     context = scope.context
-    is_computed_text = left.kind == "text" and not (left.source or left.is_constant)
-    if is_computed_text and all(other.kind in NUMBERS for other in others):
-        scope.may_fail()
-        left = as_number(context, left)  # as in strftime('%m', day) = 3, where '03' is meant
-    others = [
-        other if left.is_constant and other.kind != "text" else adapt(context, other, left.type)
-        for other in others
-    ]
+    sides = [left, *(_meeting(context, other, left) for other in others)]
     if others:
-        left = adapt(context, left, others[0].type)
-    sides = [left, *others]
+        sides[0] = _meeting(context, left, others[0])
     kinds = {side.kind for side in sides if side.value is not None}
-    if len(kinds) > 1 and not kinds <= {"integer", "decimal"}:
+    if context.is_sqlite and kinds == set(MOMENTS):
+        sides = [cast(context, side, types.DATETIME) for side in sides]
+    pairs = list(zip(sides, [left, *others], strict=True))
+    is_converted = any(new is not old and not new.is_constant for new, old in pairs)
+    # PostgreSQL compares a decimal with a float as a float, which may be too small to hold it.
+    if not context.is_sqlite and (is_converted or {"decimal", "float"} <= kinds):
         scope.may_fail()
-        if kinds == set(MOMENTS) and context.is_sqlite:
-            sides = [cast(context, side, types.DATETIME) for side in sides]
-        elif kinds == {"text", "uuid"} or (kinds == {"text", "date"} and not context.is_sqlite):
-            sides = [as_text(context, side) for side in sides]
     return sides[0], sides[1:]
 
 
-def like(context: Context, text: Sql, pattern: Sql, escape: Sql | None) -> Sql:
-    """Letter case never matters, as people expect of a search."""
-    text, pattern = as_text(context, text), as_text(context, pattern)
-    escape = escape or constant(context, "\\")
+def _meeting(context: Context, side: Sql, other: Sql) -> Sql:
+    """One side, changed only if the database could not compare it with the other as it is."""
+    if side.kind == "integer" and other.kind == "duration" and not side.is_constant:
+        # One date less another is a number of days.
+        return dates.as_duration(context, side) if other.is_fixed else side
+    if side.kind == "text" and other.kind in NUMBERS and not (side.source or side.is_constant):
+        if context.is_sqlite and not (other.is_parameter or other.source):
+            raise _never_equal()
+        return cast(context, side, types.INTEGER if side.type.is_whole else types.DECIMAL)
+    if side.kind == "uuid" and other.kind == "text" and not other.is_constant:
+        return as_text(context, side)
+    if not side.is_constant or side.value is None or other.kind in ("null", "unknown"):
+        return side
+    if other.is_constant and other.kind == "text":
+        return side
     if not context.is_sqlite:
-        return Sql(f"({text} ILIKE {pattern} ESCAPE {escape})", types.BOOLEAN)
-    # SQLite's own LIKE folds ASCII only.
-    fold = "{}" if pattern.is_constant and str(pattern.value).isascii() else "copilot_lower({})"
-    return Sql(f"({fold.format(text)} LIKE {fold.format(pattern)} ESCAPE {escape})", types.BOOLEAN)
+        check_date(side, other.type)
+        misfits = {("text", "integer"), ("text", "decimal"), ("integer", "boolean")}
+        is_misfit = (side.kind, other.kind) in misfits
+        is_misfit |= side.kind in NUMBERS and other.kind == "text" and bool(other.source)
+        return adapt(context, side, other.type) if is_misfit else side
+    if side.kind == "text" and other.kind in ("integer", "float"):
+        with suppress(ToolError):
+            side = adapt(context, side, other.type) if side.is_parameter else side
+        if side.kind == "text" and not other.source:
+            raise _never_equal()
+        return side
+    is_own = other.kind in ("text", "integer", "float") or side.kind == "duration"
+    return (
+        side if is_own or (side.kind, other.kind) in _NATIVE else adapt(context, side, other.type)
+    )
+
+
+_NATIVE = {("integer", "boolean"), ("float", "boolean"), ("float", "decimal")}
+
+
+def _never_equal() -> ToolError:
+    return errors.invalid(
+        "The query compares text with a number, and to SQLite any text is greater than any "
+        "number. Write both as text, as in strftime('%m', day) = '03', or CAST the text."
+    )
 
 
 def concatenate(context: Context, parts: list[Sql]) -> Sql:
+    if not context.is_sqlite and (nested := [part for part in parts if part.kind in NESTED]):
+        context.texts += len(parts)
+        return bounded(context, Sql(f"({' || '.join(map(str, parts))})", nested[0].type))
     texts = [as_text(context, part) for part in parts]
-    if all(text.is_constant for text in texts):
+    if all(isinstance(text.value, str) for text in texts):
         if sum(len(text.value) for text in texts) > conf.MAX_VALUE_BYTES.get():
             raise errors.value_too_large()
         return constant(context, "".join(text.value for text in texts))
@@ -69,67 +101,84 @@ def _chained(context: Context, texts: list[Sql]) -> str:
 
 
 def arithmetic(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
-    if {left.kind, right.kind} & {*MOMENTS, "interval"}:
+    if {left.kind, right.kind} & {*MOMENTS, "time", "duration"}:
         return _with_time(context, operator, left, right)
+    is_safe = context.is_sqlite or (operator in "+-*" and _cannot_overflow(left, right))
     left, right = as_number(context, left), as_number(context, right)
-    kind = common_type([left.type, right.type])
-    if kind.kind == "decimal" and operator == "*":
-        kind = Type("decimal", left.type.places + right.type.places, kind.is_exact)
-    elif kind.kind == "decimal" and operator == "/":
-        kind = Type("decimal", kind.places, is_exact=False)
-    else:
-        kind = Type(kind.kind, kind.places, kind.is_exact)
+    kind = _arithmetic_type(operator, left.type, right.type)
     if operator in "+-":
         terms = f"{left.terms or left} {operator} {right}"  # SQLite parses few levels of brackets
-        return replace(exact(context, f"({terms})", kind), terms=terms)
-    first, second = left.text, right.text
-    if operator in "/%":
-        second = f"NULLIF({second}, 0)"
-    if not context.is_sqlite:
-        if kind.kind == "integer" and operator == "*":
-            first = f"CAST({first} AS bigint)"
-        elif kind.kind == "float" and operator == "%":
-            first, second = f"CAST({first} AS numeric)", f"CAST({second} AS numeric)"
-    elif kind.kind in ("decimal", "float") and operator == "%":
-        return exact(context, f"mod({first}, {second})", kind)
-    elif kind.kind in ("decimal", "float") and operator == "/":
-        first = f"CAST({first} AS real)"  # SQLite stores 10.00 as the integer 10
-    return exact(context, f"({first} {operator} {second})", kind)
+        return replace(exact(context, f"({terms})", kind), terms=terms, is_safe=is_safe)
+    text = f"({left} {operator} {_divisor(context, operator, right)})"
+    if context.is_sqlite and operator != "*" and "decimal" in (left.kind, right.kind):
+        # SQLite stores 10.00 as the integer 10, and its % drops the fractions.
+        text = f"(CAST({left} AS real) / {right})" if operator == "/" else f"mod({left}, {right})"
+    return replace(exact(context, text, kind), is_safe=is_safe)
+
+
+def _cannot_overflow(left: Sql, right: Sql) -> bool:
+    """PostgreSQL's numeric holds far more digits than two columns or literals can give."""
+    kinds = {left.kind, right.kind}
+    are_plain = all(side.is_stored or side.is_constant for side in (left, right))
+    return are_plain and "decimal" in kinds and kinds <= {"decimal", "integer"}
+
+
+def _arithmetic_type(operator: str, left: Type, right: Type) -> Type:
+    kind = common_type([left, right])
+    if kind.kind not in NUMBERS:
+        kinds = (left.kind, right.kind)
+        return types.DECIMAL if "decimal" in kinds else left if "json" in kinds else types.UNKNOWN
+    if operator == "/" and kind.kind != "integer":
+        return Type(kind.kind, kind.places, is_exact=False)
+    return replace(kind, places=left.places + right.places) if operator == "*" else kind
+
+
+def _divisor(context: Context, operator: str, value: Sql) -> str:
+    """Dividing by zero gives null on SQLite, and would fail on PostgreSQL."""
+    if operator in "/%" and not (context.is_sqlite or (value.is_constant and value.value)):
+        return f"NULLIF({value}, 0)"
+    return value.text
 
 
 def exact(context: Context, text: str, kind: Type) -> Sql:
-    """SQLite's decimals are floats. Rounded at each step, 0.1 + 0.2 equals 0.3."""
-    if context.is_sqlite and kind.is_exact and 0 < kind.places <= MAX_FLOAT_PLACES:
+    """SQLite's decimals are floats. Rounded at each step, 0.10 + 0.20 equals 0.30."""
+    is_decimal = context.is_sqlite and kind.kind == "decimal" and kind.is_exact
+    if is_decimal and 0 < kind.places <= MAX_FLOAT_PLACES:
         text = f"round({text}, {kind.places})"
     return Sql(text, kind)
 
 
 def _with_time(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
-    if (operator == "+" and right.kind in MOMENTS) or (operator == "*" and left.kind != "interval"):
+    if (operator == "+" and right.kind in MOMENTS) or (operator == "*" and left.kind != "duration"):
         left, right = right, left
-    if left.kind == "text":
-        left = as_moment(context, left)
-    if right.kind == "text":
-        is_span = operator == "+" or any(c.isalpha() for c in str(right.value)[-1:].strip("Zz"))
-        is_span = is_span and right.is_constant and right.value != "now"
-        right = cast(context, right, types.INTERVAL) if is_span else as_moment(context, right)
+    left, right = dates.operands(context, operator, left, right)
+    sign = 1 if operator == "+" else -1
     match left.kind, operator, right.kind:
-        case ("unknown", _, _) | (_, _, "unknown"):
-            return constant(context, None)
         case "date" | "datetime", "-", "date" | "datetime":
             return dates.difference(context, left, right)
-        case "date" | "datetime", "+" | "-", "interval":
-            return dates.shift(context, left, right, 1 if operator == "+" else -1)
+        case "date" | "datetime", "+" | "-", "duration":
+            return dates.shift(context, left, right, sign)
         case "date" | "datetime", "+" | "-", "integer":
-            return dates.add_days(context, left, right, 1 if operator == "+" else -1)
-        case "interval", "*", "integer" if left.is_constant and right.is_constant:
+            return dates.add_days(context, left, right, sign)
+    if not context.is_sqlite:
+        kind = types.DATETIME if left.kind in MOMENTS else types.DURATION
+        kind = types.TIME if {left.kind, right.kind} == {"time", "duration"} else kind
+        divisor = right if right.kind == "duration" else _divisor(context, operator, right)
+        return Sql(f"({left} {operator} {divisor})", kind)
+    match left.kind, operator, right.kind:
+        case ("null", _, _) | (_, _, "null"):
+            return constant(context, None)
+        case "duration", "*", "integer" if isinstance(left.value, Span) and right.is_constant:
             return constant(context, left.value * right.value)
-        case ("interval", "+" | "-", "interval") | (
-            "interval",
+        case ("duration", "+" | "-", "duration") | (
+            "duration",
             "*" | "/",
             "integer" | "decimal" | "float",
         ):
-            if context.is_sqlite and any(getattr(s.value, "months", 0) for s in (left, right)):
+            if any(getattr(side.value, "months", 0) for side in (left, right)):
                 raise errors.not_allowed("Arithmetic on months", "Add each interval to the date.")
-            return Sql(f"({left} {operator} {right})", types.INTERVAL)
+            # SQLite holds microseconds, so dividing by thousands turns them into another unit.
+            is_number = operator == "/" and right.is_constant and right.value % 1000 == 0
+            kind = types.UNKNOWN if is_number else types.DURATION
+            return Sql(f"({left} {operator} {right})", kind, is_safe=True)
     raise errors.invalid(f"There is no operation {left.kind} {operator} {right.kind}.")

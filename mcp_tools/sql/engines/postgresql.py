@@ -1,23 +1,35 @@
+import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
+from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, DataError
+from django.utils.dateparse import parse_duration
 
-from mcp_tools.conf import MAX_CELL_BYTES
 from mcp_tools.errors import ToolError
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.aggregates import JOINED_BYTES
 from mcp_tools.sql.compiler.context import Context
-from mcp_tools.sql.compiler.names import Output, Relation
+from mcp_tools.sql.compiler.values import Output, Relation
+from mcp_tools.sql.results import Typed, as_converted, lenient, result_of, with_places
 from mcp_tools.sql.scoping import Statement
 from mcp_tools.tools.base import Call
+from mcp_tools.tools.sizes import ResultSize
 
-MAX_PIECE_BYTES = 32 * 1024 * 1024
-MAX_PIECE_ROWS = 5000
-_SHORT = ("integer", "float", "boolean", "date", "datetime", "time", "interval", "uuid")
+CELL_OVERHEAD_BYTES = 64
+# PostgreSQL's own types, by their OIDs. Any other comes as JSON or as text.
+_KINDS = {
+    **dict.fromkeys([20, 21, 23], "integer"),
+    **dict.fromkeys([700, 701], "float"),
+    **dict.fromkeys([1114, 1184], "datetime"),
+    **dict.fromkeys([114, 3802], "json"),
+    **{16: "boolean", 1082: "date", 1186: "duration", 1700: "decimal", 1231: "decimals"},
+}
 # Errors, or their classes, that are about the query itself and values that the caller sees.
 _TELLABLE = (
     *("0A000", "21", "22", "42601", "42702", "42725", "42803", "42804", "42809", "42846"),
@@ -25,32 +37,112 @@ _TELLABLE = (
 )
 
 
-def rows(
-    call: Call, context: Context, relation: Relation, connection: Any
-) -> Generator[tuple[Any, ...]]:
-    columns = ", ".join(map(_fetched, relation.outputs))
-    text = f"SELECT {columns} FROM ({relation.text}) AS result LIMIT {call.max_rows + 1}"
-    statement = Statement(text, context, connection)
-    long = sum(output.type.kind not in _SHORT for output in relation.outputs)
-    piece = min(MAX_PIECE_BYTES // (long * MAX_CELL_BYTES.get() + 1) + 1, MAX_PIECE_ROWS)
-    # Bound by the client, as Django does by default: the server would not see that two uses of
-    # one value are equal, which GROUP BY depends on.
-    query = connection.ops.compose_sql(statement.sql, statement.params)
+def fetch(call: Call, context: Context, relation: Relation, connection: Any) -> dict[str, Any]:
+    outputs = relation.outputs
     with _rolled_back(connection) as cursor:
         try:
             cursor.execute(_settings(call, context, connection))
-            # A cursor's plan is never parallel. A parallel one may sort a table before it is
-            # joined to its scope, and so work out an ORDER BY for hidden rows.
-            cursor.execute(f"DECLARE copilot_rows NO SCROLL CURSOR FOR {query}")
-            while True:
-                cursor.execute(f"FETCH {piece} FROM copilot_rows")
-                fetched = cursor.fetchall()
-                yield from fetched
-                if len(fetched) < piece:
-                    break
-                cursor.execute(f"SET LOCAL statement_timeout = {_milliseconds(call)}")
+            if context.trials:
+                rows = ", ".join(f"({trial} IS NULL)" for trial in context.trials)
+                cursor.execute(_composed(Statement(f"VALUES {rows}", context, connection)))
+            cursor.execute(_cheapest(_bounded(call, relation), context, cursor, connection))
+            fetched = cursor.fetchall()
         except DatabaseError as error:
-            raise _explain(call, error) or error from error.__cause__
+            raise _explain(call, context, error) or error from error.__cause__
+        kinds = [_KINDS.get(column.type_code, "") for column in cursor.description[1:]]
+
+    def cells() -> Iterator[list[Any]]:
+        for texts, *stored in fetched:
+            if texts is None:
+                ResultSize(call).add(call.max_bytes + 1)
+            yield [
+                value if _is_converted(output) else text and _loaded(kind, text)
+                for output, kind, text, value in zip(outputs, kinds, texts, stored, strict=True)
+            ]
+
+    def typed(index: int, values: Sequence[Any]) -> Typed:
+        output = outputs[index]
+        return as_converted(output, values, connection) or _typed(output, kinds[index], values)
+
+    return result_of(call, relation, cells(), typed)
+
+
+def _bounded(call: Call, relation: Relation) -> str:
+    """The query, with its values as JSON, and none of them sent once there are too many bytes.
+
+    JSON keeps what Django's driver would lose: a time's zone, and an interval's months. The other
+    columns are empty, and are there for their types.
+    """
+    names = [output.sql_name for output in relation.outputs]
+    room = 2 * call.max_bytes + CELL_OVERHEAD_BYTES * (call.max_rows + 1) * len(names)
+    fits = f'sum(pg_column_size("all cells")) OVER (ROWS UNBOUNDED PRECEDING) <= {room}'
+    cells = ", ".join(f"CAST(to_json({name}) AS text)" for name in names)
+    typed = [
+        f"CASE WHEN {fits if _is_converted(output) else 'FALSE'} THEN {output.sql_name} END"
+        for output in relation.outputs
+    ]
+    return (
+        f'SELECT CASE WHEN {fits} THEN "all cells" END, {", ".join(typed)} '
+        f'FROM (SELECT ARRAY[{cells}] AS "all cells", * FROM (SELECT * FROM ({relation.text}) '
+        f"AS result LIMIT {call.max_rows + 1}) AS result OFFSET 0) AS result"
+    )
+
+
+def _cheapest(text: str, context: Context, cursor: Any, connection: Any) -> str:
+    """A planner cannot see through a fence, so it is asked whether to look up rows or read all."""
+    probing = Statement(text, context, connection)
+    if not probing.has_probes:
+        return _composed(probing)
+
+    def cost(query: str) -> float:
+        cursor.execute(f"EXPLAIN {query}")
+        return float(re.findall(r"cost=[\d.]+?\.\.([\d.]+)", cursor.fetchone()[0])[0])
+
+    return min(_composed(probing), _composed(Statement(text, context, connection, False)), key=cost)
+
+
+def _composed(statement: Statement) -> str:
+    """Bound by the client, as Django does by default.
+
+    The server would not see that two uses of one value are equal, which GROUP BY depends on.
+    """
+    connection: Any = statement.connection
+    return str(connection.ops.compose_sql(statement.sql, statement.params))
+
+
+def _is_converted(output: Output) -> bool:
+    return bool(output.opaque and output.opaque.column.is_converted)
+
+
+def _loaded(kind: str, text: str) -> Any:
+    return json.loads(text, parse_float=Decimal if kind.startswith("decimal") else float)
+
+
+def _typed(output: Output, kind: str, values: Sequence[Any]) -> Typed:
+    present, expected = [value for value in values if value is not None], output.type
+    if kind in ("decimal", "float"):
+        numbers = lenient(Decimal if kind == "decimal" else float, values)
+        # EXTRACT and the SUM of a bigint are decimals, although they always hold whole numbers.
+        if expected.is_whole and all(not isinstance(v, str) and v == int(v) for v in present):
+            return "integer", lenient(int, numbers)
+        if kind == "decimal":
+            numbers = lenient(partial(with_places, least=expected.places), numbers)
+        return kind, numbers
+    if kind == "datetime":
+        return kind, lenient(_datetime, values)
+    if kind == "duration":
+        # Months have no fixed length, so an interval that has some stays as PostgreSQL writes it.
+        is_fixed = all(parse_duration(value) is not None for value in present)
+        return (kind, lenient(parse_duration, values)) if is_fixed else ("text", list(values))
+    if kind in ("", "decimals"):
+        is_nested = any(isinstance(value, list | dict) for value in present)
+        kind = "json" if is_nested or expected.kind == "array" else "text"
+    return kind, list(values)
+
+
+def _datetime(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if settings.USE_TZ else moment.replace(tzinfo=None)
 
 
 @contextmanager
@@ -73,10 +165,13 @@ def _settings(call: Call, context: Context, connection: Any) -> str:
     local = {
         "transaction_read_only": "on",
         "statement_timeout": _milliseconds(call),
-        "cursor_tuple_fraction": 1,  # every row will be fetched
         "jit": "off",  # compiling cannot be interrupted, and a scope inflates the cost estimates
         JOINED_BYTES: 0,
     }
+    if context.may_fail_late and not context.needs_fence:
+        # A parallel plan may sort a table before it is joined to its scope, and so work out an
+        # ORDER BY for hidden rows.
+        local["max_parallel_workers_per_gather"] = 0
     if settings.USE_TZ:
         local["timezone"] = str(context.zone)
     calls = ", ".join(f"set_config('{name}', %s, true)" for name in local)
@@ -87,20 +182,7 @@ def _milliseconds(call: Call) -> int:
     return int(call.time_limit.remaining * 1000) + 1
 
 
-def _fetched(output: Output) -> str:
-    """The server cuts a value just past the limit, so that no larger one is ever sent."""
-    name, kind = f"result.{output.sql_name}", output.type.kind
-    if kind == "datetime":
-        # Django's driver would take the session's zone for its own.
-        moment = f"CAST({name} AS timestamptz)"
-        return f"{moment} AT TIME ZONE 'UTC'" if settings.USE_TZ else moment
-    if kind in _SHORT or kind == "decimal":
-        return name
-    value = f"to_jsonb({name})" if kind == "json" else name
-    return f"left(CAST({value} AS text), {MAX_CELL_BYTES.get() + 1})"
-
-
-def _explain(call: Call, error: DatabaseError) -> ToolError | None:
+def _explain(call: Call, context: Context, error: DatabaseError) -> ToolError | None:
     details: Any = getattr(error.__cause__, "diag", None)
     state = details and details.sqlstate
     if not state:
@@ -113,6 +195,8 @@ def _explain(call: Call, error: DatabaseError) -> ToolError | None:
         return errors.too_intricate()
     # Never the detail, the context or the position, which quote the scopes' SQL.
     message = details.message_primary
+    if alarm := context.alarm_in(message):
+        return alarm
     if state.startswith("22"):
         # Nor the value, which an annotation may have taken from a hidden column.
         message = re.sub(r'"(?s:.*)"|«(?s:.*)»|»(?s:.*)«', '"…"', message)

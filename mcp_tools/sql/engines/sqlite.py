@@ -1,20 +1,30 @@
+import json
 import re
 import sqlite3
 import time
-from collections.abc import Generator, Iterator
+import uuid
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from functools import partial
 from typing import Any
+
+from django.conf import settings
 
 from mcp_tools.conf import MAX_CELL_BYTES
 from mcp_tools.errors import ToolError
-from mcp_tools.sql import conf, errors
+from mcp_tools.sql import calendar, conf, errors
 from mcp_tools.sql.compiler.context import Context
-from mcp_tools.sql.compiler.names import Relation
+from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.sql.engines import sqlite_functions
+from mcp_tools.sql.results import Typed, as_converted, lenient, result_of, with_places
 from mcp_tools.sql.scoping import Statement
+from mcp_tools.sql.types import NUMBERS
 from mcp_tools.tools.base import Call
 
 STEPS_BETWEEN_CHECKS = 2000
+SIGNIFICANT_DIGITS = 14  # what a float can be trusted with after some arithmetic
 MAX_ROW_BYTES = 32 * 1024 * 1024
 _READING = {
     *(sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ),
@@ -26,16 +36,62 @@ _TELLABLE = re.compile(
     r"|a GROUP BY clause|HAVING clause|row value misused|DISTINCT (aggregates|is not)|frame "
     r"|unsupported frame|RANGE with|recursive |circular reference|multiple (recursive|references)"
     r"|ESCAPE expression|LIKE or GLOB|too many|at most \d+ tables|argument of ntile|second argument"
-    r"|FILTER clause|\w+\(\) may not be used|cannot use window|RIGHT and FULL"
+    r"|FILTER clause|\w+\(\) may not be used|cannot use window|RIGHT and FULL|bad JSON path"
+    r"|wrong number of arguments"
 )
 
 
-def rows(
+def fetch(call: Call, context: Context, relation: Relation, connection: Any) -> dict[str, Any]:
+    def typed(index: int, values: Sequence[Any]) -> Typed:
+        output = relation.outputs[index]
+        return as_converted(output, values, connection) or _typed(context, output, values)
+
+    with closing(_rows(call, context, relation, connection)) as rows:
+        return result_of(call, relation, rows, typed)
+
+
+def _typed(context: Context, output: Output, values: Sequence[Any]) -> Typed:
+    """SQLite has only numbers and text, so the query says what they stand for."""
+    kind = output.type
+    converters: dict[str, Callable[[Any], Any]] = {
+        "boolean": bool,
+        "date": date.fromisoformat,
+        "datetime": partial(_datetime, context),
+        "decimal": partial(_decimal, output),
+        "duration": lambda value: timedelta(microseconds=value),
+        "json": json.loads,
+        "uuid": uuid.UUID,
+    }
+    present = [value for value in values if value is not None]
+    classes = set(map(type, present))
+    is_whole = kind.kind in NUMBERS and kind.is_whole and classes <= {int, float}
+    if is_whole and all(value % 1 == 0 for value in present):
+        return "integer", lenient(int, values)
+    if kind.kind in converters:
+        return kind.public, lenient(converters[kind.kind], values)
+    if classes and classes <= {int, float} and kind.kind != "text":
+        return "float" if float in classes or kind.kind == "float" else "integer", list(values)
+    return kind.public, list(values)
+
+
+def _datetime(context: Context, value: str) -> datetime:
+    moment = calendar.read(value, context.zone)
+    return calendar.in_utc(moment, context.zone) if settings.USE_TZ else moment
+
+
+def _decimal(output: Output, value: Any) -> Decimal:
+    number, places = Decimal(repr(value) if isinstance(value, float) else value), output.type.places
+    most = max(SIGNIFICANT_DIGITS - 1 - number.adjusted(), places, 2)
+    return with_places(number, places, places if output.type.is_exact else most)
+
+
+def _rows(
     call: Call, context: Context, relation: Relation, connection: Any
 ) -> Generator[tuple[Any, ...]]:
     # The plus keeps the driver from converting values by their declared types.
     columns = ", ".join(f"+{output.sql_name}" for output in relation.outputs)
     statement = Statement(f"SELECT {columns} FROM ({relation.text})", context, connection)
+    trials = [Statement(f"SELECT {trial}", context, connection) for trial in context.trials]
     longest = min(context.longest_text(), MAX_ROW_BYTES // len(relation.outputs))
     with _reader(connection) as reader:
         seconds, cursor = call.time_limit.remaining, reader.create_cursor()
@@ -49,9 +105,11 @@ def rows(
             closing(cursor),
         ):
             try:
+                for trial in trials:
+                    cursor.execute(trial.sql, trial.params).fetchall()
                 yield from cursor.execute(statement.sql, statement.params)
             except sqlite3.Error as error:
-                raise _explain(call, error) or error from None
+                raise context.alarm_in(str(error)) or _explain(call, error) or error from None
 
 
 def blocks_writers(connection: Any) -> bool:

@@ -1,6 +1,5 @@
 """What SQLite lacks, with PostgreSQL's meaning. The prefix keeps them out of the scopes' way."""
 
-import json
 import math
 import re
 import sqlite3
@@ -79,9 +78,10 @@ def _split_part(text: str, separator: str, number: int) -> str:
     return parts[number - (number > 0)] if 0 < abs(number) <= len(parts) else ""
 
 
-def _unquote(text: str) -> str | None:
-    value = json.loads(text)
-    return value if value is None or isinstance(value, str) else text
+def _integer(value: Any) -> int | None:
+    if isinstance(value, float):
+        return int(_round(value, 0))
+    return None if value is None else int(value)
 
 
 def _concat_ws(separator: str | None, *parts: str | None) -> str | None:
@@ -108,7 +108,6 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "format": _format,
     "initcap": str.title,
     "left": lambda text, count: text[:count],
-    "log10": math.log10,
     "lower": lambda text: str(text).lower(),
     "lpad": partial(_pad, True),
     "months": lambda *texts: calendar.whole_months(*map(_read, texts)),
@@ -119,17 +118,17 @@ _STRICT: dict[str, Callable[..., Any]] = {
     "shift_by": _shift_by,
     "split_part": _split_part,
     "truncate": lambda text, unit: calendar.write(calendar.truncate(_read(text), unit)),
-    "unquote": _unquote,
-    "upper": lambda text: str(text).upper(),
     "uuid": lambda text: str(uuid.UUID(text)),
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(_or_null, function) for name, function in _STRICT.items()},
     "concat_ws": _concat_ws,
     "greatest": partial(_extreme, max),
+    "integer": _integer,
     "interval": lambda text: None if text is None else _interval(text),
     "least": partial(_extreme, min),
     "local": _local,
+    "real": lambda value: None if value is None else float(value),
 }
 
 Rows = list[tuple[Any, ...]]
@@ -170,12 +169,17 @@ def _join(rows: Rows) -> str:
 
 
 def _percentile(is_continuous: bool, rows: Rows) -> Any:
-    values, fraction = sorted(row[0] for row in rows), rows[0][1]
+    """Each row is a value, DESC, and the fraction."""
+    values, fraction = sorted((row[0] for row in rows), reverse=bool(rows[0][1])), rows[0][2]
     if not is_continuous:
         return values[max(math.ceil(fraction * len(values)) - 1, 0)]
     place = fraction * (len(values) - 1)
     low, high = values[math.floor(place)], values[math.ceil(place)]
     return low + (high - low) * (place % 1)
+
+
+def _mode(rows: Rows) -> Any:
+    return statistics.mode(sorted((row[0] for row in rows), reverse=bool(rows[0][1])))
 
 
 def _spread(function: Callable[[list[float]], float], rows: Rows) -> Any:
@@ -184,6 +188,7 @@ def _spread(function: Callable[[list[float]], float], rows: Rows) -> Any:
 
 _AGGREGATES: dict[str, Callable[[Rows], Any]] = {
     "join": _join,
+    "mode": _mode,
     "percentile_cont": partial(_percentile, True),
     "percentile_disc": partial(_percentile, False),
     "stddev_pop": partial(_spread, statistics.pstdev),

@@ -49,6 +49,7 @@ class Queries:
     def call(self):
         self.params, self.count = {}, 0
         shapes = [self.rows, self.rows, self.groups, self.combined, self.shadowing, self.probe]
+        shapes += [self.whole_rows]
         return "query_db", {"sql": self.pick(shapes)(), "params": self.params}
 
     def rows(self):
@@ -60,6 +61,12 @@ class Queries:
             f"{self.where(sources)} "
             f"ORDER BY 1 {self.pick(['', 'DESC'])}, 2 {self.pick(['', 'LIMIT 3'])}"
         )
+
+    def whole_rows(self):
+        """The only shape that shows masks, since the others sort or group by what they select."""
+        sources, clause = self.tables()
+        keys = ", ".join(f"{alias}.id" for alias, _model in sources)
+        return f"SELECT * FROM {clause} {self.where(sources)} ORDER BY {keys}"
 
     def groups(self):
         sources, clause = self.tables()

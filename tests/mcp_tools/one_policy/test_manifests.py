@@ -1,15 +1,13 @@
-"""What a user reads is what they would get if the database held only what they may see.
+"""What a user reads is what they would get if the database held only what they may see."""
 
-`COPILOT_TEST_SEEDS=50` tries more than the one seed.
-"""
-
-import os
 from collections import Counter
 
 import pytest
+from django.db import connection
 
 from mcp_tools.policy import columns
 from mcp_tools.sql import scoping
+from tests.mcp_tools.one_policy.analyses import Analyses
 from tests.mcp_tools.one_policy.calls import Queries, Reads, generate
 from tests.mcp_tools.one_policy.world import (
     TENANTS,
@@ -20,9 +18,9 @@ from tests.mcp_tools.one_policy.world import (
 )
 from tests.shop import mcp_manifest
 from tests.shop.models import Invoice
+from tests.support.generated import SEEDS
 
-SEEDS = range(int(os.environ.get("COPILOT_TEST_SEEDS", "1")))
-GENERATORS = {"sql": Queries, "reads": lambda seed, sight: Reads(seed)}
+GENERATORS = {"sql": Queries, "analyses": Analyses, "reads": lambda seed, sight: Reads(seed)}
 
 
 @pytest.fixture
@@ -38,11 +36,13 @@ def outcome_of(answer):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("tenant", TENANTS)
 @pytest.mark.parametrize("entrance", GENERATORS)
-def test_hidden_data_makes_no_difference(ana, bruno, entrance, tenant, seed):
+def test_hidden_data_makes_no_difference(ana, bruno, entrance, tenant, seed, record_property):
     populate(seed, [ana, bruno])
     sight = sight_of_a_rep(ana, tenant)
     calls = generate(GENERATORS[entrance](f"{seed} {tenant}", sight), 150)
     answers, found = compare(sight, [*calls, ("db_schema", {})])
+    counts = {"same": len(answers) - len(found), "different": len(found)}
+    record_property("counts", (f"One policy, {connection.vendor}", counts))
     assert not found
     outcomes = Counter(map(outcome_of, answers))
     assert outcomes["rows"] >= 35 and outcomes["empty"] and len(outcomes) >= 4, outcomes
@@ -64,7 +64,7 @@ def test_it_notices_a_missing_scope(sight, monkeypatch, entrance):
     assert differences(sight, generate(GENERATORS[entrance](0, sight), 40))
 
 
-@pytest.mark.parametrize("entrance", GENERATORS)
+@pytest.mark.parametrize("entrance", ["sql", "reads"])
 def test_it_notices_a_missing_mask(sight, monkeypatch, entrance):
     monkeypatch.setattr(columns, "mask", lambda value, is_text: value)
-    assert differences(sight, generate(GENERATORS[entrance](0, sight), 40))
+    assert differences(sight, generate(GENERATORS[entrance](0, sight), 60))

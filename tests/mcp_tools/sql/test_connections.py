@@ -53,7 +53,8 @@ def test_the_database_itself_refuses_a_write(request, fixture, monkeypatch, capl
         write = "SELECT nextval(pg_get_serial_sequence('shop_tag', 'id'))"
 
     def as_if_the_compiler_were_fooled(statement, *arguments):
-        statement.sql, statement.params = write, []
+        statement.sql, statement.params, statement.has_probes = write, [], False
+        statement.connection = connection
 
     monkeypatch.setattr(scoping.Statement, "__init__", as_if_the_compiler_were_fooled)
     assert refusal(root, "SELECT 1")["error"] == "tool_failed"

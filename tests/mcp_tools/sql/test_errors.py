@@ -70,7 +70,6 @@ REFUSED = {
         "SELECT 1 ORDER BY 2",
         "SELECT round()",
         "SELECT 1 UNION SELECT 1, 2",
-        "SELECT date('9999-12-31', '+1 year')",
     ],
     "invalid_value": [
         "SELECT id FROM shop_invoice WHERE due_on > '03/04/2026'",
@@ -109,20 +108,34 @@ def test_an_unknown_column_is_found_in_another_table(ana):
         ("SELECT id FROM shop_invoice i, shop_customer c", "Write i.id or c.id."),
         ("SELECT * FROM invoices", "Did you mean “shop_invoice”? The tables are: shop_customer, "),
         ("SELECT shop_note.id FROM shop_note n", "That table goes by “n” here."),
-        ("SELECT json_agg(id) FROM shop_note", "Use string_agg"),
-        ("SELECT 1 FROM shop_note GROUP BY ROLLUP (id)", "with UNION ALL"),
         ("SELECT id FROM shop_note QUALIFY rank() OVER () = 1", "in a sub-query"),
-        ("SELECT mode() WITHIN GROUP (ORDER BY id) FROM shop_note", "ORDER BY count(*) DESC"),
-        ("SELECT to_char(total, '999D99') FROM shop_invoice", "Select the number itself"),
-        ("SELECT extract(day FROM age(due_on)) FROM shop_invoice", "Subtract one date"),
-        ("SELECT 1 FROM shop_product, json_each(details)", "Use -> and ->>"),
-        ("SELECT * FROM generate_series(1, 9, 0)", "is a constant, such as 1"),
         ("SELECT 1 AS n UNION SELECT 2 ORDER BY n = 1", "select from this as a sub-query"),
         ("SELECT lenght('a')", "Did you mean “length”?"),
         ("SELECT id FROM shop_note ORDER id", "ORDER id"),
     ],
 )
 def test_an_error_says_how_to_repair_the_query(ana, sql, advice):
+    assert advice in refusal(ana, sql)["message"]
+
+
+@pytest.mark.skipif("config.getoption('database') != 'sqlite'", reason="PostgreSQL runs these")
+@pytest.mark.parametrize(
+    ("sql", "advice"),
+    [
+        ("SELECT json_agg(id) FROM shop_note", "Use string_agg"),
+        ("SELECT 1 FROM shop_note GROUP BY ROLLUP (id)", "with UNION ALL"),
+        ("SELECT to_char(total, '999D99') FROM shop_invoice", "Select the number itself"),
+        ("SELECT extract(day FROM age(due_on)) FROM shop_invoice", "Subtract one date"),
+        ("SELECT 1 FROM shop_product, json_each(details)", "Use -> and ->>"),
+        ("SELECT * FROM generate_series(1, 9, 0)", "is a constant, such as 1"),
+        ("SELECT 1 FROM shop_invoice WHERE strftime('%m', due_on) = 2", "= '03', or CAST"),
+        ("SELECT 1 FROM shop_invoice GROUP BY status HAVING count(*) > '1'", "text with a number"),
+        ("SELECT CAST('2026-03-05' AS date)", "Write value::date"),
+        ("SELECT total * 100 || '%' FROM shop_invoice", "Put “total * 100” in brackets"),
+        ("SELECT max(details) FROM shop_product", "a value from ->>"),
+    ],
+)
+def test_what_sqlite_lacks_or_would_misread_is_refused_with_advice(ana, sql, advice):
     assert advice in refusal(ana, sql)["message"]
 
 

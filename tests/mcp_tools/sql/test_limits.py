@@ -1,7 +1,9 @@
 import pytest
 
+from mcp_tools.errors import ToolError
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.sql.compiler import context
+from mcp_tools.sql.query import compile_sql
 from mcp_tools.testing import caller_for
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.run import run_tool
@@ -80,6 +82,41 @@ def test_a_short_query_cannot_grow_without_bound_as_it_is_compiled(ana, monkeypa
     monkeypatch.setattr(context, "MAX_COMPILED_NODES", 2000)
     aliased = f"SELECT coalesce({'id, ' * 90} 1) AS a FROM shop_note ORDER BY {'-a, ' * 30} 1"
     assert refusal(ana, aliased)["error"] == "sql_too_long"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "SELECT n FROM {0} UNION ALL SELECT n FROM {0}",
+        "SELECT a.n FROM {0} a JOIN {0} b ON a.n = b.n",
+        "SELECT n + n AS n FROM {0}",
+    ],
+)
+def test_ctes_that_each_double_the_last_are_refused_before_the_database_sees_them(ana, step):
+    steps = [f"t{number + 1} AS ({step.format(f't{number}')})" for number in range(25)]
+    sql = f"WITH t0 AS (SELECT id AS n FROM shop_note), {', '.join(steps)} SELECT max(n) FROM t25"
+    tables = caller_for(ana).access.tables
+    with pytest.raises(ToolError, match="WITH queries"):
+        compile_sql(tables, sql, {})
+    assert column(ana, sql.replace("FROM t25", "FROM t3").replace(", ".join(["", *steps[3:]]), ""))
+
+
+@pytest.mark.skipif("config.getoption('database') != 'postgresql'", reason="SQLite has no arrays")
+@pytest.mark.parametrize(
+    ("first", "step"),
+    [
+        ("ARRAY[1]", "v || v"),
+        ("ARRAY[1]", "array_cat(v, v)"),
+        ("'[1]'::jsonb", "jsonb_build_array(v, v)"),
+        ("'\"'::text", "ARRAY[v]::text"),
+        ("'ab'::text", "regexp_replace(v, '.', '\\&\\&', 'g')"),
+    ],
+)
+def test_an_array_or_a_document_cannot_double_without_bound(ana, settings, first, step):
+    settings.MCP_TOOLS_SQL_MAX_VALUE_BYTES = 10_000
+    sql = f"""WITH RECURSIVE s(v, i) AS (SELECT {first}, 0 UNION ALL
+              SELECT {step}, i + 1 FROM s WHERE i < 20) SELECT count(v) FROM s"""
+    assert refusal(ana, sql)["error"] == "result_too_large"
 
 
 @pytest.mark.parametrize(("opening", "closing"), [("date(", ")"), ("ARRAY[", "]")])

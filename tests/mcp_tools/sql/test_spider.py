@@ -38,7 +38,11 @@ def in_any_order(row):
 
 
 def miss(caller, direct, sql):
-    outcome = run_tool(Call(caller, "query_db", {"sql": sql}, max_rows=10**6, max_bytes=10**8))
+    outcome = run_tool(
+        Call(
+            caller, "query_db", {"sql": sql, "allow_repeats": True}, max_rows=10**6, max_bytes=10**8
+        )
+    )
     if not outcome.ok:
         return outcome.result["message"]
     got = [list(map(as_stored, row, outcome.result["types"])) for row in outcome.result["rows"]]

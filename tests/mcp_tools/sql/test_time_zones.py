@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 import time_machine
+from django.db import connection
 
 from mcp_tools.testing import caller_for
 from tests.mcp_tools.sql.asking import column, rows
@@ -26,7 +27,7 @@ def in_brazil(ana):
         ("date(created_at, 'localtime')", "2026-01-31"),
         ("created_at::date", "2026-01-31"),
         ("strftime('%Y-%m', created_at)", "2026-01"),
-        ("strftime('%s', created_at)", 1769907600),
+        ("strftime('%s', created_at)", "1769907600"),
         ("to_char(created_at, 'YYYY-MM-DD HH24')", "2026-01-31 22"),
         ("extract(month FROM created_at)", 1),
         ("date_trunc('month', created_at)", "2026-01-01T00:00:00-03:00"),
@@ -46,7 +47,7 @@ def test_last_month_at_ten_at_night_on_the_31st(in_brazil):
         ["2026-03-31", "2026-03-31", "2026-03-31T22:00:00-03:00"]
     ]
     for last_month in (
-        "strftime('%Y-%m', created_at) = strftime('%Y-%m', 'now', '-1 month')",
+        "strftime('%Y-%m', created_at) = strftime('%Y-%m', 'now', 'start of month', '-1 day')",
         "date_trunc('month', created_at) = date_trunc('month', CURRENT_DATE - INTERVAL '1 month')",
         "created_at >= date('now', 'start of month', '-1 month') "
         "AND created_at < date('now', 'start of month')",
@@ -61,6 +62,9 @@ def test_the_hour_that_is_repeated_when_clocks_go_back(ana, shop):
     caller = caller_for(ana, time_zone=ZoneInfo("America/New_York"))
     sql = """SELECT min(created_at), max(created_at), max(created_at) - min(created_at)
              FROM shop_invoice WHERE date(created_at) = '2026-11-01'"""
+    hours = "SELECT round((julianday(max(created_at)) - julianday(min(created_at))) * 24)"
+    if connection.vendor == "sqlite":
+        assert rows(caller, f"{hours} FROM shop_invoice WHERE number LIKE 'A%'") == [[1]]
     assert rows(caller, sql) == [
         ["2026-11-01T01:30:00-04:00", "2026-11-01T01:30:00-05:00", "P0DT01H00M00S"]
     ]

@@ -5,77 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from django.db import models
 from sqlglot import exp
 
 from mcp_tools.errors import ToolError, suggest
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
-from mcp_tools.sql import hints
-from mcp_tools.sql.compiler.context import Context, Sql
+from mcp_tools.sql.compiler import hints
+from mcp_tools.sql.compiler.context import Context
+from mcp_tools.sql.compiler.facts import Facts
 from mcp_tools.sql.compiler.nodes import only
-from mcp_tools.sql.types import Type, type_of_column
-
-_ORDINARY_TEXT = (models.CharField, models.TextField, models.FileField)
-
-
-@dataclass(frozen=True)
-class Output:
-    """A column of a table or of a query."""
-
-    name: str  # as the user knows it
-    sql_name: str  # quoted, and distinct within its table
-    type: Type
-    column: Column | None = None
-    is_stored: bool = False  # see `is_stored`
-
-
-def is_stored(column: Column, context: Context) -> bool:
-    """Whether it is a stored value of an ordinary type, which no comparison can fail on."""
-    if not column.is_plain or column.field.generated:
-        return False
-    stored, kind = column.value_field, type_of_column(column).kind
-    if kind != "text":
-        return kind != "json"
-    if context.is_sqlite and not (isinstance(stored, models.CharField) and stored.max_length):
-        return False  # merely reading a text past the length limit is an error
-    return isinstance(stored, _ORDINARY_TEXT) and not getattr(stored, "db_collation", None)
-
-
-@dataclass(frozen=True)
-class Relation:
-    """A compiled query, or the name of one."""
-
-    text: str
-    outputs: list[Output]
-
-
-@dataclass(eq=False)
-class Source:
-    """One entry of a FROM clause."""
-
-    name: str
-    alias: str
-    outputs: list[Output]
-    table: Table | None = None
-    is_optional: bool = False  # an outer join may fill it with nulls
-    order_shows: bool = True  # the result may depend on the order in which its rows are read
-    used: dict[str, Output] = field(default_factory=dict)
-    # Comparisons that are safe to repeat inside the fence: a column, and the rest of the text.
-    narrowings: list[tuple[Output, str]] = field(default_factory=list)
-
-    def find(self, name: str) -> Output | None:
-        found = [output for output in self.outputs if output.name.lower() == name.lower()]
-        return next((o for o in found if o.name == name), found[0]) if found else None
-
-    def read(self, output: Output) -> Sql:
-        self.used[output.sql_name] = output
-        return Sql(f"{self.alias}.{output.sql_name}", output.type, source=self, name=output.name)
+from mcp_tools.sql.compiler.values import Currency, Output, Relation, Source, Sql
 
 
 @dataclass
 class Scope:
-    """The names that one SELECT can use."""
+    """The names that one SELECT can use, and what has been found out about it."""
 
     context: Context
     parent: Scope | None = None
@@ -84,12 +26,22 @@ class Scope:
     merged: dict[str, Sql] = field(default_factory=dict)  # by JOIN … USING
     aliases: dict[str, exp.Expr] = field(default_factory=dict)
     windows: dict[str, exp.Expr] = field(default_factory=dict)
-    is_outermost: bool = False
+    # Nothing filters its result any further, so its selected values are worked out late.
+    is_final: bool = False
     # True while compiling what the database works out only for rows that passed every filter.
     is_late: bool = False
+    is_correlated: bool = False  # it compares a column with one of an enclosing query
+    groups: list[Sql] = field(default_factory=list)  # those that every grouping set has
+    has_grouping_sets: bool = False
+    expands_rows: str = ""  # a selected function that gives several rows for one, by name
     # Columns read outside an aggregate, which a GROUP BY has to account for.
     bare: list[Sql] = field(default_factory=list)
     aggregates: set[str] = field(default_factory=set)  # those in use, by name
+    # The currencies of amounts that meet in one expression.
+    mixed: list[frozenset[Currency]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.facts = Facts(self.sources)
 
     def outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -99,7 +51,9 @@ class Scope:
 
     def may_fail(self) -> None:
         """Note an operation that could raise an error on some row."""
-        if not self.is_late:
+        if self.is_late:
+            self.context.may_fail_late = True
+        else:
             self.context.needs_fence = True
 
     def cte(self, name: str) -> Relation | None:
@@ -117,10 +71,16 @@ class Scope:
                 message += f" That table goes by “{source.name}” here."
         raise ToolError(message + suggest(name, names), "unknown_table")
 
+    def folded(self, identifier: exp.Expr) -> str:
+        """A name as the database takes it. Only on PostgreSQL do quotes keep its letter case."""
+        keeps_case = identifier.args.get("quoted") and not self.context.is_sqlite
+        return identifier.name if keeps_case else identifier.name.lower()
+
     def lookup(self, node: exp.Column) -> Sql | exp.Expr | None:
         """A column, or the expression that an alias stands for."""
-        only(node, "this", "table")
-        name = node.name
+        only(node, "this", "table", "db")
+        name = self.folded(node.this)
+        alias = None if node.table else self.aliases.get(name.lower())
         for scope in self.outwards():
             sources = [self.source(node.table)] if node.table else scope.sources
             if not node.table and name.lower() in scope.merged:
@@ -128,12 +88,13 @@ class Scope:
             found = [(source, output) for source in sources if (output := source.find(name))]
             if len(found) == 1:
                 return self.read(*found[0])
-            if scope is self and not node.table and name.lower() in self.aliases:
-                return self.aliases[name.lower()]
+            # PostgreSQL knows no alias here, so an enclosing query's column comes before it.
+            if alias and (found or self.context.is_sqlite):
+                break
             if found:
                 candidates = " or ".join(f"{source.name}.{output.name}" for source, output in found)
                 raise ToolError(f"“{name}” is ambiguous. Write {candidates}.", "ambiguous_column")
-        return None
+        return alias
 
     def unknown_column(self, name: str, qualifier: str = "") -> ToolError:
         sources = [source for scope in self.outwards() for source in scope.sources]
@@ -141,10 +102,12 @@ class Scope:
         return hints.unknown_column(name, asked, sources, self.context.tables)
 
     def read(self, source: Source, output: Output) -> Sql:
-        if source.table and not output.is_stored:
-            self.may_fail()
-        if output.column and output.column.annotation is not None:
-            self.context.needs_fence = True  # below an outer join it is worked out early
+        self.context.count_nodes(output.weight)
+        if source.table and output.origin:
+            if not output.is_stored:
+                self.may_fail()
+            if output.origin.column.annotation is not None:
+                self.context.needs_fence = True  # below an outer join it is worked out early
         column = source.read(output)
         for scope in self.outwards():
             if source in scope.sources:

@@ -1,16 +1,11 @@
 """How to repair a query. A hint draws on the caller's tables alone, so it tells of no other."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.policy.tables import Table
+from mcp_tools.sql.compiler.values import Source
 from mcp_tools.sql.keys import join_path
-
-if TYPE_CHECKING:
-    from mcp_tools.sql.compiler.names import Source
 
 MAX_LISTED = 60
 MAX_PLACES = 3
@@ -20,21 +15,16 @@ _INSTEAD = {
     "Use string_agg, or select the rows themselves.": "array array_agg array_to_string listagg "
     "json_agg jsonb_agg json_group_array json_build_object jsonb_build_object json_object",
     "Write day + n * INTERVAL '1 month'.": "add_months date_add date_sub dateadd make_interval",
-    "Use strftime.": "date_format",
-    "Write dates as '2026-03-31', or CAST text of that form AS date.": "to_date to_timestamp",
+    "Use strftime or to_char.": "date_format",
+    "Write dates as '2026-03-31'.": "to_date to_timestamp",
     "Write date_trunc('month', day) + INTERVAL '1 month' - INTERVAL '1 day'.": "eomonth last_day",
     "Every time is in the user's zone already.": "convert_tz timezone",
     "Use LIKE, replace or split_part.": "glob similarto regexp_match regexp_replace regexp_substr",
     "Select the number itself, or use round or ||.": "format",
     "Use min.": "any_value",
-    "GROUP BY the value, ORDER BY count(*) DESC and LIMIT 1.": "mode",
     "GROUP BY floor(value / width).": "width_bucket",
-    "Use -> and ->>.": "jsonbcontains jsonbcontainstopkey jsonbextract jsonbextractscalar "
-    "arraycontainsall json_each jsonb_array_elements jsonb_each",
-    "Join a SELECT for each level with UNION ALL.": "cube groupingsets rollup",
+    "Use -> and ->>.": "json_each json_tree jsonb_array_elements jsonb_each",
     "Put the window in a sub-query and filter outside it.": "qualify",
-    "Filter on rank() in a sub-query.": "limitoptions",
-    "Compare each value by itself, or join them with ||.": "tuple overlaps",
     "Use VALUES.": "unnest",
     "List the columns.": "group",
 }
@@ -63,7 +53,7 @@ def unknown_column(
     name: str, asked: list[Source], in_query: list[Source], tables: dict[str, Table]
 ) -> ToolError:
     name = name[:100]
-    where = f" in {_title(asked[0])}" if len(asked) == 1 else ""
+    where = f" in {asked[0].title}" if len(asked) == 1 else ""
     sentences = [f"There is no column “{name}”{where}."]
     if nearby := [f"{source.name}.{name}" for source in in_query if source.find(name)]:
         sentences.append(f"Write {' or '.join(nearby)}.")
@@ -71,7 +61,7 @@ def unknown_column(
         own = [output.name for source in asked for output in source.outputs]
         sentences += [suggest(name, own, cutoff=0.75).strip(), *_elsewhere(name, in_query, tables)]
     sentences += [
-        f"{_title(source)} has: {_listing(output.name for output in source.outputs)}."
+        f"{source.title} has: {_listing(output.name for output in source.outputs)}."
         for source in asked[:MAX_PLACES]
     ]
     return ToolError(" ".join(filter(None, sentences)), "unknown_column")
@@ -93,12 +83,6 @@ def _elsewhere(name: str, in_query: list[Source], tables: dict[str, Table]) -> l
         f"There is {column}{': ' if joins else ''}{' '.join(joins or ())}."
         for joins, column in places[:MAX_PLACES]
     ]
-
-
-def _title(source: Source) -> str:
-    if source.table and source.table.db_name.lower() != source.name.lower():
-        return f"{source.table.db_name} ({source.name})"
-    return source.name or "the sub-query"
 
 
 def _listing(names: Iterable[str]) -> str:
