@@ -105,7 +105,7 @@ def describe(access: Access, table: Table) -> dict[str, Any]:
         "metrics": [
             {
                 "name": name,
-                "label": str(metric.label or capfirst(name.replace("_", " "))),
+                "label": capfirst(str(metric.label or name.replace("_", " "))),
                 "description": str(metric.description),
                 "unit": metric.unit,
                 "synonyms": [str(word) for word in metric.synonyms],

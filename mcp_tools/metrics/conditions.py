@@ -15,7 +15,7 @@ from mcp_tools.metrics.terms import Term
 from mcp_tools.policy.columns import Column
 from mcp_tools.reads.filters import compare
 from mcp_tools.reads.paths import Path, unknown_lookup
-from mcp_tools.reads.values import parse_as, parse_for
+from mcp_tools.reads.values import is_bare_date, parse_as, parse_for
 
 _EQUALITIES = ((), ("exact",), ("ne",), ("in",))
 
@@ -82,16 +82,23 @@ def _condition(joins: Joins, start: Node, name: str, value: Any) -> Condition:
         return Condition(text, frozenset([node]), not is_null, label)
     label = wording.comparison(subject, path.rest, _shown(path, column, value))
     is_strict = lookup not in ("ne", "isnull") and value is not None
-    target = joins.target(node, path) if path.rest in _EQUALITIES else None
-    if target is None or not (column.field.is_relation or column in target.table.key):
-        return Condition(text, frozenset([node]), is_strict, label)
+    condition = Condition(text, frozenset([node]), is_strict, label)
+    if path.rest not in _EQUALITIES:
+        return condition
+    if [column] == node.table.key:
+        records, attname = node, column.field.attname
+    elif column.field.is_relation and (target := joins.target(node, path)):
+        records, attname = target, target.remote
+    else:
+        return condition
 
     def with_names() -> str:
-        keys = [parse_for(column, item) for item in _values(value)]
-        attname = target.remote if path.column else column.field.attname
-        return wording.comparison(subject, path.rest, record_labels(target.table, attname, keys))
+        names = record_labels(
+            records.table, attname, [parse_for(column, v) for v in _values(value)]
+        )
+        return wording.comparison(records.singular, path.rest, names)
 
-    return Condition(text, frozenset([node]), is_strict, label, with_names)
+    return replace(condition, label_with_names=with_names)
 
 
 def _values(value: Any) -> list[Any]:
@@ -114,6 +121,8 @@ def _check_choices(path: Path, column: Column, value: Any) -> None:
 
 
 def _shown(path: Path, column: Column, value: Any) -> list[Any]:
+    if column.type in ("date", "datetime"):
+        return [parse_as("date", v, path.name) if is_bare_date(v) else v for v in _values(value)]
     if not _names_a_choice(path, column) or column.type == "json":
         return _values(value)
     labels = dict(column.choices)

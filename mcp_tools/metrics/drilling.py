@@ -105,7 +105,7 @@ def _group(
         if index is None or not isinstance(series, Times) or moved[index] is None:
             raise errors.invalid(_("Only a running total over time has rows behind it."))
         conditions[index] = series.holding(moved[index], and_earlier=True)
-        labels[index] = wording.comparison(series.label, ("lte",), [moved[index]])
+        labels[index] = series.describe(moved[index], and_earlier=True)
     return conditions, labels
 
 

@@ -22,7 +22,7 @@ from mcp_tools.metrics.kinds import Kind, fetched, kind_of_field
 from mcp_tools.metrics.names import name_of, naming_columns, record_label, record_labels
 from mcp_tools.metrics.terms import Term, column_term
 from mcp_tools.metrics.timeline import Buckets, Window
-from mcp_tools.periods import MONTHS_IN, Calendar
+from mcp_tools.periods import DAY, MONTHS_IN, Calendar
 from mcp_tools.policy.columns import Column
 from mcp_tools.reads.paths import unknown_lookup
 from mcp_tools.reads.values import parse_as
@@ -172,12 +172,20 @@ class Times(Dimension):
         after = self.buckets.shifted(key, 1)
         bounds = {"gte": key, "lt": after}
         if self.buckets.unit != "hour":
-            bounds = Window(key, after - after.resolution).lookups(self.term.kind.type)
+            bounds = Window(key, after - DAY).lookups(self.term.kind.type)
         return matches(self.joins, self.term, **({"lt": bounds["lt"]} if and_earlier else bounds))
 
     def parse(self, key: Any) -> Any:
         kind: Any = self.kind.type
         return self._read(self.kind, key and parse_as(kind, key, self.name))
+
+    def describe(self, key: Any, and_earlier: bool = False) -> str:
+        if key is None or self.term.column is None:
+            return super().describe(key)
+        if self.buckets.unit == "hour":
+            return wording.comparison(self.label, ("lte" if and_earlier else "exact",), [key])
+        days = None if and_earlier else key, self.buckets.shifted(key, 1) - DAY
+        return f"{self.node.describe(self.term.column)}: {wording.span(*days)}"
 
     def format(self) -> dict[str, Any]:
         return super().format() | {"bucket": self.buckets.unit}
@@ -217,8 +225,7 @@ def records_of(joins: Joins, name: str, node: Node, column: Column | None = None
     column = column or node.table.key[0]
     field = column.value_field
     term = Term(node.stored(column.field.attname), kind_of_field(field), field, "", ((node, None),))
-    label = str(node.table.model._meta.verbose_name) if node.is_many or not node.parent else ""
-    return Records(joins, name, label or node.label, node, term, column)
+    return Records(joins, name, node.singular, node, term, column)
 
 
 def sort_key(value: Any) -> Any:

@@ -79,6 +79,12 @@ class Node:
         downwards = (node.is_many for node in other.line if node not in self.line)
         return not (any(upwards) or any(downwards))
 
+    @property
+    def singular(self) -> str:
+        """What one of its rows is called."""
+        is_own_name = self.is_many or not self.parent
+        return str(self.table.model._meta.verbose_name) if is_own_name else self.label
+
     def describe(self, column: Column) -> str:
         name = label_of(column)
         if not self.parent:

@@ -15,7 +15,7 @@ from mcp_tools.metrics.joins import Node
 def check_obeys(aggregate: Aggregate, narrowed: Iterable[Node], has_plain_period: bool) -> None:
     """Refuse one whose own rows a filter, a grouping or a period would be expected to narrow.
 
-    A period that names its field says which rows it means, and so is held to the rule for filters.
+    A period on another date than the model's usual one says which rows it means, as a filter does.
     """
     nodes = {*narrowed, *(node for each in aggregate.conditions for node in each.nodes)}
     for owner, column in aggregate.term.reads if aggregate.term else ():

@@ -58,6 +58,10 @@ class Plan:
         period = Period(name=question.period) if isinstance(question.period, str) else None
         self.period = period or (question.period if isinstance(question.period, Period) else None)
         self.time_field, self.time = self._time()
+        # Whether the period is about the date that the model's periods are about anyway.
+        self.is_usual_time = bool(self.time) and (
+            self.time_field == catalog.time_field(access, joins.root.table)
+        )
         self.windows = self._windows()
         self.aligned = self._aligned()
 
@@ -167,7 +171,7 @@ class Plan:
             *(each.nodes for each in self.conditions), self.time.nodes if self.time else ()
         )
         for aggregate in self.aggregates:
-            check_obeys(aggregate, narrowed, bool(self.period and not self.period.field))
+            check_obeys(aggregate, narrowed, self.is_usual_time)
         for output in self.outputs:
             if output.measure.show and not self.adds_up(output.figure):
                 raise does_not_add_up(output)

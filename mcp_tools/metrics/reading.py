@@ -44,14 +44,13 @@ def sentence(clauses: Iterable[str]) -> str:
 
 
 def during(plan: Plan, era: int) -> str:
-    """The period, with its date if that was chosen for this question."""
+    """The period, with its date's name unless that is the model's usual one."""
     if not (plan.period and plan.time):
         return ""
     [(node, column)] = plan.time.reads
-    is_named = plan.period.field and column
-    return (
-        f"{node.describe(column)}: {_span(plan, era)}" if column and is_named else _span(plan, era)
-    )
+    if plan.is_usual_time or column is None:
+        return _span(plan, era)
+    return f"{node.describe(column)}: {_span(plan, era)}"
 
 
 def group_format(dimension: Dimension) -> dict[str, Any]:
@@ -89,7 +88,7 @@ def metrics_of(plan: Plan) -> dict[str, Any]:
     for metric, (name, definition) in plan.measures.metrics.items():
         # Two models may each have a metric of one name.
         found[f"{name}:{len(found) + 1}" if name in found else name] = {
-            "label": str(metric.label or capfirst(name.replace("_", " "))),
+            "label": capfirst(str(metric.label or name.replace("_", " "))),
             "description": str(metric.description),
             "definition": capfirst(definition),
         }

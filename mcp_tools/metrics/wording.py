@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from django.utils import formats
+from django.utils import formats, timezone
 from django.utils.text import Truncator, get_text_list
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext
@@ -108,6 +108,11 @@ def span(start: date | None, end: date | None, until: datetime | None = None) ->
 
 
 def _value(value: Any) -> str:
+    if isinstance(value, datetime):
+        moment = timezone.localtime(value) if timezone.is_aware(value) else value
+        return f"{_value(moment.date())} {formats.time_format(moment)}"
+    if isinstance(value, date):
+        return span(value, value)
     if isinstance(value, bool):
         return _("yes") if value else _("no")
     return Truncator(str(value)).chars(60) or _("empty")

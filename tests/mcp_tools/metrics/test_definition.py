@@ -1,6 +1,6 @@
 """Generated questions give what a plain evaluation of their definition gives.
 
-COPILOT_TESTS_SEEDS=100 makes it a long run.
+`COPILOT_TEST_SEEDS=50` makes it a long run.
 """
 
 import os
@@ -19,7 +19,7 @@ from tests.mcp_tools.metrics import evaluation, world
 from tests.mcp_tools.metrics.evaluation import aggregate, bucket, cell, counted, passes
 from tests.mcp_tools.metrics.questions import random_question
 
-SEEDS = int(os.environ.get("COPILOT_TESTS_SEEDS", "1"))
+SEEDS = int(os.environ.get("COPILOT_TEST_SEEDS", "1"))
 QUESTIONS = 25
 
 

@@ -306,3 +306,18 @@ def test_a_row_without_a_value_is_not_behind_a_figure(ana, shop):
     Product.objects.filter(pk=shop.gear.pk).update(weight=2.5)
     answer = result(ana, "product", "weight__sum", drill={"group": [], "measure": "weight__sum"})
     assert [(row[0], row[-1]) for row in answer["rows"]] == [("Gear", 2.5)]
+
+
+def test_the_reading_of_a_drill_down_names_the_group(ana, shop):
+    answer = result(
+        ana,
+        "invoice",
+        "count",
+        by=["customer", "due_on:month"],
+        filters={"lines__product__id": str(shop.bolt.pk), "created_at__gte": "2026-01-01"},
+        drill={"group": [shop.acme.pk, "2026-02-01"], "measure": "count"},
+    )
+    assert answer["reading"] == (
+        "Number of invoices where customer is Acme, due on: 1 Feb to 28 Feb 2026, "
+        "product is Bolt and created at ≥ 1 Jan 2026"
+    )
