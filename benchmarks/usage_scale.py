@@ -64,6 +64,7 @@ def calls(day, active_users, calls_each, rng):
                 "cost_source": "provider",
                 "is_estimate": False,
                 "rolled_up": False,
+                "is_in_non_staff_pool": False,
             }
 
 

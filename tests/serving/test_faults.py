@@ -102,7 +102,7 @@ def test_fifty_hung_calls_end_at_the_deadline_and_a_killed_worker_loses_nothing(
     assert {stream.rest().data("error")[0]["code"] for stream in streams} == {"timeout"}
     fake_provider.wait_for(lambda: all(request.hung_up for request in fake_provider.requests[1:]))
 
-    # Room for one turn, so the next is refused for as long as the dead one's reservation stands.
+    # Room for one turn, so the next is refused for as long as the dead one's call holds it.
     spent = query(
         site, "SELECT SUM(prompt_tokens + completion_tokens) FROM copilot_usage_modelcall"
     )
@@ -113,7 +113,8 @@ def test_fifty_hung_calls_end_at_the_deadline_and_a_killed_worker_loses_nothing(
     fake_provider.queue(Call("demo__list_team"), ["Half ", Gate()], "Back.")
     dead = chat.send("killed", "Remember me").until("Half ")
     hurried.kill()
-    assert query(site, "SELECT COUNT(*) FROM copilot_usage_reservation") == 1
+    open_calls = "SELECT COUNT(*) FROM copilot_usage_modelcall WHERE outcome = 'open'"
+    assert query(site, open_calls) == 1
     assert survivor.send("killed").response.status_code == 409
 
     ending = survivor.rejoin("killed", dead.events[-1]["seq"]).rest()
@@ -123,7 +124,4 @@ def test_fifty_hung_calls_end_at_the_deadline_and_a_killed_worker_loses_nothing(
     )
     assert survivor.send("killed").rest().text == "Back."
     assert survivor.transcript("killed")[0]["message"] == "Remember me"
-    assert (
-        query(site, "SELECT COUNT(*) FROM copilot_usage_reservation WHERE expires_at > now()") == 0
-    )
-    assert query(site, "SELECT COUNT(*) FROM copilot_usage_modelcall WHERE outcome = 'open'") == 0
+    assert query(site, open_calls) == 0
