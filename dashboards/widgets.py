@@ -5,16 +5,16 @@ from typing import Any
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
-from copilot.blocks.spec import DataType, Map, Source, Sourced, Spec, Style, Title
+from copilot.blocks.spec import DataType, Map, Source, Spec, Style, Title, Versioned
+from copilot.blocks.upgrading import upgraded_block
 from dashboards.models import Widget
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal, describe_invalid
 
 
-class Revision(Sourced):
+class Revision(Versioned):
     """Some of a spec's parts."""
 
-    version: int | None = None
     type: DataType | None = None
     title: Title | None = None
     source: Source | None = None
@@ -22,7 +22,8 @@ class Revision(Sourced):
     style: Style | None = None
 
     def applied_to(self, old: dict[str, Any]) -> Spec:
-        changes = self.model_dump(include=set(Revision.model_fields), exclude_none=True)
+        old = upgraded_block(old)
+        changes = self.model_dump(include=set(Revision.model_fields) - {"version"}, exclude_none=True)
         if any(changes.get(part, old.get(part)) != old.get(part) for part in ("type", "source")):
             changes.setdefault("map", {})  # the old one may name other columns or parts
         try:

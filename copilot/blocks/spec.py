@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from copilot.blocks.sealing import unsealed
+from copilot.blocks.upgrading import upgraded_block
 
 QUERY_TOOL = "query_db"
 METRICS_TOOL = "query_metrics"
@@ -112,8 +113,18 @@ class Style(Shape):
     horizontal: bool | None = None
 
 
-class Spec(Sourced):
-    version: Literal[1] = 1
+class Versioned(Sourced):
+    """What is sent as version 1 is upgraded here, so nothing behind this knows of it."""
+
+    version: Literal[2] = 2
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, given: Any) -> Any:
+        return upgraded_block(given)
+
+
+class Spec(Versioned):
     type: DataType
     title: Title = ""
     source: Source

@@ -51,7 +51,7 @@ def test_this_month_is_still_right_next_month(hers):
     assert on(2, "America/Sao_Paulo") == "100.00"
 
 
-@pytest.mark.parametrize("change", [{"source": GONE}, {"version": 2}, {"map": {"value": "gone"}}])
+@pytest.mark.parametrize("change", [{"source": GONE}, {"version": 3}, {"map": {"value": "gone"}}])
 def test_a_broken_widget_has_its_own_error_and_can_be_renamed(hers, change):
     url = save_dashboard(hers, NAMES, REVENUE)
     break_widget("Names", **change)

@@ -31,7 +31,7 @@ def test_a_block_sent_back_runs_afresh_as_whoever_sends_it(run, bruno):
     "spec",
     [
         {"type": "confirm", "sql": BY_STATUS},
-        {"version": 2, "sql": BY_STATUS},
+        {"version": 3, "sql": BY_STATUS},
         {"sql": BY_STATUS, "source": listing("invoice")},
         {"sql": BY_STATUS, "style": {"plugins": []}},
         {"sql": ["SELECT 1"]},
