@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from dashboards.pages import DashboardsPage
-from dashboards.views import dashboards, favorites, filters, sharing, widgets
+from dashboards.views import dashboards, favorites, filters, repeats, sharing, widgets
 
 of_a_dashboard = [
     path("render", dashboards.RenderView.as_view(), name="dashboard-render"),
@@ -16,9 +16,19 @@ api = [
     path("favorites", favorites.FavoritesView.as_view(), name="favorites"),
     path("favorites/<row_id:id>", favorites.FavoriteView.as_view(), name="favorite"),
     path("favorites/<row_id:id>/run", favorites.FavoriteRunView.as_view(), name="favorite-run"),
+    path(
+        "favorites/<row_id:id>/allow-repeats",
+        repeats.FavoriteRepeatsView.as_view(),
+        name="favorite-allow-repeats",
+    ),
     path("widgets", widgets.WidgetsView.as_view(), name="widgets"),
     path("widgets/<row_id:id>", widgets.WidgetView.as_view(), name="widget"),
     path("widgets/<row_id:id>/render", widgets.WidgetRenderView.as_view(), name="widget-render"),
+    path(
+        "widgets/<row_id:id>/allow-repeats",
+        repeats.WidgetRepeatsView.as_view(),
+        name="widget-allow-repeats",
+    ),
     path("dashboards", dashboards.DashboardsView.as_view(), name="dashboards"),
     path("dashboards/<row_id:id>", dashboards.DashboardView.as_view(), name="dashboard"),
     path("dashboards/<row_id:id>/", include(of_a_dashboard)),

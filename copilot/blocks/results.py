@@ -69,7 +69,7 @@ def _source_of(
         if args.get("query"):
             return Source.of_query(args["query"])
         if args.get("sql"):
-            return Source.of_sql(args["sql"], args.get("params"))
+            return Source.of_sql(args["sql"], args.get("params"), args.get("allow_repeats"))
         if args.get("source"):
             return Source(**args["source"])
         return earlier.get(args.get("result") or next(reversed(earlier), ""))

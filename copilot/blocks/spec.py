@@ -58,8 +58,9 @@ class Source(Shape):
         return unsealed(given)
 
     @classmethod
-    def of_sql(cls, sql: Any, params: Any = None) -> "Source":
-        return cls(tool=QUERY_TOOL, args={"sql": sql, **({"params": params} if params else {})})
+    def of_sql(cls, sql: Any, params: Any = None, allow_repeats: Any = None) -> "Source":
+        options = {"params": params, "allow_repeats": allow_repeats}
+        return cls(tool=QUERY_TOOL, args={"sql": sql} | {k: v for k, v in options.items() if v})
 
     @classmethod
     def of_query(cls, query: dict[str, Any]) -> "Source":
@@ -93,7 +94,8 @@ class Sourced(Shape):
         if "sql" in given:
             if not isinstance(given["sql"], str):
                 raise ValueError("sql must be text")
-            given["source"] = Source.of_sql(given.pop("sql"), given.pop("params", None)).as_json()
+            args = (given.pop(name, None) for name in ("sql", "params", "allow_repeats"))
+            given["source"] = Source.of_sql(*args).as_json()
         return given
 
 

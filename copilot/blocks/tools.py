@@ -27,6 +27,7 @@ class ShowArguments(Shape):
     query: dict[str, Any] | None = None
     sql: str | None = None
     params: dict[str, Any] | None = None
+    allow_repeats: bool | None = None  # the model learns of it from the refusal
     result: str | None = None
     map: Map | None = None
     style: Style | None = None
@@ -51,7 +52,7 @@ class ShowData(ChatTool):
         if arguments.query:
             source = Source.of_query(arguments.query)
         elif arguments.sql:
-            source = Source.of_sql(arguments.sql, arguments.params)
+            source = Source.of_sql(arguments.sql, arguments.params, arguments.allow_repeats)
         else:
             source, kept = find_result(toolbox, arguments.result)
         look = arguments.model_dump(include={"title", "map", "style"}, exclude_none=True)

@@ -7,6 +7,8 @@ import { gettext } from "copilot/lib/i18n.js";
 import { Failure, Loading } from "copilot/ui/status.js";
 import { html } from "copilot/vendor/preact.js";
 import { inReadingOrder, settled } from "./layout.js";
+import { WIDGETS } from "./paths.js";
+import { AllowRepeats, REPEATED_ROWS } from "./repeats.js";
 
 /** @typedef {import("./results.js").Results} Results @typedef {import("./types.js").Dashboard} Dashboard */
 /** @typedef {import("./types.js").Summary} Summary */
@@ -56,11 +58,12 @@ export function Widget({ widget, run, fill, onPickFields }) {
     </div>`;
   }
   const message = isLost ? gettext("This could not be loaded.") : !isPending && result.message;
+  const mayConfirm = run.canEdit && !isPending && result.error === REPEATED_ROWS;
   return html`<div class="board-widget">
     <figure class="block card ${fill ? "fill" : ""}">
       <figcaption><h3 dir="auto">${widget.title}</h3></figcaption>
       <div class="block-body" tabindex=${message ? 0 : null}>
-        ${message ? html`<div class="block-padded"><${Failure} error=${{ message }} /></div>` : html`<${Loading} />`}
+        ${message ? html`<div class="block-padded"><${Failure} error=${{ message }} />${mayConfirm && html`<${AllowRepeats} path="${WIDGETS}/${widget.id}" onDone=${run.refresh} />`}</div>` : html`<${Loading} />`}
       </div>
     </figure>
   </div>`;

@@ -53,6 +53,7 @@ export function useResults(dashboard, [values, setValues]) {
       const { choices, truncated, error } = run.offered[filter.name] ?? {};
       return { ...filter, choices, truncated, error };
     }),
+    canEdit: dashboard.canEdit,
     values,
     setValues,
     /** @type {import("copilot/blocks/filter-bar.js").FindChoices} */

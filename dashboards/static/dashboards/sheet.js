@@ -1,7 +1,7 @@
 // The chat's sheet of favourites and dashboards. Each opens in place, with no model.
 
 import { Block } from "copilot/blocks/index.js";
-import { api } from "copilot/lib/api.js";
+import { ApiError, api } from "copilot/lib/api.js";
 import { config } from "copilot/lib/config.js";
 import { useFeature } from "copilot/lib/features.js";
 import { useLoad } from "copilot/lib/hooks.js";
@@ -13,6 +13,7 @@ import { html, useState } from "copilot/vendor/preact.js";
 import { Filters, Grid } from "./grid.js";
 import { DeleteDialog } from "./naming.js";
 import { DASHBOARDS, FAVORITES } from "./paths.js";
+import { AllowRepeats, REPEATED_ROWS } from "./repeats.js";
 import { useResults } from "./results.js";
 
 /** @typedef {import("./types.js").Dashboard} Dashboard @typedef {{id: number, title: string, note: string}} Favorite */
@@ -70,12 +71,13 @@ function Row({ title, action, children }) {
 function FavoriteRun({ favorite }) {
   const { data, error, reload } = useLoad(async () => {
     for await (const event of api.events(`${FAVORITES}/${favorite.id}/run`, { body: {} })) {
-      if (event.type === "error") throw new Error(event.data.message);
+      if (event.type === "error") throw new ApiError(event.data.code, event.data.message);
       if (event.type === "block") return event.data;
     }
   });
   return html`${favorite.note && html`<p class="muted" dir="auto">${favorite.note}</p>`}
-    ${error ? html`<${Failure} error=${error} onRetry=${reload} />` : html`<${data ? Block : Loading} block=${data} api=${api} />`}`;
+    ${error ? html`<${Failure} error=${error} onRetry=${reload} />` : html`<${data ? Block : Loading} block=${data} api=${api} />`}
+    ${error instanceof ApiError && error.code === REPEATED_ROWS && html`<${AllowRepeats} path="${FAVORITES}/${favorite.id}" onDone=${reload} />`}`;
 }
 
 /** @param {{dashboard: Dashboard}} props */

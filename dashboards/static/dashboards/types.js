@@ -20,6 +20,7 @@
  *
  * @typedef {object} Result what a widget gave
  * @property {Block} [block]
+ * @property {string} [error] its code
  * @property {string} [message] of its error
  * @property {Record<string, any>} values the filters' values that it ran under
  * @property {boolean} [isStale] a newer one is on its way
