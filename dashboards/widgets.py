@@ -23,7 +23,9 @@ class Revision(Versioned):
 
     def applied_to(self, old: dict[str, Any]) -> Spec:
         old = upgraded_block(old)
-        changes = self.model_dump(include=set(Revision.model_fields) - {"version"}, exclude_none=True)
+        changes = self.model_dump(
+            include=set(Revision.model_fields) - {"version"}, exclude_none=True
+        )
         if any(changes.get(part, old.get(part)) != old.get(part) for part in ("type", "source")):
             changes.setdefault("map", {})  # the old one may name other columns or parts
         try:

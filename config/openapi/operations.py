@@ -110,11 +110,17 @@ DASHBOARDS = {
     ),
     "DELETE favorite": Op("deleteFavorite", "Delete a favourite", status=204),
     "POST favorite-run": Op("runFavorite", "Run a favourite", events=events.Event),
+    "POST favorite-allow-repeats": Op(
+        "allowFavoriteRepeats", "Confirm that its SQL is meant to repeat rows", answers.Favorite
+    ),
     "GET widgets": Op("listWidgets", "The user's widgets", answers.Widgets),
     "POST widgets": Op("addWidget", "Save a spec as a widget", answers.Widget, example=SPEC),
     "PATCH widget": Op("updateWidget", "Change parts of its spec", answers.Widget),
     "DELETE widget": Op("deleteWidget", "Delete a widget", status=204),
     "GET widget-render": Op("renderWidget", "Run a widget", answers.WidgetBlock),
+    "POST widget-allow-repeats": Op(
+        "allowWidgetRepeats", "Confirm that its SQL is meant to repeat rows", answers.Widget
+    ),
     "GET dashboards": Op("listDashboards", "Own and shared dashboards", answers.Dashboards),
     "POST dashboards": Op(
         "addDashboard", "Create a dashboard", answers.Dashboard, example={"title": "Sales"}

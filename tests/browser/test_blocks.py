@@ -126,7 +126,7 @@ def test_a_dashboards_filters_run_its_blocks_again_with_no_model(shown, chat, mo
         ("Southeast", "2026-03-10", 300),
     )
     total = f"""SELECT SUM(sales) AS sales FROM ({rows}) t WHERE (:area IS NULL OR region = :area)
-        AND (:q IS NULL OR region LIKE :q) AND (:when_start IS NULL OR day >= :when_start)"""
+        AND (:q IS NULL OR region ILIKE :q) AND (:when_start IS NULL OR day >= :when_start)"""
     filters = [
         {"name": "area", "type": "select", "sql": f"SELECT region FROM ({rows}) t"},
         {"name": "q", "type": "search", "label": "Find"},

@@ -23,6 +23,15 @@ import json
 last = Customer.objects.filter(rep__user__username="bruno", invoices__isnull=False).latest("name")
 print(json.dumps([last.name, last.invoices.count()]))
 """
+SAVE_REPEATING = """
+from dashboards.models import Widget
+widget = Widget.objects.get(pk=ID)
+widget.spec["source"]["args"]["sql"] = (
+    "SELECT COUNT(i.number) AS n FROM demo_invoice i JOIN demo_invoiceline l ON l.invoice_id = i.id"
+)
+widget.save()
+print(InvoiceLine.objects.filter(invoice__customer__rep__user__username="bruno").count())
+"""
 _DRAWN = """async () => {
     const { Chart } = await import("copilot/vendor/chart.js");
     return Chart.getChart(document.querySelector("canvas")).data.datasets[0].data;
@@ -261,6 +270,17 @@ def test_an_owner_adds_a_filter_picks_its_field_for_a_widget_and_searches_it(vis
     submit(view, "Save")
     expect(written.locator("tbody td")).to_have_text(str(count))
     expect(written).not_to_contain_text("Not filtered")
+
+
+def test_an_owner_confirms_with_one_click_that_repeated_rows_are_meant(visitor, board, site):
+    expected = site.python(SAVE_REPEATING.replace("ID", str(board["widgets"][0]["id"]))).strip()
+    view = Dashboards(visitor, "bruno", board["title"])
+    expect(view.frame.get_by_role("alert")).to_contain_text("demo_invoiceline")
+    view.audit("dashboard-repeats")
+
+    view.button("The repetition is meant").click()
+
+    expect(view.frame.locator("tbody").first).to_have_text(expected)
 
 
 def test_an_owner_duplicates_renames_and_deletes(visitor, board):

@@ -17,7 +17,7 @@ FILTERS = [
     {"name": "due", "type": "date_range", "column": "due_on"},
 ]
 WITH_PARAMETERS = """SELECT number FROM shop_invoice WHERE (:status IS NULL OR status = :status)
-    AND number LIKE :q AND (:due_start IS NULL OR due_on >= :due_start) AND due_on < :due_after
+    AND number ILIKE :q AND (:due_start IS NULL OR due_on >= :due_start) AND due_on < :due_after
     ORDER BY number"""
 FIELDS = {"fields": ["number"], "order_by": ["number"]}
 PLACEHOLDERS = {
@@ -178,6 +178,14 @@ def test_a_search_has_no_wildcards(run, shop, source):
     for typed in "%_\\":
         rows = run(filters=FILTERS, values={"q": typed}, **source)["rows"]
         assert [row[0] for row in rows] == ["5%_\\"]
+
+
+def test_a_search_has_no_wildcards_in_a_plain_like_either(run, shop):
+    Invoice.objects.create(customer=shop.acme, number="5%_\\", total=1, due_on=date(2026, 1, 1))
+    sql = "SELECT number FROM shop_invoice WHERE number LIKE :q"
+
+    for typed in "%_\\":
+        assert numbers(run(filters=FILTERS, values={"q": typed}, sql=sql)) == ["5%_\\"]
 
 
 def test_two_filters_cannot_set_one_parameter(run):

@@ -60,6 +60,6 @@ def _arguments(tool, args):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("copilot", "0002_grant_what_was_used")]
+    dependencies = [("copilot", "0004_prove_own_servers_and_keys")]
 
     operations = [migrations.RunPython(upgrade, hints={"model_name": "turn"})]
