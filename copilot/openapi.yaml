@@ -2047,6 +2047,35 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+  /embed/v1/favorites/{id}/allow-repeats:
+    post:
+      operationId: allowFavoriteRepeats
+      summary: Confirm that its SQL is meant to repeat rows
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Favorite'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
   /embed/v1/favorites/{id}/run:
     post:
       operationId: runFavorite
@@ -2349,6 +2378,35 @@ paths:
       responses:
         '204':
           description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/widgets/{id}/allow-repeats:
+    post:
+      operationId: allowWidgetRepeats
+      summary: Confirm that its SQL is meant to repeat rows
+      tags:
+      - Dashboards
+      security:
+      - token: []
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Widget'
         '404':
           $ref: '#/components/responses/NotFound'
         default:
@@ -4683,9 +4741,9 @@ components:
       description: Some of a spec's parts.
       properties:
         version:
-          anyOf:
-          - type: integer
-          - type: 'null'
+          const: 2
+          default: 2
+          type: integer
         type:
           anyOf:
           - enum:
@@ -4894,8 +4952,8 @@ components:
       description: Give `query`, `sql` or `source`, or a whole block.
       properties:
         version:
-          const: 1
-          default: 1
+          const: 2
+          default: 2
           type: integer
         type:
           enum:

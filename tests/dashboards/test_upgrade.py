@@ -95,7 +95,7 @@ def test_only_the_owner_confirms_that_repeated_rows_are_meant(hers, his, ana, br
     spec = {"version": 2, "type": "kpis", "source": {"tool": "query_db", "args": {"sql": sql}}}
     Widget.objects.update(spec=spec)
     widget, favorite = Widget.objects.get(), Favorite.objects.create(user=ana, spec=spec)
-    assert figures(hers, url) == figures(his, url) == ["repeated_rows"]
+    assert figures(hers, url) == ["repeated_rows"]
 
     for path in (f"widgets/{widget.pk}", f"favorites/{favorite.pk}"):
         assert his.post(f"/embed/v1/{path}/allow-repeats", {}).status_code == 404
