@@ -1,6 +1,12 @@
 import json
 
+import pytest
+from django.db import connection, models
+from django.test.utils import isolate_apps
+
+import mcp_tools
 from tests.dashboards.conftest import NAMES, REVENUE, figures, ok, save_dashboard
+from tests.shop.models import Customer
 
 COUNTRY = {"name": "country", "type": "select", "field": "shop.customer.country"}
 CANADA = json.dumps({"country": "Canada"})
@@ -50,3 +56,41 @@ def test_a_long_list_has_the_chosen_label_and_can_be_searched(hers, his, shop, s
     assert [each["label"] for each in offered["choices"]] == ["Acme", "Birch & Son"]
     assert found["choices"] == [{"value": shop.birch.pk, "label": "Birch & Son"}]
     assert his.get(f"{url}/choices", {"filter": "who"}).status_code == 404
+
+
+@pytest.fixture
+def transfers(registry, shop):
+    """One, from Acme in Brazil to Birch in Canada."""
+    with isolate_apps("tests.shop"):
+
+        class Transfer(models.Model):  # noqa: DJ008
+            sender = models.ForeignKey(Customer, models.DO_NOTHING, related_name="+")
+            receiver = models.ForeignKey(Customer, models.DO_NOTHING, related_name="+")
+
+            class Meta:
+                app_label = "shop"
+
+    @mcp_tools.register(Transfer)
+    class TransferTools(mcp_tools.ModelTools):
+        fields = "__all__"
+
+    with connection.schema_editor() as editor:
+        editor.create_model(Transfer)
+    Transfer.objects.create(sender=shop.acme, receiver=shop.birch)
+    yield
+    with connection.schema_editor() as editor:
+        editor.delete_model(Transfer)
+
+
+def test_a_filter_whose_paths_tie_reaches_nothing_until_one_is_picked(api, root, transfers):
+    client = api(root)
+    count = {"type": "kpis", "query": {"model": "shop.transfer", "measures": ["count"]}}
+    url = save_dashboard(client, count, filters=[COUNTRY])
+    [tied] = ok(client.get(f"{url}/render", {"values": CANADA}))["widgets"]
+    assert (tied["block"]["rows"], "filteredBy" in tied["block"]) == ([[1]], False)
+
+    for end, expected in [("sender", 0), ("receiver", 1)]:
+        picked = {tied["id"]: f"shop.transfer.{end}__country"}
+        ok(client.patch(url, {"filters": [{**COUNTRY, "widgetFields": picked}]}))
+
+        assert figures(client, url, values=CANADA) == [[[expected]]]
