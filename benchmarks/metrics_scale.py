@@ -15,6 +15,7 @@ import sys
 import time
 
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from benchmarks.sql_scale import CUSTOMERS, LINES, MINE, PRODUCTS, prepare, timed
 from tests.support.services import Postgres
@@ -162,20 +163,29 @@ def compile_question(caller, arguments):
     return (time.process_time() - start) * 1000
 
 
+def statement_of(caller, arguments):
+    with CaptureQueriesContext(connection) as queries:
+        ask(caller, arguments)
+    [statement] = [each["sql"] for each in queries if " AS a0" in each["sql"]]
+    return statement
+
+
 def figures(rows, arguments):
     return sorted([float(value or 0) for value in row[len(arguments["by"]) :]] for row in rows)
 
 
 def compare(caller, name, arguments, queries, count):
-    ways = [(ask, caller, arguments), *((by_hand, sql) for sql in queries)]
+    statements = [statement_of(caller, arguments), *queries]
+    ways = [(ask, caller, arguments), *((by_hand, sql) for sql in statements)]
     rounds = [[timed(*way) for way in ways] for _ in range(count)]
-    got, *expected = (figures(rows, arguments) for _ms, rows in rounds[0])
+    (_, asked), _own, *others = rounds[0]
+    got, expected = figures(asked, arguments), [figures(rows, arguments) for _, rows in others]
     assert all(got == each for each in expected), name
-    ours, *hands = (min(ms for ms, _rows in times) for times in zip(*rounds, strict=True))
+    ours, alone, *hands = (min(ms for ms, _rows in times) for times in zip(*rounds, strict=True))
     compiling = statistics.median(compile_question(caller, arguments) for _ in range(30))
     print(
         f"{name:28} {min(hands):5.0f} ms by hand {ours:5.0f} ms asked  {ours / min(hands):.2f}x"
-        f"  compiled in {compiling:.1f} ms"
+        f"  its SQL alone {alone / min(hands):.2f}x  compiled in {compiling:.1f} ms"
     )
     return ours / min(hands) <= RATIO_TARGET and compiling < COMPILE_TARGET_MS
 
