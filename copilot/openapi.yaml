@@ -1181,6 +1181,55 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+  /embed/v1/blocks/models:
+    get:
+      operationId: listModels
+      summary: The models that the user can ask about
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Models'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+  /embed/v1/blocks/models/{name}:
+    get:
+      operationId: describeModel
+      summary: A model's figures and fields
+      tags:
+      - Tools and blocks
+      security:
+      - token: []
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelCatalog'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
   /embed/v1/blocks/run:
     post:
       operationId: runBlock
@@ -1196,7 +1245,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/BlockBody'
+              $ref: '#/components/schemas/RunBody'
             example:
               block:
                 type: kpis
@@ -3461,6 +3510,8 @@ components:
           type: array
         notAdded:
           type: string
+        isDrilled:
+          type: boolean
         hints:
           additionalProperties: true
           type: object
@@ -3530,6 +3581,31 @@ components:
       - provider
       - label
       - model
+      type: object
+    Drill:
+      additionalProperties: false
+      description: One cell of a result. The group is an item of its `keys`, or empty
+        for the total.
+      properties:
+        group:
+          anyOf:
+          - items:
+              anyOf:
+              - type: string
+              - type: integer
+              - type: number
+              - type: boolean
+              - type: 'null'
+            type: array
+          - const: other
+            type: string
+        measure:
+          maxLength: 200
+          minLength: 1
+          type: string
+      required:
+      - group
+      - measure
       type: object
     Enabled:
       properties:
@@ -3872,6 +3948,23 @@ components:
       - type
       - data
       type: object
+    GroupingField:
+      properties:
+        name:
+          type: string
+        label:
+          type: string
+        section:
+          type: string
+        type:
+          type: string
+        choices:
+          items: {}
+          type: array
+      required:
+      - name
+      - label
+      type: object
     Headline:
       properties:
         calls:
@@ -3938,6 +4031,16 @@ components:
       required:
       - max
       - refusal
+      type: object
+    Labelled:
+      properties:
+        name:
+          type: string
+        label:
+          type: string
+      required:
+      - name
+      - label
       type: object
     Learning:
       properties:
@@ -4228,6 +4331,36 @@ components:
       required:
       - messages
       type: object
+    ModelCatalog:
+      properties:
+        name:
+          type: string
+        label:
+          type: string
+        timeField:
+          anyOf:
+          - type: string
+          - type: 'null'
+        measures:
+          items:
+            $ref: '#/components/schemas/Labelled'
+          type: array
+        fields:
+          items:
+            $ref: '#/components/schemas/GroupingField'
+          type: array
+        buckets:
+          items:
+            type: string
+          type: array
+      required:
+      - name
+      - label
+      - timeField
+      - measures
+      - fields
+      - buckets
+      type: object
     ModelFailovers:
       properties:
         model:
@@ -4241,6 +4374,15 @@ components:
       - model
       - failovers
       - lastAt
+      type: object
+    Models:
+      properties:
+        models:
+          items:
+            $ref: '#/components/schemas/Labelled'
+          type: array
+      required:
+      - models
       type: object
     NewDashboard:
       properties:
@@ -4835,6 +4977,34 @@ components:
           type: object
       required:
       - jsonrpc
+      type: object
+    RunBody:
+      properties:
+        filters:
+          items:
+            $ref: '#/components/schemas/Filter'
+          maxItems: 8
+          type: array
+        values:
+          additionalProperties:
+            anyOf:
+            - maxLength: 500
+              type: string
+            - type: boolean
+            - type: integer
+            - type: number
+            - $ref: '#/components/schemas/DateRange'
+            - type: 'null'
+          maxProperties: 8
+          type: object
+        block:
+          $ref: '#/components/schemas/Spec'
+        drill:
+          anyOf:
+          - $ref: '#/components/schemas/Drill'
+          - type: 'null'
+      required:
+      - block
       type: object
     SavedProvider:
       properties:

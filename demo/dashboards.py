@@ -1,4 +1,7 @@
-"""The sales dashboard that the manager has shared with the reps. Each sees their own figures."""
+"""The sales dashboard that the manager has shared with the reps. Each sees their own figures.
+
+Its widgets ask for the metrics in `mcp_manifest.py`. The last one is written SQL, for comparison.
+"""
 
 from typing import Any
 
@@ -15,30 +18,15 @@ from mcp_tools import Caller
 
 FILTERS: list[dict[str, Any]] = [
     {"name": "period", "type": "date_range", "label": "Period", "default": "last_12_months"},
-    {
-        "name": "rep",
-        "type": "select",
-        "label": "Sales rep",
-        "sql": "SELECT DISTINCT r.id, r.name FROM demo_customer c "
-        "JOIN demo_rep r ON r.id = c.rep_id ORDER BY r.name",
-    },
-    {"name": "customer", "type": "search", "label": "Customer"},
+    {"name": "rep", "type": "select", "label": "Sales rep", "field": "demo.customer.rep"},
+    {"name": "industry", "type": "select", "label": "Industry", "field": "demo.customer.industry"},
+    {"name": "customer", "type": "search", "label": "Customer", "field": "demo.customer.name"},
 ]
 
-_CUSTOMER = "(:rep IS NULL OR c.rep_id = :rep) AND (:customer IS NULL OR c.name ILIKE :customer)"
-_INVOICES = "demo_invoice i JOIN demo_customer c ON c.id = i.customer_id"
-_DEALS = "demo_deal d JOIN demo_customer c ON c.id = d.customer_id"
 
+def _invoices(*measures: str, **more: Any) -> dict[str, Any]:
+    return {"model": "demo.invoice", "measures": list(measures), **more}
 
-def _within_period(column: str) -> str:
-    return (
-        f"(:period_start IS NULL OR {column} >= :period_start)\n"
-        f"  AND (:period_after IS NULL OR {column} < :period_after)\n  AND {_CUSTOMER}"
-    )
-
-
-_BILLED = f"i.status <> 'void'\n  AND {_within_period('i.issue_date')}"
-_DOLLARS = {"unit": "USD", "format": "integer"}
 
 # A spec, and its width and height.
 WIDGETS: list[tuple[dict[str, Any], int, int]] = [
@@ -46,10 +34,11 @@ WIDGETS: list[tuple[dict[str, Any], int, int]] = [
         {
             "type": "kpis",
             "title": "Invoiced",
-            "sql": "SELECT SUM(i.total) AS revenue, AVG(i.total) AS average_invoice,\n"
-            "  SUM(CASE WHEN i.status = 'open' THEN i.balance ELSE 0 END) AS not_yet_due,\n"
-            "  SUM(CASE WHEN i.status = 'overdue' THEN i.balance ELSE 0 END) AS overdue\n"
-            f"FROM {_INVOICES}\nWHERE {_BILLED}",
+            "query": _invoices(
+                *("revenue", "average_invoice", "overdue", "collected"),
+                period="last_12_months",
+                compare="previous_year",
+            ),
         },
         12,
         2,
@@ -58,8 +47,7 @@ WIDGETS: list[tuple[dict[str, Any], int, int]] = [
         {
             "type": "bar",
             "title": "Revenue by month",
-            "sql": "SELECT to_char(i.issue_date, 'YYYY-MM') AS month, SUM(i.total) AS revenue\n"
-            f"FROM {_INVOICES}\nWHERE {_BILLED}\nGROUP BY 1 ORDER BY 1",
+            "query": _invoices("revenue", by=["issue_date:month"]),
         },
         7,
         4,
@@ -68,45 +56,61 @@ WIDGETS: list[tuple[dict[str, Any], int, int]] = [
         {
             "type": "donut",
             "title": "Revenue by product category",
-            "sql": "SELECT p.category, SUM(l.amount) AS revenue\n"
-            f"FROM {_INVOICES}\nJOIN demo_invoiceline l ON l.invoice_id = i.id\n"
-            f"JOIN demo_product p ON p.id = l.product_id\nWHERE {_BILLED}\n"
-            "GROUP BY 1 ORDER BY 2 DESC",
+            "query": {
+                "model": "demo.invoiceline",
+                "measures": ["product_revenue"],
+                "by": ["product__category"],
+            },
         },
         5,
         4,
     ),
     (
         {
-            "type": "list",
+            "type": "bar",
             "title": "Top customers",
-            "sql": f"SELECT c.name, SUM(i.total) AS revenue\nFROM {_INVOICES}\nWHERE {_BILLED}\n"
-            "GROUP BY c.id, c.name ORDER BY 2 DESC LIMIT 7",
+            "query": _invoices("revenue", by=["customer"], order_by=["-revenue"], limit=10),
         },
-        4,
+        5,
         4,
     ),
     (
         {
-            "type": "bar",
-            "title": "Open deals by stage",
-            "sql": f"SELECT d.stage, SUM(d.amount) AS amount\nFROM {_DEALS}\n"
-            f"WHERE d.status = 'open' AND {_CUSTOMER}\nGROUP BY 1 ORDER BY CASE d.stage\n"
-            "  WHEN 'lead' THEN 1 WHEN 'qualified' THEN 2 WHEN 'proposal' THEN 3 ELSE 4 END",
-            "style": {**_DOLLARS, "horizontal": True},
+            "type": "heatmap",
+            "title": "Revenue by industry and quarter",
+            "query": _invoices("revenue", by=["issue_date:quarter", "customer__industry"]),
         },
-        4,
+        7,
         4,
     ),
     (
         {
             "type": "list",
             "title": "Most overdue",
-            "sql": f"SELECT c.name, SUM(i.balance) AS overdue\nFROM {_INVOICES}\n"
-            f"WHERE i.status = 'overdue' AND {_BILLED}\n"
-            "GROUP BY c.id, c.name ORDER BY 2 DESC LIMIT 7",
+            "query": _invoices(
+                "overdue",
+                by=["customer"],
+                having={"overdue__gt": 0},
+                order_by=["-overdue"],
+                limit=6,
+            ),
         },
+        5,
         4,
+    ),
+    (
+        {
+            "type": "bar",
+            "title": "Payments by method",
+            "sql": "SELECT p.method, SUM(p.amount) AS received\n"
+            "FROM demo_payment p\n"
+            "JOIN demo_invoice i ON i.id = p.invoice_id\n"
+            "JOIN demo_customer c ON c.id = i.customer_id\n"
+            "WHERE (:period_start IS NULL OR p.payment_date >= :period_start)\n"
+            "  AND (:period_after IS NULL OR p.payment_date < :period_after)\n"
+            "GROUP BY 1 ORDER BY 2 DESC",
+        },
+        7,
         4,
     ),
 ]
@@ -119,7 +123,7 @@ def create_sales_dashboard() -> None:
         return
     layout = []
     for spec, w, h in WIDGETS:
-        widget = save_widget(manager, Spec.model_validate({"style": _DOLLARS, **spec}))
+        widget = save_widget(manager, Spec.model_validate(spec))
         layout.append(Cell.model_validate({"widgetId": widget.pk, "w": w, "h": h}))
     filters = [Filter.model_validate(each) for each in FILTERS]
     sales = save_dashboard(manager, title="Sales", layout=layout, filters=filters)

@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Avg, Count, Q, QuerySet, Sum
 from django.utils.translation import gettext_lazy as _
 
 import mcp_tools
 from demo import figures, models, tools  # noqa: F401 (importing `tools` registers them)
 from demo.access import CONTACT_DETAILS, SEE_CONTACT_DETAILS, visible
-from mcp_tools import Caller
+from mcp_tools import Caller, Metric
 
 EDITABLE = ["list", "get", "create", "update"]
+BILLED = ~Q(status=models.Invoice.Status.VOID)
+OVERDUE = Q(status=models.Invoice.Status.OVERDUE)
 
 
 class Scoped(mcp_tools.ModelTools):
@@ -26,6 +28,34 @@ class InvoiceTools(Scoped):
     search_fields = ["number"]
     annotations = {"balance": figures.BALANCE}
     units = {"total": "USD", "balance": "USD"}
+    time_field = "issue_date"
+    metrics = {
+        "revenue": Metric(
+            Sum("total", filter=BILLED),
+            label=_("revenue"),
+            description=_("The total of the invoices that are not void."),
+            unit="USD",
+            synonyms=["sales", "billed", "invoiced"],
+        ),
+        "average_invoice": Metric(
+            Avg("total", filter=BILLED),
+            label=_("average invoice"),
+            description=_("The average total of the invoices that are not void."),
+            unit="USD",
+        ),
+        "overdue": Metric(
+            Sum("total", filter=OVERDUE) - Sum("payments__amount", filter=OVERDUE),
+            label=_("overdue balance"),
+            description=_("What is still owed on invoices that are past their due date."),
+            unit="USD",
+        ),
+        "collected": Metric(
+            Sum("payments__amount", filter=BILLED) / Sum("total", filter=BILLED),
+            label=_("collected"),
+            description=_("The share of revenue that has been paid so far."),
+            unit="%",
+        ),
+    }
     glossary = {
         "balance": "What is still owed on an invoice: its total less its payments.",
         "unpaid": "An invoice whose status is 'open' or 'overdue'.",
@@ -71,6 +101,20 @@ class DealTools(Scoped):
     search_fields = ["name"]
     annotations = {"status": figures.DEAL_STATUS}
     units = {"amount": "USD"}
+    metrics = {
+        "pipeline": Metric(
+            Sum("amount", filter=Q(stage__in=models.Deal.OPEN_STAGES)),
+            label=_("pipeline"),
+            description=_("The value of the deals that are neither won nor lost."),
+            unit="USD",
+        ),
+        "win_rate": Metric(
+            Count("id", filter=Q(stage="won")) / Count("id", filter=Q(stage__in=["won", "lost"])),
+            label=_("win rate"),
+            description=_("The share of closed deals that were won."),
+            unit="%",
+        ),
+    }
     glossary = {"pipeline": "The deals whose status is 'open'."}
     examples = [
         (
@@ -98,6 +142,15 @@ class TaskTools(Scoped):
 class InvoiceLineTools(Scoped):
     description = "The products sold on each invoice."
     units = {"unit_price": "USD", "amount": "USD"}
+    time_field = "invoice__issue_date"
+    metrics = {
+        "product_revenue": Metric(
+            Sum("amount", filter=~Q(invoice__status=models.Invoice.Status.VOID)),
+            label=_("product revenue"),
+            description=_("Revenue, line by line, so that it can be split by product."),
+            unit="USD",
+        ),
+    }
     examples = [
         (
             "How many units of each product were sold?",

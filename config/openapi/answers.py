@@ -119,6 +119,28 @@ class OneBlock(Body):
     block: DataBlock
 
 
+class Labelled(Body):
+    name: str
+    label: str
+
+
+class Models(Body):
+    models: list[Labelled]
+
+
+class GroupingField(Labelled):
+    section: str = ""
+    type: str = ""
+    choices: list[Any] = []
+
+
+class ModelCatalog(Labelled):
+    time_field: str | None
+    measures: list[Labelled]
+    fields: list[GroupingField]
+    buckets: list[str]
+
+
 class BlockResults(Body):
     results: list[BlockOrError]
 

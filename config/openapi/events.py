@@ -39,6 +39,7 @@ class DataBlock(Body):
     totals: dict[str, Any] = {}
     notes: list[str] = []
     not_added: str = ""
+    is_drilled: bool = False
     hints: dict[str, Any] = {}
     alternatives: list[Any] = []
     filtered_by: list[str] = []

@@ -101,6 +101,8 @@ TOOLS = {
         example={"filter": {"name": "n", "type": "select", "sql": "SELECT 42"}, "search": "4"},
     ),
     "POST export-block": Op("exportBlock", "Export a spec", "text/csv", example={"block": SPEC}),
+    "GET block-models": Op("listModels", "The models that the user can ask about", answers.Models),
+    "GET block-model": Op("describeModel", "A model's figures and fields", answers.ModelCatalog),
 }
 
 DASHBOARDS = {

@@ -1,9 +1,7 @@
 """A stack and a donut add their parts up, which is only right for some figures."""
 
-from math import isclose
 from typing import Any
 
-from django.utils.dateparse import parse_duration
 from django.utils.translation import gettext as _
 
 from copilot.blocks.data import Data
@@ -25,7 +23,7 @@ def why_not_added(kind: DataType, is_stacked: bool, mapping: dict[str, Any], dat
             return _("The figures of “%(name)s” do not add up to a whole.") % named
         if adds_rows and (format.lacks_currency or len(_currencies(data, name)) > 1):
             return _("The amounts of “%(name)s” may be in different currencies.") % named
-        if adds_rows and _is_partial(data, name):
+        if adds_rows and (data.truncated or data.is_limited):
             return _("Some rows are left out, so these do not add up to the whole.")
     units = {_unit(data, name) for name in values}
     if len(units) > 1:
@@ -45,19 +43,3 @@ def _unit(data: Data, name: str) -> object:
     is_duration = data.type_of(name) == "duration"
     unknown = format.lacks_currency and name
     return format.unit, format.kind == "percent", is_duration, currencies, unknown
-
-
-def _is_partial(data: Data, name: str) -> bool:
-    if data.truncated or data.is_limited:
-        return True
-    if data.totals.get(name) is None:
-        return False
-    # The total was computed over every row, before `having` and `limit`.
-    parts = [_number(cell) for cell in data.cells(name) if cell is not None]
-    rounding = len(parts) * 0.5 * 10 ** -(data.format_of(name).places or 9)
-    return not isclose(sum(parts), _number(data.totals[name]), abs_tol=rounding)
-
-
-def _number(cell: Any) -> float:
-    length = parse_duration(cell) if "P" in str(cell) else None
-    return float(cell) if length is None else length.total_seconds()

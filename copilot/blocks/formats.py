@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field
-from typing import Any, Literal
+from typing import Literal
 
 from django.utils.text import capfirst
 
@@ -38,6 +38,8 @@ class Format:
 def amounts_of(column: Column) -> Format:
     """For anything that is measured as this column is, such as its sum."""
     places = MAX_FLOAT_PLACES if column.type == "float" else None
+    if column.unit == "%":
+        return Format(kind="percent")
     is_whole = column.type in ("integer", "boolean")
     return Format(
         kind="money" if column.currency else "whole" if is_whole else "",
@@ -62,20 +64,3 @@ def field_name(table: Table, column: Column) -> str:
     if table.manifest is None or column.is_masked:
         return ""
     return f"{table.manifest.namespace}.{table.model._meta.model_name}.{column.name}"
-
-
-def format_in_answer(given: dict[str, Any], kind: Kind) -> Format:
-    """From the `formats` of a `query_metrics` result. `kind` is for a plain number."""
-    return Format(
-        heading=capfirst(given["label"]),
-        kind=given["kind"] if given["kind"] in ("percent", "money") else kind,
-        unit=given.get("currency") or given.get("unit", ""),
-        currency_column=given.get("currency_column", ""),
-        places=given.get("places"),
-        bucket=given.get("bucket", ""),
-        choices=given.get("choices", {}),
-        field=given.get("field", ""),
-        role=given["role"],
-        adds=given.get("additive", True),
-        previous_of=given.get("previous_of", ""),
-    )

@@ -11,6 +11,8 @@ from sqlglot import exp
 
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
+from mcp_tools.sql.compiler.sources import table_named
+from mcp_tools.sql.compiler.values import Origin
 
 USUAL_PLACES = 2
 
@@ -22,18 +24,6 @@ _BUCKETS = ("hour", "day", "week", "month", "quarter", "year")
 
 
 @dataclass(frozen=True)
-class Origin:
-    """A table's column, where one FROM clause reads it."""
-
-    table: Table
-    column: Column
-    aliases: tuple[str, ...] = ()  # tell the two sides of a self-join apart
-
-    def under(self, alias: str) -> "Origin":
-        return replace(self, aliases=(alias, *self.aliases))
-
-
-@dataclass(frozen=True)
 class Lineage:
     origin: Origin | None = None  # the column whose unit it has
     is_copy: bool = False  # of that column
@@ -41,7 +31,6 @@ class Lineage:
     adds: bool = True  # false only where a sum of its rows is known to be wrong
     places: int | None = None
     bucket: str = ""
-    currency: str = ""  # of an amount of money, where the query keeps to one
 
 
 Outputs = list[tuple[str, Lineage]]
@@ -49,7 +38,7 @@ Outputs = list[tuple[str, Lineage]]
 
 def outputs_of(query: exp.Expr, tables: dict[str, Table]) -> Outputs:
     """Empty if even their number is uncertain."""
-    return _Select({name.lower(): table for name, table in tables.items()}, {}).outputs(query)
+    return _Select(tables, {}).outputs(query)
 
 
 class _Select:
@@ -71,7 +60,6 @@ class _Select:
             return []
         for clause in filter(None, [query.args.get("from_"), *(query.args.get("joins") or ())]):
             self._add_source(clause.this)
-        self._find_currencies(query.args.get("where"))
         outputs: Outputs = []
         for output in query.selects:
             if not output.is_star:
@@ -90,30 +78,14 @@ class _Select:
         return _Select(self.tables, self.ctes).outputs(query)
 
     def _add_source(self, node: exp.Expr) -> None:
-        name = ".".join(filter(None, [node.text("db"), node.name])).lower()
         outputs: Outputs = []
         if not isinstance(node, exp.Table):
             outputs = self._inner(node)
-        elif name in self.ctes:
-            outputs = self.ctes[name]
-        elif table := self.tables.get(name):
+        elif not node.db and node.name.lower() in self.ctes:
+            outputs = self.ctes[node.name.lower()]
+        elif table := table_named(self.tables, node):
             outputs = [(c.db_name.lower(), _copy(table, c)) for c in table.columns.values()]
-        alias = node.alias_or_name.lower()
-        self.sources[alias] = [
-            (name, replace(each, origin=each.origin.under(alias)) if each.origin else each)
-            for name, each in _renamed(outputs, node)
-        ]
-
-    def _find_currencies(self, where: exp.Where | None) -> None:
-        """`WHERE price_currency = 'EUR'` gives `price` that currency."""
-        for condition in where.this.walk(prune=lambda n: type(n) is not exp.And) if where else ():
-            if not (isinstance(condition, exp.EQ) and condition.right.is_string):
-                continue
-            compared = self._trace(condition.left)
-            for outputs in self.sources.values():
-                for at, (name, amount) in enumerate(outputs):
-                    if is_currency_of(amount, compared):
-                        outputs[at] = name, replace(amount, currency=condition.right.name)
+        self.sources[node.alias_or_name.lower()] = _renamed(outputs, node)
 
     def _starred(self, star: exp.Expr) -> Outputs:
         if isinstance(star, exp.Column):
@@ -184,13 +156,6 @@ class _Select:
         return Lineage()
 
 
-def is_currency_of(amount: Lineage, other: Lineage) -> bool:
-    ours, theirs = amount.origin, other.origin
-    if not (ours and theirs and other.is_copy):
-        return False
-    return ours.column.currency is theirs.column and ours.aliases == theirs.aliases
-
-
 def _copy(table: Table, column: Column) -> Lineage:
     places = getattr(column.value_field, "decimal_places", None)
     return Lineage(Origin(table, column), is_copy=True, places=places)
@@ -220,9 +185,7 @@ def _alike(parts: Sequence[Lineage]) -> Lineage:
 
 
 def _unit(lineage: Lineage) -> object:
-    origin = lineage.origin
-    unit = origin and (origin.column.unit, origin.column.currency and origin)
-    return lineage.kind, lineage.bucket, lineage.currency, unit
+    return lineage.kind, lineage.bucket, lineage.origin and lineage.origin.column.unit
 
 
 def _product(left: Lineage, right: Lineage) -> Lineage:

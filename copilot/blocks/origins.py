@@ -4,20 +4,25 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from django.utils.text import capfirst
+from django.db import connection
 from django.utils.translation import gettext as _
 from sqlglot import exp
 
+from copilot.blocks.answers import describe_answer
 from copilot.blocks.data import Data, tabulate
 from copilot.blocks.formats import Format, amounts_of, field_name, format_of
-from copilot.blocks.lineage import Lineage, is_currency_of, outputs_of
+from copilot.blocks.lineage import Lineage, outputs_of
+from copilot.blocks.readings import reading_of_records
 from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.errors import ToolError
+from mcp_tools.metrics.arguments import Question
 from mcp_tools.policy.columns import Column
 from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import Path, resolve
+from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.parsing import parse
+from mcp_tools.sql.query import compile_sql
 from mcp_tools.tools.base import ModelTool
 
 
@@ -40,7 +45,9 @@ def data_of(caller: Caller, source: Source, result: Any) -> Data:
     if table:
         _describe_records(caller, table, source, data)
     elif source.sql:
-        _describe_sql(caller, parse(source.sql), data)
+        _describe_sql(caller.access.tables, source, data)
+    elif source.query:
+        describe_answer(caller.access, Question.model_validate(source.query), result, data)
     elif tool := caller.access.named(source.tool):
         data.reading = str(tool.label or tool.name)
     if not is_record and isinstance(result, dict) and isinstance(result.get("notes"), list):
@@ -76,39 +83,54 @@ def _describe_records(caller: Caller, table: Table, source: Source, data: Data) 
             format = replace(format, currency_column=data.named(beside) or "")
         data.formats[name] = format
     data.own_keys = [name for name in data.columns if _is_key_of(table, name)]
-    meta = table.model._meta
-    data.reading = capfirst(
-        str(meta.verbose_name if "id" in source.args else meta.verbose_name_plural)
-    )
+    data.reading = reading_of_records(caller.access, table, source.args)
 
 
-def _describe_sql(caller: Caller, query: exp.Expr, data: Data) -> None:
+def _describe_sql(tables: dict[str, Table], source: Source, data: Data) -> None:
+    query = parse(source.sql or "", "sqlite" if connection.vendor == "sqlite" else "postgresql")
+    data.reading = _("Written SQL")
     limit = query.args.get("limit")
     most = limit and limit.find(exp.Literal)
     is_short = most and most.is_int and len(data.rows) < int(most.name)
     data.is_limited = bool(query.args.get("offset") or (limit and not is_short))
-    outputs = [lineage for _name, lineage in outputs_of(query, caller.access.tables)]
-    if len(outputs) != len(data.columns):
-        return
-    lineages = dict(zip(data.columns, outputs, strict=True))
-    for name, lineage in lineages.items():
-        origin = lineage.origin
-        if origin and lineage.is_copy and origin.column.type == data.type_of(name):
-            data.origins[name] = origin.column
-            format = format_of(origin.table, origin.column, name)
-            # A join can put any value under a key's name, with USING.
-            is_own = len(origin.aliases) == 1 and not query.find(exp.Join)
-            if is_own and _is_key_of(origin.table, origin.column.name):
-                data.own_keys.append(name)
-        else:
-            format = _computed(lineage)
-        currencies = [other for other, each in lineages.items() if is_currency_of(lineage, each)]
-        data.formats[name] = replace(
-            format,
-            unit=lineage.currency or format.unit,
-            currency_column=next(iter(currencies), ""),
-            adds=lineage.adds,
-        )
+    outputs = [lineage for _name, lineage in outputs_of(query, tables)]
+    if len(outputs) == len(data.columns):
+        for name, lineage in zip(data.columns, outputs, strict=True):
+            _describe_output(query, name, lineage, data)
+    read = filter(None, (table_named(tables, node) for node in query.find_all(exp.Table)))
+    if any(column.currency for table in read for column in table.columns.values()):
+        _describe_money(tables, source, data)
+
+
+def _describe_output(query: exp.Expr, name: str, lineage: Lineage, data: Data) -> None:
+    origin = lineage.origin
+    if origin and lineage.is_copy and origin.column.type == data.type_of(name):
+        data.origins[name] = origin.column
+        format = format_of(origin.table, origin.column, name)
+        # Only the plainest query is sure to give its own rows' keys. The others' are checked.
+        is_plain = not query.find(exp.Join, exp.With, exp.Subquery)
+        if is_plain and _is_key_of(origin.table, origin.column.name):
+            data.own_keys.append(name)
+    else:
+        format = _computed(lineage)
+    data.formats[name] = replace(format, adds=lineage.adds)
+
+
+def _describe_money(tables: dict[str, Table], source: Source, data: Data) -> None:
+    """The compiler lets no amount through unless a constant or a neighbour gives its currency."""
+    params = source.args.get("params") or {}
+    _context, relation = compile_sql(tables, source.sql or "", params, allow_repeats=True)
+    outputs = dict(zip(data.columns, relation.outputs, strict=False))
+    names = {output.sql_name: name for name, output in outputs.items()}
+    for name, output in outputs.items():
+        if output.currency:
+            key = output.currency.key
+            data.formats[name] = replace(
+                data.format_of(name),
+                kind="money",
+                unit=key[1:] if key.startswith("=") else "",
+                currency_column=names.get(key, ""),
+            )
 
 
 def _computed(lineage: Lineage) -> Format:

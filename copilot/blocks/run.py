@@ -106,9 +106,10 @@ async def _call(
 def _reading_of(
     caller: Caller, source: Source, result: Any, narrowed: Narrowed | None = None
 ) -> Reading:
+    narrowed = narrowed or Narrowed(Binding(caller, source).args)
     with caller.activated():
-        data = data_of(caller, source, result)
-    return Reading(data, narrowed or Narrowed(source.args))
+        data = data_of(caller, Source(tool=source.tool, args=narrowed.args), result)
+    return Reading(data, narrowed)
 
 
 def _fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
@@ -124,10 +125,12 @@ def _fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
         "total": data.total,
         "reading": data.reading,
         "metrics": data.metrics,
+        "ran": reading.args if reading.args != spec.source.args else None,
         "keys": data.keys,
         "totals": data.totals,
         "notes": data.notes,
         "notAdded": not_added,
+        "isDrilled": "drill" in (spec.source.query or {}),
         "hints": hints_for(caller, data, mapping, spec.style, spec.type in _SHOWS_RECORDS),
         "alternatives": alternatives(spec.type, mapping, data, is_stacked),
         **reading.narrowed.as_json(),

@@ -35,7 +35,7 @@ ColumnName = Annotated[str, StringConstraints(max_length=500)]
 FILLED_IN = frozenset(
     [
         *("id", "columns", "types", "rows", "truncated", "total", "hints", "alternatives"),
-        *("reading", "metrics", "keys", "totals", "notes", "notAdded", "ran"),
+        *("reading", "metrics", "keys", "totals", "notes", "notAdded", "ran", "isDrilled"),
         *("filteredBy", "filteredOn", "conditions"),
     ]
 )

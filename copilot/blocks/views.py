@@ -6,20 +6,24 @@ from typing import Any
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
+from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
 
 from copilot.blocks.boards import MAX_BLOCKS, run_each
+from copilot.blocks.catalog import describe_model, list_models
 from copilot.blocks.choices import search_choices
 from copilot.blocks.export import as_csv, read_all
 from copilot.blocks.filters import Filter, Filters, FilterValues, Selection, Text, select
 from copilot.blocks.run import run_spec
 from copilot.blocks.sealing import with_sources_sealed
-from copilot.blocks.spec import Spec
+from copilot.blocks.spec import METRICS_TOOL, Map, Source, Spec
 from mcp_tools import Caller
 from mcp_tools.api import BearerView, Body, json_response
 from mcp_tools.encoding import dumps_plain
+from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
+from mcp_tools.metrics.arguments import Drill
 from mcp_tools.runtime import wait_for
 
 
@@ -45,6 +49,20 @@ class BlockBody(FilteredBody):
     block: Spec
 
 
+class RunBody(BlockBody):
+    drill: Drill | None = None  # for the rows behind one of the block's figures, in its place
+
+    def spec(self) -> Spec:
+        if self.drill is None:
+            return self.block
+        if self.block.source.query is None:
+            raise Refusal(
+                "invalid_source", _("Only the figures of a “query” have rows behind them.")
+            )
+        source = Source.of_query({**self.block.source.query, "drill": self.drill.model_dump()})
+        return self.block.model_copy(update={"type": "table", "source": source, "map": Map()})
+
+
 class BlocksBody(FilteredBody):
     blocks: list[Spec] = Field(max_length=MAX_BLOCKS)
 
@@ -58,11 +76,11 @@ class RunView(SpecView):
     """Run a spec again."""
 
     entrance = "block"
-    request_body = BlockBody
+    request_body = RunBody
 
     def post(self, request: Request) -> HttpResponse:
-        body = self.parse(BlockBody)
-        block = wait_for(run_spec(self.caller, body.block, body.selections(self.caller)))
+        body = self.parse(RunBody)
+        block = wait_for(run_spec(self.caller, body.spec(), body.selections(self.caller)))
         return json_response({"block": block})
 
 
@@ -109,3 +127,25 @@ class ExportView(BearerView):
         }
         content = as_csv(data, self.caller.language)
         return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+class ModelsView(BearerView):
+    """The models that the user can ask about."""
+
+    entrance = "block"
+
+    def get(self, request: Request) -> HttpResponse:
+        with self.caller.activated():
+            self.caller.access.find(METRICS_TOOL)
+            return json_response({"models": list_models(self.caller.access)})
+
+
+class ModelView(BearerView):
+    """One model's figures, and the fields that they can be grouped by."""
+
+    entrance = "block"
+
+    def get(self, request: Request, name: str) -> HttpResponse:
+        with self.caller.activated():
+            self.caller.access.find(METRICS_TOOL)
+            return json_response(describe_model(self.caller, name))

@@ -153,7 +153,8 @@ class Chat:
             self.evaluate(f"() => {{ {axe_source()} }}")
         for theme in themes:
             self.set_theme(theme)
-            assert self.evaluate(_RUN_AXE) == [], f"{state}, {theme}"
+            violations = self.evaluate(_RUN_AXE)
+            assert violations == [], f"{state}, {theme}: {violations}"
 
     def photograph(self, state):
         if not SCREENSHOTS:

@@ -142,18 +142,19 @@ def test_from_an_answer_to_a_shared_dashboard_with_each_viewers_numbers(visitor,
 
 def test_the_start_page_shows_the_shared_sales_dashboard_and_filters_it(visitor, model):
     view = Dashboards(visitor, "ana", path="/")
-    expect(view.frame.locator("canvas[width]")).to_have_count(3)
+    expect(view.frame.locator("canvas[width]")).to_have_count(4)
     expect(view.frame.get_by_role("alert")).to_have_count(0)
     expect(view.field("Sales rep").locator("option")).to_have_text(["All", "Ana Souza"])
     view.audit("dashboard-home", themes=("dark", "light"))
 
     view.field("Customer").fill("acme")
     top = view.frame.locator("figure", has_text="Top customers")
-    expect(top.get_by_role("listitem")).to_have_count(1)
+    top.get_by_role("button", name="Show as a table").click()
+    expect(top.locator("tbody tr")).to_have_count(1)
     expect(top).to_contain_text("Acme")
 
     visitor.page.set_viewport_size(PHONE)
-    expect(view.frame.locator(".board-column figure")).to_have_count(6)
+    expect(view.frame.locator(".board-column figure")).to_have_count(7)
     visitor.page.wait_for_function("""() => {
         const page = document.querySelector("main iframe").contentDocument.documentElement;
         return page.scrollWidth <= page.clientWidth && page.scrollHeight <= page.clientHeight;

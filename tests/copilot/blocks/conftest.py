@@ -25,9 +25,9 @@ def show(ana, shop):
 def run(api, ana, shop):
     """The JSON that a client gets for a spec, which is a table unless it says otherwise."""
 
-    def run(user=ana, filters=(), values=None, query="", **spec):
+    def run(user=ana, filters=(), values=None, url_query="", **spec):
         body = {"block": {"type": "table", **spec}, "filters": filters, "values": values or {}}
-        answer = api(user).post(f"/embed/v1/blocks/run{query}", body).json()
+        answer = api(user).post(f"/embed/v1/blocks/run{url_query}", body).json()
         return answer.get("block", answer)
 
     return run

@@ -1,18 +1,15 @@
 """What a block is told of its columns. A wrong unit is a wrong figure."""
 
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
 import mcp_tools
 from copilot.blocks.data import tabulate
 from copilot.blocks.export import as_csv
-from copilot.blocks.run import block_of
-from copilot.blocks.spec import Spec
-from mcp_tools import Caller
 from mcp_tools.registry import registry as site
-from mcp_tools.tools.base import Call
-from mcp_tools.tools.run import run_tool
+from tests.copilot.blocks.making import block_for
 from tests.shop.models import Invoice, Product
 
 GBP = {"unit": "GBP"}
@@ -27,13 +24,7 @@ def _turns_and_tools_run_on_other_threads(db):
 
 @pytest.fixture
 def block(ana, shop):
-    def block(type="table", **spec):
-        caller, spec = Caller(ana), Spec.model_validate({"type": type, **spec})
-        outcome = run_tool(Call(caller, spec.source.tool, spec.source.args))
-        assert outcome.ok, outcome.result
-        return block_of(caller, spec, outcome.result)
-
-    return block
+    return partial(block_for, ana)
 
 
 @pytest.fixture
@@ -100,8 +91,9 @@ def test_a_union_of_two_currencies_claims_neither(block, units):
 
 def test_a_list_has_its_fields_units_and_places_and_says_what_it_lists(block, units):
     fields = ["quantity", "invoice__total", "product__price"]
+    args = {"fields": fields, "filters": {"invoice__status": "sent", "quantity__gte": 1}}
 
-    shown = block(source={"tool": "shop.list_invoiceline", "args": {"fields": fields}})
+    shown = block(source={"tool": "shop.list_invoiceline", "args": args})
 
     assert [hint(shown, name, "style") for name in fields] == [
         None,
@@ -109,7 +101,9 @@ def test_a_list_has_its_fields_units_and_places_and_says_what_it_lists(block, un
         {"unit": "EUR"},
     ]
     assert hint(shown, "invoice__total", "places") == 2
-    assert shown["reading"] == "Invoice lines"
+    assert shown["reading"] == (
+        "Invoice lines where status of invoice is Awaiting payment and quantity ≥ 1"
+    )
 
 
 @pytest.mark.parametrize("bucket", ["week", "quarter", "year"])
@@ -172,3 +166,33 @@ def test_a_duration_is_exported_as_a_spreadsheet_reads_one():
     data = tabulate([{"spent": "P1DT12H05M09S"}])
 
     assert as_csv(data, "en").decode("utf-8-sig").split() == ["spent", "36:05:09"]
+
+
+@pytest.mark.parametrize(
+    ("rest", "column", "unit"),
+    [
+        ("price AS x, price_currency AS c FROM market_listing", "c", ""),
+        ("SUM(price * 2) AS x, price_currency AS c FROM market_listing GROUP BY 2", "c", ""),
+        ("SUM(price) AS x FROM market_listing WHERE price_currency = 'EUR'", None, "EUR"),
+    ],
+)
+def test_money_takes_its_own_rows_currency_and_never_the_specs(block, market, rest, column, unit):
+    shown = block(sql=f"SELECT {rest}", style=GBP)
+
+    assert hint(shown, "x", "currencyColumn") == column
+    assert hint(shown, "x", "style") == {"unit": unit}
+
+
+def test_a_ratio_of_two_amounts_is_in_no_currency(block, market):
+    sql = """SELECT SUM(price) AS x, MIN(price) / MAX(price) AS ratio, COUNT(price) AS n
+        FROM market_listing WHERE price_currency = 'USD'"""
+
+    shown = block("kpis", sql=sql, style=GBP)
+
+    assert [hint(shown, name, "style")["unit"] for name in shown["columns"]] == ["USD", "", ""]
+
+
+def test_a_list_gives_an_amount_its_currency(block, market):
+    shown = block(source={"tool": "market.list_order", "args": {"fields": ["listing__price"]}})
+
+    assert hint(shown, "listing__price", "currencyColumn") == "listing__price_currency"

@@ -65,7 +65,7 @@ def test_dates_are_those_of_the_viewers_calendar(run, clock):
     }
 
     sql = "SELECT " + ", ".join(f":{name} AS {name}" for name in expected)
-    block = run(sql=sql, query="?timeZone=America/Sao_Paulo")
+    block = run(sql=sql, url_query="?timeZone=America/Sao_Paulo")
 
     assert dict(zip(block["columns"], block["rows"][0], strict=True)) == expected
 
@@ -204,4 +204,6 @@ def test_a_range_takes_in_the_evening_of_the_viewers_last_day(run, shop, source)
     Invoice.objects.filter(number="A-2").update(created_at=datetime(2026, 4, 1, 1, tzinfo=UTC))
     march = {"name": "created_at", "type": "date_range", "default": {"end": "2026-03-31"}}
 
-    assert numbers(run(filters=[march], query="?timeZone=America/Sao_Paulo", **source)) == ["A-2"]
+    assert numbers(run(filters=[march], url_query="?timeZone=America/Sao_Paulo", **source)) == [
+        "A-2"
+    ]

@@ -9,6 +9,7 @@ export function About({ block, onClose }) {
   const { source, ran, reading, metrics = {} } = block;
   const isSql = source.tool === "query_db";
   const args = { ...source.args, ...ran };
+  const query = isSql ? args.sql : `${source.tool} ${JSON.stringify(ran ?? args, null, 2)}`;
   const written = gettext(
     "This is written SQL. No shared definition stands behind it, so check that it means what you asked.",
   );
@@ -26,7 +27,7 @@ export function About({ block, onClose }) {
   return html`<${Dialog} title=${gettext("The query behind it")} onClose=${onClose} wide>
     <p dir="auto">${isSql ? written : reading}</p>
     <${Terms} title=${gettext("Metrics")} terms=${definitions} />
-    <pre dir="ltr" tabindex="0">${isSql ? args.sql : `${source.tool} ${JSON.stringify(ran ?? args, null, 2)}`}</pre>
+    ${source.tool !== "sealed" && html`<pre dir="ltr" tabindex="0">${query}</pre>`}
     <${Terms} title=${gettext("Parameters")} terms=${parameters} />
     <${Terms} title=${gettext("Filters")} terms=${filtered} />
     <p class="muted small">${gettext("It reads only the records that you may see.")}</p>

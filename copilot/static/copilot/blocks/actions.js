@@ -94,8 +94,8 @@ export function Actions({ original, onSwitch, onAbout, ...props }) {
 
 /** The ways to ask a `query` block's question differently, each with the control that it starts at.
  * @param {Block} block */
-function explorations({ source, hints = {} }) {
-  if (source.tool !== "query_metrics" || source.args.drill) return [];
+function explorations({ source, isDrilled, hints = {} }) {
+  if (source.tool !== "query_metrics" || isDrilled) return [];
   const hasBucket = Object.values(hints).some(({ bucket }) => bucket);
   return [
     { control: "period", icon: Clock, label: gettext("Change the period…") },

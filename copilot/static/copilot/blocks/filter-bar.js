@@ -7,7 +7,7 @@ import { Dialog } from "copilot/ui/dialog.js";
 import { Field } from "copilot/ui/field.js";
 import { Failure } from "copilot/ui/status.js";
 import { Funnel, Search as SearchIcon } from "copilot/vendor/icons.js";
-import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
+import { html, useEffect, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
 import { humanize } from "./format.js";
 
 /** @typedef {import("./types.js").Filter} Filter */
@@ -201,7 +201,7 @@ function Days({ value, onChange }) {
  */
 function useTyping(value, commit) {
   const [draft, setDraft] = useState(value);
-  useEffect(() => setDraft(value), [value]);
+  useLayoutEffect(() => setDraft(value), [value]);
   useEffect(() => {
     if (draft === value) return;
     const timer = setTimeout(() => commit(draft), TYPING_PAUSE_MS);

@@ -30,7 +30,8 @@ export function columnOf(block, name = "") {
   const cells = block.rows.map((row) => row[at]).filter((cell) => cell != null);
   const isDuration = type === "duration";
   const isNumber = /integer|decimal|float|duration/.test(type);
-  const isAmount = isNumber && !(hint.isKey || hint.isPeriod || hint.labels || hint.isGroup);
+  const isName = hint.isKey || hint.labels || (hint.isGroup && type === "integer");
+  const isAmount = isNumber && !isName && !hint.isPeriod;
   const style = styleOf(block, name, type, hint);
   const currencyAt = block.columns.indexOf(hint.currencyColumn ?? "");
   const groups = new Map(hint.isGroup ? block.keys?.map((key, n) => [block.rows[n], key]) : []);

@@ -54,7 +54,7 @@ function Figure(props) {
   const [hasMenu, setHasMenu] = useState(false);
   const [dialog, setDialog] = useState(/** @type {any} */ (null));
   const block = { ...props.block, ...look };
-  const { rows, title, source } = block;
+  const { rows, title, source, reading } = block;
   const Body = (!asTable && renderers.get(block.type)) || Table;
   // A sum over no rows is one row of nulls.
   const isEmpty = rows?.every((row) => row.every((cell) => cell === null));
@@ -62,9 +62,8 @@ function Figure(props) {
   const mayScroll = props.fill && Body !== Table && (Body !== Shape || block.type === "kpis");
   /** @type {import("./types.js").Opener} */
   const open = (row, column) => setDialog({ Dialog: Behind, block, row, column });
-  const hasRowsBehind = block.keys && !source?.args.drill;
+  const hasRowsBehind = block.keys && !block.isDrilled;
   const showAbout = () => setDialog({ Dialog: About, block });
-  const reading = source?.tool === "query_db" ? gettext("Written SQL") : block.reading;
 
   /** @param {object} look */
   function switchTo(look) {

@@ -1,11 +1,13 @@
 import { gettext, interpolate } from "copilot/lib/i18n.js";
-import { Icon, IconButton } from "copilot/ui/button.js";
-import { ArrowDown, ArrowUp, ChevronLeft, ChevronRight } from "copilot/vendor/icons.js";
+import { lazy } from "copilot/lib/lazy.js";
+import { Icon } from "copilot/ui/button.js";
+import { ArrowDown, ArrowUp } from "copilot/vendor/icons.js";
 import { html, useMemo, useState } from "copilot/vendor/preact.js";
-import { inAppendix } from "./appendix.js";
 import { columnOf, count, locale } from "./format.js";
 
 /** @typedef {import("./format.js").Column} Column @typedef {import("./types.js").Row} Row */
+
+const Pager = lazy(async () => (await import("./pager.js")).Pager);
 
 const PAGE_ROWS = 10;
 const collator = new Intl.Collator(locale, { numeric: true });
@@ -24,12 +26,6 @@ export function Table({ block, onOpen }) {
   const last = Math.ceil(rows.length / PAGE_ROWS) - 1;
   const page = Math.min(wanted, last);
   const shown = rows.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
-  const first = page * PAGE_ROWS + 1;
-  const range = {
-    first: count(first),
-    last: count(first + shown.length - 1),
-    all: count(rows.length),
-  };
 
   /** @param {Column} column */
   function heading(column) {
@@ -67,31 +63,12 @@ export function Table({ block, onOpen }) {
   const foot =
     block.totals && columns[0].isGroup && html`<tfoot><tr>${columns.map(overall)}</tr></tfoot>`;
 
-  const whole = () => html`<section class="block-table">
-    <h3 dir="auto">${block.title}</h3>
-    <${CutShort} block=${block} />
-    <table>
-      <thead><tr>${columns.map((one) => html`<th class=${one.isAmount ? "amount" : null}>${one.heading}</th>`)}</tr></thead>
-      <tbody>${rows.map(line)}</tbody>
-      ${foot}
-    </table>
-  </section>`;
+  const body = (/** @type {Row[]} */ some) => html`<tbody>${some.map(line)}</tbody>${foot}`;
 
   return html`<div class="block-table" tabindex="0" role="group" aria-label=${block.title || gettext("Table")}>
-      <table>
-        <thead><tr>${columns.map(heading)}</tr></thead>
-        <tbody>${shown.map(line)}</tbody>
-        ${foot}
-      </table>
+      <table><thead><tr>${columns.map(heading)}</tr></thead>${body(shown)}</table>
     </div>
-    ${
-      last > 0 &&
-      html`<div class="block-pager" ref=${inAppendix(whole)}>
-        <span aria-live="polite">${interpolate(gettext("%(first)s–%(last)s of %(all)s"), range)}</span>
-        <${IconButton} icon=${ChevronLeft} label=${gettext("Previous page")} disabled=${!page} onClick=${() => setPage(page - 1)} />
-        <${IconButton} icon=${ChevronRight} label=${gettext("Next page")} disabled=${page === last} onClick=${() => setPage(page + 1)} />
-      </div>`
-    }`;
+    ${last > 0 && html`<${Pager} block=${block} columns=${columns} page=${page} size=${PAGE_ROWS} onPage=${setPage} drawAll=${() => body(rows)} />`}`;
 }
 
 /** @param {{block: import("./types.js").Block}} props */
@@ -115,7 +92,8 @@ export function linked(column, row, key = column) {
 /** A figure, as a button that opens what is behind it.
  * @param {Column} column @param {Row} row @param {import("./types.js").Opener} [onOpen] */
 export function opened(column, row, onOpen) {
-  if (!onOpen || !column.isAmount || row[column.at] == null) return column.text(row);
+  const isFigure = column.isAmount && !column.isGroup && row[column.at] != null;
+  if (!onOpen || !isFigure) return column.text(row);
   return html`<button type="button" class="block-open" aria-haspopup="dialog" onClick=${() => onOpen(row, column)}>${column.text(row)}</button>`;
 }
 

@@ -40,6 +40,7 @@
  * @property {Record<string, any>} [ran] the arguments that it ran with, where they are not the source's
  * @property {(any[] | "other")[]} [keys] each row's group
  * @property {Record<string, any>} [totals]
+ * @property {boolean} [isDrilled] its rows are those behind another block's figure
  * @property {string[]} [notes]
  * @property {{table: string, filters: object}[]} [conditions] that filters put on its tables
  * @property {string} [notAdded] why it is not drawn as the stack or the donut that its spec asks for

@@ -29,6 +29,7 @@ export function Donut({ block, onOpen }) {
   }
   const text = (/** @type {Slice} */ { row, amount }) =>
     row ? value.text(row) : value.write(amount, sample);
+  const whole = brief(value)(total, sample);
   const marks = slices.flatMap(({ name, row }, index) =>
     row ? { datasetIndex: 0, index, name, row, column: value } : [],
   );
@@ -55,7 +56,7 @@ export function Donut({ block, onOpen }) {
 
   return html`<div class="block-donut">
     <div class="block-ring">
-      <p><b>${brief(value)(total, sample)}</b><span class="muted small">${gettext("Total")}</span></p>
+      <p><b style=${{ "--length": whole.length }}>${whole}</b><span class="muted small">${gettext("Total")}</span></p>
       <${Canvas} title=${block.title} draw=${draw} inputs=${[block.rows]} marks=${marks} onOpen=${onOpen} />
     </div>
     <ul>

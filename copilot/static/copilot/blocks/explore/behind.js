@@ -8,11 +8,13 @@ import { Alert, Failure, Loading } from "copilot/ui/status.js";
 import { html } from "copilot/vendor/preact.js";
 import { Block } from "../index.js";
 import { groupsOf, picksOf } from "../picks.js";
+import { runRequest, specOf } from "../requests.js";
 
 /** @typedef {import("../types.js").BlockProps & {row: import("../types.js").Row, column: import("../format.js").Column}} FigureProps */
 
 /** @param {FigureProps & {onClose: () => void}} props */
-export function Behind({ block, api, row, column, onPick, onClose }) {
+export function Behind({ onClose, ...props }) {
+  const { block, row, column, onPick } = props;
   const names = [...groupsOf(block).map((group) => group.text(row)), column.heading];
   const title = `${names.join(" · ")}: ${column.text(row)}`;
   const picks = onPick?.(picksOf(block, row)) ?? [];
@@ -28,18 +30,19 @@ export function Behind({ block, api, row, column, onPick, onClose }) {
 
   return html`<${Dialog} title=${title} onClose=${onClose} wide=${Boolean(block.keys)}>
     ${picks.length > 0 && html`<div class="block-picks">${picks.map(button)}</div>`}
-    ${block.keys && html`<${Rows} block=${block} api=${api} row=${row} column=${column} />`}
+    ${block.keys && html`<${Rows} ...${props} />`}
   <//>`;
 }
 
 /** @param {FigureProps} props */
-function Rows({ block, api, row, column }) {
+function Rows({ block, api, row, column, filters, values }) {
   const { data, error, reload } = useLoad(() => {
     const drill = { group: block.keys?.[block.rows.indexOf(row)], measure: column.name };
-    // The arguments that it ran with hold the dashboard's filters too.
-    const query = { ...(block.ran ?? block.source.args), drill };
-    const spec = { type: "table", title: gettext("The rows behind it"), query };
-    return api.post("embed/v1/blocks/run", { block: spec });
+    // Rows that were rounded one by one would not add up.
+    const { unit, format } = column.style;
+    const style = { unit, format: format === "percent" ? format : undefined };
+    const spec = { ...specOf(block), style, title: gettext("The rows behind it") };
+    return api.post("embed/v1/blocks/run", { block: spec, drill, ...runRequest(filters, values) });
   });
   if (!data)
     return error ? html`<${Failure} error=${error} onRetry=${reload} />` : html`<${Loading} />`;
@@ -49,5 +52,5 @@ function Rows({ block, api, row, column }) {
     "The data has changed since the figure was drawn. These are today's rows.",
   );
   return html`${hasChanged && html`<${Alert} tone="warning">${changed}<//>`}
-    <${Block} block=${data.block} api=${api} actions=${[]} />`;
+    <div class="block-behind"><${Block} block=${data.block} api=${api} filters=${filters} values=${values} actions=${[]} /></div>`;
 }

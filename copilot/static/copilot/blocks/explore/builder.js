@@ -55,7 +55,7 @@ export function WidgetBuilder({ api, onSave, onClose, children }) {
         onInput=${(/** @type {any} */ event) => setTitle(event.target.value)} />
       ${children}
       <${Failure} error=${saving.error} />
-      <div class="actions">
+      <div class="actions block-saving">
         <${Button} onClick=${onClose}>${gettext("Cancel")}<//>
         <${Button} kind="primary" disabled=${!block || saving.busy} onClick=${() => saving.run(async () => save())}>${gettext("Add")}<//>
       </div>`;

@@ -10,7 +10,7 @@ import { nameOf } from "./question.js";
 /**
  * @typedef {import("./question.js").Question} Question
  * @typedef {{name: string, label: string, section?: string, type?: string, choices?: {value: any, label: string}[]}} Option
- * @typedef {{model: string, label: string, timeField?: string, measures: Option[], fields: Option[], buckets: string[]}} Catalog
+ * @typedef {{name: string, label: string, timeField?: string, measures: Option[], fields: Option[], buckets: string[]}} Catalog
  * @typedef {{catalog: Catalog, question: Question, onChange: (changes: Partial<Question>) => void}} ControlProps
  */
 

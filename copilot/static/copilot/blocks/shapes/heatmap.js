@@ -8,7 +8,7 @@ import { naturalOrder } from "./order.js";
 const MAX_ACROSS = 60;
 const MAX_DOWN = 50;
 // Past this much colour, the text in a cell would be hard to read.
-const STRONGEST_PERCENT = 56;
+const STRONGEST_PERCENT = 48;
 /** @type {Record<string, [number, number]>} */
 const MOVES = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
