@@ -136,9 +136,10 @@ def fill(users, provider):
 
 
 def is_within(old, new):
-    """Today's answers may have more keys, and lose none."""
+    """Today's answers may have more keys, and lose none. Migrations rewrite a spec's SQL."""
     if isinstance(old, dict):
-        return all(key in new and is_within(value, new[key]) for key, value in old.items())
+        kept = old.keys() - {"version", "sql"}
+        return old.keys() <= new.keys() and all(is_within(old[key], new[key]) for key in kept)
     if isinstance(old, list):
         return len(old) == len(new) and all(map(is_within, old, new))
     return old == new
