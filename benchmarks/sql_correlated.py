@@ -2,16 +2,15 @@
 
     python -m benchmarks.sql_correlated [--database postgresql] [--scale 100] [--url URL]
 
-The data is the demo's, and the user is the rep Ana. Most queries come twice: as they are usually
-written, and with a filter that could fail, which makes `query_db` fence every table. Rounds alternate
-between the two ways, and the fastest of each counts. Since a query by hand takes only milliseconds,
-the target is for the time in the database, and the whole call is shown beside it. Exits with 1 if a
-target is missed.
+The data is the demo's, and the user is the rep Ana. Each query comes twice: as it is usually
+written, and with a filter that could fail, which makes `query_db` fence every table. Rounds
+alternate between the two ways, and the fastest of each counts. A query by hand takes only
+milliseconds, so the target is for the time in the database, and the whole call is shown beside it.
+Exits with 1 if a target is missed.
 """
 
 import argparse
 import os
-import statistics
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -24,7 +23,7 @@ from benchmarks.sql_scale import scoped, timed
 from tests.support.services import Postgres
 
 RATIO_TARGET = 3
-# By hand the outer query keeps the user's customers, and `{also}` those of a sub-query that needs it.
+# By hand, {mine} keeps the user's customers, and {also} their invoices where nothing else does.
 MINE = "c.rep_id IN (SELECT id FROM demo_rep WHERE user_id = {user})"
 ALSO = f"AND i.customer_id IN (SELECT id FROM demo_customer c WHERE {MINE})"
 INVOICES = "FROM demo_invoice i WHERE i.customer_id = c.id"
@@ -41,14 +40,15 @@ QUERIES = {
     f"(SELECT 1 {LINES} WHERE i.customer_id = c.id AND l.quantity > 9 {{test}})",
     "products not sold": "SELECT count(*) FROM demo_product p WHERE NOT EXISTS "
     f"(SELECT 1 {LINES} WHERE l.product_id = p.id AND i.status = 'void' {{also}} {{test}})",
-    "a sum for each": f"SELECT count(*) {CUSTOMERS} (SELECT sum(i.total) {INVOICES} {{test}}) > 50000",
+    "a sum for each": f"SELECT count(*) {CUSTOMERS} "
+    f"(SELECT sum(i.total) {INVOICES} {{test}}) > 50000",
     "units for each": f"SELECT count(*) {CUSTOMERS} "
     f"(SELECT sum(l.quantity) {LINES} WHERE i.customer_id = c.id {{test}}) > 100",
     "above own average": "SELECT count(*) FROM demo_invoice o JOIN demo_customer c "
     "ON c.id = o.customer_id WHERE {mine} AND o.status = 'overdue' AND o.total > "
     "(SELECT avg(i.total) FROM demo_invoice i WHERE i.customer_id = o.customer_id {test})",
 }
-TESTS = {"": "", ", fenced": "AND abs(i.total) > 10"}
+TESTS = {"": "", ", fenced": "AND abs(i.id) > 10"}
 
 
 def by_hand(sql, params=None):
@@ -89,7 +89,11 @@ def compare(user):
             raw, own = sql.format(test=test, **scope), sql.format(test=test, mine="true", also="")
             assert scoped(caller, own) == by_hand(raw), name
             rounds = [
-                (timed(by_hand, raw)[0], in_the_database(caller, own), timed(scoped, caller, own)[0])
+                (
+                    timed(by_hand, raw)[0],
+                    in_the_database(caller, own),
+                    timed(scoped, caller, own)[0],
+                )
                 for _ in range(7)
             ]
             hand, ours, whole = map(min, zip(*rounds, strict=True))
@@ -114,7 +118,9 @@ def main():
             server.start()
             stack.callback(server.remove)
             url = server.url()
-        os.environ.update(DJANGO_SETTINGS_MODULE="config.settings", DATABASE_URL=url, VAR_DIR=folder)
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="config.settings", DATABASE_URL=url, VAR_DIR=folder
+        )
         django.setup()
         from django.contrib.auth.models import User
 

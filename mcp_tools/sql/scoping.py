@@ -4,6 +4,7 @@ Django's SQL is never parsed: it is spliced in as it was compiled, with its own 
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from django.conf import settings
@@ -19,6 +20,7 @@ from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.casts import capped
 from mcp_tools.sql.compiler.context import MARK, MAX_STATEMENT_CHARS, Context
 from mcp_tools.sql.compiler.values import ROW_NUMBER, ExtraColumns, Output, Source
+from mcp_tools.sql.implied import is_implied
 from mcp_tools.sql.indexes import may_sort_by_hidden
 
 # A planner neither merges a sub-query that ends like this into its query, nor pushes filters in.
@@ -54,7 +56,7 @@ class Statement:
         self.params: list[Any] = []
         self.has_probes = False
         self._pieces: list[str] = []
-        self._scopes: dict[Any, ScopedRows] = {}
+        self._scope_of = cache(self._scope)
         self._length = 0
         self._write(text)
         self.sql = "".join(self._pieces)
@@ -98,18 +100,18 @@ class Statement:
     def _write_table(self, source: Source, table: Table) -> None:
         used = tuple(source.used.values())
         columns = tuple(output.origin.column for output in used if output.origin)
-        key = (table, columns, source.order_shows)
-        if key not in self._scopes:
-            self._scopes[key] = self._scope(*key)
-        rows = self._scopes[key]
+        rows = self._scope_of(table, columns, source.order_shows)
+        # Rows that are looked up would be numbered anew each time.
+        probes = source.probes if self.probes and not source.is_numbered else []
+        is_fenced = bool(rows.order) or (rows.hides_rows and self._needs_fence(used))
+        if rows.hides_rows and not rows.order and self._is_implied(source, is_fenced, probes):
+            rows = ScopedRows(*self._sql_of(QuerySet(table.model), _cells(columns)))
         stored = {output.sql_name: f"{_ROWS}.mcp_{index}" for index, output in enumerate(used)}
         shown = [f"{self._shown(o, stored[o.sql_name])} AS {o.sql_name}" for o in used]
         self._write(f"(SELECT {', '.join(shown) or '1 AS present'} FROM (")
         self._append(rows.sql, rows.params)
         self._write(f") AS {_ROWS}")
-        if rows.order or (rows.hides_rows and self._needs_fence(used)):
-            # Rows that are looked up would be numbered anew each time.
-            probes = source.probes if self.probes and not source.is_numbered else []
+        if is_fenced:
             self.has_probes |= bool(probes)
             copied = source.narrowings + probes
             if tests := [f"{stored[output.sql_name]} {test}" for output, test in copied]:
@@ -118,6 +120,22 @@ class Statement:
                 self._write(f" ORDER BY {rows.order}")
             self._write(FENCES[self.context.vendor])
         self._write(")")
+
+    def _is_implied(
+        self, source: Source, is_fenced: bool, probes: list[tuple[Output, str]]
+    ) -> bool:
+        """Whether the join to a parent leaves only visible rows, so that no scope is needed."""
+        for output, far in source.ties:
+            key: Any = output.origin and output.origin.column.field
+            parent = far.source and far.source.table and far.output and far.output.origin
+            if not (source.table and parent and output.is_stored and far.is_stored):
+                continue
+            # Behind a fence, that holds only for rows looked up from a parent that is fenced too.
+            is_looked_up = self.context.needs_fence and (output, f"= {far}") in probes
+            may_skip = key.is_relation and (is_looked_up or not is_fenced)
+            if may_skip and is_implied(source.table, key, parent.table, parent.column.field):
+                return True
+        return False
 
     def _needs_fence(self, used: tuple[Output, ...]) -> bool:
         """A planner may try the query's filters on rows that the scope has yet to remove.
@@ -134,7 +152,7 @@ class Statement:
         )
 
     def _scope(self, table: Table, columns: tuple[Column, ...], order_shows: bool) -> ScopedRows:
-        cells = [column.expression for column in columns] or [Value(1)]
+        cells = _cells(columns)
         try:
             sql, params = self._sql_of(table.rows(), cells)
         except EmptyResultSet:
@@ -167,3 +185,7 @@ class Statement:
         if kind.kind == "decimal" and not kind.is_exact:
             return f"round({stored}, {max(kind.places, ANNOTATION_PLACES)})"
         return stored
+
+
+def _cells(columns: tuple[Column, ...]) -> list[Any]:
+    return [column.expression for column in columns] or [Value(1)]

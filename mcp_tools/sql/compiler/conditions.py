@@ -265,6 +265,9 @@ def _equality(compiler: Compiler, node: exp.Expr, result: Sql, left: Sql, right:
     is_traced = all(side.is_constant or side in operands for side in (left, right))
     if id(node) in compiler.required and is_traced:
         compiler.scope.facts.equate(left, right, compiler.optional)
+        for near, far in ((left, right), (right, left)):
+            if near.source in compiler.required[id(node)] and near.source and near.output:
+                near.source.ties.append((near.output, far))
     pins = {(a.key, b.key) for a, b in [(left, right), (right, left)] if b.is_constant}
     lineage = Lineage.of(operands)
     if len(lineage.currencies) > 1:

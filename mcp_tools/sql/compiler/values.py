@@ -171,6 +171,8 @@ class Source:
     narrowings: list[tuple[Output, str]] = field(default_factory=list)
     # The same for comparisons with another table's column. They make it a look-up for each row.
     probes: list[tuple[Output, str]] = field(default_factory=list)
+    # Its rows are of use only where one of its columns equals this column of another table.
+    ties: list[tuple[Output, Sql]] = field(default_factory=list)
 
     @property
     def outputs(self) -> list[Output]:

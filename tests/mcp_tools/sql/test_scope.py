@@ -11,7 +11,7 @@ from mcp_tools.sql import scoping
 from mcp_tools.sql.checks import check_databases
 from mcp_tools.testing import caller_for, temporary_registry, tool_names
 from tests.mcp_tools.sql.asking import column, refusal, result, rows
-from tests.shop.models import Customer, Invoice, Note, Payroll
+from tests.shop.models import Customer, Invoice, InvoiceLine, Note, Payroll
 
 pytestmark = pytest.mark.usefixtures("shop")
 NAMES = "SELECT name FROM shop_customer ORDER BY 1"
@@ -198,6 +198,50 @@ def test_the_usual_anti_join_needs_no_fence(ana, statements, test):
     inner = f"SELECT 1 FROM shop_invoice i WHERE i.customer_id = c.id AND {test}"
     rows(ana, f"SELECT name FROM shop_customer c WHERE NOT EXISTS ({inner})")
     assert 'OFFSET 0) AS "' not in statements[-1]
+
+
+LINES = "FROM shop_invoiceline l JOIN shop_invoice i ON i.id = l.invoice_id"
+
+
+def test_a_scope_that_repeats_its_parents_is_checked_once(ana, statements):
+    sql = f"SELECT sum(quantity) {LINES} JOIN shop_customer c ON c.id = i.customer_id"
+    assert column(ana, sql) == [26]
+    assert statements[0].count('"owner_id"') == 1
+
+
+@pytest.mark.parametrize(
+    ("scope", "expected"),
+    [
+        (lambda own: own.filter(quantity=5), 5),
+        (lambda own: own.filter(quantity__gt=1), 25),
+        (lambda own: own.filter(invoice__status="sent"), 1),
+        (lambda own: own.filter(product__name="Gear"), 5),
+        (lambda own: own.exclude(invoice__status="sent"), 25),
+        (lambda own: own.filter(invoice__in=Invoice.objects.order_by("total")[:2]), 1),
+        (lambda own: own.filter(invoice__customer__in=Customer.objects.filter(name="Delta")), None),
+        (lambda own: own.filter(invoice__customer__referrer__isnull=False), None),
+    ],
+)
+def test_a_scope_that_says_more_than_its_parents_is_kept(ana, scope, expected):
+    customers = Customer.objects.filter(tenant="").filter(owner=ana)
+    own = InvoiceLine.objects.filter(invoice__customer__in=customers)
+    with scoped_by(InvoiceLine, lambda: scope(own)):
+        assert column(ana, f"SELECT sum(quantity) {LINES}") == [expected]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT sum(quantity) FROM shop_invoiceline LEFT JOIN shop_invoice i ON i.id = invoice_id",
+        "SELECT sum(quantity) FROM shop_invoice i FULL JOIN shop_invoiceline ON i.id = invoice_id",
+        "SELECT sum(quantity) FROM shop_invoiceline l WHERE 1 = 1 OR EXISTS "
+        "(SELECT 1 FROM shop_invoice i WHERE i.id = l.invoice_id)",
+        "SELECT sum(DISTINCT quantity) FROM shop_invoiceline l, shop_invoice i "
+        "WHERE i.id = l.invoice_id OR l.quantity > 0",
+    ],
+)
+def test_a_join_that_keeps_other_rows_too_spares_no_scope(ana, sql):
+    assert column(ana, sql) == [26]
 
 
 def test_only_harmless_comparisons_are_copied_inside_the_fence(ana, statements):
