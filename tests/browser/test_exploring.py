@@ -277,6 +277,23 @@ def test_a_blocks_menu_changes_its_period_and_bucket_and_breaks_it_down(
     expect(chat.frame.get_by_role("alert")).to_contain_text("do not add up")
 
 
+def test_exploring_a_widget_starts_from_the_dashboards_filters(home, billed):
+    home.field("Industry").select_option("energy")
+    theirs = billed(customer__industry="energy")
+    expect(widget(home, "Invoiced").locator("dd").first).to_have_text(dollars(theirs))
+    expect(home.frame.locator("[aria-busy=true]")).to_have_count(0)
+
+    widget(home, "Revenue by month").get_by_role("button", name="Options").click()
+    home.frame.get_by_role("menuitem", name="Change the interval…").click()
+    home.field("Interval").select_option("quarter")
+
+    [drawn] = mark(home, "Revenue by quarter of")["values"]
+    quarters = sums((quarter(each), each["total"]) for each in theirs)
+    assert list(filter(None, drawn)) == [float(quarters[key]) for key in sorted(quarters)]
+    assert home.frame.locator(".block-preview canvas").bounding_box()["height"] > 200
+    home.audit("explore-widget")
+
+
 def test_a_widget_is_made_from_the_controls_on_a_phone(visitor, site, model, books, billed):
     headers = {"Authorization": f"Bearer {site.token('bruno')}"}
     url = f"{visitor.url}/embed/v1/dashboards"

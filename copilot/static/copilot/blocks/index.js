@@ -54,7 +54,9 @@ function Figure(props) {
   const [hasMenu, setHasMenu] = useState(false);
   const [dialog, setDialog] = useState(/** @type {any} */ (null));
   const block = { ...props.block, ...look };
-  const { rows, title, source, reading } = block;
+  const { rows, title, source } = block;
+  // A block that an earlier release stored has no reading.
+  const reading = block.reading ?? (source?.tool === "query_db" && gettext("Written SQL"));
   const Body = (!asTable && renderers.get(block.type)) || Table;
   // A sum over no rows is one row of nulls.
   const isEmpty = rows?.every((row) => row.every((cell) => cell === null));
