@@ -201,9 +201,10 @@ function Days({ value, onChange }) {
  */
 function useTyping(value, commit) {
   const [draft, setDraft] = useState(value);
-  useLayoutEffect(() => setDraft(value), [value]);
+  // Another filter's change gives an equal range as a new object, which must not undo the typing.
+  useLayoutEffect(() => setDraft(value), [JSON.stringify(value)]);
   useEffect(() => {
-    if (draft === value) return;
+    if (JSON.stringify(draft) === JSON.stringify(value)) return;
     const timer = setTimeout(() => commit(draft), TYPING_PAUSE_MS);
     return () => clearTimeout(timer);
   }, [draft]);
