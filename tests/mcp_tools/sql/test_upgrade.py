@@ -7,12 +7,13 @@ from django.db import connection
 
 from mcp_tools.sql.upgrade import upgrade_sql
 from tests.mcp_tools.sql import test_language
-from tests.mcp_tools.sql.asking import column, result
+from tests.mcp_tools.sql.asking import column, refusal, result
 from tests.shop.models import Invoice, Product
 
 pytestmark = pytest.mark.usefixtures("shop")
 NUMBERS = "SELECT number FROM shop_invoice"
 A2 = "FROM shop_invoice WHERE number = 'A-2'"
+MONTHS = ["2026-01-01", "2026-02-01"]
 
 AS_BEFORE = {
     "SELECT name FROM shop_customer WHERE name LIKE '%son%'": ["Birch & Son"],
@@ -37,6 +38,16 @@ AS_BEFORE = {
     f"SELECT 'Q' || (strftime('%m', due_on) + 2) / 3 {A2}": ["Q1"],
     f"SELECT strftime('%b %y', due_on) {A2}": ["Feb 26"],
     "SELECT name FROM shop_product WHERE details ->> '$.stock' = '9'": ["Bolt"],
+    "SELECT name FROM shop_product WHERE details ->> '$.stock' IN ('8', '9')": ["Bolt"],
+    f"SELECT CASE strftime('%m', due_on) WHEN 2 THEN 'February' END {A2}": ["February"],
+    "SELECT count(*) FROM shop_invoice HAVING count(*) > '2'": [3],
+    f"SELECT INTERVAL '1 day' + date_trunc('month', due_on) + '1 month' {A2}": ["2026-03-02"],
+    f"SELECT date_trunc('month', (SELECT CASE WHEN total > 0 THEN due_on END {A2}))": [
+        "2026-02-01"
+    ],
+    "SELECT m FROM generate_series('2026-01-01', '2026-02-01', '1 month') m": MONTHS,
+    "WITH RECURSIVE t(m) AS (SELECT DATE '2026-01-01' UNION ALL "
+    "SELECT m + INTERVAL '1 month' FROM t WHERE m < '2026-02-01') SELECT m FROM t": MONTHS,
     "SELECT 1 UNION SELECT 2 EXCEPT SELECT 1": [2],
 }
 
@@ -85,6 +96,10 @@ def test_parameters_stay_parameters(ana):
         f"{NUMBERS} WHERE number LIKE :text AND status IN :all AND (:day IS NULL OR due_on > :day)"
     )
     assert column(ana, upgraded(sql), text="%a-1%", all=["paid"], day=None) == ["A-1"]
+
+
+def test_a_query_that_was_refused_does_not_stop_a_migration(ana):
+    assert "error" in refusal(ana, upgraded("SELECT 'shop_invoice'::regclass"))
 
 
 @pytest.mark.parametrize("sql", ["select  total\nfrom shop_invoice -- all", "SELECT (", "DROP x"])
