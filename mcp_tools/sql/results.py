@@ -1,5 +1,6 @@
 """Fetched rows as a result: within the limits, and with a type for each column."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from decimal import Context as Precision
@@ -7,11 +8,13 @@ from typing import Any
 
 from django.db.models import Value
 
+from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
 
 Typed = tuple[str, list[Any]]  # a column's type and its values
+MAX_JSON_DEPTH = 100
 _WIDE = Precision(prec=200_000, rounding=ROUND_HALF_UP)
 
 
@@ -49,6 +52,31 @@ def lenient(convert: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
             return value
 
     return list(map(attempt, values))
+
+
+def from_json(text: str, fraction: Callable[[str], Any] = float) -> Any:
+    """The databases hold some JSON that Python can neither read nor write again."""
+    try:
+        value = json.loads(text, parse_float=fraction)
+        if "\\ud" in text.lower():
+            json.dumps(value, ensure_ascii=False, default=str).encode()
+        if _is_shallow(value):
+            return value
+    except json.JSONDecodeError:
+        raise
+    except (RecursionError, ValueError):
+        pass
+    raise errors.failed("a value has too many digits or levels, or is not valid Unicode.")
+
+
+def _is_shallow(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_JSON_DEPTH):
+        nested = [each for each in level if isinstance(each, list | dict)]
+        level = [part for n in nested for part in (n.values() if isinstance(n, dict) else n)]
+        if not level:
+            return True
+    return False
 
 
 def as_converted(output: Output, values: Sequence[Any], connection: Any) -> Typed | None:

@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler import opaque
+from mcp_tools.sql.compiler.casts import NESTED
 from mcp_tools.sql.compiler.constants import adapt
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.nodes import chain, refused
@@ -88,8 +89,7 @@ class Compiler:
         if result.lineage is not NOTHING or result.is_constant:
             return result
         lineage = Lineage.of(self.operands)
-        if len(lineage.currencies) > 1:
-            self.scope.mixed.append(lineage.currencies)
+        self.scope.note_meeting(lineage)
         return replace(
             result, lineage=Lineage(lineage.reads) if result.kind == "boolean" else lineage
         )
@@ -98,6 +98,8 @@ class Compiler:
         if result.is_fixed:
             # Left to the query, it might fail only on reaching a row, which may be a hidden one.
             self.context.trials[result.text] = None
+            if result.kind in NESTED:  # nothing can be promised of what is done with it
+                self.scope.may_fail()
         elif self.scope.is_final and result.lineage.reads == {GROUP}:
             self.context.may_fail_late = True
         else:

@@ -11,11 +11,14 @@ from mcp_tools.sql.compiler.aggregates import ARITY, COUNTS, LISTS, PICKS, WEIGH
 from mcp_tools.sql.compiler.base import Compiler
 from mcp_tools.sql.compiler.functions import FUNCTIONS
 from mcp_tools.sql.compiler.nodes import is_call_of, only, refused
-from mcp_tools.sql.compiler.repeats import Tally
+from mcp_tools.sql.compiler.repeats import Tally, is_grouped_by_row
 from mcp_tools.sql.compiler.series import SET_FUNCTIONS, selected_set
 from mcp_tools.sql.compiler.values import ANYTHING, GROUP, Lineage, Sql
 from mcp_tools.sql.compiler.windows import compile_window, sort_key
 from mcp_tools.sql.parsing import as_written
+
+# The sum of one of these is still the sum of each term that it is given.
+_KEEP_TERMS = ("coalesce", "ifnull", "nullif", "round")
 
 
 @dataclass
@@ -56,7 +59,13 @@ def apply(compiler: Compiler, name: str, arguments: list[exp.Expr]) -> Sql:
     if name == "date_part" and context.is_sqlite and is_call_of("age", arguments[1]):
         return _part_of_age(compiler, arguments[0].name, arguments[1])
     shows = function.shows or (name == "nullif" and arguments[1] == exp.Literal.string(""))
-    return function.build(context, *map(compiler.shown if shows else compiler.compile, arguments))
+    values = list(map(compiler.shown if shows else compiler.compile, arguments))
+    result, lineage = function.build(context, *values), Lineage.of(values)
+    if name in _KEEP_TERMS or len(lineage.addends) < 2:
+        return result
+    # Like a product, `abs(a - b)` has a value of its own for each pair of rows.
+    compiler.scope.note_meeting(lineage)
+    return result.traced(lineage, addends=lineage.as_one_term)
 
 
 def extract(compiler: Compiler, node: exp.Extract) -> Sql:
@@ -128,15 +137,21 @@ def _aggregate(compiler: Compiler, parts: Call) -> Sql:
     ).compile()
     if not result.is_safe:
         scope.may_fail()
-    # A window of a grouped query takes the groups, in which nothing is repeated.
+    lineage = Lineage.of(values)
+    # A window of a grouped query takes the groups, which repeat only the rows that they are by.
     is_over_groups = parts.window and (scope.groups or scope.has_grouping_sets or scope.aggregates)
-    if name in WEIGHS_ROWS and not (parts.is_distinct or is_over_groups):
+    may_repeat = not is_over_groups or is_grouped_by_row(scope, lineage)
+    if name in WEIGHS_ROWS and may_repeat and not parts.is_distinct:
         result = replace(result, text=_guarded(compiler, parts, result, values, kept, groups))
     scope.is_late = was_late
 
-    lineage = Lineage.of([] if name in COUNTS else values)
-    reads = frozenset([ANYTHING if parts.window else GROUP])
-    return replace(result, is_safe=True).traced(lineage, reads=reads, addends=frozenset())
+    # The greatest of one row's values is still that row's value.
+    is_kept = name in ("min", "max") and not parts.window and is_grouped_by_row(scope, lineage)
+    return replace(result, is_safe=True).traced(
+        Lineage() if name in COUNTS else lineage,
+        reads=frozenset([ANYTHING if parts.window else GROUP]),
+        addends=lineage.addends if is_kept else frozenset(),
+    )
 
 
 def _arguments(compiler: Compiler, parts: Call) -> list[Sql]:
@@ -163,11 +178,9 @@ def _guarded(
     compiler: Compiler, parts: Call, result: Sql, values: list[Sql], kept: str, groups: list[Sql]
 ) -> str:
     varying = [value for value in values if not value.is_fixed]
-    addends = Lineage.of(varying).addends
-    is_sum = parts.name in ("sum", "total")
-    if addends and not is_sum:
-        addends = frozenset([frozenset().union(*addends)])
-    elif not (addends or is_sum or parts.name == "count"):
+    is_sum, lineage = parts.name in ("sum", "total"), Lineage.of(varying)
+    addends = lineage.addends if is_sum else lineage.as_one_term
+    if not (addends or is_sum or parts.name == "count"):
         return result.text
     # A row that adds nothing may come as often as it likes.
     tests = [

@@ -74,11 +74,12 @@ def written_cast(context: Context, sql: Sql, node: exp.Expr, *, is_standard: boo
     is_safe = (sql.kind, to.kind) == ("datetime", "date") or (
         not sizes and sql.kind == "integer" and to.kind in ("decimal", "float")
     )
+    is_safe |= to.kind == "text" and sql.kind not in NESTED
     if sql.kind == "boolean" and to.kind in NUMBERS:
         sql = as_number(context, sql)
     if to.kind == "text" and sql.kind in NESTED:
         sql = Sql(capped(context, sql.text), to)
-    return Sql(f"CAST({sql} AS {name})", to, is_safe=is_safe or to.kind == "text")
+    return Sql(f"CAST({sql} AS {name})", to, is_safe=is_safe)
 
 
 def _named_type(context: Context, node: exp.Expr) -> tuple[str, Type, list[int]]:
@@ -131,6 +132,13 @@ def cast(context: Context, sql: Sql, to: Type) -> Sql:
     return Sql(template.format(sql), to, is_safe=to.kind in ("text", *MOMENTS))
 
 
+def collated(context: Context, sql: Sql, node: exp.Expr) -> Sql:
+    if node.expression.name.lower() != context.pick("nocase", "c"):
+        raise errors.not_allowed("This COLLATE", "Use lower().")
+    collation = context.pick("NOCASE", '"C"')
+    return Sql(f"({sql} COLLATE {collation})", types.TEXT, lineage=sql.lineage)
+
+
 def as_text(context: Context, sql: Sql) -> Sql:
     """For what takes only text. SQLite takes anything, but would show what it has stored."""
     misstored = ("decimal", "uuid", "datetime")
@@ -174,12 +182,31 @@ def alike(context: Context, values: Sequence[Sql]) -> tuple[list[Sql], Type]:
             values = [adapt(context, v, leading) if v in texts else v for v in values]
     kinds = {value.kind for value in values}
     if "text" in kinds and not kinds & set(NESTED):
-        is_mixed = context.is_sqlite and bool(kinds & {"integer", "float", "boolean"})
-        return [as_text(context, v) for v in values], types.UNKNOWN if is_mixed else types.TEXT
+        if context.is_sqlite and kinds & {*NUMBERS, "boolean"}:
+            return [_beside_text(context, value) for value in values], types.UNKNOWN
+        return [as_text(context, value) for value in values], types.TEXT
     kind = common_type(value.type for value in values)
     if context.is_sqlite and kind.kind == "datetime":
         values = [cast(context, value, kind) for value in values]
     return list(values), kind
+
+
+def _beside_text(context: Context, value: Sql) -> Sql:
+    """In SQLite a number stays a number in a column of texts, and so sorts as one."""
+    if value.kind == "decimal":
+        return Sql(f"CAST({value} AS real)", types.FLOAT)
+    return as_text(context, value)
+
+
+def mix_safely(context: Context, values: Sequence[Sql]) -> bool:
+    """Whether PostgreSQL can give them all one type, whatever they hold.
+
+    Its decimals reach further than its floats, and its dates further than its times.
+    """
+    kinds = {value.kind for value in values}
+    if context.is_sqlite or kinds.isdisjoint({"float", "datetime", *NESTED}):
+        return True
+    return all(value.is_plain for value in values) and not {"decimal", "float"} <= kinds
 
 
 def _is_word(text: Sql, to: Type) -> bool:

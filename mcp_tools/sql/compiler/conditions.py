@@ -8,7 +8,7 @@ from mcp_tools.errors import ToolError
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler import opaque, operators
 from mcp_tools.sql.compiler.base import Compiler
-from mcp_tools.sql.compiler.casts import as_text
+from mcp_tools.sql.compiler.casts import as_text, mix_safely
 from mcp_tools.sql.compiler.constants import constant, from_json, parameter
 from mcp_tools.sql.compiler.nodes import is_call_of, only
 from mcp_tools.sql.compiler.values import ANYTHING, Lineage, Sql
@@ -40,6 +40,8 @@ def compare(compiler: Compiler, node: exp.Expr) -> Sql:
     if isinstance(node, exp.NullSafeEQ | exp.NullSafeNEQ):
         return _same(compiler, left, right, isinstance(node, exp.NullSafeEQ))
     operator, mirrored = OPERATORS[type(node)]
+    if operator not in ("=", "<>"):
+        _require_order(compiler, left, right)
     _narrow(compiler, node, left, f"{operator} {right}", [right])
     _narrow(compiler, node, right, f"{mirrored} {left}", [left])
     result = condition(f"{left} {operator} {right}")
@@ -52,6 +54,7 @@ def compare(compiler: Compiler, node: exp.Expr) -> Sql:
 def between(compiler: Compiler, node: exp.Expr) -> Sql:
     only(node, "this", "low", "high", "symmetric")
     value, (low, high) = _sides(compiler, node.this, [node.args["low"], node.args["high"]])
+    _require_order(compiler, value, low, high)
     if node.args.get("symmetric"):
         compiler.context.require_postgresql("BETWEEN SYMMETRIC")
     test = f"BETWEEN {'SYMMETRIC ' if node.args.get('symmetric') else ''}{low} AND {high}"
@@ -124,6 +127,12 @@ def _like(
     return condition(test, is_safe=is_safe)
 
 
+def _require_order(compiler: Compiler, *sides: Sql) -> None:
+    """SQLite's JSON is text, in which 9 comes after 10."""
+    if compiler.context.is_sqlite and any(side.kind == "json" for side in sides):
+        raise errors.invalid("JSON has no order. Compare a value from ->> instead.")
+
+
 def _same(compiler: Compiler, left: Sql, right: Sql, is_same: bool) -> Sql:
     words = ("IS", "IS NOT DISTINCT FROM") if is_same else ("IS NOT", "IS DISTINCT FROM")
     return condition(f"{left} {compiler.context.pick(*words)} {right}")
@@ -193,7 +202,7 @@ def _in_list(compiler: Compiler, node: exp.Expr, items: Sequence[exp.Expr]) -> S
     test = f"IN ({', '.join(map(str, values))})"
     _narrow(compiler, node, left, test, values)
     _note_texts(compiler, left, values)
-    result = condition(f"{left} {test}")
+    result = condition(f"{left} {test}", is_safe=mix_safely(context, values))
     return _equality(compiler, node, result, left, values[0]) if len(values) == 1 else result
 
 
@@ -204,8 +213,10 @@ def _in_query(compiler: Compiler, first: exp.Expr, operator: str, query: exp.Exp
         raise errors.invalid(f"The sub-query must have {len(nodes)} column(s).")
     values = []
     for node, output in zip(nodes, relation.outputs, strict=True):
-        column = Sql("", output.type, lineage=Lineage(frozenset([ANYTHING]), output.opaque))
-        value, [helped] = _comparable(compiler, compiler.as_is(node), [column])
+        column = Sql("", output.type, lineage=relation.lineage_of(output))
+        given = compiler.as_is(node)
+        compiler.scope.note_meeting(Lineage.of([given, column]))
+        value, [helped] = _comparable(compiler, given, [column])
         if helped.text:
             raise errors.invalid(f"A {value.kind} cannot be compared with a {column.kind}.")
         values.append(value)
@@ -270,8 +281,7 @@ def _equality(compiler: Compiler, node: exp.Expr, result: Sql, left: Sql, right:
                 near.source.ties.append((near.output, far))
     pins = {(a.key, b.key) for a, b in [(left, right), (right, left)] if b.is_constant}
     lineage = Lineage.of(operands)
-    if len(lineage.currencies) > 1:
-        compiler.scope.mixed.append(lineage.currencies)
+    compiler.scope.note_meeting(lineage)
     return result.traced(Lineage(lineage.reads), pins=frozenset(pins))
 
 

@@ -26,6 +26,11 @@ _DURATION_PARTS = {
 }
 
 
+def is_ordinary(moment: Sql) -> bool:
+    """Whether it is a date or a time that is too near for any of PostgreSQL's functions to fail."""
+    return moment.kind in MOMENTS and moment.is_plain
+
+
 def interval(context: Context, text: Sql) -> Sql:
     result = cast(context, text, types.DURATION)
     if isinstance(text.value, str) and not context.is_sqlite:
@@ -83,9 +88,7 @@ def difference(context: Context, later: Sql, earlier: Sql) -> Sql:
     text, kind = f"copilot_elapsed({later}, {earlier})", types.DURATION
     if later.kind == earlier.kind == "date":
         text, kind = f"CAST(julianday({later}) - julianday({earlier}) AS integer)", types.INTEGER
-    is_safe = context.is_sqlite or all(
-        each.is_stored or each.is_constant for each in (later, earlier)
-    )
+    is_safe = context.is_sqlite or (later.is_plain and earlier.is_plain)
     return Sql(context.pick(text, f"({later} - {earlier})"), kind, is_safe=is_safe)
 
 
@@ -96,7 +99,7 @@ def truncate(context: Context, unit: Sql, value: Sql, *zone: Sql) -> Sql:
             context.require_postgresql("another time zone", hints.instead_of("timezone"))
         text = f"copilot_truncate({moment}, '{_one_of(unit.value, calendar.UNITS)}')"
         return cast(context, Sql(text, types.DATETIME, is_safe=True), moment.type)
-    is_safe = value.kind in MOMENTS and str(unit.value).lower() in calendar.UNITS and not zone
+    is_safe = is_ordinary(value) and str(unit.value).lower() in calendar.UNITS and not zone
     kind = types.DURATION if moment.kind in ("duration", "time") else types.DATETIME
     text = f"date_trunc({', '.join(map(str, [unit, moment, *zone]))})"
     return Sql(text, kind, is_safe=is_safe)
@@ -115,7 +118,7 @@ def extract(context: Context, part: str, value: Sql, *, as_float: bool = False) 
         if not re.fullmatch("[a-z_]+", part):
             raise errors.invalid(f"“{part[:40]}” is none of: {', '.join(calendar.PARTS)}.")
         text = f"date_part('{part}', {value})" if as_float else f"EXTRACT('{part}' FROM {value})"
-        is_safe = given.kind == "datetime" or (given.kind == "date" and part not in _CLOCK)
+        is_safe = given.kind == "datetime" or (is_ordinary(given) and part not in _CLOCK)
         return Sql(text, kind, is_safe=is_safe and part in calendar.PARTS)
     if value.kind == "duration":
         text = _DURATION_PARTS[_one_of(part, list(_DURATION_PARTS))].format(value)

@@ -106,12 +106,10 @@ def _arithmetic(compiler: Compiler, node: exp.Expr) -> Sql:
         return result
     # A product has one term, with a value for each combination of its factors' rows.
     lineage = Lineage.of([left, right])
-    term = frozenset().union(*lineage.addends)
-    if len(lineage.currencies) > 1:
-        compiler.scope.mixed.append(lineage.currencies)
+    compiler.scope.note_meeting(lineage)
     if operator == "/" and left.lineage.currencies and right.lineage.currencies:
         lineage = replace(lineage, currencies=frozenset())
-    return result.traced(lineage, addends=frozenset([term] if term else []))
+    return result.traced(lineage, addends=lineage.as_one_term)
 
 
 def _operator(compiler: Compiler, node: exp.Expr) -> Sql:
@@ -150,7 +148,7 @@ def _case(compiler: Compiler, node: exp.Expr) -> Sql:
     compiler.operands = [*tests, *results]
     values, kind = casts.alike(compiler.context, results)
     text = "".join(f" WHEN {when} THEN {value}" for when, value in zip(whens, values, strict=False))
-    is_safe = not {"decimal", "float"} <= {value.kind for value in values}
+    is_safe = casts.mix_safely(compiler.context, values)
     return Sql(f"CASE{subject}{text} ELSE {values[-1]} END", kind, is_safe=is_safe)
 
 
@@ -208,17 +206,19 @@ def _now(compiler: Compiler, node: exp.Expr) -> Sql:
 
 
 def _scalar_query(compiler: Compiler, node: exp.Expr) -> Sql:
-    relation = compiler.subquery(node, is_final=compiler.scope.is_late)
+    scope, read = compiler.scope, len(compiler.scope.bare)
+    relation = compiler.subquery(node, is_final=scope.is_late)
     if len(relation.outputs) != 1:
         raise errors.invalid("A sub-query that stands for a value must have one column.")
     is_safe = relation.has_one_row or compiler.context.is_sqlite
-    return replace(_value_of(relation, f"({relation.text})"), is_safe=is_safe)
+    value = replace(_value_of(relation, f"({relation.text})"), is_safe=is_safe)
+    # It belongs to the rows whose columns it reads, and a join repeats it along with them.
+    return value.traced(value.lineage, addends=Lineage.of(scope.bare[read:]).as_one_term)
 
 
 def _value_of(relation: Relation, text: str) -> Sql:
     [output] = relation.outputs
-    currencies = frozenset([output.currency] if output.currency else [])
-    return Sql(text, output.type, lineage=Lineage(frozenset([ANYTHING]), output.opaque, currencies))
+    return Sql(text, output.type, lineage=relation.lineage_of(output))
 
 
 def _exists(compiler: Compiler, node: exp.Expr) -> Sql:
@@ -232,7 +232,8 @@ def _row(compiler: Compiler, node: exp.Expr) -> Sql:
     if any(value.kind in ("datetime", "uuid") for value in values):
         compiler.context.require_postgresql("a row of times or UUIDs", "Compare each by itself.")
     compiler.context.texts += len(values)
-    return Sql(f"({', '.join(map(str, values))})", types.ROW, is_safe=True)
+    # Comparing rows converts their parts, whose types the comparison does not see.
+    return Sql(f"({', '.join(map(str, values))})", types.ROW, is_safe=compiler.context.is_sqlite)
 
 
 def _array(compiler: Compiler, node: exp.Expr) -> Sql:
@@ -282,14 +283,6 @@ def _named_argument(compiler: Compiler, node: exp.Expr) -> Sql:
     return Sql(f"{name} => {compiler.compile(node.expression)}", types.UNKNOWN, is_safe=True)
 
 
-def _collate(compiler: Compiler, node: exp.Expr) -> Sql:
-    name = {"nocase": ("NOCASE", "sqlite"), "c": ('"C"', "postgresql")}
-    collation, vendor = name.get(node.expression.name.lower(), ("", ""))
-    if vendor != compiler.context.vendor:
-        raise errors.not_allowed("This COLLATE", "Use lower().")
-    return Sql(f"({compiler.compile(node.this)} COLLATE {collation})", TEXT)
-
-
 def _trim(compiler: Compiler, node: exp.Expr) -> Sql:
     name = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(str(node.args.get("position")), "trim")
     return calls.apply(compiler, name, [part for part in (node.this, node.expression) if part])
@@ -334,7 +327,7 @@ RULES: dict[type[exp.Expr], Callable[..., Sql]] = {
     exp.DPipe: _concatenation,
     **dict.fromkeys([exp.Case, exp.If], _case),
     exp.Cast: _cast,
-    exp.Collate: _collate,
+    exp.Collate: lambda c, node: casts.collated(c.context, c.compile(node.this), node),
     exp.Tuple: _row,
     exp.Array: _array,
     exp.Bracket: _subscript,

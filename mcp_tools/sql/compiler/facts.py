@@ -57,7 +57,8 @@ class Facts:
             for source in self.sources:
                 columns = {source.key_of(o.sql_name): o.sql_name for o in source.outputs}
                 given = frozenset(columns[key] for key in known & columns.keys())
-                if source.alias in known or source.relation.is_unique(given):
+                is_decided = source.inputs.reads <= known and source.relation.is_unique(given)
+                if source.alias in known or is_decided:
                     known |= {source.alias, *columns}
         return known
 

@@ -57,7 +57,7 @@ def strftime(context: Context, given: Sql, *arguments: Sql) -> Sql:
         raise errors.not_allowed(f"The format “{layout}”", "Use to_char.")
     groups = [[piece] for piece in pieces] if {"%w", "%W"} & set(pieces) else [pieces]
     text = " || ".join(_for_postgresql(context, group, moment) for group in groups)
-    is_safe = len(arguments) == 1 and arguments[0].kind in types.MOMENTS
+    is_safe = len(arguments) == 1 and dates.is_ordinary(arguments[0])
     return Sql(f"({text})", kind, is_safe=is_safe)
 
 
@@ -70,7 +70,7 @@ def to_char(context: Context, value: Sql, given: Sql) -> Sql:
     layout = _layout(given)
     if not context.is_sqlite:
         text = f"to_char({as_moment(context, value)}, {given})"
-        return Sql(text, types.TEXT, is_safe=value.kind in types.MOMENTS)
+        return Sql(text, types.TEXT, is_safe=dates.is_ordinary(value))
     if value.kind in (*types.NUMBERS, "duration"):
         context.require_postgresql("to_char of a number", hints.instead_of("format"))
     codes = ""

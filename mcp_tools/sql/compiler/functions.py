@@ -14,6 +14,7 @@ from mcp_tools.sql.compiler.casts import (
     bounded,
     capped,
     cast,
+    mix_safely,
 )
 from mcp_tools.sql.compiler.constants import adapt, constant
 from mcp_tools.sql.compiler.context import Context
@@ -87,7 +88,7 @@ def _choice(name: str, context: Context, *arguments: Sql) -> Sql:
     values, kind = alike(context, arguments)
     if len(values) == 1:
         return values[0]
-    is_safe = context.is_sqlite or not {"decimal", "float"} <= {value.kind for value in values}
+    is_safe = mix_safely(context, values)
     name = f"copilot_{name}" if context.is_sqlite and name in ("greatest", "least") else name
     return Sql(f"{name}({', '.join(map(str, values))})", kind, is_safe=is_safe)
 
@@ -199,7 +200,7 @@ FUNCTIONS = {
     **_postgresql("cbrt", "N", FLOAT),
     **_postgresql("div to_number", "XX", types.DECIMAL),
     **_postgresql("width_bucket", "NXxi", INTEGER),
-    **_postgresql("gcd lcm", "XX", INTEGER),
+    **_postgresql("gcd lcm", "XX", types.UNKNOWN),
     # Text
     **_native("lower upper", "T", TEXT, is_safe=True),
     **_native("ltrim rtrim", "Tt", TEXT, is_safe=True),

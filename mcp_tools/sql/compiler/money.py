@@ -6,7 +6,7 @@ from dataclasses import replace
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.refusals import mixed_currencies
 from mcp_tools.sql.compiler.scopes import Scope
-from mcp_tools.sql.compiler.values import Currency, Output, Sql
+from mcp_tools.sql.compiler.values import Currency, Lineage, Output, Sql
 
 
 def where(condition: Sql, amount: Sql) -> Sql:
@@ -14,6 +14,12 @@ def where(condition: Sql, amount: Sql) -> Sql:
     pins = dict(condition.lineage.pins)
     currencies = {replace(c, key=pins.get(c.key, c.key)) for c in amount.lineage.currencies}
     return amount.traced(amount.lineage, currencies=frozenset(currencies))
+
+
+def shared_currency(amounts: Sequence[Sql]) -> Currency | None:
+    """That of a column which holds each of these amounts."""
+    currencies = sorted(Lineage.of(amounts).currencies, key=lambda each: each.key)
+    return replace(currencies[0], key="") if currencies[1:] else next(iter(currencies), None)
 
 
 def check_aggregate(scope: Scope, amount: Sql, groups: Sequence[Sql]) -> None:
@@ -27,7 +33,8 @@ def check_aggregate(scope: Scope, amount: Sql, groups: Sequence[Sql]) -> None:
 def check_mixes(scope: Scope) -> None:
     """The amounts in one expression must be known to have one currency."""
     for currencies in scope.mixed:
-        if not set.intersection(*(set(scope.facts.equal_to(each.key)) for each in currencies)):
+        shared = set.intersection(*(set(scope.facts.equal_to(each.key)) for each in currencies))
+        if not shared - {""}:
             names = " and ".join(sorted({f"“{each.amount.db_name}”" for each in currencies}))
             raise ToolError(
                 f"The amounts of {names} may be in different currencies, which cannot be added "

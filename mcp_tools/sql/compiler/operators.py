@@ -7,7 +7,15 @@ from mcp_tools.errors import ToolError
 from mcp_tools.sql import conf, errors, types
 from mcp_tools.sql.calendar import Span
 from mcp_tools.sql.compiler import dates
-from mcp_tools.sql.compiler.casts import NESTED, as_number, as_text, bounded, capped, cast
+from mcp_tools.sql.compiler.casts import (
+    NESTED,
+    as_number,
+    as_text,
+    bounded,
+    capped,
+    cast,
+    mix_safely,
+)
 from mcp_tools.sql.compiler.constants import adapt, check_date, constant
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.scopes import Scope
@@ -28,9 +36,8 @@ def comparable(scope: Scope, left: Sql, others: list[Sql]) -> tuple[Sql, list[Sq
     if context.is_sqlite and kinds == set(MOMENTS):
         sides = [cast(context, side, types.DATETIME) for side in sides]
     pairs = list(zip(sides, [left, *others], strict=True))
-    is_converted = any(new is not old and not new.is_constant for new, old in pairs)
-    # PostgreSQL compares a decimal with a float as a float, which may be too small to hold it.
-    if not context.is_sqlite and (is_converted or {"decimal", "float"} <= kinds):
+    may_fail = any(not (new is old or new.is_constant or new.is_safe) for new, old in pairs)
+    if may_fail or ("float" in kinds and not mix_safely(context, sides)):
         scope.may_fail()
     return sides[0], sides[1:]
 
@@ -119,7 +126,7 @@ def arithmetic(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
 def _cannot_overflow(left: Sql, right: Sql) -> bool:
     """PostgreSQL's numeric holds far more digits than two columns or literals can give."""
     kinds = {left.kind, right.kind}
-    are_plain = all(side.is_stored or side.is_constant for side in (left, right))
+    are_plain = left.is_plain and right.is_plain
     return are_plain and "decimal" in kinds and kinds <= {"decimal", "integer"}
 
 
@@ -151,13 +158,15 @@ def exact(context: Context, text: str, kind: Type) -> Sql:
 def _with_time(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
     if (operator == "+" and right.kind in MOMENTS) or (operator == "*" and left.kind != "duration"):
         left, right = right, left
+    is_read = "text" in (left.kind, right.kind)  # as an interval, which it may not be
     left, right = dates.operands(context, operator, left, right)
     sign = 1 if operator == "+" else -1
     match left.kind, operator, right.kind:
         case "date" | "datetime", "-", "date" | "datetime":
             return dates.difference(context, left, right)
         case "date" | "datetime", "+" | "-", "duration":
-            return dates.shift(context, left, right, sign)
+            moment = dates.shift(context, left, right, sign)
+            return replace(moment, is_safe=False) if is_read and not right.is_constant else moment
         case "date" | "datetime", "+" | "-", "integer":
             return dates.add_days(context, left, right, sign)
     if not context.is_sqlite:
@@ -180,5 +189,5 @@ def _with_time(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
             # SQLite holds microseconds, so dividing by thousands turns them into another unit.
             is_number = operator == "/" and right.is_constant and right.value % 1000 == 0
             kind = types.UNKNOWN if is_number else types.DURATION
-            return Sql(f"({left} {operator} {right})", kind, is_safe=True)
+            return Sql(f"({left} {operator} {right})", kind, is_safe=not is_read)
     raise errors.invalid(f"There is no operation {left.kind} {operator} {right.kind}.")

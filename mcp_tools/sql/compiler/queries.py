@@ -8,7 +8,7 @@ from sqlglot import exp
 from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler import money, opaque
 from mcp_tools.sql.compiler.base import Compiler
-from mcp_tools.sql.compiler.casts import alike, cast
+from mcp_tools.sql.compiler.casts import alike, cast, mix_safely
 from mcp_tools.sql.compiler.constants import constant
 from mcp_tools.sql.compiler.context import Context, quote
 from mcp_tools.sql.compiler.expressions import RULES
@@ -118,6 +118,8 @@ def _aligned(left: Relation, right: Relation, scope: Scope, is_anchor: bool) -> 
     for pair in zip(left.outputs, right.outputs, strict=True):
         given = [_reference(context, output) for output in pair]
         values, kind = alike(context, given)
+        if not mix_safely(context, values):
+            scope.may_fail()
         # A null that comes from another set operation has become text to PostgreSQL.
         values = [constant(context, None) if value.kind == "null" else value for value in values]
         if is_anchor and not context.is_sqlite and kind.kind not in ("null", "unknown"):
@@ -143,7 +145,7 @@ def _reference(context: Context, output: Output) -> Sql:
     """A text or a null is written anew, since in a sub-query PostgreSQL would make it text."""
     if output.value is None or isinstance(output.value, str):
         return constant(context, output.value)
-    return Sql(output.sql_name, output.type)
+    return Sql(output.sql_name, output.type, output=output)
 
 
 def _either(left: Relation, right: Relation, index: int, merges: bool) -> Output:
@@ -158,13 +160,12 @@ def _either(left: Relation, right: Relation, index: int, merges: bool) -> Output
         ):
             raise opaque.refusal(origin)
     currency = first.currency or second.currency
+    names = {b.sql_name: a.sql_name for a, b in zip(left.outputs, right.outputs, strict=True)}
     if first.currency and second.currency:
         # The currency is known if it is the same constant, or is in the same column, on both sides.
-        names = {b.sql_name: a.sql_name for a, b in zip(left.outputs, right.outputs, strict=True)}
         if names.get(second.currency.key, second.currency.key) != first.currency.key:
             currency = replace(first.currency, key="")
     elif currency and not first.currency:
-        names = {b.sql_name: a.sql_name for a, b in zip(left.outputs, right.outputs, strict=True)}
         currency = replace(currency, key=names.get(currency.key, currency.key))
     repetition = None if merges else first.repetition or second.repetition
     return Output(
@@ -210,12 +211,16 @@ def _values(compiler: Compiler, node: exp.Values) -> Relation:
     if len({len(row) for row in rows}) != 1 or not rows[0]:
         raise errors.invalid("Every row of VALUES must have as many values.")
     columns = [alike(compiler.context, cells) for cells in zip(*rows, strict=True)]
+    if not all(mix_safely(compiler.context, cells) for cells, _kind in columns):
+        compiler.scope.may_fail()
     lines = zip(*(cells for cells, _kind in columns), strict=True)
-    text = ", ".join(f"({', '.join(map(str, line))})" for line in lines)
-    outputs = [
-        Output(f"column{number}", quote(f"column{number}"), kind, f"column{number}")
-        for number, (_cells, kind) in enumerate(columns, 1)
-    ]
+    plus = compiler.context.pick("+", "")  # or SQLite names a column after the one that it holds
+    cells = [[f"{plus if cell.source else ''}{cell}" for cell in line] for line in lines]
+    text = ", ".join(f"({', '.join(line)})" for line in cells)
+    outputs = []
+    for index, (_cells, kind) in enumerate(columns):
+        name, currency = f"column{index + 1}", money.shared_currency([row[index] for row in rows])
+        outputs.append(Output(name, quote(name), kind, name, currency=currency))
     return Relation(f"VALUES {text}", outputs)
 
 

@@ -15,6 +15,8 @@ from mcp_tools.sql.compiler.values import (
     ROW_NUMBER,
     ExtraColumns,
     Grain,
+    Lineage,
+    Output,
     Repetition,
     Source,
     Sql,
@@ -41,7 +43,7 @@ class Tally:
             aggregate = self._guard(aggregate, join, [term]) if join else aggregate
         if not suspects and scope.facts.joined:
             # A count of the joined rows is that of some table's rows, unless all are repeated.
-            terms = [frozenset([Grain(source)]) for source in scope.sources]
+            terms = [source.grains() for source in scope.sources]
             joins = [_repeating_join(scope, term, keys) for term in terms]
             aggregate = self._guard(aggregate, joins[0], terms) if all(joins) else aggregate
         return aggregate
@@ -63,11 +65,20 @@ class Tally:
         return f"CASE WHEN {fails} IS NULL THEN {aggregate} END"
 
     def _is_repeated(self, row: str) -> str:
-        kept = f" FILTER (WHERE {self.condition})" if self.condition else ""
         if not self.is_window:
+            kept = f" FILTER (WHERE {self.condition})" if self.condition else ""
             return f"count({row}){kept} > count(DISTINCT {row}){kept}"
+        # Not a FILTER, in which PostgreSQL allows no aggregate even for a window.
+        kept = f"CASE WHEN {self.condition} THEN {row} END" if self.condition else row
         partition = ", ".join([*map(str, self.groups), row])
-        return f"count({row}){kept} OVER (PARTITION BY {partition}) > 1"
+        return f"count({kept}) OVER (PARTITION BY {partition}) > 1"
+
+
+def is_grouped_by_row(scope: Scope, value: Lineage) -> bool:
+    """Whether the GROUP BY has the key of each row that the value comes from."""
+    grains = frozenset().union(*value.addends)
+    is_plain = bool(grains) and not scope.has_grouping_sets
+    return is_plain and all(_key_among(grain, scope.groups) for grain in grains)
 
 
 def repetition_of(
@@ -79,7 +90,7 @@ def repetition_of(
     for term in _own(scope, value.lineage.addends):
         if groups is None:
             join = _repeating_join(scope, term, []) or scope.expands_rows
-        elif all(_key_of(grain) in {group.text for group in groups} for grain in term):
+        elif all(_key_among(grain, groups) for grain in term):
             known = scope.facts.decided_by([], [grain.source for grain in term])
             is_split = not all(scope.facts.decides(known, group) for group in groups)
             join = _repeating_join(scope, term, []) if is_split else ""
@@ -127,7 +138,8 @@ def _identity(context: Context, term: frozenset[Grain]) -> str:
     parts = []
     for grain in term:
         if grain.repetition is None:
-            parts.append(_key_of(grain) or _row_number(grain.source))
+            key = _key_column(grain.source)
+            parts.append(grain.source.read(key).text if key else _row_number(grain.source))
         elif grain.repetition.identify:
             parts.append(grain.source.key_of(grain.repetition.identify()))
         else:
@@ -138,11 +150,14 @@ def _identity(context: Context, term: frozenset[Grain]) -> str:
     return context.pick(f"({quoted})", f"ROW({', '.join(sorted(parts))})")
 
 
-def _key_of(grain: Grain) -> str:
-    source = grain.source
+def _key_column(source: Source) -> Output | None:
     key = source.table.key if source.table else []
-    found = [o for o in source.outputs if o.origin and [o.origin.column] == key]
-    return source.read(found[0]).text if found else ""
+    return next((o for o in source.outputs if o.origin and [o.origin.column] == key), None)
+
+
+def _key_among(grain: Grain, groups: Sequence[Sql]) -> bool:
+    key = _key_column(grain.source)
+    return any(key and group.text == grain.source.key_of(key.sql_name) for group in groups)
 
 
 def _row_number(source: Source) -> str:

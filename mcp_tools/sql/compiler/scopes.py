@@ -12,7 +12,7 @@ from mcp_tools.sql.compiler import hints
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.facts import Facts
 from mcp_tools.sql.compiler.nodes import only
-from mcp_tools.sql.compiler.values import Currency, Output, Relation, Source, Sql
+from mcp_tools.sql.compiler.values import Currency, Lineage, Output, Relation, Source, Sql
 
 
 @dataclass
@@ -56,6 +56,10 @@ class Scope:
         else:
             self.context.needs_fence = True
 
+    def note_meeting(self, operands: Lineage) -> None:
+        if len(operands.currencies) > 1:
+            self.mixed.append(operands.currencies)
+
     def cte(self, name: str) -> Relation | None:
         return next((s.ctes[name.lower()] for s in self.outwards() if name.lower() in s.ctes), None)
 
@@ -87,6 +91,7 @@ class Scope:
                 return scope.merged[name.lower()]
             found = [(source, output) for source in sources if (output := source.find(name))]
             if len(found) == 1:
+                self._check_named_once(*found[0])
                 return self.read(*found[0])
             # PostgreSQL knows no alias here, so an enclosing query's column comes before it.
             if alias and (found or self.context.is_sqlite):
@@ -95,6 +100,12 @@ class Scope:
                 candidates = " or ".join(f"{source.name}.{output.name}" for source, output in found)
                 raise ToolError(f"“{name}” is ambiguous. Write {candidates}.", "ambiguous_column")
         return alias
+
+    def _check_named_once(self, source: Source, output: Output) -> None:
+        """SQLite takes the first of a sub-query's columns with one name. PostgreSQL takes none."""
+        if not self.context.is_sqlite and [o.name for o in source.outputs].count(output.name) > 1:
+            message = f"{source.name} has several columns “{output.name}”. Give each an alias."
+            raise ToolError(message, "ambiguous_column")
 
     def unknown_column(self, name: str, qualifier: str = "") -> ToolError:
         sources = [source for scope in self.outwards() for source in scope.sources]

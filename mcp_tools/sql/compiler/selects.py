@@ -10,6 +10,7 @@ from mcp_tools.sql import errors
 from mcp_tools.sql.compiler import money, opaque
 from mcp_tools.sql.compiler.aggregates import LISTS
 from mcp_tools.sql.compiler.base import Compiler
+from mcp_tools.sql.compiler.casts import collated
 from mcp_tools.sql.compiler.context import quote, unique
 from mcp_tools.sql.compiler.nodes import is_call_of, only
 from mcp_tools.sql.compiler.paging import MODIFIERS, paging, position
@@ -46,6 +47,7 @@ class Select:
         self.selected: list[Selected] = []
         # What tells the result's rows apart, if GROUP BY or DISTINCT merges some.
         self.merged_by: list[Sql] | None = None
+        self.grouped: set[str] = set()  # the SQL of every key, also those inside a ROLLUP
 
     def compile(self) -> Relation:
         scope, args = self.scope, self.node.args
@@ -162,13 +164,16 @@ class Select:
         if not group:
             return []
         only(group, "expressions")
+        if group.args.get("all") is False:
+            raise errors.not_allowed("GROUP BY DISTINCT", "List each set once, in GROUPING SETS.")
         terms = [self._grouping(term, is_plain=True) for term in group.expressions]
         self._check_merging(self.scope.groups)
         return terms
 
     def _grouping(self, node: exp.Expr, *, is_plain: bool) -> Callable[[list[Sql]], str]:
         if not isinstance(node, (*_GROUPINGS, exp.Tuple)):
-            key = self._key(node.unnest() if isinstance(node, exp.Paren) else node, groups=True)
+            key = self._key(node, groups=True)
+            self.grouped.add(key.text)
             if is_plain:
                 self.scope.groups.append(key)
             else:
@@ -225,6 +230,9 @@ class Select:
     def _key(self, node: exp.Expr, *, groups: bool = False) -> Sql:
         """What a term of ORDER BY or GROUP BY means: it may be a position or a result's name."""
         node = node.unnest() if isinstance(node, exp.Paren) else node
+        if isinstance(node, exp.Collate) and self.context.is_sqlite:  # it looks through this
+            key = opaque.require_value(self._key(node.this, groups=groups))
+            return collated(self.context, key, node)
         if isinstance(node, exp.Literal) and node.is_int:
             return self.selected[position(self.compiler, node, len(self.selected))].build()
         if isinstance(node, exp.Column) and not node.table:
@@ -252,8 +260,7 @@ class Select:
             and table.key
             and all((column.source, part) in keys for part in table.key)
         }
-        texts = {group.text for group in scope.groups}
-        return [] if self.context.is_sqlite else [text for text in found if text not in texts]
+        return [] if self.context.is_sqlite else [t for t in found if t not in self.grouped]
 
     def _outputs(self, values: list[Sql], extras: ExtraColumns) -> list[Output]:
         scope, taken = self.scope, set[str]()

@@ -64,6 +64,8 @@ def set_in_from(
 
 def _call(compiler: Compiler, name: str, nodes: Sequence[exp.Expr]) -> tuple[str, list[Type]]:
     values, kinds = [compiler.compile(node) for node in nodes], list(SET_FUNCTIONS[name].values())
+    if name != SERIES and Lineage.of(values).currencies:
+        raise errors.not_allowed("Unpacking amounts of money", "Select them as rows.")
     if name == SERIES and len(values) == 3 and values[0].kind not in NUMBERS:
         # Given only texts, PostgreSQL cannot tell which kind of series is meant.
         if all(value.kind == "text" for value in values[:2]):

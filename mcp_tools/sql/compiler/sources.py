@@ -133,7 +133,7 @@ class FromClause:
     def _add(self, node: exp.Expr) -> Source:
         table, name, columns = None, node.alias, list(node.alias_column_names)
         inner = node.this if isinstance(node, exp.Lateral | exp.Table) else node
-        is_lateral = isinstance(node, exp.Lateral)
+        is_lateral, read = isinstance(node, exp.Lateral), len(self.scope.bare)
         if isinstance(inner, exp.Anonymous | exp.Unnest):
             only(node, "this", "alias", "ordinality", "expressions", "offset")
             function = "unnest" if isinstance(inner, exp.Unnest) else inner.name.lower()
@@ -168,7 +168,8 @@ class FromClause:
             raise errors.invalid(f"“{name[:100]}” is in FROM twice. Give each an alias.")
         alias = self.context.alias(name or "subquery")
         name = name or alias.strip('"')
-        source = Source(name, alias, renamed(relation, name, columns), table, is_lateral)
+        inputs = Lineage.of(self.scope.bare[read:])
+        source = Source(name, alias, renamed(relation, name, columns), table, is_lateral, inputs)
         self.scope.sources.append(source)
         self.star += [(source, output) for output in source.outputs]
         return source

@@ -33,6 +33,7 @@ class Currency:
 
     key: str  # the `key` of a column or a constant, or empty if nothing says it
     amount: Column = field(compare=False)
+    place: str = ""  # with no key, the sub-query that the amount comes from
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,11 @@ class Lineage:
     addends: frozenset[frozenset[Grain]] = frozenset()
     # Of a condition: the columns that equal a constant wherever it holds, both by `key`.
     pins: frozenset[tuple[str, str]] = frozenset()
+
+    @property
+    def as_one_term(self) -> frozenset[frozenset[Grain]]:
+        """The addends of a value that there is one of for each combination of all these rows."""
+        return frozenset([frozenset().union(*self.addends)] if self.addends else [])
 
     @classmethod
     def of(cls, operands: Sequence[Sql]) -> Lineage:
@@ -117,6 +123,11 @@ class Sql:
         return bool(self.output and self.output.is_stored)
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it is certainly in the range of Django's fields, as no computed value is."""
+        return self.is_stored or self.is_constant
+
+    @property
     def key(self) -> str:
         """The same for two values that are certainly equal."""
         return f"={self.value}" if self.is_constant else self.text
@@ -153,6 +164,12 @@ class Relation:
     has_one_row: bool = False  # at most
     weight: int = 0  # a CTE's nodes, which SQLite copies wherever it is named
 
+    def lineage_of(self, output: Output) -> Lineage:
+        """Of a column's values, when the query is a part of an expression."""
+        found = [output.currency] if output.currency else []
+        currencies = frozenset(c if c.key else replace(c, place=self.text) for c in found)
+        return Lineage(frozenset([ANYTHING]), output.opaque, currencies)
+
 
 @dataclass(eq=False)
 class Source:
@@ -163,6 +180,7 @@ class Source:
     relation: Relation
     table: Table | None = None
     is_lateral: bool = False
+    inputs: Lineage = NOTHING  # if it is lateral, of the neighbours' columns that it reads
     is_optional: bool = False  # an outer join may fill it with nulls
     is_numbered: bool = False  # it needs the column ROW_NUMBER
     order_shows: bool = True  # the result may depend on the order in which its rows are read
@@ -184,6 +202,10 @@ class Source:
             return f"{self.table.db_name} ({self.name})"
         return self.name
 
+    def grains(self, repetition: Repetition | None = None) -> frozenset[Grain]:
+        """A lateral source has its rows anew for each row of the neighbours that it reads."""
+        return frozenset([Grain(self, repetition)]).union(*self.inputs.addends)
+
     def find(self, name: str) -> Output | None:
         found = [output for output in self.outputs if output.name.lower() == name.lower()]
         return next((o for o in found if o.name == name), found[0]) if found else None
@@ -196,11 +218,13 @@ class Source:
         text, currency = self.key_of(output.sql_name), output.currency
         if currency and any(other.sql_name == currency.key for other in self.outputs):
             currency = replace(currency, key=self.key_of(currency.key))
+        elif currency and not currency.key:
+            currency = replace(currency, place=self.alias)
         lineage = Lineage(
             frozenset([text]),
             output.opaque,
             frozenset([currency] if currency else []),
-            frozenset([frozenset([Grain(self, output.repetition)])]),
+            frozenset([self.grains(output.repetition)]),
         )
         return Sql(text, output.type, is_safe=True, lineage=lineage, source=self, output=output)
 

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from mcp_tools.sql import errors, types
+from mcp_tools.sql.compiler import opaque
 from mcp_tools.sql.compiler.aggregates import SortKey
 from mcp_tools.sql.compiler.base import Compiler
 from mcp_tools.sql.compiler.nodes import only
@@ -56,9 +57,10 @@ def _frame(compiler: Compiler, frame: exp.Expr, order: list[Sql]) -> str:
         value = compiler.compile(node)
         if not value.is_fixed:
             raise errors.invalid(f"The ends of “{as_written(frame)}” must be constants.")
-        if spell("kind") == "RANGE" and not all(key.kind in types.NUMBERS for key in order):
-            hint = "ORDER BY julianday(day), and give the range in days."
-            compiler.context.require_postgresql("a RANGE of dates", hint)
+        for key in order if spell("kind") == "RANGE" else ():
+            if opaque.require_value(key).kind not in types.NUMBERS:
+                hint = "ORDER BY julianday(day), and give the range in days."
+                compiler.context.require_postgresql("a RANGE of dates", hint)
         return value.text
 
     def spell(*names: str) -> str:

@@ -1,8 +1,7 @@
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -16,7 +15,7 @@ from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.aggregates import JOINED_BYTES
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.values import Output, Relation
-from mcp_tools.sql.results import Typed, as_converted, lenient, result_of, with_places
+from mcp_tools.sql.results import Typed, as_converted, from_json, lenient, result_of, with_places
 from mcp_tools.sql.scoping import Statement
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
@@ -115,7 +114,7 @@ def _is_converted(output: Output) -> bool:
 
 
 def _loaded(kind: str, text: str) -> Any:
-    return json.loads(text, parse_float=Decimal if kind.startswith("decimal") else float)
+    return from_json(text, Decimal if kind.startswith("decimal") else float)
 
 
 def _typed(output: Output, kind: str, values: Sequence[Any]) -> Typed:
@@ -132,7 +131,7 @@ def _typed(output: Output, kind: str, values: Sequence[Any]) -> Typed:
         return kind, lenient(_datetime, values)
     if kind == "duration":
         # Months have no fixed length, so an interval that has some stays as PostgreSQL writes it.
-        is_fixed = all(parse_duration(value) is not None for value in present)
+        is_fixed = all(isinstance(each, timedelta) for each in lenient(parse_duration, present))
         return (kind, lenient(parse_duration, values)) if is_fixed else ("text", list(values))
     if kind in ("", "decimals"):
         is_nested = any(isinstance(value, list | dict) for value in present)

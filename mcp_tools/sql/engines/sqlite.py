@@ -1,4 +1,3 @@
-import json
 import re
 import sqlite3
 import time
@@ -18,7 +17,7 @@ from mcp_tools.sql import calendar, conf, errors
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.sql.engines import sqlite_functions
-from mcp_tools.sql.results import Typed, as_converted, lenient, result_of, with_places
+from mcp_tools.sql.results import Typed, as_converted, from_json, lenient, result_of, with_places
 from mcp_tools.sql.scoping import Statement
 from mcp_tools.sql.types import NUMBERS
 from mcp_tools.tools.base import Call
@@ -59,7 +58,7 @@ def _typed(context: Context, output: Output, values: Sequence[Any]) -> Typed:
         "datetime": partial(_datetime, context),
         "decimal": partial(_decimal, output),
         "duration": lambda value: timedelta(microseconds=value),
-        "json": json.loads,
+        "json": from_json,
         "uuid": uuid.UUID,
     }
     present = [value for value in values if value is not None]
@@ -159,6 +158,8 @@ def _explain(call: Call, error: sqlite3.Error) -> ToolError | None:
         return errors.too_intricate()
     if message.startswith("user-defined"):
         return errors.failed("a value does not suit its function or its CAST.")
+    if message.startswith("Could not decode to UTF-8"):
+        return errors.failed("a text is not valid Unicode.")
     if message.startswith('near "ALL"'):
         return errors.not_allowed("ALL after INTERSECT or EXCEPT")
     return errors.failed(f"{message}.") if _TELLABLE.match(message) else None

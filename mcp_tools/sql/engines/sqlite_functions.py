@@ -65,7 +65,7 @@ def _format(layout: str, text: str) -> str:
 def _round(value: Any, places: int) -> Any:
     exact = Decimal(f"{value:.15g}" if isinstance(value, float) else value)
     result = exact.quantize(Decimal(1).scaleb(-max(min(int(places), 30), -30)), context=_WIDE)
-    return int(result) if isinstance(value, int) else float(result)
+    return int(result) if isinstance(value, int) and abs(result) < 2**63 else float(result)
 
 
 def _pad(is_left: bool, text: str, length: int, fill: str) -> str:
@@ -89,7 +89,11 @@ def _concat_ws(separator: str | None, *parts: str | None) -> str | None:
 
 
 def _extreme(choose: Callable[..., Any], *values: Any) -> Any:
-    return choose((value for value in values if value is not None), default=None)
+    """It never fails, since text comes after every number, as it does in SQLite."""
+    present = [value for value in values if value is not None]
+    return choose(
+        present, key=lambda v: (isinstance(v, bytes), isinstance(v, str), v), default=None
+    )
 
 
 def _or_null(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -4,6 +4,7 @@ import pytest
 from django.db.models import Sum
 
 from tests.market.models import Listing
+from tests.mcp_tools.market.asking import postgresql_only
 from tests.mcp_tools.sql.asking import refusal, rows
 
 pytestmark = pytest.mark.usefixtures("market")
@@ -24,12 +25,34 @@ MIXED = [
     f"UNION ALL SELECT price {FROM} WHERE price_currency = 'EUR') u",
     f"SELECT sum(a.price) {FROM} a LEFT JOIN market_listing b "
     "ON b.id = a.id AND b.price_currency = a.price_currency AND b.price_currency = 'USD'",
+    f"WITH p AS (SELECT id, price {FROM}) SELECT a.id FROM p a JOIN p b ON a.price > b.price",
+    f"WITH p AS (SELECT price {FROM}) SELECT a.price / b.price FROM p a, p b",
+    f"SELECT id {FROM} WHERE price IN (SELECT price {FROM} WHERE price_currency = 'EUR')",
+    f"SELECT sum((SELECT column1 FROM (VALUES (price)) v)) {FROM}",
 ]
 
 
 @pytest.mark.parametrize("sql", MIXED)
 def test_amounts_that_may_differ_in_currency_are_refused(ana, sql):
     assert refusal(ana, sql)["error"] == "mixed_currencies"
+
+
+@postgresql_only
+@pytest.mark.parametrize(
+    ("sql", "error"),
+    [
+        (
+            f"SELECT sum(price) FROM market_seller s, LATERAL (SELECT price, price_currency {FROM} "
+            "WHERE seller_id = s.id ORDER BY id LIMIT 1) first",
+            "mixed_currencies",
+        ),
+        (f"SELECT sum(p) {FROM}, LATERAL (VALUES (price)) v(p)", "mixed_currencies"),
+        (f"SELECT sum(p) {FROM}, unnest(ARRAY[price]) p", "sql_not_allowed"),
+        (f"SELECT count(*) OVER (ORDER BY fee RANGE 20 PRECEDING) {FROM}", "converted_field"),
+    ],
+)
+def test_an_amount_cannot_lose_its_currency_or_its_unit_on_the_way(ana, sql, error):
+    assert refusal(ana, sql)["error"] == error
 
 
 @pytest.mark.parametrize(

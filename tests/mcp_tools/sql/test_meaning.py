@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from tests.mcp_tools.sql.asking import column, result, rows
+from tests.mcp_tools.sql.asking import column, refusal, result, rows
 from tests.shop.models import Invoice, Product
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -41,6 +41,10 @@ POSTGRESQL = {
     ],
     "SELECT grouping(status) FROM shop_invoice GROUP BY GROUPING SETS (()), CUBE (status) "
     "ORDER BY 1 DESC FETCH FIRST 1 ROW WITH TIES": [1],
+    "SELECT number FROM shop_invoice WHERE total = 10 GROUP BY id, ROLLUP (number) ORDER BY 1": [
+        "B-1",
+        None,
+    ],
     "SELECT x || n FROM unnest(ARRAY['a', 'b']) WITH ORDINALITY u(x, n)": ["a1", "b2"],
     "SELECT array_agg(total ORDER BY total) FROM shop_invoice": [["10.00", "50.50", "100.00"]],
     "SELECT created_at AT TIME ZONE 'Asia/Tokyo' FROM shop_invoice WHERE number = 'A-2'": [
@@ -61,6 +65,9 @@ SQLITE = {
     "SELECT date('2026-01-31', '+1 month')": ["2026-03-03"],
     "SELECT 1 UNION SELECT 2 INTERSECT SELECT 3": [],
     "SELECT max(1, NULL)": [None],
+    "SELECT sum((SELECT column1 FROM (VALUES (quantity)))) FROM shop_invoiceline": [26],
+    "SELECT status AS number FROM shop_invoice ORDER BY number COLLATE NOCASE LIMIT 1": ["draft"],
+    "SELECT total FROM shop_invoice UNION ALL SELECT 'n/a' ORDER BY 1": [10, 50.5, 100, "n/a"],
     "SELECT 0.1 + 0.2 = 0.3": [False],
     "SELECT max(details ->> 'stock' * 1) FROM shop_product": [10],
     # These hold Django's decimals, which SQLite would divide as integers and add as floats.
@@ -84,6 +91,36 @@ def test_postgresqls_meanings(ana):
 @on_sqlite
 def test_sqlites_meanings(ana):
     assert {sql: column(ana, sql) for sql in SQLITE} == SQLITE
+
+
+@on_postgresql
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT status FROM shop_invoice GROUP BY DISTINCT ROLLUP (status), ROLLUP (status)",
+        "SELECT id FROM (SELECT * FROM shop_invoice, shop_invoiceline) t",
+        "SELECT round(power(10::numeric, 5000))",
+        """SELECT '"\\ud800"'::json""",
+        f"SELECT '{'[' * 500}{']' * 500}'::jsonb",
+    ],
+    ids=lambda sql: sql[:40],
+)
+def test_what_cannot_be_given_as_postgresql_gives_it_is_refused(ana, sql):
+    assert refusal(ana, sql)["error"] != "tool_failed"
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT name FROM shop_product WHERE details -> 'stock' > 9",
+        "SELECT printf('%.1s', 'é')",
+        f"SELECT '{'[' * 900}{']' * 900}' -> '$'",
+    ],
+    ids=lambda sql: sql[:40],
+)
+def test_what_cannot_be_given_as_sqlite_gives_it_is_refused(ana, sql):
+    assert refusal(ana, sql)["error"] != "tool_failed"
 
 
 @on_postgresql

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.usefixtures("shop")
 LINES = "shop_invoice i JOIN shop_invoiceline l ON l.invoice_id = i.id"
 SALES = "shop_invoiceline l JOIN shop_product p ON p.id = l.product_id"
 CUSTOMERS = "shop_customer c JOIN shop_invoice i ON i.customer_id = c.id"
+QUANTITY = "(SELECT sum(quantity) AS n FROM shop_invoiceline WHERE invoice_id = i.id)"
 
 REPEATED = [
     f"SELECT sum(i.total) FROM {LINES}",
@@ -34,12 +35,20 @@ REPEATED = [
     "SELECT sum(s.owed) FROM shop_invoice i JOIN (SELECT customer_id, sum(total) AS owed "
     "FROM shop_invoice GROUP BY 1) s USING (customer_id)",
     f"SELECT count(*) FROM {CUSTOMERS} JOIN shop_note n ON n.customer_id = c.id",
+    f"SELECT sum({QUANTITY}) FROM {LINES}",
+    f"SELECT sum(i.total) OVER () FROM {LINES} GROUP BY i.id, l.product_id",
+    f"SELECT sum(max(i.total)) OVER () FROM {LINES} GROUP BY i.id, l.product_id",
+    f"SELECT sum(t) FROM (SELECT max(i.total) AS t FROM {LINES} GROUP BY i.id, l.product_id) g",
+    f"SELECT avg(n) FROM (SELECT {QUANTITY} AS n FROM {LINES}) j",
 ]
 # The keys show that nothing can repeat.
 BY_THE_KEYS = {
     f"SELECT sum(l.quantity) FROM {LINES}": [26],
     f"SELECT sum(l.quantity * p.price) FROM {SALES}": ["102.50"],
     f"SELECT count(*) FROM {LINES}": [3],
+    f"SELECT sum(abs(i.total - l.quantity)) > 0 FROM {LINES}": [True],
+    f"SELECT sum(t) FROM (SELECT max(i.total) AS t FROM {LINES} GROUP BY i.id) g": ["150.50"],
+    f"SELECT sum({QUANTITY}) FROM {CUSTOMERS}": [26],
     f"SELECT count(DISTINCT i.id) FROM {LINES}": [2],
     f"SELECT max(i.total) FROM {LINES}": ["100.00"],
     f"SELECT sum(i.total) FROM {CUSTOMERS}": ["160.50"],
@@ -59,6 +68,7 @@ BY_THE_KEYS = {
 }
 # Only the rows show it.
 BY_THE_ROWS = {
+    f"SELECT DISTINCT sum(max(i.total)) OVER () FROM {LINES} GROUP BY i.id": ["150.50"],
     f"SELECT sum(i.total) FROM {LINES} WHERE l.quantity <> 5": ["150.50"],
     f"SELECT sum(i.total) FILTER (WHERE l.quantity <> 5) FROM {LINES}": ["150.50"],
     f"SELECT sum(CASE WHEN l.quantity <> 5 THEN i.total ELSE 0 END) FROM {LINES}": ["150.50"],
@@ -100,6 +110,14 @@ def test_where_the_keys_suffice_the_rows_are_not_counted(ana):
     tables = caller_for(ana).access.tables
     assert [sql for sql in BY_THE_KEYS if compile_sql(tables, sql, {})[0].alarms] == []
     assert [sql for sql in BY_THE_ROWS if not compile_sql(tables, sql, {})[0].alarms] == []
+
+
+@pytest.mark.skipif("config.getoption('database') != 'postgresql'", reason="its SQL")
+def test_a_lateral_source_has_its_own_rows_for_each_row_that_it_reads(ana):
+    assert column(ana, f"SELECT sum(q.n) FROM {CUSTOMERS}, LATERAL {QUANTITY} q") == [26]
+    assert column(ana, f"SELECT sum(n) FROM {CUSTOMERS}, unnest(ARRAY[i.total, 1]) n") == ["163.5"]
+    repeated = f"SELECT sum(q.n) FROM {LINES}, LATERAL {QUANTITY} q"
+    assert refusal(ana, repeated)["error"] == "repeated_rows"
 
 
 def test_another_users_repeated_rows_raise_no_alarm(ana, shop):

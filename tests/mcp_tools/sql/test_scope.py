@@ -9,7 +9,7 @@ from django.db.models.sql import Query
 import mcp_tools
 from mcp_tools.sql import scoping
 from mcp_tools.sql.checks import check_databases
-from mcp_tools.testing import caller_for, temporary_registry, tool_names
+from mcp_tools.testing import call_tool, caller_for, temporary_registry, tool_names
 from tests.mcp_tools.sql.asking import column, refusal, result, rows
 from tests.shop.models import Customer, Invoice, InvoiceLine, Note, Payroll
 
@@ -117,6 +117,39 @@ def test_a_filter_never_fails_on_a_hidden_row(ana, shop):
         sql = f"SELECT id FROM shop_note WHERE id = :id AND {test}"
         assert rows(ana, sql, id=shop.brunos_note.pk) == []
     assert refusal(ana, sql, id=shop.anas_note.pk)["error"] == "query_failed"
+
+
+FAR = "CASE WHEN total > 500 THEN DATE '5000000-01-01' END"
+HUGE = "CASE WHEN total > 500 THEN {} END"
+FAIL_ON_A_LARGE_TOTAL = {
+    "postgresql": [
+        f"date_trunc('month', {FAR}) > created_at",
+        f"date_part('year', {FAR}) > 0",
+        f"to_char({FAR}, 'YYYY') = ''",
+        f"strftime('%Y', {FAR}) = ''",
+        f"coalesce({FAR}, created_at) < created_at",
+        f"({HUGE.format('1e299 * 1e299')}, 1) > (random(), 1)",
+        f"{HUGE.format('(ARRAY[1e299 * 1e299])[1]')} > random()",
+        f"{HUGE.format('1e299 * 1e299 + log(2, 8)')} > pi()",
+        f"{HUGE.format('gcd(1e299 * 1e299, 0)')}::float IS NOT NULL",
+    ],
+    "sqlite": [
+        f"greatest(1, {HUGE.format('number')}) = 0",
+        f"{HUGE.format('number')} = id",
+        "round(CASE WHEN total > 500 THEN 9223372036854775807 ELSE total END, -1) < 0",
+        f"INTERVAL '1 day' + {HUGE.format('number')} IS NOT NULL",
+    ],
+}
+
+
+def test_no_conversion_fails_on_a_hidden_row(ana, root, shop, statements):
+    for test in FAIL_ON_A_LARGE_TOTAL[connection.vendor]:
+        sql = f"SELECT id FROM shop_invoice WHERE id = {shop.brunos.pk} AND {test}"
+        fails = not call_tool(root, "query_db", {"sql": sql}).ok
+        statements.clear()
+        assert rows(ana, sql) == []
+        # Whichever filter this planner happens to try first.
+        assert not fails or 'OFFSET 0) AS "' in "".join(statements), test
 
 
 @pytest.mark.parametrize("test", ["text = 'x'", "text LIKE 'x%'", "text LIKE 'x\\'"])
