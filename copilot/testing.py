@@ -16,7 +16,7 @@ from copilot import conf
 from copilot.agent.events import TextDelta
 from copilot.agent.messages import AssistantMessage, ToolCall
 from copilot.agent.model import Completion, ModelEvent, ModelRequest, Usage
-from copilot.providers import selection
+from copilot.preferences import selection
 from copilot.providers.plan import Billing, ModelPlan
 from copilot.transports.terminal import frames_of
 from copilot.turns import questions

@@ -1,6 +1,7 @@
 """A turn's tools: the caller's data tools, and those that make sense only in a chat."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -10,8 +11,6 @@ from pydantic import BaseModel, ValidationError
 from copilot.agent.messages import Message
 from copilot.agent.model import ToolSpec
 from copilot.agent.tools import ToolReply
-from copilot.blocks.binding import Binding
-from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.encoding import is_storable, to_json
 from mcp_tools.errors import Refusal, describe_invalid
@@ -84,6 +83,8 @@ class Toolbox:
     specs: tuple[ToolSpec, ...]
     chat_tools: dict[str, ChatTool]
     history: list[Message]  # before this turn
+    # Fills in the parameters, such as today's date, in the arguments of the named read tool.
+    bind: Callable[[str, dict[str, Any]], Any]
     # This turn's successful reads by call id, and its blocks, both in order.
     results: dict[str, DataResult] = field(default_factory=dict)
     blocks: list[dict[str, Any]] = field(default_factory=list)
@@ -121,7 +122,7 @@ class Toolbox:
         if not (tool and tool.risk == "read" and isinstance(args, dict)):
             return self.reply_to(await call_tool(self.caller, name, args, origin=self.origin))
         # The result keeps its parameters unbound, so that a saved block follows the calendar.
-        bound = Binding(self.caller, Source(tool=tool.name, args=args)).args
+        bound = self.bind(tool.name, args)
         outcome = await call_tool(self.caller, name, bound, origin=self.origin)
         if outcome.ok:
             self.results.pop(self.call_id, None)  # a reused id must still count as the latest

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from django.contrib.auth.models import User
 
-from copilot.providers import conf, local, selection
+from copilot.preferences import selection
+from copilot.providers import conf, local
 from mcp_tools import Caller
 
 

@@ -70,6 +70,14 @@ class Caller:
         full_name = self.user.get_full_name() if hasattr(self.user, "get_full_name") else ""
         return str(full_name or self.user.get_username())
 
+    @property
+    def language_name(self) -> str:
+        """In English, for a prompt."""
+        try:
+            return f"{translation.get_language_info(self.language)['name']} ({self.language})"
+        except KeyError:
+            return self.language
+
     @cached_property
     def groups(self) -> Sequence[Group]:
         with self.activated():

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from config.openapi import answers, console, events
-from copilot.conversations import views as conversations
-from copilot.gateway.wire import Pass
 from copilot.preferences.views import WhichProvider
+from copilot.providers.wire.gateway import Pass
+from copilot.transports import conversations
 from dashboards.views import dashboards
 
 Shape = type[BaseModel]

@@ -12,9 +12,9 @@ from copilot import conf
 from copilot.agent.events import ToolFinished
 from copilot.agent.model import ToolSpec
 from copilot.agent.tools import ToolReply, capped
+from copilot.conversations.frames import load_frames
 from copilot.conversations.models import Turn
 from copilot.toolbox import ChatTool, Toolbox
-from copilot.turns.frames import load_frames
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import Refusal
 

@@ -7,8 +7,8 @@ from typing import Any
 from ag_ui import core
 
 from copilot.agui.client_tools import HANDED_OVER
+from copilot.conversations.frames import Frame
 from copilot.conversations.models import Turn
-from copilot.turns.frames import Frame
 from mcp_tools.encoding import dumps, to_json
 
 ANSWER_SCHEMA = {

@@ -18,10 +18,10 @@ from copilot.agui.client_tools import client_tools, results_for
 from copilot.agui.events import Translator
 from copilot.attachments.images import store_image
 from copilot.attachments.models import Attachment
-from copilot.cards.decisions import Confirm, start_decision
 from copilot.conversations.models import CONVERSATION_KEY, Conversation, Turn
 from copilot.transports.requests import Context
 from copilot.transports.sse import HEARTBEAT
+from copilot.turns.decisions import Confirm, start_decision
 from copilot.turns.follow import Watcher
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller

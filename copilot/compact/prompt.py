@@ -14,7 +14,6 @@ from copilot.compact.lessons import LESSONS, RULES, reply, task
 from copilot.compact.pattern import reply_pattern
 from copilot.compact.reading import Reading
 from copilot.compact.words import COMMON, split, stems
-from copilot.prompt import language_name
 from mcp_tools import Caller
 from mcp_tools.adapter import get_adapter
 
@@ -36,7 +35,7 @@ def about_the_user(caller: Caller) -> str:
     instructions = Truncator(get_adapter().get_instructions(caller)).chars(MAX_INSTRUCTION_CHARS)
     today = datetime.now(caller.time_zone).date()
     return (
-        f"{instructions}\nThe user is {caller.name}, and speaks {language_name(caller.language)}. "
+        f"{instructions}\nThe user is {caller.name}, and speaks {caller.language_name}. "
         f"Today is {today} in {caller.time_zone.key}."
     ).strip()
 

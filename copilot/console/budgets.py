@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from copilot.console import meter, spend
 from copilot.console.registry import overview_section
 from copilot.console.selection import Selection
-from copilot.turns.admission import counts_as_staff
+from copilot.preferences.metering import counts_as_staff
 from usage import periods
 from usage.models import ModelCall, QuotaRule
 from usage.quotas import limits

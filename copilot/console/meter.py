@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
 from copilot.preferences.effective import preferences_for
-from copilot.turns.admission import spender_for
+from copilot.preferences.metering import spender_for
 from mcp_tools.api import BearerView, json_response
 from usage import periods, reports
 from usage.quotas import wording

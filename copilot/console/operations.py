@@ -7,8 +7,7 @@ from django.db.models import Case, Count, Max, Q, Value, When
 from django.utils import timezone
 
 from copilot.console.selection import Selection
-from copilot.preferences.models import ProviderConfig
-from copilot.providers.models import Cooldown, Failover
+from copilot.preferences.models import Cooldown, Failover, ProviderConfig
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.auth.models import Token
 

@@ -13,7 +13,7 @@ from copilot.console.registry import overview_sections, page
 from copilot.console.selection import Selection
 from copilot.console.spreadsheet import usage_csv
 from copilot.preferences.effective import preferences_for
-from copilot.providers.selection import is_configured
+from copilot.preferences.selection import is_configured
 from usage.quotas.wording import money
 from usage.reports import Report, Totals, regroup
 from usage.spender import OWN_KEY

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from copilot import conf
 from copilot.console import registry
 from copilot.console.models import Console
-from copilot.providers.selection import is_configured
+from copilot.preferences.selection import is_configured
 from mcp_tools.api import ApiView, json_response
 
 logger = logging.getLogger(__name__)

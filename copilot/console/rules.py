@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from copilot.console import meter
 from copilot.console.registry import page
 from copilot.console.selection import Selection, users_matching
-from copilot.turns.admission import spender_for
+from copilot.preferences.metering import spender_for
 from mcp_tools.auth.models import Token
 from mcp_tools.caller import Caller
 from usage.models import QuotaRule

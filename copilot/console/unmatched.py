@@ -6,10 +6,10 @@ Units, tenants and models are the host's to name, and one may be new. So these o
 from django.contrib.auth import get_user_model
 from django.utils.translation import gettext as _
 
-from copilot.gateway import conf as gateway_conf
+from copilot.preferences.catalogue import groups_for
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.models import Preferences, ProviderConfig
-from copilot.providers.catalogue import groups_for
+from copilot.providers import gateway_conf
 from copilot.providers.vendors import VENDORS
 from mcp_tools import Caller
 from mcp_tools.auth.models import Token

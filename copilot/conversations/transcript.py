@@ -1,11 +1,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from copilot.conversations import lease
+from copilot.conversations.frames import joined, load_frames
 from copilot.conversations.models import Conversation
 from copilot.conversations.reads import reads_of
 from copilot.conversations.screen import Screen
-from copilot.turns import lease
-from copilot.turns.frames import joined, load_frames
 from mcp_tools import Caller
 from mcp_tools.policy.rights import Rights
 

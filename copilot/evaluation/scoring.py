@@ -10,8 +10,8 @@ from typing import Any
 
 import sqlglot
 
+from copilot.conversations.frames import Frame
 from copilot.evaluation.cases import Case
-from copilot.turns.frames import Frame
 
 MAX_PAIRINGS = 200
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d)[\d.:+Z-]*)?")

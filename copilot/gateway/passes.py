@@ -6,7 +6,7 @@ import jwt
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from copilot.gateway import conf
+from copilot.providers import gateway_conf as conf
 from mcp_tools import Caller
 from mcp_tools.auth.bearer import require_entry
 from mcp_tools.auth.models import Token

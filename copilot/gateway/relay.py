@@ -14,11 +14,11 @@ from django.utils.translation import gettext as _
 from copilot.agent.messages import AssistantMessage, Message
 from copilot.agent.model import Completion, ModelError, ModelRequest
 from copilot.conf import REQUEST_DEADLINE_MS
-from copilot.gateway import wire
+from copilot.preferences.metering import LedgerMeter
+from copilot.preferences.selection import plan_for
 from copilot.providers.errors import ProviderError
-from copilot.providers.selection import plan_for
+from copilot.providers.wire import gateway as wire
 from copilot.transports.sse import DONE, HEARTBEAT
-from copilot.turns.metering import LedgerMeter
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import Refusal

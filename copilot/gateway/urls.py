@@ -1,6 +1,7 @@
 from django.urls import path
 
-from copilot.gateway import views, wire
+from copilot.gateway import views
+from copilot.providers.wire import gateway as wire
 
 urlpatterns = [
     path(wire.CHAT_PATH, views.GatewayChatView.as_view(), name="gateway-chat"),

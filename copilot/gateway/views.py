@@ -4,14 +4,16 @@ from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
 from copilot.agent.model import ModelError
-from copilot.gateway import conf, passes, wire
-from copilot.gateway.client import fetch_pass
+from copilot.gateway import passes
 from copilot.gateway.relay import Relay
 from copilot.preferences.effective import preferences_of
+from copilot.preferences.metering import LedgerMeter
 from copilot.preferences.routes import require_server_key_role
-from copilot.providers.selection import gateway_plan
+from copilot.preferences.selection import gateway_plan
+from copilot.providers import gateway_conf as conf
+from copilot.providers.gateway import fetch_pass
+from copilot.providers.wire import gateway as wire
 from copilot.transports.streaming import stream
-from copilot.turns.metering import LedgerMeter
 from mcp_tools.api import BearerView, json_response
 from mcp_tools.api.http import parse_json, read_body
 from mcp_tools.errors import Refusal

@@ -3,7 +3,6 @@ from typing import Any
 from django.dispatch import receiver
 
 import copilot.learning.report  # noqa: F401 (adds its page to the console)
-from copilot import prompt
 from copilot.conversations.transcript import Entry, annotators
 from copilot.learning import memories
 from copilot.learning.models import Outcome, Rating
@@ -36,4 +35,3 @@ def show_ratings(caller: Caller, entries: list[Entry]) -> None:
 
 
 annotators.append(show_ratings)
-prompt.sections.append(memories.for_the_prompt)

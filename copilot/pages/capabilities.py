@@ -11,8 +11,8 @@ from django.utils.text import capfirst, get_text_list
 from django.utils.translation import gettext as _
 
 from copilot.pages import conf
-from copilot.pages.context import Page
 from copilot.pages.starters import chart_starters, model_starters, record_starters
+from copilot.turns.page_context import Page
 from mcp_tools import Caller
 from mcp_tools.manifest import ModelTools
 from mcp_tools.tools.base import ModelTool, Tool

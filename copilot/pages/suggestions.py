@@ -17,11 +17,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from copilot.agent.messages import UserMessage
 from copilot.agent.model import Completion, ModelError, ModelRequest
 from copilot.pages import conf
-from copilot.pages.context import Page
 from copilot.preferences.effective import preferences_of
+from copilot.preferences.metering import LedgerMeter
+from copilot.preferences.selection import plan_for
 from copilot.providers.plan import Billing, ModelPlan
-from copilot.providers.selection import plan_for
-from copilot.turns.metering import LedgerMeter
+from copilot.turns.page_context import Page
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal

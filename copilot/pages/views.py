@@ -11,10 +11,10 @@ from rest_framework.request import Request
 from copilot.attachments import conf as attachments_conf
 from copilot.attachments.images import cannot_see
 from copilot.pages.capabilities import sections_for, starters_for
-from copilot.pages.context import find_page
 from copilot.pages.suggestions import can_suggest, suggestions_for
-from copilot.providers.selection import plan_for
+from copilot.preferences.selection import plan_for
 from copilot.transports.requests import Context
+from copilot.turns.page_context import find_page
 from mcp_tools import Caller
 from mcp_tools.api import BearerView, Body, json_response
 from mcp_tools.errors import Refusal

@@ -11,16 +11,15 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 from django.views.decorators.http import require_POST
 
-from copilot.gateway import conf as gateway_conf
 from copilot.number_inputs import NUMBER_INPUTS
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.forms import PreferencesForm
+from copilot.preferences.metering import LedgerMeter
 from copilot.preferences.models import Preferences
 from copilot.preferences.overview import overview
-from copilot.providers import conf
+from copilot.preferences.verification import verify_default
+from copilot.providers import conf, gateway_conf
 from copilot.providers.vendors import VENDORS
-from copilot.providers.verification import verify_default
-from copilot.turns.metering import LedgerMeter
 from mcp_tools import Caller
 from mcp_tools.adapter import get_adapter
 from mcp_tools.errors import Refusal

@@ -10,13 +10,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import SecretStr, StrictBool, StringConstraints
 
-from copilot.gateway import conf as gateway_conf
-from copilot.preferences import audit, routes
+from copilot.preferences import audit, codex, routes
+from copilot.preferences.catalogue import groups_for
 from copilot.preferences.cleaning import clean_base_url, clean_key
 from copilot.preferences.effective import Effective
 from copilot.preferences.models import MODEL_ID, ProviderConfig
-from copilot.providers import codex, conf
-from copilot.providers.catalogue import groups_for
+from copilot.providers import conf, gateway_conf
 from copilot.providers.vendors import VENDORS
 from copilot.secrets import seal
 from mcp_tools import Caller

@@ -5,9 +5,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from copilot.gateway import conf as gateway_conf
 from copilot.preferences.effective import Effective, Sourced
-from copilot.providers import conf
+from copilot.providers import conf, gateway_conf
 from copilot.providers.vendors import VENDORS
 
 

@@ -7,10 +7,9 @@ from urllib.parse import urlsplit
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from copilot.gateway import conf as gateway_conf
 from copilot.preferences.effective import Effective
 from copilot.preferences.models import ProviderConfig
-from copilot.providers import conf
+from copilot.providers import conf, gateway_conf
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.vendors import VENDORS, is_free
 from copilot.secrets import UnreadableSecret, unseal

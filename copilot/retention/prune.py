@@ -4,7 +4,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from copilot.conversations.models import Conversation
-from copilot.providers.models import Failover
+from copilot.preferences.models import Failover
 from copilot.retention import conf
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.audit.models import AuditEntry

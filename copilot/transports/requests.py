@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from copilot.cards.decisions import Confirm, start_decision
 from copilot.conversations.models import CONVERSATION_KEY, Turn
+from copilot.turns.decisions import Confirm, start_decision
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
 from mcp_tools.api import Body

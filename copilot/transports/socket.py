@@ -12,7 +12,7 @@ from pydantic import Field
 
 from copilot.conf import MAX_TURN_BYTES
 from copilot.conversations.models import Conversation
-from copilot.conversations.views import latest_turn
+from copilot.transports.conversations import latest_turn
 from copilot.transports.requests import ChatRequest, ConversationId, start_turn
 from copilot.turns.follow import Watcher
 from copilot.turns.stopping import request_stop
@@ -20,7 +20,7 @@ from mcp_tools import conf
 from mcp_tools.api.http import Body, as_refusal, parse_json, too_large
 from mcp_tools.auth.bearer import authenticate, require_scope
 from mcp_tools.encoding import dumps
-from mcp_tools.runtime import in_doorway
+from mcp_tools.runtime import in_request_thread
 
 SIGN_IN_SECONDS = 10
 UNAUTHORIZED = 4401
@@ -69,7 +69,9 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.close(RECONNECT)
             return
         try:
-            followed = await in_doorway(self.handle, bytes_data or (text_data or "").encode())
+            followed = await in_request_thread(
+                self.handle, bytes_data or (text_data or "").encode()
+            )
         except Exception as error:
             refusal = as_refusal(error)
             await self.tell("refused", {**refusal.as_json(), "status": refusal.status})

@@ -4,8 +4,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from copilot.agent.events import TurnEnded
+from copilot.conversations.frames import Frame
 from copilot.turns.follow import Watcher
-from copilot.turns.frames import Frame
 from mcp_tools.encoding import dumps_plain
 
 HEARTBEAT = b": waiting\n\n"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from copilot.conversations.frames import Frame
 from copilot.conversations.models import Turn
 from copilot.turns.follow import follow
-from copilot.turns.frames import Frame
 from mcp_tools.runtime import wait_for
 
 

@@ -15,7 +15,7 @@ from django.core.handlers.base import BaseHandler
 from django.urls import set_script_prefix
 
 from mcp_tools import conf
-from mcp_tools.runtime import in_doorway
+from mcp_tools.runtime import in_request_thread
 
 
 class ThreadlessRequest(ASGIRequest):
@@ -30,7 +30,9 @@ class ThreadlessHandler(BaseHandler):
         body = await _read_body(receive)
         if body is None:
             return
-        sending = asyncio.ensure_future(_send(await in_doorway(self.respond, scope, body), send))
+        sending = asyncio.ensure_future(
+            _send(await in_request_thread(self.respond, scope, body), send)
+        )
         hang_up = asyncio.ensure_future(_hang_up(receive))
         try:
             await asyncio.wait([sending, hang_up], return_when=asyncio.FIRST_COMPLETED)

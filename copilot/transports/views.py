@@ -6,13 +6,13 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
 
-from copilot.conversations.views import OneConversationView, latest_turn
+from copilot.conversations.lease import TurnRunning
+from copilot.transports.conversations import OneConversationView, latest_turn
 from copilot.transports.requests import ChatRequest, start_turn
 from copilot.transports.sse import event_stream
 from copilot.transports.streaming import Chunks, stream
 from copilot.transports.waiting import stream_after
 from copilot.turns.follow import Watcher
-from copilot.turns.lease import TurnRunning
 from mcp_tools.api import BearerView, Body
 from mcp_tools.errors import Refusal
 

@@ -8,11 +8,11 @@ from django.utils import translation
 
 from copilot import conf
 from copilot.agent.events import Failure, TurnEnded
+from copilot.conversations.lease import TurnRunning, numbered
 from copilot.conversations.models import Turn
 from copilot.transports.sse import DONE, HEARTBEAT, encode, event_stream
 from copilot.transports.streaming import Chunks
 from copilot.turns.follow import Watcher, follow
-from copilot.turns.lease import TurnRunning, numbered
 from mcp_tools.api.http import as_refusal
 from mcp_tools.runtime import in_database
 

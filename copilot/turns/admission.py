@@ -1,6 +1,4 @@
-"""Whether a turn may start, and whom its model calls are charged to."""
-
-from typing import Any
+"""Whether a turn may start."""
 
 from django.db import router
 from django.utils import timezone
@@ -11,29 +9,9 @@ from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.setting import Setting
 from usage.quotas import rate
-from usage.spender import Spender
 
 TURNS_PER_MINUTE = Setting("COPILOT_TURNS_PER_MINUTE", 60)
 CONCURRENT_TURNS = Setting("COPILOT_CONCURRENT_TURNS", 4)
-QUOTA_FAIL_OPEN = Setting("COPILOT_QUOTA_FAIL_OPEN", False)
-
-
-def spender_for(caller: Caller, context: str) -> Spender:
-    return Spender(
-        user_id=caller.user.pk,
-        token=caller.token_id,
-        tenant=caller.tenant,
-        unit=caller.unit,
-        context=context,
-        group_ids=tuple(group.pk for group in caller.groups),
-        is_staff=counts_as_staff(caller.user, context),
-    )
-
-
-def counts_as_staff(user: Any, context: str) -> bool:
-    """For the default budgets. A gateway's project does, since it is a whole site."""
-    is_staff = getattr(user, "is_staff", False) or getattr(user, "is_superuser", False)
-    return bool(is_staff) or context == "gateway"
 
 
 def check_rate(caller: Caller) -> None:

@@ -13,16 +13,18 @@ from copilot.agent.loop import Agent, Limits, Progress
 from copilot.agent.messages import Message, UserMessage
 from copilot.agent.model import Model
 from copilot.attachments.images import load_images
+from copilot.blocks.binding import Binding
+from copilot.blocks.spec import Source
 from copilot.cards.outcomes import untold_outcomes
 from copilot.compact import profile
-from copilot.discovery.offer import offer_for
-from copilot.evaluation.figures import figure_warning
-from copilot.prompt import introduction, system_prompt
+from copilot.preferences.metering import LedgerMeter
 from copilot.providers.plan import ModelPlan
 from copilot.toolbox import Toolbox
-from copilot.turns.gathering import Gathering
+from copilot.turns.batching import TextBatcher
+from copilot.turns.figures import figure_warning
 from copilot.turns.history import history_before
-from copilot.turns.metering import LedgerMeter
+from copilot.turns.offer import offer_for
+from copilot.turns.prompt import introduction, system_prompt
 from copilot.turns.task import TurnTask
 from mcp_tools.runtime import in_database
 
@@ -51,7 +53,7 @@ async def answer(
         result_chars=conf.TOOL_RESULT_MAX_CHARS.get(),
         history_chars=conf.HISTORY_MAX_CHARS.get(),
     )
-    model = briefing.adapt(Gathering(plan.connect(briefing.meter)))
+    model = briefing.adapt(TextBatcher(plan.connect(briefing.meter)))
     agent = Agent(model, briefing.toolbox, briefing.system, limits)
     async with aclosing(agent.run(briefing.messages)) as progress:
         async for item in progress:
@@ -80,7 +82,14 @@ def _brief(question: Question, plan: ModelPlan, task: TurnTask) -> _Briefing:
     return _Briefing(
         meter,
         system,
-        Toolbox(caller, str(turn.id), tuple(specs), own, history),
+        Toolbox(
+            caller,
+            str(turn.id),
+            tuple(specs),
+            own,
+            history,
+            lambda tool, args: Binding(caller, Source(tool=tool, args=args)).args,
+        ),
         load_images(caller, messages, sees_images=plan.sees_images),
         profile.prepare(caller, question.text, history) if is_compact else lambda model: model,
     )

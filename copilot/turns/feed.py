@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 
 from copilot.agent.events import TurnEnded
-from copilot.turns.frames import Frame
+from copilot.conversations.frames import Frame
 
 HEARTBEAT_SECONDS = 10
 

@@ -10,12 +10,13 @@ from django.db import DatabaseError
 from django.utils.translation import gettext as _
 
 from copilot.agent.events import Failure, TurnEnded
+from copilot.conversations import lease
+from copilot.conversations.frames import Frame, joined, load_frames
 from copilot.conversations.models import Turn
 from copilot.conversations.reads import reads_of
 from copilot.conversations.screen import Screen
-from copilot.turns import lease, relay
+from copilot.turns import relay
 from copilot.turns.feed import HEARTBEAT_SECONDS
-from copilot.turns.frames import Frame, joined, load_frames
 from copilot.turns.running import running
 from mcp_tools import Caller
 from mcp_tools.policy.rights import Rights

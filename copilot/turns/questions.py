@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 from copilot import conf
 from copilot.agent.messages import UserMessage
 from copilot.attachments.images import attach, find_images
+from copilot.conversations import lease
 from copilot.conversations.models import Turn
 from copilot.conversations.reads import TurnReads
-from copilot.pages.context import describe_page
-from copilot.providers import selection
+from copilot.preferences import selection
 from copilot.toolbox import ChatTool
-from copilot.turns import admission, lease
+from copilot.turns import admission
 from copilot.turns.answering import answer
+from copilot.turns.page_context import describe_page
 from copilot.turns.running import require_room
 from copilot.turns.task import start
 from mcp_tools import Caller

@@ -14,7 +14,7 @@ from redis import RedisError
 from redis.asyncio import Redis
 
 from copilot import conf
-from copilot.turns.frames import Frame
+from copilot.conversations.frames import Frame
 from copilot.turns.running import running
 from mcp_tools.encoding import dumps_plain
 

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db import DatabaseError
 
+from copilot.conversations import lease
 from copilot.conversations.models import Conversation, Turn
-from copilot.turns import lease
 from copilot.turns.follow import follow
 from copilot.turns.running import running
 from mcp_tools import Caller

@@ -13,14 +13,15 @@ from copilot.agent.events import Chip, Event, Failure, Notice, TextDelta, TurnEn
 from copilot.agent.loop import Progress
 from copilot.agent.messages import AssistantMessage, Message, ToolResult, load_messages
 from copilot.agent.model import ModelError
+from copilot.conversations import lease
+from copilot.conversations.frames import Frame
 from copilot.conversations.models import Turn
 from copilot.conversations.reads import TurnReads
 from copilot.discovery.tools import UseTool
+from copilot.preferences.metering import LedgerMeter
 from copilot.signals import turn_finished, turn_started
-from copilot.turns import lease, relay, stopping
+from copilot.turns import relay, stopping
 from copilot.turns.feed import Feed
-from copilot.turns.frames import Frame
-from copilot.turns.metering import LedgerMeter
 from copilot.turns.running import keep_up, running
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps_plain, to_json

@@ -7,7 +7,7 @@ from copilot.blocks.run import Block, run_spec
 from copilot.blocks.sealing import with_sources_sealed
 from copilot.blocks.spec import Spec
 from copilot.blocks.views import SpecView
-from copilot.turns.frames import Frame
+from copilot.conversations.frames import Frame
 from dashboards import conf
 from mcp_tools.auth.bearer import require_scope
 from mcp_tools.encoding import dumps_plain

@@ -30,7 +30,7 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
     return await _run(_executor(os.getpid(), "database", 1), lambda: function(*args, **kwargs))
 
 
-async def in_doorway(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_request_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run the start of a request. With threads apart, a rush never delays the turns under way."""
     return await _run(_executor(os.getpid(), "doorway", 2), lambda: function(*args, **kwargs))
 
@@ -41,7 +41,7 @@ async def in_lane(
     """Run a tool. Cancelling frees its place at once, even if its thread runs on."""
     shared = _lane(asyncio.get_running_loop(), lane)
     own_places = shared.places_by_user.setdefault(user, asyncio.Semaphore(shared.size_per_user))
-    place = _Place(shared.places)
+    place = _Slot(shared.places)
 
     def run_in_place() -> T:
         place.take()
@@ -87,7 +87,7 @@ class _Lane:
         self.executor = ThreadPoolExecutor(size + SPARE_THREADS, f"copilot-{name}")
 
 
-class _Place:
+class _Slot:
     """One job's place in a lane. Its thread leaves it, or its caller does by giving up."""
 
     def __init__(self, places: threading.Semaphore) -> None:

@@ -6,9 +6,10 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 
 from copilot import conf
-from copilot.providers import local, selection
+from copilot.conversations.frames import Frame
+from copilot.preferences import selection
+from copilot.providers import local
 from copilot.transports.terminal import frames_of
-from copilot.turns.frames import Frame
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
 from mcp_tools.auth.bearer import localize

@@ -9,7 +9,8 @@ from copilot import conf
 from copilot.evaluation.cases import BadFile, Case, read_cases
 from copilot.evaluation.report import as_table, summarise
 from copilot.evaluation.runs import Examiner, Run
-from copilot.providers import local, selection
+from copilot.preferences import selection
+from copilot.providers import local
 from mcp_tools.errors import Refusal
 
 

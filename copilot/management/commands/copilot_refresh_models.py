@@ -4,8 +4,8 @@ import httpx2
 from django.core.management.base import BaseCommand, CommandError
 from pydantic import BaseModel
 
+from copilot.preferences import catalogue
 from copilot.preferences.effective import preferences_for
-from copilot.providers import catalogue
 
 
 class ModelList(BaseModel):

@@ -5,8 +5,7 @@ import pytest
 from django.utils import timezone
 
 from copilot.console import registry
-from copilot.preferences.models import Preferences, ProviderConfig
-from copilot.providers.models import Cooldown, Failover
+from copilot.preferences.models import Cooldown, Failover, Preferences, ProviderConfig
 from usage import periods
 from usage.models import QuotaRule
 

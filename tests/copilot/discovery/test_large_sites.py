@@ -6,9 +6,9 @@ from django.apps import apps
 from django.contrib.auth.models import Permission
 
 import mcp_tools
-from copilot.discovery.offer import offer_for
 from copilot.discovery.search import MAX_INDEX_BYTES, Catalogue, index_for, spec_of
 from copilot.testing import ask, call, scripted_model
+from copilot.turns.offer import offer_for
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.testing import caller_for, temporary_registry
 from mcp_tools.tools.base import ModelTool, Tool

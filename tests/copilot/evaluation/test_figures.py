@@ -1,6 +1,6 @@
 import pytest
 
-from copilot.evaluation.figures import figure_warning, unsupported_figures
+from copilot.turns.figures import figure_warning, unsupported_figures
 
 RESULTS = [
     {

@@ -1,8 +1,8 @@
 import pytest
 
 import mcp_tools
-from copilot.pages.context import describe_page
 from copilot.pages.links import record_urls
+from copilot.turns.page_context import describe_page
 from tests.shop.models import Customer, Note
 
 

@@ -7,7 +7,7 @@ from django.utils.html import strip_tags
 
 import mcp_tools
 from copilot.preferences.models import Preferences
-from copilot.providers.selection import is_configured, plan_for
+from copilot.preferences.selection import is_configured, plan_for
 from tests.copilot.providers.asking import CHAT, chat, ledger
 from tests.support.fake_providers import Call, HttpError
 

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from copilot.preferences.models import Preferences, ProviderConfig
-from copilot.providers.selection import plan_for
+from copilot.preferences.selection import plan_for
 from mcp_tools import Caller
 from tests.copilot.providers.asking import CONFIG, chat, codes, ledger, refusal
 

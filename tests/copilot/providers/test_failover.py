@@ -6,8 +6,8 @@ from django.core.cache import cache
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from copilot.preferences.models import Cooldown, Failover
 from copilot.providers import retry
-from copilot.providers.models import Cooldown, Failover
 from copilot.testing import Answer
 from tests.copilot.providers.asking import CHAT, CONFIG, chat, codes, ledger
 from tests.support.fake_providers import (

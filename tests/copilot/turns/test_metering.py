@@ -11,9 +11,9 @@ from django.db import connection
 
 from copilot.agent.messages import Image, UserMessage
 from copilot.agent.model import ModelRequest
+from copilot.preferences import metering
+from copilot.preferences.estimates import max_prompt
 from copilot.testing import ask
-from copilot.turns import metering
-from copilot.turns.estimates import max_prompt
 from tests.copilot.providers.asking import codes, ledger
 from tests.support.fake_providers import Call, Drop, Gate, HttpError, StreamError, Tokens
 from tests.support.services import wait_until

@@ -6,16 +6,15 @@ from django.utils.translation import gettext as _
 
 from copilot.agent.model import Model
 from copilot.conf import PROFILE
-from copilot.gateway import conf as gateway_conf
-from copilot.gateway.client import GatewayModel
+from copilot.preferences.codex import CodexModel
 from copilot.preferences.effective import Effective, preferences_for, preferences_of
+from copilot.preferences.rotation import FreeRotation
 from copilot.preferences.routes import Route, chosen_route, default_route, require_server_key_role
-from copilot.providers import conf
-from copilot.providers.codex import CodexModel
+from copilot.providers import conf, gateway_conf
 from copilot.providers.endpoint import Endpoint
+from copilot.providers.gateway import GatewayModel
 from copilot.providers.plan import Billing, Meter, ModelPlan
 from copilot.providers.retry import Retrying
-from copilot.providers.rotation import FreeRotation
 from copilot.providers.vendors import FREE_ROTATE, is_free
 from copilot.providers.wire.clients import load_sdk
 from copilot.providers.wire.remote import RemoteModel, prepare

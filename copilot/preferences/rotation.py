@@ -10,11 +10,11 @@ from django.utils.translation import gettext as _
 
 from copilot.agent.events import Notice, TextDelta
 from copilot.agent.model import Model, ModelEvent, ModelRequest
+from copilot.preferences.catalogue import free_pool
+from copilot.preferences.models import Cooldown, Failover
 from copilot.providers import conf
-from copilot.providers.catalogue import free_pool
 from copilot.providers.endpoint import Endpoint, Patience
 from copilot.providers.errors import ProviderError
-from copilot.providers.models import Cooldown, Failover
 from copilot.providers.plan import Billing, Meter
 from mcp_tools import Caller
 from mcp_tools.runtime import in_database

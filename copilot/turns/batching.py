@@ -17,7 +17,7 @@ MAX_EVENTS_AHEAD = 1000
 
 
 @dataclass
-class Gathering:
+class TextBatcher:
     """Reads the model in a task of its own, and joins the text that has come meanwhile."""
 
     model: Model

@@ -15,9 +15,9 @@ from copilot.agent.loop import Progress
 from copilot.agent.messages import UserMessage
 from copilot.cards.origins import proposing_turn
 from copilot.cards.outcomes import outcome_note
+from copilot.conversations import lease
 from copilot.conversations.models import Turn
 from copilot.conversations.reads import TurnReads, reads_of
-from copilot.turns import lease
 from copilot.turns.questions import default_conversation
 from copilot.turns.running import require_room
 from copilot.turns.task import TurnTask, start

@@ -14,8 +14,8 @@ from copilot import conf
 from copilot.agent.events import Event, Failure, TextDelta, ToolFinished, ToolStarted, TurnEnded
 from copilot.agent.history import with_calls_closed
 from copilot.agent.messages import Message, dump_messages, load_messages
+from copilot.conversations.frames import Frame, dump_frames, load_frames
 from copilot.conversations.models import Conversation, Turn
-from copilot.turns.frames import Frame, dump_frames, load_frames
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from usage import ledger

@@ -1,11 +1,11 @@
 """The system prompt. What changes least comes first, since providers cache a prompt's start."""
 
-from collections.abc import Callable
 from datetime import datetime
 
-from django.utils import formats, translation
+from django.utils import formats
 
 from copilot.blocks.schemas import GUIDE
+from copilot.learning import memories
 from mcp_tools import Caller
 from mcp_tools.adapter import get_adapter
 from mcp_tools.encoding import dumps
@@ -39,9 +39,6 @@ Changes
 the outcome nothing has changed, so never say that it has.\
 """
 
-# Each gives a closing paragraph for this caller, or nothing.
-sections: list[Callable[[Caller], str]] = []
-
 
 def system_prompt(caller: Caller, about_the_site: str = "") -> str:
     return "\n\n".join(filter(None, [RULES, GUIDE, about_the_site, about_the_user(caller)]))
@@ -50,8 +47,7 @@ def system_prompt(caller: Caller, about_the_site: str = "") -> str:
 def about_the_user(caller: Caller) -> str:
     """What the host and the server know of this caller. Call it inside `caller.activated()`."""
     parts = [get_adapter().get_instructions(caller), introduction(caller)]
-    parts += [section(caller) for section in sections]
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(filter(None, [*parts, memories.for_the_prompt(caller)]))
 
 
 def introduction(caller: Caller) -> str:
@@ -61,14 +57,7 @@ def introduction(caller: Caller) -> str:
     numbers = "Their decimal sign is the comma, and tools take the point instead. "
     return (
         f"The user is {dumps(caller.name)} (username {dumps(caller.user.get_username())}, "
-        f"user id {caller.user.pk}). Their language is {language_name(caller.language)}; answer "
+        f"user id {caller.user.pk}). Their language is {caller.language_name}; answer "
         f"in the language that they write in. {numbers if has_comma else ''}"
         f"Today is {today:%A}, {today.isoformat()}, in their time zone, {caller.time_zone.key}."
     )
-
-
-def language_name(code: str) -> str:
-    try:
-        return f"{translation.get_language_info(code)['name']} ({code})"
-    except KeyError:
-        return code

@@ -13,11 +13,11 @@ from django.utils.translation import gettext as _
 from copilot.agent.messages import AssistantMessage, Message, ToolResult, UserMessage
 from copilot.agent.model import Completion, Model, ModelError, ModelRequest, ToolSpec
 from copilot.conf import REQUEST_DEADLINE_MS
-from copilot.gateway import conf as gateway_conf
+from copilot.preferences import selection
+from copilot.preferences.catalogue import free_pool
 from copilot.preferences.effective import Effective
 from copilot.preferences.routes import Route, server_endpoint
-from copilot.providers import selection
-from copilot.providers.catalogue import free_pool
+from copilot.providers import gateway_conf
 from copilot.providers.errors import ProviderError
 from copilot.providers.plan import Meter
 from copilot.providers.vendors import FREE_ROTATE

@@ -13,8 +13,8 @@ from copilot.discovery import conf
 from copilot.discovery.search import index_for, spec_of
 from copilot.discovery.site_map import SiteMap
 from copilot.discovery.tools import FindTools, UseTool
-from copilot.prompt import RULES
 from copilot.toolbox import ChatTool, chat_tools_for
+from copilot.turns.prompt import RULES
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.features import Feature

@@ -4,9 +4,9 @@ from django.core import checks
 
 from copilot import secrets
 from copilot.addresses import AddressRefused, parse_url
-from copilot.gateway import conf as gateway
 from copilot.preferences.effective import Effective
 from copilot.providers import conf
+from copilot.providers import gateway_conf as gateway
 from copilot.providers.vendors import VENDORS, is_free
 
 _SHORTEST_KEY = 32

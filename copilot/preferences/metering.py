@@ -9,6 +9,7 @@ from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.utils import timezone
 
@@ -17,23 +18,44 @@ from copilot.agent.events import Notice, TextDelta, TokensUsed
 from copilot.agent.history import size_of
 from copilot.agent.model import Completion, Model, ModelError, ModelEvent, ModelRequest, Usage
 from copilot.preferences.effective import preferences_of
+from copilot.preferences.estimates import CHARS_PER_TOKEN, estimate_prompt, max_prompt
 from copilot.providers.plan import Billing
-from copilot.turns import admission
-from copilot.turns.estimates import CHARS_PER_TOKEN, estimate_prompt, max_prompt
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import in_database
+from mcp_tools.setting import Setting
 from usage.ledger import Bill
 from usage.models import ModelCall
 from usage.quotas import wording
 from usage.quotas.gate import Claim, Gate, QuotaBusy, QuotaRefusal
+from usage.spender import Spender
 
 logger = logging.getLogger("copilot")
+
+QUOTA_FAIL_OPEN = Setting("COPILOT_QUOTA_FAIL_OPEN", False)
 
 # How long a call waits for room that other calls hold. A turn under way has more to lose.
 FIRST_CALL_WAIT_S = 3
 LATER_CALL_WAIT_S = 30
 RETRY_PAUSE_S = 0.25
+
+
+def spender_for(caller: Caller, context: str) -> Spender:
+    return Spender(
+        user_id=caller.user.pk,
+        token=caller.token_id,
+        tenant=caller.tenant,
+        unit=caller.unit,
+        context=context,
+        group_ids=tuple(group.pk for group in caller.groups),
+        is_staff=counts_as_staff(caller.user, context),
+    )
+
+
+def counts_as_staff(user: Any, context: str) -> bool:
+    """For the default budgets. A gateway's project does, since it is a whole site."""
+    is_staff = getattr(user, "is_staff", False) or getattr(user, "is_superuser", False)
+    return bool(is_staff) or context == "gateway"
 
 
 class LedgerMeter:
@@ -43,7 +65,7 @@ class LedgerMeter:
         self, caller: Caller, context: str, turn_id: str = "", ends_at: datetime | None = None
     ) -> None:
         self.caller = caller
-        self.bill = Bill(admission.spender_for(caller, context), turn_id)
+        self.bill = Bill(spender_for(caller, context), turn_id)
         self.gate = Gate(self.bill)
         self.turn_id = turn_id
         self.ends_at = ends_at
@@ -133,7 +155,7 @@ class LedgerMeter:
             raise
         except Exception:
             logger.exception("The quota check failed.", extra={"turn_id": self.turn_id})
-            if not admission.QUOTA_FAIL_OPEN.get():
+            if not QUOTA_FAIL_OPEN.get():
                 raise QuotaRefusal("quota_unavailable", wording.unavailable()) from None
 
 

@@ -11,8 +11,9 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from copilot.agent.model import Completion, ModelError, ModelEvent, ModelRequest
-from copilot.gateway import conf, wire
+from copilot.providers import gateway_conf as conf
 from copilot.providers.errors import BILLABLE, ProviderError, classify
+from copilot.providers.wire import gateway as wire
 from copilot.providers.wire.clients import http_client, timeout
 from mcp_tools.errors import Refusal
 
