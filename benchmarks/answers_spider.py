@@ -80,7 +80,8 @@ def prepare_reader() -> str:
     from django.contrib.auth.models import User
     from django.core.management import call_command
 
-    from copilot.providers import conf, local
+    from copilot import conf
+    from copilot.providers import local
     from mcp_tools import Caller
 
     call_command("migrate", verbosity=0)

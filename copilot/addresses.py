@@ -15,11 +15,8 @@ import httpx2
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from mcp_tools.runtime.threads import in_lane
-from mcp_tools.setting import Setting
-
-ALLOWED_HOSTS: Setting[list[str]] = Setting("COPILOT_ALLOWED_PRIVATE_HOSTS", [])
-RESOLVER = Setting("COPILOT_ADDRESS_RESOLVER", "copilot.addresses.system_resolver")
 
 MAX_URL_CHARS = 500
 _NAT64 = ip_network("64:ff9b::/96")
@@ -52,7 +49,7 @@ def parse_url(text: str) -> httpx2.URL:
 def check_url(text: str) -> list[str]:
     """The addresses at which the URL may be reached. Blocks while it looks the host up."""
     url = parse_url(text)
-    allowed = {entry.lower() for entry in ALLOWED_HOSTS.get()}
+    allowed = {entry.lower() for entry in conf.ALLOWED_PRIVATE_HOSTS.get()}
     addresses = _look_up(url.raw_host.decode())
     is_listed = bool({url.host, f"{url.host}:{_port(url)}", url.netloc.decode()} & allowed)
     if not addresses or not (is_listed or all(map(_is_public, addresses))):
@@ -143,7 +140,10 @@ def _look_up(host: str) -> list[IPv4Address | IPv6Address]:
     with suppress(ValueError):
         return [ip_address(host)]
     try:
-        return [ip_address(found) for found in dict.fromkeys(import_string(RESOLVER.get())(host))]
+        return [
+            ip_address(found)
+            for found in dict.fromkeys(import_string(conf.ADDRESS_RESOLVER.get())(host))
+        ]
     except (OSError, UnicodeError):
         return []
 

@@ -12,7 +12,6 @@ from django.db import DatabaseError, connections, router
 from django.db.migrations.executor import MigrationExecutor
 from django.urls import NoReverseMatch, reverse
 
-import usage.conf
 from copilot import conf
 from copilot.conversations.models import Turn
 from mcp_tools.errors import suggest
@@ -35,7 +34,7 @@ def check_urls(**kwargs: Any) -> list[CheckMessage]:
 
 @register("copilot")
 def check_setting_names(**kwargs: Any) -> list[CheckMessage]:
-    known = {*Setting.declared, *usage.conf.DEFAULTS}
+    known = set(Setting.declared)
     if not apps.is_installed("dashboards"):
         known.update(["COPILOT_WIDGETS_ENABLED", "COPILOT_DASHBOARDS_FRONTEND_URL"])
     messages: list[CheckMessage] = []

@@ -7,7 +7,8 @@ from django.template.loader import render_to_string
 from django.urls import NoReverseMatch
 from django.utils.deprecation import MiddlewareMixin
 
-from copilot.console import conf, maintenance
+from copilot import conf
+from copilot.console import maintenance
 from copilot.preferences.models import Preferences
 from mcp_tools.adapter import get_adapter
 from mcp_tools.api.http import refusal_response

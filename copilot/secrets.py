@@ -22,9 +22,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.encoding import force_bytes
 
-from mcp_tools.setting import Setting
-
-ENCRYPTION_KEYS: Setting[list[str]] = Setting("COPILOT_ENCRYPTION_KEYS", [])
+from copilot import conf
 
 _VERSION = "v1."
 _NONCE_BYTES = 12
@@ -80,7 +78,7 @@ def rotate() -> tuple[int, list[str]]:
 
 def _ciphers() -> list[AESGCM]:
     # SECRET_KEY stays last, so that a site can move from it to keys of their own.
-    keys = [*ENCRYPTION_KEYS.get(), settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
+    keys = [*conf.ENCRYPTION_KEYS.get(), settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]
     return [_cipher(force_bytes(key)) for key in keys]
 
 

@@ -24,7 +24,7 @@ class OwnedQuerySet(models.QuerySet[Row]):
         return self.filter(user=caller.user, tenant=caller.tenant)
 
     def require_room(self, caller: Caller, more: int = 1) -> None:
-        limit = conf.MAX_SAVED
+        limit = conf.MAX_SAVED_ITEMS
         if self.of(caller).count() + more > limit.get():
             message = gettext("You can keep %(limit)d %(things)s (%(setting)s). Delete some first.")
             things = self.model._meta.verbose_name_plural

@@ -24,7 +24,7 @@ STYLESHEET = "dashboards/dashboards.css"
 
 
 def page_url() -> str:
-    return conf.FRONTEND_URL.get() or reverse("copilot:dashboards-page")
+    return conf.DASHBOARDS_FRONTEND_URL.get() or reverse("copilot:dashboards-page")
 
 
 def viewer_of(request: HttpRequest | None) -> Caller | None:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from django.contrib.auth.models import User
 
+from copilot import conf
 from copilot.preferences import selection
-from copilot.providers import conf, local
+from copilot.providers import local
 from mcp_tools import Caller
 
 

@@ -32,7 +32,7 @@ def check_settings(**kwargs: Any) -> list[CheckMessage]:
         try:
             setting.get()
         except ImproperlyConfigured as error:
-            messages.append(Error(str(error), hint="Correct or remove it.", id="mcp_tools.E001"))
+            messages.append(Error(str(error), hint="Correct or remove it.", id=setting.check_id))
     try:
         problem = "" if issubclass(import_string(conf.ADAPTER.get()), Adapter) else "It is not one."
     except (ImportError, TypeError) as error:

@@ -1,3 +1,5 @@
+"""Every setting of this app. A constant is named as its setting, less `MCP_TOOLS_`."""
+
 from mcp_tools.setting import Setting
 
 ADAPTER = Setting("MCP_TOOLS_ADAPTER", "mcp_tools.Adapter")
@@ -17,3 +19,21 @@ MAX_BODY_BYTES = Setting("MCP_TOOLS_MAX_BODY_BYTES", 1024 * 1024)
 MAX_ROWS = Setting("MCP_TOOLS_MAX_ROWS", 1000)
 MAX_CELL_BYTES = Setting("MCP_TOOLS_MAX_CELL_BYTES", 64 * 1024)
 MAX_RESULT_BYTES = Setting("MCP_TOOLS_MAX_RESULT_BYTES", 4 * 1024 * 1024)
+
+# Written SQL.
+SQL_MAX_CHARS = Setting("MCP_TOOLS_SQL_MAX_CHARS", 20_000)
+SQL_MAX_DEPTH = Setting("MCP_TOOLS_SQL_MAX_DEPTH", 50)
+SQL_MAX_VALUE_BYTES = Setting("MCP_TOOLS_SQL_MAX_VALUE_BYTES", 1024 * 1024)
+SQL_NO_WAL_TIMEOUT_MS = Setting("MCP_TOOLS_SQL_NO_WAL_TIMEOUT_MS", 2000)
+SQL_REPLICA = Setting("MCP_TOOLS_SQL_REPLICA", "")
+
+# Cards.
+CARD_MINUTES = Setting("MCP_TOOLS_CARD_MINUTES", 60.0)
+MAX_CARD_WRITES = Setting("MCP_TOOLS_MAX_CARD_WRITES", 200)
+
+# Tools from the admin.
+ADMIN_ROW_CHECKS = Setting("MCP_TOOLS_ADMIN_ROW_CHECKS", 200)
+
+# The MCP server.
+SERVER_NAME = Setting("MCP_TOOLS_SERVER_NAME", "django-embedded-copilot")
+ALLOWED_ORIGINS = Setting[list[str]]("MCP_TOOLS_ALLOWED_ORIGINS", [])

@@ -21,6 +21,8 @@ class Setting(Generic[T]):
     name: str
     default: T
     choices: tuple[T, ...] = ()
+    minimum: int | None = None
+    check_id: str = "mcp_tools.E001"  # of the system check that reports a bad value
 
     declared: ClassVar[dict[str, "Setting[Any]"]] = {}
 
@@ -54,6 +56,8 @@ class Setting(Generic[T]):
             except ValidationError:
                 problem = f"{self.name} must be of type {kind.__name__}, not {value!r}."
                 raise ImproperlyConfigured(problem) from None
+        if self.minimum is not None and value < self.minimum:
+            raise ImproperlyConfigured(f"{self.name} must be {self.minimum} or more, not {value}.")
         if self.choices and value != self.default and value not in self.choices:
             raise ImproperlyConfigured(
                 f"{self.name} must be one of {', '.join(map(str, self.choices))}, not {value!r}."

@@ -11,7 +11,7 @@ class UsageConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from usage import anonymity, checks  # noqa: F401
+        from usage import anonymity, conf  # noqa: F401 (importing `conf` declares the settings)
 
         user_model = apps.get_model(settings.AUTH_USER_MODEL)
         for model in apps.get_models():

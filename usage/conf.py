@@ -1,20 +1,8 @@
-"""This app's settings: Django's first, then the environment, then the default."""
+"""Every setting of this app. A constant is named as its setting, less `COPILOT_`."""
 
-import os
+from mcp_tools.setting import Setting
 
-from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
+CHECK_ID = "copilot_usage.E001"
 
-DEFAULTS = {
-    "COPILOT_LEDGER_RETENTION_DAYS": 0,
-    "COPILOT_JOB_TIME_LIMIT_S": 240,
-}
-
-
-def get(name: str) -> int:
-    value = getattr(settings, name, None)
-    if value is None:
-        value = os.environ.get(name, "").strip() or DEFAULTS[name]
-    if not str(value).strip().isdecimal():
-        raise ImproperlyConfigured(f"{name} must be a whole number, 0 or more, not {value!r}.")
-    return int(value)
+LEDGER_RETENTION_DAYS = Setting("COPILOT_LEDGER_RETENTION_DAYS", 0, minimum=0, check_id=CHECK_ID)
+JOB_TIME_LIMIT_S = Setting("COPILOT_JOB_TIME_LIMIT_S", 240, minimum=0, check_id=CHECK_ID)

@@ -13,7 +13,7 @@ DELETE_BATCH = 500
 
 
 def deadline() -> float:
-    return time.monotonic() + conf.get("COPILOT_JOB_TIME_LIMIT_S")
+    return time.monotonic() + conf.JOB_TIME_LIMIT_S.get()
 
 
 def repeat(batch: Callable[[], int], until: float | None = None) -> int:
@@ -39,5 +39,5 @@ def delete_in_batches(rows: QuerySet[Any], until: float | None = None) -> int:
 
 def task_options() -> dict[str, Any]:
     """Celery's own limits, which end a job that hangs within a batch."""
-    limit = conf.get("COPILOT_JOB_TIME_LIMIT_S")
+    limit = conf.JOB_TIME_LIMIT_S.get()
     return {"soft_time_limit": limit + 30, "time_limit": limit + 60}

@@ -8,7 +8,7 @@ from usage.models import ModelCall, QuotaAlert, Tally
 
 def prune_ledger() -> int:
     """Delete old rows that are rolled up, which changes no sum. Returns how many calls."""
-    days = conf.get("COPILOT_LEDGER_RETENTION_DAYS")
+    days = conf.LEDGER_RETENTION_DAYS.get()
     if not days:
         return 0
     cutoff = periods.today() - timedelta(days=days)

@@ -5,7 +5,7 @@ from io import BytesIO
 from django.utils.translation import gettext as _
 from PIL import Image, ImageOps
 
-from copilot.attachments import conf
+from copilot import conf
 from mcp_tools.errors import Refusal
 
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF")

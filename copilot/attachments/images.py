@@ -11,8 +11,8 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.agent.messages import Image, Message, UserMessage
-from copilot.attachments import conf
 from copilot.attachments.decoding import clean_image
 from copilot.attachments.models import Attachment, get_storage
 from mcp_tools import Caller

@@ -11,14 +11,14 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from copilot.attachments import conf
+from copilot import conf
 
 if TYPE_CHECKING:
     from mcp_tools import Caller
 
 
 def get_storage() -> Storage:
-    return storages[conf.STORAGE.get()]
+    return storages[conf.ATTACHMENT_STORAGE.get()]
 
 
 class AttachmentQuerySet(models.QuerySet["Attachment"]):

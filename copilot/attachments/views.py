@@ -3,7 +3,7 @@ from django.http.multipartparser import MultiPartParserError
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
-from copilot.attachments import conf
+from copilot import conf
 from copilot.attachments.images import store_image
 from copilot.attachments.models import Attachment
 from mcp_tools.api import BearerView, json_response

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from copilot.blocks import conf
+from copilot import conf
 from copilot.blocks.data import Data
 from copilot.blocks.fields import FieldPath
 from copilot.blocks.filters import Filter

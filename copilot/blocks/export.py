@@ -10,7 +10,7 @@ from typing import Any
 from django.utils.dateparse import parse_duration
 from django.utils.formats import get_format
 
-from copilot.blocks import conf
+from copilot import conf
 from copilot.blocks.data import Data
 from copilot.blocks.filters import Selection
 from copilot.blocks.run import read

@@ -6,10 +6,10 @@ Units, tenants and models are the host's to name, and one may be new. So these o
 from django.contrib.auth import get_user_model
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.preferences.catalogue import groups_for
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.models import Preferences, ProviderConfig
-from copilot.providers import gateway_conf
 from copilot.providers.vendors import VENDORS
 from mcp_tools import Caller
 from mcp_tools.auth.models import Token
@@ -67,4 +67,4 @@ def _models() -> set[tuple[str, str]]:
         found |= {(provider, preferences.model(provider).value) for provider in VENDORS}
     for provider in VENDORS:
         found |= {(provider, m.id) for group in groups_for(provider, "") for m in group.models}
-    return found | {("gateway", gateway_conf.mode())}
+    return found | {("gateway", conf.gateway_mode())}

@@ -6,7 +6,7 @@ import jwt
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from copilot.providers import gateway_conf as conf
+from copilot import conf
 from mcp_tools import Caller
 from mcp_tools.auth.bearer import require_entry
 from mcp_tools.auth.models import Token
@@ -16,7 +16,7 @@ _AUDIENCE = "copilot-gateway"
 
 
 def mint(caller: Caller) -> str:
-    expiry = int(time.time()) + conf.PASS_SECONDS.get()
+    expiry = int(time.time()) + conf.GATEWAY_TOKEN_SECONDS.get()
     return jwt.encode({"aud": _AUDIENCE, "sub": caller.token_id, "exp": expiry}, _key(), "HS256")
 
 

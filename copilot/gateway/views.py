@@ -3,6 +3,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
+from copilot import conf
 from copilot.agent.model import ModelError
 from copilot.gateway import passes
 from copilot.gateway.relay import Relay
@@ -10,7 +11,6 @@ from copilot.preferences.effective import preferences_of
 from copilot.preferences.metering import LedgerMeter
 from copilot.preferences.routes import require_server_key_role
 from copilot.preferences.selection import gateway_plan
-from copilot.providers import gateway_conf as conf
 from copilot.providers.gateway import fetch_pass
 from copilot.providers.wire import gateway as wire
 from copilot.transports.streaming import stream
@@ -26,7 +26,7 @@ class ProjectView(BearerView):
     entrance = "gateway"
 
     def check_permissions(self, request: Request) -> None:
-        if not conf.ENABLED.get():
+        if not conf.GATEWAY_ENABLED.get():
             raise Http404
         self.identify(request)
 
@@ -41,7 +41,7 @@ class ProjectView(BearerView):
 class GatewayPassView(ProjectView):
     def post(self, request: Request) -> HttpResponse:
         token = passes.mint(self.caller)
-        return json_response({"token": token, "expires_in": conf.PASS_SECONDS.get()})
+        return json_response({"token": token, "expires_in": conf.GATEWAY_TOKEN_SECONDS.get()})
 
 
 class GatewayChatView(ProjectView):
@@ -55,7 +55,7 @@ class GatewayChatView(ProjectView):
         self.localize(language=translation.get_language())
 
     def post(self, request: Request) -> StreamingHttpResponse:
-        call = parse_json(wire.ModelCall, read_body(request._request, conf.MAX_BODY_BYTES))
+        call = parse_json(wire.ModelCall, read_body(request._request, conf.GATEWAY_MAX_BODY_BYTES))
         return stream(request._request, Relay(self.caller, call).chunks)
 
 
@@ -63,7 +63,7 @@ class EmbedPassView(BearerView):
     """The app's route, where a client gets a pass and never sees the project token."""
 
     def get(self, request: Request) -> HttpResponse:
-        if conf.mode() != "coding_plan":
+        if conf.gateway_mode() != "coding_plan":
             raise Http404
         require_server_key_role(self.caller)
         plan = gateway_plan(preferences_of(self.caller))

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, router, transaction
 from django.utils.translation import gettext as _
 
-from copilot.hosts import conf
+from copilot import conf
 from copilot.hosts.claims import is_configured, not_accepted, verified_claims
 from copilot.hosts.models import JwtAccount
 from copilot.preferences.effective import preferences_for
@@ -26,21 +26,23 @@ def caller_from_jwt(credential: str) -> Caller | None:
     if credential.count(".") != 2 or not is_configured():
         return None
     claims = verified_claims(credential)
-    tenant = _claim(claims, name) if (name := conf.TENANT_CLAIM.get()) else ""
-    subject = _claim(claims, conf.USER_CLAIM.get())
+    tenant = _claim(claims, name) if (name := conf.JWT_TENANT_CLAIM.get()) else ""
+    subject = _claim(claims, conf.JWT_USER_CLAIM.get())
     # Many providers let anyone claim any address, and say so in this way.
-    if conf.USER_CLAIM.get() == "email" and claims.get("email_verified") not in (True, "true"):
+    if conf.JWT_USER_CLAIM.get() == "email" and claims.get("email_verified") not in (True, "true"):
         raise not_accepted(_("Its e-mail address is not verified."))
     user = _find(subject) or _sign_up(subject, tenant)
     caller = Caller(user, tenant, is_vouched_for=True)
-    if caller.is_superuser and not conf.ALLOW_SUPERUSERS.get():
-        raise _no_entry(_("A JWT cannot stand for a superuser (%s).") % conf.ALLOW_SUPERUSERS.name)
+    if caller.is_superuser and not conf.JWT_ALLOW_SUPERUSERS.get():
+        raise _no_entry(
+            _("A JWT cannot stand for a superuser (%s).") % conf.JWT_ALLOW_SUPERUSERS.name
+        )
     return caller
 
 
 def user_field() -> Any:
     """The field by which the operator lets a subject name any account, or None."""
-    name = conf.USER_FIELD.get()
+    name = conf.JWT_USER_FIELD.get()
     return get_user_model()._meta.get_field(name) if name else None
 
 
@@ -58,7 +60,7 @@ def _find(subject: str) -> Any:
 
 
 def _find_signed_up(subject: str) -> Any:
-    accounts = _on_primary(JwtAccount).filter(issuer=conf.ISSUER.get(), subject=subject)
+    accounts = _on_primary(JwtAccount).filter(issuer=conf.JWT_ISSUER.get(), subject=subject)
     account = accounts.first()
     if account is None or account.subject != subject:
         return None
@@ -95,7 +97,7 @@ def _sign_up(subject: str, tenant: str) -> Any:
         message = _("You have no account here, and public sign-up is off.")
         if user_field() is None:
             hint = _("An operator can match JWTs to existing accounts with %s.")
-            message = f"{message} {hint % conf.USER_FIELD.name}"
+            message = f"{message} {hint % conf.JWT_USER_FIELD.name}"
         raise _no_entry(message)
     try:
         return _create(subject)
@@ -113,7 +115,7 @@ def _create(subject: str) -> Any:
         if groups:
             user.groups.add(*groups)
         if user_field() is None:
-            JwtAccount.objects.create(issuer=conf.ISSUER.get(), subject=subject, user=user)
+            JwtAccount.objects.create(issuer=conf.JWT_ISSUER.get(), subject=subject, user=user)
     return user
 
 
@@ -133,8 +135,8 @@ def _new_user(subject: str) -> Any:
 
 
 def _signup_groups() -> list[Group]:
-    groups = list(Group.objects.filter(name__in=conf.SIGNUP_GROUPS.get()))
-    if missing := set(conf.SIGNUP_GROUPS.get()) - {group.name for group in groups}:
+    groups = list(Group.objects.filter(name__in=conf.JWT_SIGNUP_GROUPS.get()))
+    if missing := set(conf.JWT_SIGNUP_GROUPS.get()) - {group.name for group in groups}:
         # Without it the account might escape a deny rule or a quota, and for good.
         raise ValidationError(f"There is no group called {', '.join(sorted(missing))}.")
     return groups

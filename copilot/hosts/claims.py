@@ -8,7 +8,7 @@ from typing import Any
 import jwt
 from django.utils.translation import gettext as _
 
-from copilot.hosts import conf
+from copilot import conf
 from mcp_tools.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -26,8 +26,8 @@ JWKS_RETRY_AFTER_S = 10
 
 
 def is_configured() -> bool:
-    has_key = len(conf.SECRET.get()) >= MIN_SECRET_CHARS or conf.JWKS_URL.get()
-    return bool(has_key and conf.ISSUER.get() and conf.AUDIENCE.get())
+    has_key = len(conf.JWT_SECRET.get()) >= MIN_SECRET_CHARS or conf.JWT_JWKS_URL.get()
+    return bool(has_key and conf.JWT_ISSUER.get() and conf.JWT_AUDIENCE.get())
 
 
 def verified_claims(credential: str) -> dict[str, Any]:
@@ -38,8 +38,8 @@ def verified_claims(credential: str) -> dict[str, Any]:
             credential,
             key,
             algorithms,
-            issuer=conf.ISSUER.get(),
-            audience=conf.AUDIENCE.get(),
+            issuer=conf.JWT_ISSUER.get(),
+            audience=conf.JWT_AUDIENCE.get(),
             leeway=LEEWAY_S,
             # Hosts often give a numeric id as the subject.
             options={"require": ["exp"], "verify_sub": False},
@@ -53,9 +53,9 @@ def not_accepted(cause: str) -> Refusal:
 
 
 def _key_for(header: dict[str, Any]) -> tuple[Any, list[str]]:
-    if url := conf.JWKS_URL.get():
+    if url := conf.JWT_JWKS_URL.get():
         return _key_set(url).get_signing_key(header.get("kid", "")), PUBLIC_ALGORITHMS
-    return conf.SECRET.get(), SHARED_ALGORITHMS
+    return conf.JWT_SECRET.get(), SHARED_ALGORITHMS
 
 
 class _KeySet(jwt.PyJWKClient):

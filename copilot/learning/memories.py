@@ -4,7 +4,7 @@ from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from copilot.learning import conf
+from copilot import conf
 from copilot.learning.models import Memory, Signal, horizon
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from copilot.learning import conf
+from copilot import conf
 from mcp_tools import Caller
 
 MAX_TEXT_CHARS = 300

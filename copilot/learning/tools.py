@@ -5,8 +5,9 @@ from django.db import router
 from django.utils.translation import gettext_lazy as _
 from pydantic import BeforeValidator, StringConstraints
 
+from copilot import conf
 from copilot.agent.tools import ToolReply
-from copilot.learning import conf, memories
+from copilot.learning import memories
 from copilot.learning.models import MAX_TEXT_CHARS, Memory
 from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller

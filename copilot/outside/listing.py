@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone, translation
 
-from copilot.outside import conf
+from copilot import conf
 from copilot.outside.models import McpServer
 from mcp_tools.encoding import is_storable
 from mcp_tools.runtime import in_database, release_connections, spawn
@@ -100,7 +100,7 @@ def _start(server: McpServer, *, stores: bool) -> _Attempt:
 async def _ask(server: McpServer, language: str | None, stores: bool) -> _Answer:
     from copilot.outside import client
 
-    seconds, limit = conf.LIST_TIMEOUT_MS.get() / 1000, conf.MAX_TOOLS.get()
+    seconds, limit = conf.OUTSIDE_LIST_TIMEOUT_MS.get() / 1000, conf.OUTSIDE_MAX_TOOLS.get()
     try:
         with translation.override(language):
             listed = await client.list_tools(server, seconds, limit)

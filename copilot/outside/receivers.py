@@ -1,8 +1,9 @@
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot import conf as copilot_conf
 from copilot.console import registry as console
-from copilot.outside import conf, listing
+from copilot.outside import listing
 from copilot.outside.servers import memory_server
 from copilot.outside.tools import OutsideTool, outside_tools
 from copilot.pages.capabilities import Section, section_sources
@@ -35,7 +36,7 @@ def sections(caller: Caller) -> list[Section]:
 
 @console.probe("memory")
 def memory_answers() -> bool | None:
-    if not conf.MEMORY_REQUIRED.get():
+    if not conf.MEMORY_MCP_REQUIRED.get():
         return None
     if server := memory_server():
         listing.ask_now(server)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError
 
-from copilot.outside import conf
+from copilot import conf
 from copilot.outside.cleaning import clean_header, clean_url
 from copilot.outside.models import MEMORY_SLUG, McpServer
 
@@ -32,13 +32,13 @@ def is_hidden(row: McpServer) -> bool:
 
 def memory_server() -> McpServer | None:
     """Never saved. None if it is not set, or is set wrongly, which a system check reports."""
-    if url := conf.MEMORY_URL.get():
+    if url := conf.MEMORY_MCP_URL.get():
         with suppress(ValidationError):
             return _unsaved(
                 url,
-                conf.MEMORY_TRANSPORT.get(),
-                conf.MEMORY_AUTH_HEADER.get(),
-                *conf.MEMORY_READ_ONLY_TOOLS.get(),
+                conf.MEMORY_MCP_TRANSPORT.get(),
+                conf.MEMORY_MCP_AUTH_HEADER.get(),
+                *conf.MEMORY_MCP_READ_ONLY_TOOLS.get(),
             )
     return None
 

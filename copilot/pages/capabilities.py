@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 from django.utils.text import capfirst, get_text_list
 from django.utils.translation import gettext as _
 
-from copilot.pages import conf
+from copilot import conf
 from copilot.pages.starters import chart_starters, model_starters, record_starters
 from copilot.turns.page_context import Page
 from mcp_tools import Caller

@@ -6,8 +6,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core import checks
 
-from copilot.attachments import conf as attachments_conf
-from copilot.pages import conf
+from copilot import conf
 from copilot.pages.csp import other_ancestors
 
 ORIGIN = re.compile(r"\*|(https?://)?(\*\.)?[a-z0-9.-]+(:(\d+|\*))?")
@@ -52,7 +51,7 @@ def _script_type() -> list[checks.CheckMessage]:
 
 
 def _storage() -> list[checks.CheckMessage]:
-    setting = attachments_conf.STORAGE
+    setting = conf.ATTACHMENT_STORAGE
     if setting.get() in settings.STORAGES:
         return []
     message = f"{setting.name} is {setting.get()!r}, which is not in STORAGES."

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from django.templatetags.static import static
 
-from copilot.pages import conf
+from copilot import conf
 
 
 def content_security_policy(nonce: str) -> str:

@@ -17,7 +17,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.i18n import JavaScriptCatalog
 
-from copilot.pages import conf
+from copilot import conf
 from copilot.pages.assets import import_map
 from copilot.pages.csp import ancestor_patterns, content_security_policy
 from copilot.pages.embedding import api_root, script_json

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from copilot.pages import conf
+from copilot import conf
 from copilot.pages.embedding import frame_options, script_json
 from copilot.pages.frame import requested_language
 

@@ -14,9 +14,9 @@ from django.core.cache import cache
 from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from copilot import conf
 from copilot.agent.messages import UserMessage
 from copilot.agent.model import Completion, ModelError, ModelRequest
-from copilot.pages import conf
 from copilot.preferences.effective import preferences_of
 from copilot.preferences.metering import LedgerMeter
 from copilot.preferences.selection import plan_for

@@ -8,7 +8,7 @@ from django.utils.text import capfirst
 from pydantic import Field
 from rest_framework.request import Request
 
-from copilot.attachments import conf as attachments_conf
+from copilot import conf
 from copilot.attachments.images import cannot_see
 from copilot.pages.capabilities import sections_for, starters_for
 from copilot.pages.suggestions import can_suggest, suggestions_for
@@ -84,7 +84,7 @@ def _chips(starters: list[Any]) -> list[dict[str, str]]:
 
 
 def _model_status(caller: Caller) -> dict[str, Any]:
-    images = {"max": attachments_conf.MAX_IMAGES.get(), "refusal": ""}
+    images = {"max": conf.MAX_IMAGES.get(), "refusal": ""}
     try:
         plan = plan_for(caller)
     except Refusal as refusal:

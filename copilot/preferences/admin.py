@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 from django.views.decorators.http import require_POST
 
+from copilot import conf
 from copilot.number_inputs import NUMBER_INPUTS
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.forms import PreferencesForm
@@ -18,7 +19,6 @@ from copilot.preferences.metering import LedgerMeter
 from copilot.preferences.models import Preferences
 from copilot.preferences.overview import overview
 from copilot.preferences.verification import verify_default
-from copilot.providers import conf, gateway_conf
 from copilot.providers.vendors import VENDORS
 from mcp_tools import Caller
 from mcp_tools.adapter import get_adapter
@@ -125,7 +125,7 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return {
             "in_force": overview(preferences, shows_site_address=not confined_to(request)),
             "in_force_tenant": tenant,
-            "what_is_missing": "" if gateway_conf.mode() else preferences.what_is_missing(),
+            "what_is_missing": "" if conf.gateway_mode() else preferences.what_is_missing(),
             "may_test": self.has_change_permission(request),
         }
 

@@ -11,8 +11,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
 
+from copilot import conf
 from copilot.preferences.models import ListedModel
-from copilot.providers import conf
 from copilot.providers.vendors import FREE_ROTATE, VENDORS, is_free
 
 _CURATED = (

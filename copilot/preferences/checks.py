@@ -2,11 +2,9 @@ from typing import Any
 
 from django.core import checks
 
-from copilot import secrets
+from copilot import conf
 from copilot.addresses import AddressRefused, parse_url
 from copilot.preferences.effective import Effective
-from copilot.providers import conf
-from copilot.providers import gateway_conf as gateway
 from copilot.providers.vendors import VENDORS, is_free
 
 _SHORTEST_KEY = 32
@@ -18,18 +16,22 @@ def check_providers(**kwargs: Any) -> list[checks.CheckMessage]:
     problems: list[checks.CheckMessage] = []
     settings = Effective([])
     is_started = settings.provider.value or conf.API_KEY.get() or conf.MODEL.get()
-    if is_started and not gateway.mode() and (missing := settings.what_is_missing()):
+    if is_started and not conf.gateway_mode() and (missing := settings.what_is_missing()):
         hint = "Ignore this if the admin's preferences supply what is missing."
         problems.append(checks.Warning(missing, hint, id="copilot.W201"))
 
-    moved = dict(entry.partition("=")[::2] for entry in conf.BASE_URLS.get())
-    for setting, names in ((conf.ALLOWED_PROVIDERS, None), (conf.BASE_URLS, moved)):
+    moved = dict(entry.partition("=")[::2] for entry in conf.PROVIDER_URLS.get())
+    for setting, names in ((conf.ALLOWED_PROVIDERS, None), (conf.PROVIDER_URLS, moved)):
         if unknown := sorted(set(names or setting.get()) - set(VENDORS)):
             problem = f"{setting.name} names an unknown provider: {', '.join(unknown)}."
             problems.append(checks.Error(problem, f"Use {', '.join(VENDORS)}.", id="copilot.E202"))
 
-    urls = [(s.name, s.get()) for s in (conf.BASE_URL, gateway.URL, gateway.STREAM_URL) if s.get()]
-    for name, url in [*urls, *((conf.BASE_URLS.name, url) for url in moved.values())]:
+    urls = [
+        (s.name, s.get())
+        for s in (conf.BASE_URL, conf.GATEWAY_URL, conf.EMBED_STREAM_URL)
+        if s.get()
+    ]
+    for name, url in [*urls, *((conf.PROVIDER_URLS.name, url) for url in moved.values())]:
         try:
             parse_url(url)
         except AddressRefused as refusal:
@@ -39,11 +41,11 @@ def check_providers(**kwargs: Any) -> list[checks.CheckMessage]:
         problem = f"COPILOT_FREE_MODELS names paid models, which are skipped: {', '.join(paid)}."
         problems.append(checks.Warning(problem, "Free ids end in :free.", id="copilot.W204"))
 
-    if any(len(key) < _SHORTEST_KEY for key in secrets.ENCRYPTION_KEYS.get()[:1]):
+    if any(len(key) < _SHORTEST_KEY for key in conf.ENCRYPTION_KEYS.get()[:1]):
         problem = f"The first of COPILOT_ENCRYPTION_KEYS has under {_SHORTEST_KEY} characters."
         problems.append(checks.Warning(problem, "Try: openssl rand -hex 32", id="copilot.W205"))
 
-    if gateway.mode() and not gateway.is_complete():
+    if conf.gateway_mode() and not conf.is_gateway_configured():
         problem = "A gateway mode is on without COPILOT_GATEWAY_URL and COPILOT_PROJECT_TOKEN."
         hint = "Mint the token on the gateway with issue_mcp_token."
         problems.append(checks.Warning(problem, hint, id="copilot.W206"))

@@ -10,12 +10,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import SecretStr, StrictBool, StringConstraints
 
+from copilot import conf
 from copilot.preferences import audit, codex, routes
 from copilot.preferences.catalogue import groups_for
 from copilot.preferences.cleaning import clean_base_url, clean_key
 from copilot.preferences.effective import Effective
 from copilot.preferences.models import MODEL_ID, ProviderConfig
-from copilot.providers import conf, gateway_conf
 from copilot.providers.vendors import VENDORS
 from copilot.secrets import seal
 from mcp_tools import Caller
@@ -184,7 +184,7 @@ def describe(caller: Caller, preferences: Effective) -> dict[str, Any]:
 
 
 def _describe_default(preferences: Effective) -> dict[str, str] | None:
-    if gateway_conf.mode():
+    if conf.gateway_mode():
         return {"provider": "", "label": _("This site's gateway"), "model": ""}
     with suppress(Refusal):
         endpoint = routes.server_endpoint(preferences)

@@ -18,9 +18,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError
 
+from copilot import conf
 from copilot.agent.model import Model, ModelEvent, ModelRequest
 from copilot.preferences.models import ProviderConfig
-from copilot.providers import conf
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import ProviderError
 from copilot.providers.wire.clients import http_client

@@ -10,9 +10,9 @@ from weakref import WeakKeyDictionary
 
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.conf import MAX_STEPS, MAX_TOKENS
 from copilot.preferences.models import Preferences
-from copilot.providers import conf
 from copilot.providers.vendors import VENDORS
 from copilot.secrets import UnreadableSecret
 from mcp_tools import Caller
@@ -68,9 +68,9 @@ class Effective:
         stored = self._stored("base_url") if provider == "openai_compatible" else None
         if chosen := stored or _own(provider, conf.BASE_URL):
             return chosen
-        for name, _equals, url in (entry.partition("=") for entry in conf.BASE_URLS.get()):
+        for name, _equals, url in (entry.partition("=") for entry in conf.PROVIDER_URLS.get()):
             if name == provider:
-                return Sourced(url, conf.BASE_URLS.source, conf.BASE_URLS.name)
+                return Sourced(url, conf.PROVIDER_URLS.source, conf.PROVIDER_URLS.name)
         return Sourced(VENDORS[provider].base_url)
 
     def key(self, provider: str) -> Sourced[str]:

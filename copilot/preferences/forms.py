@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from copilot import conf
 from copilot.preferences.cleaning import clean_base_url, clean_key
 from copilot.preferences.models import Preferences
-from copilot.providers import conf
 from copilot.providers.vendors import VENDORS
 from copilot.secrets import UnreadableSecret
 from mcp_tools.errors import Refusal

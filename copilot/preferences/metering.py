@@ -23,7 +23,6 @@ from copilot.providers.plan import Billing
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import in_database
-from mcp_tools.setting import Setting
 from usage.ledger import Bill
 from usage.models import ModelCall
 from usage.quotas import wording
@@ -32,7 +31,6 @@ from usage.spender import Spender
 
 logger = logging.getLogger("copilot")
 
-QUOTA_FAIL_OPEN = Setting("COPILOT_QUOTA_FAIL_OPEN", False)
 
 # How long a call waits for room that other calls hold. A turn under way has more to lose.
 FIRST_CALL_WAIT_S = 3
@@ -155,7 +153,7 @@ class LedgerMeter:
             raise
         except Exception:
             logger.exception("The quota check failed.", extra={"turn_id": self.turn_id})
-            if not QUOTA_FAIL_OPEN.get():
+            if not conf.QUOTA_FAIL_OPEN.get():
                 raise QuotaRefusal("quota_unavailable", wording.unavailable()) from None
 
 

@@ -7,8 +7,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from copilot import conf
 from copilot.addresses import MAX_URL_CHARS
-from copilot.providers import conf
 from copilot.providers.vendors import VENDORS
 from copilot.secrets import SealedField, seal, unseal
 from mcp_tools.auth.models import Token

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.preferences.effective import Effective, Sourced
-from copilot.providers import conf, gateway_conf
 from copilot.providers.vendors import VENDORS
 
 
@@ -19,8 +19,8 @@ class Line:
 
 def overview(preferences: Effective, *, shows_site_address: bool) -> list[Line]:
     lines = []
-    if mode := gateway_conf.mode():
-        switch = gateway_conf.PROXY if mode == "proxy" else gateway_conf.CODING_PLAN
+    if mode := conf.gateway_mode():
+        switch = conf.PROXY if mode == "proxy" else conf.CODING_PLAN
         lines.append(_line(_("Provider"), Sourced(_("A gateway"), switch.source, switch.name)))
     elif provider := preferences.provider.value:
         lines.append(_line(_("Provider"), preferences.provider, str(VENDORS[provider].label)))

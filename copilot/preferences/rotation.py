@@ -8,11 +8,11 @@ from datetime import timedelta
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.agent.events import Notice, TextDelta
 from copilot.agent.model import Model, ModelEvent, ModelRequest
 from copilot.preferences.catalogue import free_pool
 from copilot.preferences.models import Cooldown, Failover
-from copilot.providers import conf
 from copilot.providers.endpoint import Endpoint, Patience
 from copilot.providers.errors import ProviderError
 from copilot.providers.plan import Billing, Meter

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.preferences.effective import Effective
 from copilot.preferences.models import ProviderConfig
-from copilot.providers import conf, gateway_conf
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.vendors import VENDORS, is_free
 from copilot.secrets import UnreadableSecret, unseal
@@ -30,7 +30,7 @@ def configs_of(caller: Caller) -> QuerySet[ProviderConfig]:
 
 
 def default_provider(preferences: Effective) -> str:
-    return "" if gateway_conf.mode() else preferences.provider.value
+    return "" if conf.gateway_mode() else preferences.provider.value
 
 
 def offered_providers(preferences: Effective) -> list[str]:
@@ -43,7 +43,7 @@ def offered_providers(preferences: Effective) -> list[str]:
 
 
 def has_server_access(provider: str, preferences: Effective) -> bool:
-    if gateway_conf.mode() or provider == "codex":
+    if conf.gateway_mode() or provider == "codex":
         return False
     return not preferences.what_is_missing(provider, model="any")
 

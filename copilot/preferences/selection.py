@@ -4,13 +4,13 @@ from typing import Literal
 
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.agent.model import Model
 from copilot.conf import PROFILE
 from copilot.preferences.codex import CodexModel
 from copilot.preferences.effective import Effective, preferences_for, preferences_of
 from copilot.preferences.rotation import FreeRotation
 from copilot.preferences.routes import Route, chosen_route, default_route, require_server_key_role
-from copilot.providers import conf, gateway_conf
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.gateway import GatewayModel
 from copilot.providers.plan import Billing, Meter, ModelPlan
@@ -24,8 +24,8 @@ from mcp_tools.errors import Refusal
 
 def is_configured(tenant: str = "") -> bool:
     """Whether the operator has connected a model. A user may still bring their own."""
-    if gateway_conf.mode():
-        return gateway_conf.is_complete()
+    if conf.gateway_mode():
+        return conf.is_gateway_configured()
     return not preferences_for(tenant).what_is_missing()
 
 
@@ -38,7 +38,7 @@ def plan_for(caller: Caller, *, may_forward: bool = True) -> ModelPlan:
 def _plan(caller: Caller, may_forward: bool) -> ModelPlan:
     preferences = preferences_of(caller)
     route = chosen_route(caller, preferences)
-    if route is None and may_forward and gateway_conf.mode():
+    if route is None and may_forward and conf.gateway_mode():
         require_server_key_role(caller)
         return gateway_plan(preferences)
     route = route or default_route(caller, preferences)
@@ -89,11 +89,11 @@ def _resilient(route: Route, caller: Caller, meter: Meter) -> Model:
 
 
 def gateway_plan(preferences: Effective) -> ModelPlan:
-    if not gateway_conf.is_complete():
+    if not conf.is_gateway_configured():
         message = _("No gateway is connected. Set COPILOT_GATEWAY_URL and COPILOT_PROJECT_TOKEN.")
         raise Refusal("not_configured", message, status=503)
     load_sdk("openai")  # for its HTTP client
-    billing = Billing("gateway", gateway_conf.mode(), "gateway")
+    billing = Billing("gateway", conf.gateway_mode(), "gateway")
     return ModelPlan(
         billing=billing,
         connect=lambda meter: meter.count(GatewayModel(), billing),

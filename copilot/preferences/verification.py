@@ -10,6 +10,7 @@ from django.conf import settings
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.agent.messages import AssistantMessage, Message, ToolResult, UserMessage
 from copilot.agent.model import Completion, Model, ModelError, ModelRequest, ToolSpec
 from copilot.conf import REQUEST_DEADLINE_MS
@@ -17,7 +18,6 @@ from copilot.preferences import selection
 from copilot.preferences.catalogue import free_pool
 from copilot.preferences.effective import Effective
 from copilot.preferences.routes import Route, server_endpoint
-from copilot.providers import gateway_conf
 from copilot.providers.errors import ProviderError
 from copilot.providers.plan import Meter
 from copilot.providers.vendors import FREE_ROTATE
@@ -50,7 +50,7 @@ def verify(route: Route, meter: Meter) -> Iterator[tuple[str, Verdict]]:
 
 
 def verify_default(preferences: Effective, meter: Meter) -> Iterator[tuple[str, Verdict]]:
-    if gateway_conf.mode():
+    if conf.gateway_mode():
         yield "gateway", _verdict(selection.gateway_plan(preferences).connect(meter))
     else:
         yield from verify(Route(server_endpoint(preferences)), meter)

@@ -10,8 +10,8 @@ import httpx2
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.agent.model import Completion, ModelError, ModelEvent, ModelRequest
-from copilot.providers import gateway_conf as conf
 from copilot.providers.errors import BILLABLE, ProviderError, classify
 from copilot.providers.wire import gateway as wire
 from copilot.providers.wire.clients import http_client, timeout
@@ -53,7 +53,7 @@ class GatewayModel:
         yield completion
 
     async def _destination(self) -> tuple[str, str]:
-        if conf.mode() == "proxy":
+        if conf.gateway_mode() == "proxy":
             return _url(wire.CHAT_PATH), conf.PROJECT_TOKEN.get()
         if self._pass is None or time.monotonic() > self._pass_ends_at:
             self._pass = await fetch_pass()
@@ -67,12 +67,12 @@ async def fetch_pass() -> wire.Pass:
         url = _url(wire.PASS_PATH)
         response = await http_client().post(url, headers=headers, timeout=_PASS_TIMEOUT_S)
         _require_success(response)
-        endpoint = conf.STREAM_URL.get() or _url(wire.CHAT_PATH)
+        endpoint = conf.EMBED_STREAM_URL.get() or _url(wire.CHAT_PATH)
         return wire.Pass.model_validate({**response.json(), "agent_endpoint": endpoint})
 
 
 def _url(path: str) -> str:
-    return f"{conf.URL.get().rstrip('/')}/{path}"
+    return f"{conf.GATEWAY_URL.get().rstrip('/')}/{path}"
 
 
 def _headers(token: str) -> dict[str, str]:

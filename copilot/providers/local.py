@@ -15,8 +15,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.agent.model import ModelError, ModelEvent, ModelRequest
-from copilot.providers import conf
 from copilot.providers.local_engine import Engine
 from mcp_tools import Caller
 

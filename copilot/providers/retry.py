@@ -4,10 +4,10 @@ import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
+from copilot import conf
 from copilot.agent.events import TextDelta
 from copilot.agent.model import Model, ModelEvent, ModelRequest
 from copilot.conf import REQUEST_DEADLINE_MS
-from copilot.providers import conf
 from copilot.providers.errors import ProviderError
 
 _FIRST_PAUSE_S = 0.4
@@ -37,7 +37,7 @@ class Retrying:
                 )
                 failures += 1
                 is_in_time = pause < min(_LONGEST_PAUSE_S, self._deadline - time.monotonic())
-                may_retry = error.is_transient and failures <= conf.RETRIES.get()
+                may_retry = error.is_transient and failures <= conf.PROVIDER_RETRIES.get()
                 if has_spoken or not (may_retry and is_in_time):
                     raise
             await asyncio.sleep(pause)

@@ -3,9 +3,9 @@ from datetime import timedelta
 from django.db.models import Model
 from django.utils import timezone
 
+from copilot import conf
 from copilot.conversations.models import Conversation
 from copilot.preferences.models import Failover
-from copilot.retention import conf
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.setting import Setting
@@ -13,10 +13,10 @@ from usage import jobs
 
 # A period, a table, and the field from which a row's age is counted. Other modules may add to it.
 policies: list[tuple[Setting[int], type[Model], str]] = [
-    (conf.AUDIT_DAYS, AuditEntry, "created_at"),
-    (conf.AUDIT_DAYS, Failover, "created_at"),
-    (conf.CONVERSATION_DAYS, Conversation, "updated_at"),
-    (conf.CARD_DAYS, Proposal, "expires_at"),
+    (conf.AUDIT_RETENTION_DAYS, AuditEntry, "created_at"),
+    (conf.AUDIT_RETENTION_DAYS, Failover, "created_at"),
+    (conf.CONVERSATION_RETENTION_DAYS, Conversation, "updated_at"),
+    (conf.CARD_RETENTION_DAYS, Proposal, "expires_at"),
 ]
 
 

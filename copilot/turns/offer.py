@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
+from copilot import conf
 from copilot.agent.model import ToolSpec
 from copilot.blocks.schemas import GUIDE
-from copilot.discovery import conf
 from copilot.discovery.search import index_for, spec_of
 from copilot.discovery.site_map import SiteMap
 from copilot.discovery.tools import FindTools, UseTool

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from mcp_tools.approvals import conf
+from mcp_tools import conf
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.preview import CardField, Preview
 from mcp_tools.encoding import dumps, to_json

@@ -9,13 +9,14 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
+from mcp_tools import conf
 from mcp_tools.api.http import as_refusal
 from mcp_tools.approvals.decisions import decide
 from mcp_tools.approvals.links import approval_url
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.runtime import in_database
-from mcp_tools.server import asking, conf
+from mcp_tools.server import asking
 from mcp_tools.tools.base import Tool
 from mcp_tools.tools.run import call_tool
 

@@ -4,11 +4,11 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
+from mcp_tools import conf
 from mcp_tools.api import BearerView
 from mcp_tools.api.http import read_body
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import wait_for
-from mcp_tools.server import conf
 
 
 class McpView(BearerView):

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.checks import CheckMessage, Error, Tags, Warning, register
 from django.db import connections
 
-from mcp_tools.sql import conf
+from mcp_tools import conf
 from mcp_tools.sql.databases import VENDORS
 from mcp_tools.sql.engines.sqlite import blocks_writers
 from mcp_tools.sql.examples import check_examples
@@ -23,8 +23,8 @@ def check_databases(**kwargs: Any) -> list[CheckMessage]:
         for connection in connections.all()
         if connection.vendor not in VENDORS
     ]
-    if (replica := conf.REPLICA.get()) and replica not in connections:
-        text = f"{conf.REPLICA.name} names “{replica}”, which is not in DATABASES."
+    if (replica := conf.SQL_REPLICA.get()) and replica not in connections:
+        text = f"{conf.SQL_REPLICA.name} names “{replica}”, which is not in DATABASES."
         messages.append(Error(text, hint="Give the alias of a replica.", id="mcp_tools.E101"))
     return messages
 
@@ -39,7 +39,7 @@ def check_wal(databases: Sequence[str] | None = None, **kwargs: Any) -> list[Che
             continue
         connection.ensure_connection()
         if blocks_writers(connection):
-            limit = conf.NO_WAL_TIMEOUT_MS
+            limit = conf.SQL_NO_WAL_TIMEOUT_MS
             text = (
                 f"The SQLite database “{alias}” is not in WAL mode, so a slow query blocks all "
                 f"writes. query_db stops after {limit.get()} ms there ({limit.name})."

@@ -3,14 +3,14 @@
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from mcp_tools.sql import conf
+from mcp_tools import conf
 
 VENDORS = ("sqlite", "postgresql")
 
 
 def connection_for(database: str) -> BaseDatabaseWrapper:
     """This thread's connection, as the adapter's `activate` has left it."""
-    replica = conf.REPLICA.get()
+    replica = conf.SQL_REPLICA.get()
     return connections[replica if replica and database == DEFAULT_DB_ALIAS else database]
 
 

@@ -2,9 +2,9 @@
 
 from django.utils.translation import gettext as _
 
+from mcp_tools import conf
 from mcp_tools.errors import ToolError
 from mcp_tools.setting import Setting
-from mcp_tools.sql import conf
 
 ALARM = "copilot_alarm_"  # with a number, the text by which a query raises an error of ours
 
@@ -19,12 +19,12 @@ def not_allowed(what: str, hint: str = "") -> ToolError:
 
 def too_long() -> ToolError:
     message = _("The query is longer than %(limit)d characters (%(setting)s).")
-    return _past(conf.MAX_CHARS, message, "sql_too_long")
+    return _past(conf.SQL_MAX_CHARS, message, "sql_too_long")
 
 
 def too_deep() -> ToolError:
     message = _("The query is nested too deeply. The limit is %(limit)d levels (%(setting)s).")
-    return _past(conf.MAX_DEPTH, message, "sql_too_deep")
+    return _past(conf.SQL_MAX_DEPTH, message, "sql_too_deep")
 
 
 def too_intricate() -> ToolError:
@@ -42,12 +42,12 @@ def value_too_large() -> ToolError:
         "The query works on too large a value. The limit is %(limit)d bytes (%(setting)s), "
         "and less in a very long query."
     )
-    return _past(conf.MAX_VALUE_BYTES, message, "result_too_large")
+    return _past(conf.SQL_MAX_VALUE_BYTES, message, "result_too_large")
 
 
 def blocks_writers() -> ToolError:
     message = _("The query took longer than %(limit)d ms (%(setting)s) and was stopped.")
-    return _past(conf.NO_WAL_TIMEOUT_MS, message, "timeout")
+    return _past(conf.SQL_NO_WAL_TIMEOUT_MS, message, "timeout")
 
 
 def failed(reason: str) -> ToolError:

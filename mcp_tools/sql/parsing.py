@@ -13,7 +13,8 @@ from sqlglot.errors import ParseError, TokenError
 from sqlglot.parsers.postgres import PostgresParser
 from sqlglot.tokenizer_core import Token, TokenType
 
-from mcp_tools.sql import conf, errors
+from mcp_tools import conf
+from mcp_tools.sql import errors
 
 FRAMES_PER_LEVEL = 40
 MAX_CACHED_CHARS = 2000  # a tree takes some hundred times the memory of its text
@@ -91,10 +92,10 @@ DIALECTS = {"postgresql": PostgresqlSql, "sqlite": SqliteSql}
 
 def parse(sql: str, vendor: str = "postgresql") -> exp.Expr:
     """The tree of a single query. It is shared between calls, so nothing may change it."""
-    if len(sql) > conf.MAX_CHARS.get():
+    if len(sql) > conf.SQL_MAX_CHARS.get():
         raise errors.too_long()
     parser = _parse_cached if len(sql) <= MAX_CACHED_CHARS else _parse
-    return parser(sql, vendor, conf.MAX_DEPTH.get())
+    return parser(sql, vendor, conf.SQL_MAX_DEPTH.get())
 
 
 def as_written(node: exp.Expr) -> str:

@@ -8,8 +8,8 @@ from urllib.request import urlopen
 import pytest
 from django.core.management import CommandError, call_command
 
+from copilot import conf
 from copilot.preferences import selection
-from copilot.providers import conf
 from demo import local_model
 from tests.support.services import free_port
 

@@ -7,7 +7,6 @@ import pytest
 from django.core.management import get_commands
 from django.utils.text import slugify
 
-import usage.conf
 from copilot.agent import events
 from copilot.blocks.spec import DataType
 from copilot.toolbox import chat_tools
@@ -16,7 +15,7 @@ from tests.docs.manual import PAGES, ROOT, WHOLE, page
 from tests.test_route_guards import routes
 
 APPS = ("copilot", "dashboards", "mcp_tools", "usage")
-SETTINGS = {*Setting.declared, *usage.conf.DEFAULTS}
+SETTINGS = set(Setting.declared)
 OF_CLIENTS_AND_TESTS = re.compile(r"COPILOT_(TESTS?_\w+|TOKEN)")
 OF_THE_DEMO = re.compile(r"/($|admin/|log(in|out)/|customers/|invoices/|i18n/)")
 

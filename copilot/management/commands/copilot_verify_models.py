@@ -8,11 +8,11 @@ from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import ObjectDoesNotExist
 from django.core.management.base import BaseCommand, CommandError
 
+from copilot import conf
 from copilot.preferences import codex, routes
 from copilot.preferences.effective import Effective, preferences_for
 from copilot.preferences.metering import LedgerMeter
 from copilot.preferences.verification import Verdict, verify, verify_default
-from copilot.providers import conf
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.vendors import FREE_ROTATE
 from mcp_tools import Caller

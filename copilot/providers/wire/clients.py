@@ -11,8 +11,8 @@ from typing import Any
 
 import httpx2
 
+from copilot import conf
 from copilot.addresses import no_cookies, public_client
-from copilot.providers import conf
 from copilot.providers.endpoint import Endpoint
 
 _KEEP_ALIVE_S = 4

@@ -13,7 +13,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from pydantic import Field
 
-from mcp_tools.approvals import conf as approvals_conf
+from mcp_tools import conf
 from mcp_tools.approvals.preview import Applied, CardField, Preview, fingerprint_of
 from mcp_tools.caller import Caller
 from mcp_tools.derived.admins.fields import overrides
@@ -87,7 +87,7 @@ class ActionTool(ModelTool):
         return None if caller.has_perm(permission) else f"needs the permission {permission}"
 
     def validate(self, call: Call) -> Selection:
-        ids, limit = super().validate(call).ids, approvals_conf.MAX_CARD_WRITES
+        ids, limit = super().validate(call).ids, conf.MAX_CARD_WRITES
         if len(ids) > limit.get():
             message = _("An action takes at most %(limit)d records (%(setting)s).")
             raise ToolError(message % {"limit": limit.get(), "setting": limit.name}, "too_large")

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, TypeVar
 from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 
-from mcp_tools.derived import conf
+from mcp_tools import conf
 
 T = TypeVar("T")
 logger = logging.getLogger("mcp_tools")

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from mcp_tools.sql import conf, errors, types
+from mcp_tools import conf
+from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler import hints
 from mcp_tools.sql.compiler.casts import alike, as_number, as_text, capped, cast
 from mcp_tools.sql.compiler.constants import constant
@@ -53,7 +54,7 @@ def collects(context: Context, *values: Sql) -> str:
     """
     size = f"octet_length(concat({', '.join(map(str, values))})) + 8"
     total = f"CAST(CAST(current_setting('{JOINED_BYTES}') AS bigint) + {size} AS text)"
-    digits = len(str(conf.MAX_VALUE_BYTES.get() * 10))
+    digits = len(str(conf.SQL_MAX_VALUE_BYTES.get() * 10))
     counted = capped(context, f"set_config('{JOINED_BYTES}', {total}, true)", digits)
     return f"{counted} IS NOT NULL"
 

@@ -9,9 +9,10 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from mcp_tools import conf
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.tables import Table
-from mcp_tools.sql import conf, errors
+from mcp_tools.sql import errors
 from mcp_tools.stored_values import Compared
 
 # Brackets the number of a slot. No name can hold it, and text is never written into the SQL.
@@ -63,7 +64,7 @@ class Context:
 
     @cached_property
     def _max_value_bytes(self) -> int:
-        return conf.MAX_VALUE_BYTES.get()
+        return conf.SQL_MAX_VALUE_BYTES.get()
 
     @property
     def has_many_texts(self) -> bool:

@@ -3,8 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from mcp_tools import conf
 from mcp_tools.errors import ToolError
-from mcp_tools.sql import conf, errors, types
+from mcp_tools.sql import errors, types
 from mcp_tools.sql.calendar import Span
 from mcp_tools.sql.compiler import dates
 from mcp_tools.sql.compiler.casts import (
@@ -91,7 +92,7 @@ def concatenate(context: Context, parts: list[Sql]) -> Sql:
         return bounded(context, Sql(f"({' || '.join(map(str, parts))})", nested[0].type))
     texts = [as_text(context, part) for part in parts]
     if all(isinstance(text.value, str) for text in texts):
-        if sum(len(text.value) for text in texts) > conf.MAX_VALUE_BYTES.get():
+        if sum(len(text.value) for text in texts) > conf.SQL_MAX_VALUE_BYTES.get():
             raise errors.value_too_large()
         return constant(context, "".join(text.value for text in texts))
     context.texts += len(texts) - 2

@@ -11,9 +11,10 @@ from typing import Any
 
 from django.conf import settings
 
+from mcp_tools import conf
 from mcp_tools.conf import MAX_CELL_BYTES
 from mcp_tools.errors import ToolError
-from mcp_tools.sql import calendar, conf, errors
+from mcp_tools.sql import calendar, errors
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.sql.engines import sqlite_functions
@@ -95,7 +96,7 @@ def _rows(
     with _reader(connection) as reader:
         seconds, cursor = call.time_limit.remaining, reader.create_cursor()
         if blocks_writers(reader):
-            seconds = min(seconds, conf.NO_WAL_TIMEOUT_MS.get() / 1000)
+            seconds = min(seconds, conf.SQL_NO_WAL_TIMEOUT_MS.get() / 1000)
         sqlite_functions.register(reader.connection)
         sqlite_functions.current_zone.set(context.zone)
         with (

@@ -13,7 +13,8 @@ from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from mcp_tools.sql import calendar, conf
+from mcp_tools import conf
+from mcp_tools.sql import calendar
 from mcp_tools.sql.calendar import Span
 
 current_zone: ContextVar[tzinfo] = ContextVar("sql_time_zone")
@@ -144,7 +145,7 @@ class _Collector:
     def __init__(self, finish: Callable[[Rows], Any]) -> None:
         self.finish = finish
         self.rows: Rows = []
-        self.text_left = conf.MAX_VALUE_BYTES.get() * 16
+        self.text_left = conf.SQL_MAX_VALUE_BYTES.get() * 16
 
     def step(self, *arguments: Any) -> None:
         if arguments[0] is not None:

@@ -1,5 +1,0 @@
-from mcp_tools.setting import Setting
-
-MEMORY_CHARS = Setting("COPILOT_MEMORY_CHARS", 1500)
-MEMORY_DAYS = Setting("COPILOT_MEMORY_DAYS", 60)
-MAX_SAVED_MEMORIES = Setting("COPILOT_MAX_SAVED_MEMORIES", 50)
