@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from django.utils.formats import date_format
 from django.utils.text import capfirst
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from copilot.compact import periods
 from copilot.compact.bounds import mend_bounds
@@ -25,9 +25,16 @@ from copilot.compact.labels import describe_condition, label_of
 from copilot.compact.reading import Reading
 from copilot.compact.shape import mend_shape
 from mcp_tools.periods import DAY
+from mcp_tools.sql.databases import connection_for
 
 # How many characters of an ISO date name its year, month or day.
 DATE_PARTS: dict[type[exp.Expr], int] = {exp.Year: 4, exp.Month: 7, exp.Day: 10}
+
+
+class _NullsAreLarge(Dialect):
+    """As on PostgreSQL, so that the SQL says where nulls go whenever that database must be told."""
+
+    NULL_ORDERING = "nulls_are_large"
 
 
 @dataclass(frozen=True)
@@ -79,9 +86,13 @@ def finish(select: exp.Select, reading: Reading, keys: set[Attribute]) -> Query:
     add_joins(select, catalog, {*keys, *reading.attributes})
     _write_dates(select, reading)
     _write_names(select, catalog)
+    for search in list(select.find_all(exp.Like)):
+        search.replace(exp.ILike(**search.args))  # nobody who searches means the letter case
     names = [node.name for node in select.find_all(exp.Placeholder)]
     params = {name: day.isoformat() for name in names if (day := reading.calendar.day(name))}
-    return Query(select.sql(), params, draft, filters, figures, is_grouped, is_over_time, is_ranked)
+    is_sqlite = connection_for(root.table.database).vendor == "sqlite"
+    sql = select.sql(None if is_sqlite else _NullsAreLarge)
+    return Query(sql, params, draft, filters, figures, is_grouped, is_over_time, is_ranked)
 
 
 def _with_days(condition: exp.Expr, reading: Reading) -> exp.Expr:

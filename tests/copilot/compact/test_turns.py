@@ -37,6 +37,20 @@ def test_the_server_picks_a_block_that_fits(drafted, question, draft, block):
     assert [shown["type"] for shown in drafted(question, draft).blocks] == [block]
 
 
+def test_a_search_ignores_letter_case(drafted):
+    draft = "SELECT name FROM customer WHERE name LIKE '%son%'"
+    assert drafted('Customers with "son" in their name', draft).rows[0][-1] == "Birch & Son"
+
+
+@pytest.mark.parametrize(
+    ("word", "order", "first"), [("latest", "DESC", "B-1"), ("first", "", "A-2")]
+)
+def test_a_row_with_no_value_never_comes_first(drafted, word, order, first):
+    Invoice.objects.filter(number="A-1").update(due_on=None)
+    draft = f"SELECT number FROM invoice ORDER BY due_on {order} LIMIT 1"
+    assert first in drafted(f"Which invoice has the {word} due date?", draft).rows[0]
+
+
 def test_a_relative_date_stays_relative_in_the_block(drafted):
     answer = drafted("How many invoices were due before this month?", "SELECT * FROM invoice")
     [block] = answer.blocks
