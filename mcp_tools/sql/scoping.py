@@ -57,6 +57,7 @@ class Statement:
         self.has_probes = False
         self._pieces: list[str] = []
         self._scope_of = cache(self._scope)
+        self._relies_on: dict[Source, Source] = {}  # for each table that goes without its scope
         self._length = 0
         self._write(text)
         self.sql = "".join(self._pieces)
@@ -127,15 +128,24 @@ class Statement:
         """Whether the join to a parent leaves only visible rows, so that no scope is needed."""
         for output, far in source.ties:
             key: Any = output.origin and output.origin.column.field
-            parent = far.source and far.source.table and far.output and far.output.origin
-            if not (source.table and parent and output.is_stored and far.is_stored):
+            other, parent = far.source, far.output and far.output.origin
+            if not (source.table and other and other.table and parent):
+                continue
+            if not (output.is_stored and far.is_stored) or self._leads_to(other, source):
                 continue
             # Behind a fence, that holds only for rows looked up from a parent that is fenced too.
             is_looked_up = self.context.needs_fence and (output, f"= {far}") in probes
             may_skip = key.is_relation and (is_looked_up or not is_fenced)
             if may_skip and is_implied(source.table, key, parent.table, parent.column.field):
+                self._relies_on[source] = other
                 return True
         return False
+
+    def _leads_to(self, start: Source, goal: Source) -> bool:
+        """Tables that relied on each other in a circle would leave none with a scope."""
+        while start is not goal and start in self._relies_on:
+            start = self._relies_on[start]
+        return start is goal
 
     def _needs_fence(self, used: tuple[Output, ...]) -> bool:
         """A planner may try the query's filters on rows that the scope has yet to remove.

@@ -63,6 +63,20 @@ def test_a_shared_table_leads_to_no_other_users_rows(ana):
     assert column(ana, sql) == [5]
 
 
+@pytest.mark.parametrize(
+    "tables",
+    [
+        "{0} a WHERE a.{1} = a.{1}",
+        "{0} a JOIN {0} b ON a.{1} = b.{1}",
+        "{0} a LEFT JOIN {0} b ON b.{1} = a.{1} WHERE a.{1} = b.{1}",
+        "{0} a, {0} b, {0} c WHERE a.{1} = b.{1} AND b.{1} = c.{1} AND c.{1} = a.{1}",
+    ],
+)
+def test_tables_that_are_joined_in_a_circle_do_not_all_lose_their_scopes(ana, shop, tables):
+    sql = "SELECT DISTINCT a.number FROM " + tables.format("shop_invoice", "customer_id")
+    assert sorted(column(ana, sql)) == ["A-1", "A-2", "B-1"]
+
+
 def test_a_key_to_a_hidden_row_keeps_its_value_and_joins_to_nothing(ana, shop):
     sql = """SELECT n.customer_id, c.name FROM shop_note n
              LEFT JOIN shop_customer c ON c.id = n.customer_id"""
