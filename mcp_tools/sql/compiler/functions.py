@@ -49,13 +49,16 @@ def _native(
     """The databases' own functions. An empty template means that one has none.
 
     The signature has a letter for each argument, which is a capital if it is required. See
-    `_argument` for the letters. What `grows` may give much more than it is given.
+    `_argument` for the letters. What `grows` may give much more than it is given. One that
+    `is_safe` is so on PostgreSQL only if its positions are constants above zero.
     """
 
     def build(name: str, context: Context, *arguments: Sql) -> Sql:
         texts = list(map(partial(_argument, context), signature.lower(), arguments))
         text = context.pick(sqlite, postgresql).format(*texts, name=name, all=", ".join(texts))
-        result = Sql(text, returns, is_safe=is_safe)
+        positions = [a.value for a, c in zip(arguments, signature, strict=False) if c in "Ii"]
+        are_valid = context.is_sqlite or all(isinstance(n, int) and n > 0 for n in positions)
+        result = Sql(text, returns, is_safe=is_safe and are_valid)
         context.texts += len(arguments) if grows else 0
         return bounded(context, result) if grows else result
 
@@ -101,10 +104,16 @@ def _round(context: Context, given: Sql, places: Sql | None = None) -> Sql:
         if value.kind == "decimal":  # halves go away from zero, which as floats they may not
             return Sql(f"copilot_round({value}, {digits})", kind, is_safe=True)
         return Sql(f"round({value}, {digits})", FLOAT, is_safe=True)
+    is_safe = is_known and _is_stored_decimal(given)
     if places is None:
-        return Sql(f"round({value})", kind if value.kind == "decimal" else FLOAT)
+        return Sql(f"round({value})", kind if value.kind == "decimal" else FLOAT, is_safe=is_safe)
     # PostgreSQL has no way to round a float to places.
-    return Sql(f"round(CAST({value} AS numeric), {_argument(context, 'i', places)})", kind)
+    text = f"round(CAST({value} AS numeric), {_argument(context, 'i', places)})"
+    return Sql(text, kind, is_safe=is_safe)
+
+
+def _is_stored_decimal(value: Sql) -> bool:
+    return value.is_stored and value.kind == "decimal"
 
 
 def _of_number(name: str, context: Context, *arguments: Sql) -> Sql:
@@ -116,7 +125,10 @@ def _of_number(name: str, context: Context, *arguments: Sql) -> Sql:
         kind = Type(kind.kind if is_kept else "float", 0, is_kept, is_whole=True)
     elif name != "abs":
         kind = types.DECIMAL if kind.kind == "decimal" and not context.is_sqlite else FLOAT
-    return Sql(f"{name}({', '.join(map(str, values))})", kind)
+    # On SQLite a whole decimal is an integer, and the least of those has no absolute value.
+    never_fail = ("floor", "ceil", "ceiling", *(() if context.is_sqlite else ("abs",)))
+    is_safe = name in never_fail and _is_stored_decimal(arguments[0])
+    return Sql(f"{name}({', '.join(map(str, values))})", kind, is_safe=is_safe)
 
 
 def _mod(context: Context, left: Sql, right: Sql) -> Sql:
@@ -210,14 +222,21 @@ FUNCTIONS = {
     **_native(
         "length char_length character_length", "T", INTEGER, sqlite="length({0})", is_safe=True
     ),
-    **_native("instr strpos", "TT", INTEGER, sqlite="instr({all})", postgresql="strpos({all})"),
-    **_native("starts_with", "TT", BOOLEAN, sqlite="(instr({all}) = 1)"),
-    **_native("substr", "TIi", TEXT),
-    **_native("substring", "TIi", TEXT, sqlite="substr({all})"),
+    **_native(
+        "instr strpos",
+        "TT",
+        INTEGER,
+        sqlite="instr({all})",
+        postgresql="strpos({all})",
+        is_safe=True,
+    ),
+    **_native("starts_with", "TT", BOOLEAN, sqlite="(instr({all}) = 1)", is_safe=True),
+    **_native("substr", "TIi", TEXT, is_safe=True),
+    **_native("substring", "TIi", TEXT, sqlite="substr({all})", is_safe=True),
     **_native("reverse md5", "T", TEXT),
     **_native("initcap", "T", TEXT, sqlite=_OURS),
-    **_native("left right", "TI", TEXT, sqlite=_OURS),
-    **_native("split_part", "TTI", TEXT, sqlite=_OURS),
+    **_native("left right", "TI", TEXT, sqlite=_OURS, is_safe=True),
+    **_native("split_part", "TTI", TEXT, sqlite=_OURS, is_safe=True),
     **_native("lpad rpad", "TLt", TEXT, sqlite=_OURS),
     **_native("replace", "TTS", TEXT, grows=True),
     **_native("printf format", "X" + "x" * MANY, TEXT, postgresql=""),

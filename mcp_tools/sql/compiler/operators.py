@@ -111,7 +111,7 @@ def _chained(context: Context, texts: list[Sql]) -> str:
 def arithmetic(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
     if {left.kind, right.kind} & {*MOMENTS, "time", "duration"}:
         return _with_time(context, operator, left, right)
-    is_safe = context.is_sqlite or (operator in "+-*" and _cannot_overflow(left, right))
+    is_safe = context.is_sqlite or _cannot_overflow(left, right)
     left, right = as_number(context, left), as_number(context, right)
     kind = _arithmetic_type(operator, left.type, right.type)
     if operator in "+-":

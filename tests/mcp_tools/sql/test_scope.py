@@ -139,6 +139,8 @@ FAIL_ON_A_LARGE_TOTAL = {
     "postgresql": [
         f"date_trunc('month', {FAR}) > created_at",
         f"date_part('year', {FAR}) > 0",
+        f"substr(number, 1, {HUGE.format(-1)}) = ''",
+        f"split_part({HUGE.format('number')}, '-', 0) = ''",
         f"to_char({FAR}, 'YYYY') = ''",
         f"strftime('%Y', {FAR}) = ''",
         f"coalesce({FAR}, created_at) < created_at",
@@ -237,6 +239,8 @@ def test_a_constant_that_fails_does_so_whether_or_not_a_hidden_row_exists(ana, s
     [
         "lower(i.status) = 'paid' AND i.total * 1.2 > 10",
         "i.created_at >= date_trunc('month', CURRENT_DATE) - INTERVAL '3 months'",
+        "substr(i.number, 1, 2) = left(i.status, 2) AND strpos(i.number, '-') > 0",
+        "round(i.total, 1) > floor(i.total) AND i.total / 3 > 1",
         "coalesce(i.due_on, CURRENT_DATE) < CURRENT_DATE - 30",
         "i.total > (SELECT avg(total) FROM shop_invoice WHERE customer_id = c.id)",
     ],
