@@ -1430,6 +1430,19 @@ paths:
           type: string
           examples:
           - '1'
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        required: false
+        schema:
+          default: 20
+          maximum: 100
+          minimum: 1
+          type: integer
       - $ref: '#/components/parameters/timeZone'
       responses:
         '200':
@@ -1470,7 +1483,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Conversation'
+                $ref: '#/components/schemas/ConversationSummary'
         '404':
           $ref: '#/components/responses/NotFound'
         default:
@@ -3248,12 +3261,18 @@ components:
           items:
             $ref: '#/components/schemas/Turn'
           type: array
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The `cursor` of the turns before these
       required:
       - id
       - title
       - archived
       - updatedAt
       - transcript
+      - next
       type: object
     ConversationChanges:
       properties:
@@ -4792,6 +4811,7 @@ components:
           additionalProperties:
             enum:
             - ok
+            - degraded
             - failed
             - unused
             type: string

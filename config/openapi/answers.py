@@ -73,6 +73,7 @@ class Turn(Body):
 
 class Conversation(ConversationSummary):
     transcript: list[Turn]
+    next: str | None = Field(description="The `cursor` of the turns before these")
 
 
 class Stopped(Body):

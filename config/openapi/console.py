@@ -149,7 +149,7 @@ class Overview(Period, FreeLimit):
 
 class Readiness(Body):
     ready: bool
-    checks: dict[str, Literal["ok", "failed", "unused"]]
+    checks: dict[str, Literal["ok", "degraded", "failed", "unused"]]
 
 
 class OutsideTool(Body):

@@ -54,7 +54,10 @@ CHAT = {
     "GET conversations": Op("listConversations", "List or search them", answers.Conversations),
     "GET conversation": Op("getConversation", "Read a transcript", answers.Conversation),
     "PATCH conversation": Op(
-        "updateConversation", "Rename or archive it", answers.Conversation, body=ConversationChanges
+        "updateConversation",
+        "Rename or archive it",
+        answers.ConversationSummary,
+        body=ConversationChanges,
     ),
     "DELETE conversation": Op("deleteConversation", "Delete a conversation", status=204),
     "POST attachments": Op("uploadImage", "Upload one image", answers.Attachment, takes_file=True),

@@ -13,7 +13,10 @@ from mcp_tools.api import ApiView, json_response
 
 logger = logging.getLogger(__name__)
 
-TIMEOUT_S = 2
+# Some load balancers give a probe one second.
+TIMEOUT_S = 0.5
+# The chat works without these, and every process would lose them at the same moment.
+DISPENSABLE = ("redis",)
 
 
 class ReadinessView(ApiView):
@@ -33,11 +36,12 @@ class ReadinessView(ApiView):
 def run_probes() -> dict[str, str]:
     results = {}
     for name, probe in registry.probes.items():
+        failure = "degraded" if name in DISPENSABLE else "failed"
         try:
-            results[name] = {True: "ok", False: "failed", None: "unused"}[probe()]
+            results[name] = {True: "ok", False: failure, None: "unused"}[probe()]
         except Exception as error:
             logger.warning("The readiness check “%s” failed: %s", name, error)
-            results[name] = "failed"
+            results[name] = failure
     return results
 
 

@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -9,6 +10,19 @@ from mcp_tools import Caller
 
 # A key goes into URLs and a header as it is.
 CONVERSATION_KEY = r"[A-Za-z0-9_-][A-Za-z0-9_.:@~-]*"
+
+
+def cascade_unread(collector: Any, field: Any, turns: Any, using: str) -> None:
+    """`CASCADE`, without loading what the turns hold.
+
+    Django loads whole rows for the admin's confirmation page, and for any `post_delete` receiver
+    that listens to every model.
+    """
+    models.CASCADE(collector, field, turns.defer("message", "answer", "events", "messages"), using)
+
+
+# Otherwise Django runs the query before the handler can narrow it.
+cascade_unread.lazy_sub_objs = True  # type: ignore[attr-defined]
 
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
@@ -57,7 +71,7 @@ class Turn(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     conversation = models.ForeignKey(
-        Conversation, models.CASCADE, related_name="turns", db_index=False
+        Conversation, cascade_unread, related_name="turns", db_index=False
     )
     request_id = models.CharField(max_length=128, blank=True)
     message = models.TextField(blank=True)  # empty for a decision

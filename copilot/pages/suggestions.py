@@ -6,9 +6,12 @@ record of a kind and no record can put words in the user's mouth.
 
 import asyncio
 import hashlib
+import logging
 import uuid
+from collections.abc import Callable
 from contextlib import aclosing
 from datetime import timedelta
+from typing import Any
 
 from django.core.cache import cache
 from django.utils import timezone
@@ -26,6 +29,8 @@ from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import wait_for
+
+logger = logging.getLogger("copilot")
 
 SPENDING_CONTEXT = "suggestions"
 DEADLINE_SECONDS = 15
@@ -76,10 +81,20 @@ def suggestions_for(caller: Caller, page: Page | None) -> list[str]:
     identity = dumps([str(caller.user.pk), caller.tenant, brief]).encode()
     key = f"copilot:suggestions:{hashlib.sha256(identity).hexdigest()}"
     # The empty entry keeps other tabs from asking meanwhile, and a failure from being repeated.
-    if cache.add(key, [], RETRY_AFTER_SECONDS) and (questions := _write(caller, plan, brief)):
-        cache.set(key, questions, conf.SUGGESTIONS_CACHE_SECONDS.get())
-        return questions
-    return list(cache.get(key, []))
+    # Without a cache nothing would limit the calls, so none is made.
+    if not _try_cache(cache.add, key, [], RETRY_AFTER_SECONDS):
+        return list(_try_cache(cache.get, key) or [])
+    if questions := _write(caller, plan, brief):
+        _try_cache(cache.set, key, questions, conf.SUGGESTIONS_CACHE_SECONDS.get())
+    return questions
+
+
+def _try_cache(operation: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return operation(*arguments)
+    except Exception as error:  # each backend raises its own library's errors
+        logger.warning("The cache is away, so the starters stand: %s", type(error).__name__)
+        return None
 
 
 def _brief(caller: Caller, page: Page | None) -> str:

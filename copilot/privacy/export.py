@@ -1,4 +1,8 @@
 from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from django.db.models import QuerySet
 
 from copilot.privacy.holdings import Subject, holdings, treatment_of
 from copilot.secrets import SealedField
@@ -16,9 +20,16 @@ def export(subject: Subject) -> Iterator[str]:
             for f in rows.model._meta.fields
             if f.name not in treatment.omit and not isinstance(f, SealedField)
         ]
-        for index, row in enumerate(rows.order_by("pk").iterator(chunk_size=200)):
+        for index, row in enumerate(_in_batches(rows.order_by("pk"), treatment.batch)):
             values = {field.name: getattr(row, field.attname) for field in fields}
             values |= treatment.extra(row) if treatment.extra else {}
             yield f"{',' if index else ''}\n  {dumps(values)}"
         yield "]"
     yield "\n}\n"
+
+
+def _in_batches(rows: QuerySet[Any], size: int) -> Iterator[Any]:
+    """Not `rows.iterator()`, which fetches everything where server-side cursors are disabled."""
+    keys = rows.values_list("pk", flat=True).iterator()
+    while batch := list(islice(keys, size)):
+        yield from rows.filter(pk__in=batch)

@@ -9,6 +9,8 @@ from django.contrib.auth import get_user_model
 from django.db import models, router
 from django.db.models import Model, Q, QuerySet
 
+from copilot.conversations.models import cascade_unread
+
 APP_LABELS = ("copilot_dashboards", "copilot", "copilot_mcp", "copilot_usage")
 
 
@@ -34,6 +36,7 @@ class Treatment:
 
     omit: Sequence[str] = ()  # fields that no export holds
     extra: Callable[[Any], dict[str, Any]] | None = None  # more to export with a row
+    batch: int = 200  # how many rows an export loads at once
     erase: Callable[[QuerySet[Any], Subject], object] | None = None  # instead of deleting the rows
 
 
@@ -84,7 +87,7 @@ def _paths(model: type[Model], own: Callable[[type[Model]], list[str]]) -> list[
     return own(model) or [
         f"{key.name}__{path}"
         for key in _keys(model)
-        if key.remote_field.on_delete is models.CASCADE
+        if key.remote_field.on_delete in (models.CASCADE, cascade_unread)
         and key.related_model is not model
         and key.related_model._meta.app_label in APP_LABELS
         for path in _paths(key.related_model, own)

@@ -6,8 +6,10 @@ from django.contrib.auth import get_user_model
 from django.db.models.signals import pre_delete
 
 from copilot.attachments.models import Attachment
+from copilot.conversations.models import Turn
 from copilot.privacy.erase import erase
 from copilot.privacy.holdings import Subject, Treatment, treatments
+from mcp_tools.approvals.models import Proposal
 from mcp_tools.auth.models import Token
 
 
@@ -20,6 +22,8 @@ def _with_image(attachment: Attachment) -> dict[str, Any]:
 
 
 treatments[Attachment] = Treatment(omit=["path"], extra=_with_image)
+# One of these rows can hold megabytes.
+treatments[Turn] = treatments[Proposal] = Treatment(batch=1)
 treatments[Token] = Treatment(omit=["digest", "login", "password_stamp"])
 
 

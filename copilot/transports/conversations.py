@@ -11,7 +11,7 @@ from rest_framework.request import Request
 
 from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.reads import TurnReads, record_missing_reads
-from copilot.conversations.transcript import transcript_of
+from copilot.conversations.transcript import transcript_page
 from copilot.turns.stopping import stop_conversation
 from mcp_tools import Caller
 from mcp_tools.api import BearerView, Body, json_response
@@ -19,6 +19,7 @@ from mcp_tools.errors import Refusal
 from mcp_tools.policy.rights import Rights
 
 CURSOR_SALT = "copilot.conversations"
+TRANSCRIPT_SALT = "copilot.transcript"
 
 
 class ListQuery(Body):
@@ -26,6 +27,11 @@ class ListQuery(Body):
     archived: bool = False
     cursor: str = ""
     limit: int = Field(30, ge=1, le=100)
+
+
+class TranscriptQuery(Body):
+    cursor: str = ""
+    limit: int = Field(20, ge=1, le=100)
 
 
 class Changes(Body):
@@ -69,10 +75,15 @@ class OneConversationView(BearerView):
 
 
 class ConversationView(OneConversationView):
+    request_query = TranscriptQuery
     request_body = {"patch": Changes}
 
     def get(self, request: Request, id: str) -> HttpResponse:
-        return self.whole(self.get_conversation())
+        conversation, query = self.get_conversation(), self.parse_query(TranscriptQuery)
+        before = _read_cursor(query.cursor, TRANSCRIPT_SALT) if query.cursor else None
+        entries, earlier = transcript_page(self.caller, conversation, before, query.limit)
+        cursor = None if earlier is None else signing.dumps(earlier, salt=TRANSCRIPT_SALT)
+        return json_response({**_summary(conversation), "transcript": entries, "next": cursor})
 
     def patch(self, request: Request, id: str) -> HttpResponse:
         conversation, changes = self.get_conversation(), self.parse(Changes)
@@ -80,17 +91,13 @@ class ConversationView(OneConversationView):
         if changes.archived is not None:
             conversation.is_archived = changes.archived
         conversation.save(update_fields=["title", "is_archived"])
-        return self.whole(conversation)
+        return json_response(_summary(conversation))
 
     def delete(self, request: Request, id: str) -> HttpResponse:
         conversation = self.get_conversation()
         stop_conversation(conversation)
         conversation.delete()
         return HttpResponse(status=204)
-
-    def whole(self, conversation: Conversation) -> HttpResponse:
-        transcript = transcript_of(self.caller, conversation)
-        return json_response({**_summary(conversation), "transcript": transcript})
 
 
 class StopView(OneConversationView):
@@ -134,9 +141,13 @@ def _cursor_at(conversation: Conversation) -> str:
 def _after(conversations: QuerySet[Conversation], cursor: str) -> QuerySet[Conversation]:
     if not cursor:
         return conversations
-    try:
-        moment, pk = signing.loads(cursor, salt=CURSOR_SALT)
-    except signing.BadSignature:
-        raise Refusal("bad_request", _("“cursor” must be the “next” of an earlier page.")) from None
+    moment, pk = _read_cursor(cursor, CURSOR_SALT)
     updated_at = datetime.fromisoformat(moment)
     return conversations.filter(Q(updated_at__lt=updated_at) | Q(updated_at=updated_at, pk__lt=pk))
+
+
+def _read_cursor(cursor: str, salt: str) -> Any:
+    try:
+        return signing.loads(cursor, salt=salt)
+    except signing.BadSignature:
+        raise Refusal("bad_request", _("“cursor” must be the “next” of an earlier page.")) from None

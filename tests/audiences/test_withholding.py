@@ -70,6 +70,21 @@ def permission(codename):
     return Permission.objects.get(content_type__app_label="shop", codename=codename)
 
 
+def test_every_page_is_withheld_also_for_what_an_earlier_page_read(chat, ana, unmask, age):
+    chat.ask(call("query_db", sql=EMAILS), f"Write to {EMAIL}.")
+    chat.ask(f"As I said, {EMAIL}.")
+    chat.ask(f"Once more, {EMAIL}.")
+    age()
+    ana.user_permissions.remove(unmask)
+    query = {"limit": 1, "cursor": ""}
+    for _page in range(3):
+        response = chat.client.get("/embed/v1/conversations/c", query)
+        assert EMAIL not in response.text
+        assert '"withheld"' in response.text
+        query["cursor"] = response.json()["next"]
+    assert query["cursor"] is None
+
+
 def test_every_kind_of_loss_withholds_and_the_right_brings_it_back(
     chat, ana, reps, unmask, age, monkeypatch
 ):

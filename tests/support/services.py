@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -144,10 +145,10 @@ def postgres():
     server.remove()
 
 
-@pytest.fixture(scope="session")
-def redis_url(tmp_path_factory):
-    program, port = require_program("redis-server"), free_port()
-    log = tmp_path_factory.mktemp("redis") / "log"
+@contextmanager
+def redis_server(folder, port):
+    """Gives its process and its URL."""
+    program, log = require_program("redis-server"), folder / "redis.log"
     url = f"redis://127.0.0.1:{port}/0"
     options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--logfile", log]
     process = subprocess.Popen([program, *options], cwd=log.parent)
@@ -159,7 +160,15 @@ def redis_url(tmp_path_factory):
         except redis.ConnectionError:
             return False
 
-    wait_for_start(process, is_ready, log)
-    yield url
-    process.terminate()
-    process.wait()
+    try:
+        wait_for_start(process, is_ready, log)
+        yield process, url
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture(scope="session")
+def redis_url(tmp_path_factory):
+    with redis_server(tmp_path_factory.mktemp("redis"), free_port()) as (_process, url):
+        yield url

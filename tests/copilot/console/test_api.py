@@ -136,5 +136,5 @@ def test_readiness_asks_redis_and_tells_a_stranger_no_address(client, settings, 
     assert client.get("/api/readiness").json()["checks"]["redis"] == "ok"
     settings.REDIS_URL = redis_url.removesuffix("/0") + "/999"  # it has no such database
     response = client.get("/api/readiness")
-    assert response.json()["checks"]["redis"] == "failed"
+    assert response.json()["checks"]["redis"] == "degraded"
     assert "127.0.0.1" not in response.text

@@ -49,6 +49,7 @@ def test_renames_archives_and_deletes(api, ana):
     client = api(ana)
     changed = client.patch(f"{ALL}/b", {"title": " Greeting ", "archived": True}).json()
     assert (changed["title"], changed["archived"]) == ("Greeting", True)
+    assert "transcript" not in changed
     assert (ids(client), ids(client, archived="true")) == (["c", "a"], ["b"])
     assert client.patch(f"{ALL}/b", {"title": " "}).status_code == 400
     assert client.delete(f"{ALL}/a").status_code == 204

@@ -12,9 +12,17 @@ const REJOIN_DELAYS_MS = [300, 1000, 2000, 4000, 8000, 15_000, 30_000];
 // `randomUUID` is missing on plain HTTP.
 const randomId = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
 
+/** @param {any} entry of a transcript @returns {Turn} */
+const restored = ({ events, ...turn }) =>
+  events.reduce(applyEvent, { attachments: [], ...turn, parts: [] });
+
 export class Conversation {
   /** @type {Turn[]} */
   turns = [];
+  /** The cursor of the turns before these, if there are any. @type {string | null} */
+  earlier = null;
+  /** How many turns have been put in front since it was opened. */
+  prepended = 0;
   title = "";
   /** @type {"idle" | "loading" | "answering" | "rejoining" | "stopping"} */
   status = "idle";
@@ -47,12 +55,9 @@ export class Conversation {
   load = async () => {
     this.#set({ status: "loading", error: undefined });
     try {
-      const { title, transcript } = await api.get(this.path);
-      const turns = transcript.map((/** @type {any} */ { events, ...turn }) => {
-        this.#seq = events.at(-1)?.seq ?? this.#seq;
-        return events.reduce(applyEvent, { attachments: [], ...turn, parts: [] });
-      });
-      this.#set({ title, turns, status: "idle" });
+      const { title, transcript, next } = await api.get(this.path);
+      for (const { events } of transcript) this.#seq = events.at(-1)?.seq ?? this.#seq;
+      this.#set({ title, turns: transcript.map(restored), earlier: next, status: "idle" });
     } catch (/** @type {any} */ error) {
       // One that was deleted elsewhere simply starts again.
       if (error.status === 404) tellHost("remember", { conversationId: null });
@@ -60,6 +65,19 @@ export class Conversation {
       return;
     }
     if (this.turns.some((turn) => !turn.done)) await this.#follow();
+  };
+
+  /** Put the page of turns before these in front of them. */
+  loadEarlier = async () => {
+    const cursor = this.earlier;
+    if (!cursor) return;
+    const { transcript, next } = await api.get(this.path, { cursor });
+    if (this.earlier !== cursor) return; // another request has brought this page
+    this.#set({
+      turns: [...transcript.map(restored), ...this.turns],
+      earlier: next,
+      prepended: this.prepended + transcript.length,
+    });
   };
 
   /** @param {string} message @param {string[]} [attachments] */

@@ -9,6 +9,7 @@ import {
   useRef,
   useState,
 } from "copilot/vendor/preact.js";
+import { Earlier, usePlaceKept } from "./earlier.js";
 import { Turn } from "./turn.js";
 import { answerText, isQuestion } from "./turn-state.js";
 
@@ -16,8 +17,9 @@ const NEAR_END_PX = 24;
 
 /** @param {{chat: import("./app.js").Chat}} props */
 export function Transcript({ chat }) {
-  const { turns, status } = chat.conversation;
-  const scroll = useScroll(turns.filter(isQuestion).length);
+  const { turns, status, earlier, prepended } = chat.conversation;
+  const scroll = useScroll(turns.findLastIndex(isQuestion) - prepended);
+  usePlaceKept(scroll.ref, prepended);
   const lastQuestion = turns.findLast(isQuestion);
   const outcomes = useMemo(
     () =>
@@ -28,9 +30,10 @@ export function Transcript({ chat }) {
     <div class="transcript" ref=${scroll.ref} onScroll=${scroll.onScroll} onClick=${scroll.onClick}
       role="log" aria-live="off" tabindex="0" aria-label=${gettext("Conversation")}>
       <div class="turns">
+        ${earlier && html`<${Earlier} conversation=${chat.conversation} />`}
         ${turns.map(
           (turn, index) =>
-            html`<${Turn} key=${index} turn=${turn} chat=${chat} outcomes=${outcomes}
+            html`<${Turn} key=${index - prepended} turn=${turn} chat=${chat} outcomes=${outcomes}
               status=${status} isLast=${index === turns.length - 1} isLastQuestion=${turn === lastQuestion} />`,
         )}
       </div>
@@ -53,8 +56,11 @@ function Announcer({ turn }) {
   return !notify && html`<div class="visually-hidden" role="status">${text}</div>`;
 }
 
-/** Follows the end as it grows, until the reader scrolls away from it. @param {number} questions */
-function useScroll(questions) {
+/**
+ * Follows the end as it grows, until the reader scrolls away from it.
+ * @param {number} lastQuestion changes when one is asked, which brings the reader back
+ */
+function useScroll(lastQuestion) {
   const ref = useRef(/** @type {HTMLElement} */ (/** @type {unknown} */ (null)));
   const position = useRef({ following: true, top: 0 }).current;
   const [isAway, setAway] = useState(false);
@@ -89,6 +95,6 @@ function useScroll(questions) {
     observer.observe(ref.current.children[0]);
     return () => observer.disconnect();
   }, []);
-  useLayoutEffect(toEnd, [questions]);
+  useLayoutEffect(toEnd, [lastQuestion]);
   return { ref, isAway, onScroll, onClick, toEnd };
 }
