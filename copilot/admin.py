@@ -1,5 +1,6 @@
-"""Each admin is defined beside its model, in its sub-package's `admin.py`."""
+"""The admin's pages. Each is defined beside its model."""
 
-from mcp_tools.parts import import_parts
-
-import_parts("copilot", "admin")
+import copilot.console.admin
+import copilot.console.quota_admin
+import copilot.outside.admin
+import copilot.preferences.admin  # noqa: F401

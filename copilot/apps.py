@@ -1,9 +1,5 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
-
-from mcp_tools.parts import START_UP_MODULES, import_parts
 
 
 class CopilotConfig(AppConfig):
@@ -13,5 +9,65 @@ class CopilotConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        import_module("copilot.checks")
-        import_parts(self.name, *START_UP_MODULES)
+        _register_checks()
+        _connect_receivers()
+        _register_chat_tools()
+        _register_console_pages()
+        _extend_mcp_tools()
+        _annotate_transcripts()
+
+
+# A module can be imported only once the models are loaded. Its decorators do the registering.
+
+
+def _register_checks() -> None:
+    import copilot.checks
+    import copilot.hosts.checks
+    import copilot.outside.checks
+    import copilot.pages.checks
+    import copilot.preferences.checks  # noqa: F401
+
+
+def _connect_receivers() -> None:
+    import copilot.hosts.receivers
+    import copilot.learning.receivers
+    import copilot.privacy.receivers  # noqa: F401
+
+
+def _register_chat_tools() -> None:
+    import copilot.blocks.tools
+    import copilot.cards.tools
+    import copilot.discovery.tools
+    import copilot.learning.tools  # noqa: F401
+
+
+def _register_console_pages() -> None:
+    import copilot.console.budgets
+    import copilot.console.exposure
+    import copilot.console.learning
+    import copilot.console.pages
+    import copilot.console.rules  # noqa: F401
+
+
+def _extend_mcp_tools() -> None:
+    """`mcp_tools` also works without this app, so it is told here of what the chat adds."""
+    from copilot.console import maintenance
+    from copilot.hosts.accounts import caller_from_jwt
+    from copilot.outside.tools import outside_tools
+    from copilot.toolbox import chat_tools
+    from mcp_tools.auth import bearer
+    from mcp_tools.policy.matrix import chat_only_tools
+    from mcp_tools.registry import registry
+
+    bearer.other_authenticators.append(caller_from_jwt)
+    bearer.entry_checks.append(maintenance.check_entry)
+    registry.sources.append(outside_tools)
+    chat_only_tools.maps.append(chat_tools)  # type: ignore[arg-type]
+
+
+def _annotate_transcripts() -> None:
+    from copilot.cards.transcript import show_cards_as_they_stand
+    from copilot.conversations.transcript import annotators
+    from copilot.learning.ratings import show_ratings
+
+    annotators.extend([show_cards_as_they_stand, show_ratings])

@@ -1,9 +1,7 @@
-"""Each model is defined beside the code that uses it, in its sub-package's `models.py`."""
+"""The modules that hold this app's models, each beside the code that uses them."""
 
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
-
-from mcp_tools.parts import import_parts
 
 # Without these no model can be imported, so Django would fail before any system check ran.
 if missing := [app for app in ("usage", "mcp_tools") if not apps.is_installed(app)]:
@@ -12,4 +10,10 @@ if missing := [app for app in ("usage", "mcp_tools") if not apps.is_installed(ap
         'HINT: INSTALLED_APPS = ["copilot", "dashboards", "usage", "mcp_tools", *INSTALLED_APPS]'
     )
 
-import_parts("copilot", "models")
+import copilot.attachments.models
+import copilot.console.models
+import copilot.conversations.models
+import copilot.hosts.models
+import copilot.learning.models
+import copilot.outside.models
+import copilot.preferences.models  # noqa: F401

@@ -1,7 +1,7 @@
 from celery import shared_task
 
 from copilot.learning.memories import decay
-from copilot.retention.prune import prune
+from copilot.privacy.retention import prune
 from usage import jobs
 
 prune_copilot = shared_task(name="copilot.tasks.prune_copilot", **jobs.task_options())(prune)

@@ -15,7 +15,6 @@ from mcp_tools import Caller
 from mcp_tools.encoding import is_storable, to_json
 from mcp_tools.errors import Refusal, describe_invalid
 from mcp_tools.features import Feature
-from mcp_tools.policy.matrix import chat_only_tools
 from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Arguments
 from mcp_tools.tools.run import Outcome, call_tool
@@ -52,7 +51,6 @@ class ChatTool:
 
 
 chat_tools: dict[str, ChatTool] = {}
-chat_only_tools.maps.append(chat_tools)  # type: ignore[arg-type]
 ChatToolClass = TypeVar("ChatToolClass", bound=type[ChatTool])
 
 

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -12,5 +10,12 @@ class DashboardsConfig(AppConfig):
     copilot_urls = "dashboards.urls"
 
     def ready(self) -> None:
-        for module in ("erasure", "pages", "tools"):
-            import_module(f"{self.name}.{module}")
+        import dashboards.erasure
+        import dashboards.tools  # noqa: F401 (their decorators register a receiver and chat tools)
+        from copilot.blocks.shared import shared_sql_sources
+        from copilot.pages import capabilities, chat
+        from dashboards import pages, sharing
+
+        chat.extenders.append(pages.extend_chat)
+        capabilities.section_sources.append(pages.describe)
+        shared_sql_sources.append(sharing.sql_shared_with)

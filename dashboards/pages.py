@@ -9,13 +9,11 @@ from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from copilot.blocks.shared import shared_sql_sources
 from copilot.pages import chat
-from copilot.pages.capabilities import Section, section_sources
+from copilot.pages.capabilities import Section
 from copilot.pages.frame import FramePage
 from copilot.pages.session import signed_in_caller
 from dashboards import conf
-from dashboards.sharing import sql_shared_with
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
@@ -73,8 +71,3 @@ def describe(caller: Caller) -> Iterator[Section]:
             "It shows fresh figures each time."
         )
         yield Section("dashboards", _("Dashboards"), description)
-
-
-chat.extenders.append(extend_chat)
-section_sources.append(describe)
-shared_sql_sources.append(sql_shared_with)

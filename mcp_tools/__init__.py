@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from mcp_tools.adapter import Adapter
     from mcp_tools.auth.tokens import issue_token
     from mcp_tools.caller import Caller
+    from mcp_tools.decorators import register, tool
     from mcp_tools.derived.viewsets.registration import register_viewset
     from mcp_tools.errors import ToolError
     from mcp_tools.manifest import ModelTools
     from mcp_tools.metrics.definitions import Metric
-    from mcp_tools.registry import register, tool
 
 __all__ = [
     "Adapter",
@@ -33,9 +33,9 @@ _MODULES = {
     "ModelTools": "manifest",
     "ToolError": "errors",
     "issue_token": "auth.tokens",
-    "register": "registry",
+    "register": "decorators",
     "register_viewset": "derived.viewsets.registration",
-    "tool": "registry",
+    "tool": "decorators",
 }
 
 

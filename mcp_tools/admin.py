@@ -1,5 +1,6 @@
-"""Each admin is defined beside its model, in its sub-package's `admin.py`."""
+"""The admin's pages. Each is defined beside its model."""
 
-from mcp_tools.parts import import_parts
-
-import_parts("mcp_tools", "admin")
+import mcp_tools.audit.admin
+import mcp_tools.auth.admin
+import mcp_tools.metrics.admin
+import mcp_tools.policy.admin  # noqa: F401

@@ -1,10 +1,6 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
-
-from mcp_tools.parts import START_UP_MODULES, import_parts
 
 
 class McpToolsConfig(AppConfig):
@@ -14,6 +10,33 @@ class McpToolsConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        import_module("mcp_tools.checks")
-        import_parts(self.name, *START_UP_MODULES)
+        _register_checks()
+        _connect_receivers()
+        _register_tools()
         autodiscover_modules("mcp_manifest")
+
+
+# A module can be imported only once the models are loaded. Its decorators do the registering.
+
+
+def _register_checks() -> None:
+    import mcp_tools.checks
+    import mcp_tools.derived.checks
+    import mcp_tools.metrics.checks
+    import mcp_tools.sql.checks  # noqa: F401
+
+
+def _connect_receivers() -> None:
+    import mcp_tools.auth.receivers  # noqa: F401
+
+
+def _register_tools() -> None:
+    from mcp_tools.derived.admins.source import admin_tools
+    from mcp_tools.metrics.tools import MetricsTool
+    from mcp_tools.registry import registry
+    from mcp_tools.site_map.tools import FindModels
+    from mcp_tools.sql.tools import QueryTool, SchemaTool
+
+    for tool in (MetricsTool(), FindModels(), SchemaTool(), QueryTool()):
+        registry.add_tool(tool)
+    registry.sources.append(admin_tools)

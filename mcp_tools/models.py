@@ -1,5 +1,7 @@
-"""Each model is defined beside the code that uses it, in its sub-package's `models.py`."""
+"""The modules that hold this app's models, each beside the code that uses them."""
 
-from mcp_tools.parts import import_parts
-
-import_parts("mcp_tools", "models")
+import mcp_tools.approvals.models
+import mcp_tools.audit.models
+import mcp_tools.auth.models
+import mcp_tools.metrics.models
+import mcp_tools.policy.models  # noqa: F401

@@ -1,6 +1,17 @@
 """Include these alone to serve tools without the chat. `copilot.urls` includes them too."""
 
-from mcp_tools.parts import routes_of
+from django.urls import path, re_path
+
+from mcp_tools.api.views import ToolCallView, ToolsView
+from mcp_tools.approvals.links import ROUTE
+from mcp_tools.approvals.views import approval_page
+from mcp_tools.server.views import McpView
 
 # No `app_name`: under `copilot.urls` they share its namespace.
-urlpatterns = routes_of("mcp_tools")
+urlpatterns = [
+    path("embed/v1/tools", ToolsView.as_view(), name="tools"),
+    path("embed/v1/tool-call", ToolCallView.as_view(), name="tool-call"),
+    path("embed/approve/<slug:id>/", approval_page, name=ROUTE),
+    # People type the address into their clients, and a redirect would lose the POST.
+    re_path(r"^mcp/?$", McpView.as_view(), name="mcp"),
+]

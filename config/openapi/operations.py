@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from config.openapi import answers, console, events
-from copilot.preferences.views import WhichProvider
+from copilot.api.preferences import WhichProvider
 from copilot.providers.wire.gateway import Pass
 from copilot.transports import conversations
 from dashboards.views import dashboards

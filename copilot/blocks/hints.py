@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from copilot.blocks.data import Data
+from copilot.blocks.links import record_urls, urls_of_visible
 from copilot.blocks.mapping import is_period
 from copilot.blocks.spec import Style
-from copilot.pages.links import record_urls, urls_of_visible
 from mcp_tools import Caller
 
 # A date that stands for a period is its first day, which alone does not tell a year from January.

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from copilot.blocks.sealing import unsealed
 from copilot.blocks.upgrading import upgraded_block
+from copilot.conversations.sealing import unsealed
 
 QUERY_TOOL = "query_db"
 METRICS_TOOL = "query_metrics"

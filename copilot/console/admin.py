@@ -7,7 +7,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
-from copilot.console import exposure, pages, quota_admin, registry, rules  # noqa: F401 (register)
+from copilot.console import registry
 from copilot.console.models import VIEW, Console
 from copilot.console.selection import select
 from mcp_tools.adapter import get_adapter

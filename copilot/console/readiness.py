@@ -8,6 +8,8 @@ from django.http import HttpResponse
 from copilot import conf
 from copilot.console import registry
 from copilot.console.models import Console
+from copilot.outside import listing
+from copilot.outside.servers import memory_server
 from copilot.preferences.selection import is_configured
 from mcp_tools.api import ApiView, json_response
 
@@ -43,6 +45,15 @@ def run_probes() -> dict[str, str]:
             logger.warning("The readiness check “%s” failed: %s", name, error)
             results[name] = failure
     return results
+
+
+@registry.probe("memory")
+def memory_answers() -> bool | None:
+    if not conf.MEMORY_MCP_REQUIRED.get():
+        return None
+    if server := memory_server():
+        listing.ask_now(server)
+    return server is not None and not server.error
 
 
 @registry.probe("database")

@@ -7,9 +7,9 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from copilot.agent.events import Notice
-from copilot.blocks.sealing import with_sources_sealed
 from copilot.conversations.frames import Frame
 from copilot.conversations.reads import TurnReads
+from copilot.conversations.sealing import with_sources_sealed
 from mcp_tools.approvals.outcomes import MESSAGES
 from mcp_tools.features import Feature
 from mcp_tools.policy.footprints import SCHEMA_TOOLS

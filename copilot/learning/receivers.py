@@ -2,10 +2,9 @@ from typing import Any
 
 from django.dispatch import receiver
 
-import copilot.learning.report  # noqa: F401 (adds its page to the console)
-from copilot.conversations.transcript import Entry, annotators
+import copilot.console.learning  # noqa: F401 (adds its page to the console)
 from copilot.learning import memories
-from copilot.learning.models import Outcome, Rating
+from copilot.learning.models import Outcome
 from mcp_tools import Caller
 from mcp_tools.approvals.decisions import Decision
 from mcp_tools.approvals.models import Proposal
@@ -25,13 +24,3 @@ _OUTCOMES: dict[str, str] = {
 def learn_from_a_card(caller: Caller, decision: Decision, **kwargs: Any) -> None:
     if decision.tool != memories.SAVE_TOOL and (outcome := _OUTCOMES.get(decision.status)):
         memories.record_signal(caller, decision.tool, outcome)
-
-
-def show_ratings(caller: Caller, entries: list[Entry]) -> None:
-    ratings = Rating.objects.filter(turn__in=[entry["turnId"] for entry in entries])
-    values = {str(rating.pk): rating.value for rating in ratings}
-    for entry in entries:
-        entry["rating"] = values.get(entry["turnId"])
-
-
-annotators.append(show_ratings)

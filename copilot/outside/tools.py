@@ -9,6 +9,7 @@ from django.forms.utils import pretty_name
 from django.utils import translation
 from django.utils.translation import gettext as _
 
+from copilot import conf
 from copilot.outside import listing
 from copilot.outside.models import USE_PERMISSION, McpServer
 from copilot.outside.servers import servers_for
@@ -101,7 +102,7 @@ class OutsideTool(Tool):
 
 
 def outside_tools(caller: Caller) -> list[Tool]:
-    if not caller.has_perm(USE_PERMISSION):
+    if not (conf.ENABLED.get() and caller.has_perm(USE_PERMISSION)):
         return []  # at no cost: not a query, nor a wait for a server
     servers = servers_for(caller.tenant)
     listing.renew(servers)

@@ -11,6 +11,7 @@ from django.utils.text import capfirst, get_text_list
 from django.utils.translation import gettext as _
 
 from copilot import conf
+from copilot.outside.tools import OutsideTool
 from copilot.pages.starters import chart_starters, model_starters, record_starters
 from copilot.turns.page_context import Page
 from mcp_tools import Caller
@@ -18,6 +19,7 @@ from mcp_tools.manifest import ModelTools
 from mcp_tools.tools.base import ModelTool, Tool
 
 PAGE_STARTERS = 4
+NAMED_TOOLS = 12  # of each outside server
 
 
 @dataclass
@@ -28,16 +30,19 @@ class Section:
     starters: list[Any] = field(default_factory=list)
 
 
-# For features that describe themselves. A section replaces the one whose key it has.
+# For optional apps, such as `dashboards`. A section replaces the one whose key it has.
 section_sources: list[Callable[[Caller], Iterable[Section]]] = []
 
 
 def sections_for(caller: Caller) -> list[Section]:
     verbs: dict[ModelTools, list[str]] = {}
     others: dict[str, list[Tool]] = {}
+    servers: dict[str, list[OutsideTool]] = {}
     for tool in caller.access.tools:
         if isinstance(tool, ModelTool):
             verbs.setdefault(tool.manifest, []).append(tool.verb)
+        elif isinstance(tool, OutsideTool):
+            servers.setdefault(tool.namespace, []).append(tool)
         elif tool.namespace:
             others.setdefault(tool.namespace, []).append(tool)
 
@@ -45,6 +50,7 @@ def sections_for(caller: Caller) -> list[Section]:
         sections = [
             *(_model_section(caller, manifest, verbs[manifest]) for manifest in verbs),
             *(_namespace_section(namespace, tools) for namespace, tools in others.items()),
+            *(_server_section(namespace, tools) for namespace, tools in servers.items()),
             *_chart_section(caller, verbs),
             *(section for source in section_sources for section in source(caller)),
         ]
@@ -92,6 +98,16 @@ def _namespace_section(namespace: str, tools: list[Tool]) -> Section:
         _("%(name)s actions") % {"name": name},
         " · ".join(labels),
         [_("Help me with this: %(action)s") % {"action": label} for label in labels[:2]],
+    )
+
+
+def _server_section(namespace: str, tools: list[OutsideTool]) -> Section:
+    name = tools[0].server.name
+    return Section(
+        namespace,
+        name,
+        " · ".join(tool.listed.name.replace("_", " ") for tool in tools[:NAMED_TOOLS]),
+        [_("What can you do with %(name)s?") % {"name": name}],
     )
 
 

@@ -7,6 +7,7 @@ from django.db.models.signals import pre_delete
 
 from copilot.attachments.models import Attachment
 from copilot.conversations.models import Turn
+from copilot.hosts.models import JwtAccount
 from copilot.privacy.erase import erase
 from copilot.privacy.holdings import Subject, Treatment, treatments
 from mcp_tools.approvals.models import Proposal
@@ -25,6 +26,8 @@ treatments[Attachment] = Treatment(omit=["path"], extra=_with_image)
 # One of these rows can hold megabytes.
 treatments[Turn] = treatments[Proposal] = Treatment(batch=1)
 treatments[Token] = Treatment(omit=["digest", "login", "password_stamp"])
+# An erasure leaves the account, and this row is its only way in.
+treatments[JwtAccount] = Treatment(erase=lambda rows, subject: None)
 
 
 def user_deleted(instance: Any, **kwargs: Any) -> None:

@@ -3,11 +3,11 @@ from typing import Any
 from django.http import Http404
 from rest_framework.request import Request
 
+from copilot.api.blocks import SpecView
 from copilot.blocks.run import Block, run_spec
-from copilot.blocks.sealing import with_sources_sealed
 from copilot.blocks.spec import Spec
-from copilot.blocks.views import SpecView
 from copilot.conversations.frames import Frame
+from copilot.conversations.sealing import with_sources_sealed
 from dashboards import conf
 from mcp_tools.auth.bearer import require_scope
 from mcp_tools.encoding import dumps_plain

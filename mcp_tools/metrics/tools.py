@@ -8,7 +8,6 @@ from mcp_tools.metrics.arguments import Question
 from mcp_tools.metrics.catalog import has_models
 from mcp_tools.metrics.drilling import rows_behind
 from mcp_tools.metrics.plan import Plan
-from mcp_tools.registry import registry
 from mcp_tools.tools.base import Call, Tool
 
 
@@ -37,6 +36,3 @@ class MetricsTool(Tool):
     def run(self, call: Call, arguments: Question) -> dict[str, Any]:
         plan = Plan(call.caller.access, arguments)
         return rows_behind(call, plan, arguments.drill) if arguments.drill else answer(call, plan)
-
-
-registry.add_tool(MetricsTool())

@@ -5,7 +5,6 @@ from pydantic import Field
 
 from mcp_tools.caller import Caller
 from mcp_tools.metrics.catalog import name_of
-from mcp_tools.registry import registry
 from mcp_tools.site_map.entries import LEGEND, entry
 from mcp_tools.site_map.index import ModelIndex
 from mcp_tools.tools.base import Arguments, Call, Tool
@@ -45,6 +44,3 @@ class FindModels(Tool):
 def may_ask_metrics(caller: Caller) -> bool:
     tool = caller.access.named("query_metrics")
     return bool(tool and caller.access.permits(tool))
-
-
-registry.add_tool(FindModels())

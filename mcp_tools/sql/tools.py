@@ -7,7 +7,6 @@ from pydantic import Field
 from mcp_tools.caller import Caller
 from mcp_tools.features import Feature
 from mcp_tools.reads.tools import Names
-from mcp_tools.registry import registry
 from mcp_tools.sql.databases import is_supported
 from mcp_tools.sql.query import run_query
 from mcp_tools.sql.schema import dialect_of, readable_tables
@@ -70,7 +69,3 @@ class QueryTool(SqlTool):
     def run(self, call: Call, arguments: QueryArguments) -> dict[str, Any]:
         params = {name.removeprefix(":"): value for name, value in (arguments.params or {}).items()}
         return run_query(call, arguments.sql, params, allow_repeats=bool(arguments.allow_repeats))
-
-
-registry.add_tool(SchemaTool())
-registry.add_tool(QueryTool())

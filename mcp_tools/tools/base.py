@@ -128,14 +128,9 @@ class Tool:
 
 
 class ModelTool(Tool):
-    """One verb on one model. A subclass that names a `verb` serves it for every manifest."""
+    """One verb on one model."""
 
     verb: ClassVar[str]
-    by_verb: ClassVar[dict[str, type[ModelTool]]] = {}
-
-    def __init_subclass__(cls) -> None:
-        if "verb" in vars(cls):
-            cls.by_verb.setdefault(cls.verb, cls)
 
     def __init__(self, manifest: ModelTools) -> None:
         self.manifest = manifest

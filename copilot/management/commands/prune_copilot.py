@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from copilot.retention.prune import prune
+from copilot.privacy.retention import prune
 
 
 class Command(BaseCommand):

@@ -9,12 +9,13 @@ from django.db.models import Model
 
 from mcp_tools import conf
 from mcp_tools.caller import Caller
+from mcp_tools.decorators import tools_of
 from mcp_tools.derived.admins.actions import ActionTool, actions_of, may_have_actions
 from mcp_tools.derived.admins.inlines import InlineTools
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.sites import mounted_sites
 from mcp_tools.manifest import VERBS, ModelTools
-from mcp_tools.registry import registry, tools_of
+from mcp_tools.registry import registry
 from mcp_tools.tools.base import ModelTool, Tool
 
 

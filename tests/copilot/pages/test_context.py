@@ -1,7 +1,7 @@
 import pytest
 
 import mcp_tools
-from copilot.pages.links import record_urls
+from copilot.blocks.links import record_urls
 from copilot.turns.page_context import describe_page
 from tests.shop.models import Customer, Note
 

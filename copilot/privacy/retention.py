@@ -11,8 +11,8 @@ from mcp_tools.audit.models import AuditEntry
 from mcp_tools.setting import Setting
 from usage import jobs
 
-# A period, a table, and the field from which a row's age is counted. Other modules may add to it.
-policies: list[tuple[Setting[int], type[Model], str]] = [
+# A period, a table, and the field from which a row's age is counted.
+POLICIES: list[tuple[Setting[int], type[Model], str]] = [
     (conf.AUDIT_RETENTION_DAYS, AuditEntry, "created_at"),
     (conf.AUDIT_RETENTION_DAYS, Failover, "created_at"),
     (conf.CONVERSATION_RETENTION_DAYS, Conversation, "updated_at"),
@@ -23,7 +23,7 @@ policies: list[tuple[Setting[int], type[Model], str]] = [
 def prune() -> dict[str, int]:
     """Returns how many rows went, for each table that has a period."""
     deleted, until = {}, jobs.deadline()
-    for period, model, field in policies:
+    for period, model, field in POLICIES:
         if (days := period.get()) > 0:
             cutoff = timezone.now() - timedelta(days=days)
             old = model._base_manager.filter(**{f"{field}__lt": cutoff})

@@ -1,4 +1,4 @@
-from copilot.conversations.transcript import Entry, annotators
+from copilot.conversations.transcript import Entry
 from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
 
@@ -14,6 +14,3 @@ def show_cards_as_they_stand(caller: Caller, entries: list[Entry]) -> None:
     for card in cards:
         proposal = found.get(card["id"])
         card.update(proposal.as_card() if proposal else {"status": Proposal.Status.EXPIRED.value})
-
-
-annotators.append(show_cards_as_they_stand)

@@ -8,10 +8,10 @@ from pydantic import Field, model_validator
 from rest_framework.request import Request
 
 from copilot.console.api import ReportView
+from copilot.console.learning import counts
 from copilot.conversations.models import Conversation, Turn
 from copilot.learning import memories
 from copilot.learning.models import Memory, Outcome, Rating
-from copilot.learning.report import counts
 from mcp_tools.api import BearerView, Body, json_response
 from mcp_tools.auth.bearer import require_scope
 

@@ -16,8 +16,8 @@ from copilot.blocks.choices import search_choices
 from copilot.blocks.export import as_csv, read_all
 from copilot.blocks.filters import Filter, Filters, FilterValues, Selection, Text, select
 from copilot.blocks.run import run_spec
-from copilot.blocks.sealing import with_sources_sealed
 from copilot.blocks.spec import METRICS_TOOL, Map, Source, Spec
+from copilot.conversations.sealing import with_sources_sealed
 from mcp_tools import Caller
 from mcp_tools.api import BearerView, Body, json_response
 from mcp_tools.encoding import dumps_plain

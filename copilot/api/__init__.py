@@ -1,0 +1,1 @@
+"""The HTTP views of what lives in the layers below, which know nothing of requests."""
