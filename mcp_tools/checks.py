@@ -22,7 +22,10 @@ from mcp_tools.registry import registry
 from mcp_tools.setting import Setting
 from mcp_tools.tools.functions import FunctionTool
 
-NAME_LISTS = ("masked", "overwrite_masked", "verbs", "low_risk", "readonly_fields", "search_fields")
+NAME_LISTS = [
+    *("masked", "not_masked", "overwrite_masked"),
+    *("verbs", "low_risk", "readonly_fields", "search_fields"),
+]
 
 
 @register("mcp_tools")
@@ -129,6 +132,9 @@ def _check_masks(manifest: ModelTools) -> Iterator[CheckMessage]:
     for name in manifest.masked:
         if name not in maskable:
             yield _unknown("masked", name, maskable, "mcp_tools.E006")
+    for name in manifest.not_masked:
+        if name not in manifest.annotations:
+            yield _unknown("not_masked", name, manifest.annotations, "mcp_tools.E006")
     yield from _check_permissions(filter(None, [manifest.unmask_permission]))
 
 
@@ -163,12 +169,6 @@ def _check_annotations(manifest: ModelTools) -> Iterator[CheckMessage]:
             annotation_column(manifest.model, name, expression)
         except Exception as error:
             yield Error(f"The annotation '{name}' is not valid.", str(error), id="mcp_tools.E010")
-            continue
-        nodes: Iterable[Any] = models.ExpressionWrapper(expression, models.Field()).flatten()
-        sources = {vars(node)["name"] for node in nodes if isinstance(node, models.F)}
-        if name not in manifest.masked and (shown := sources & set(manifest.masked)):
-            text = f"The annotation '{name}' is made from the masked '{min(shown)}'."
-            yield Warning(text, "Add it to 'masked' unless it is harmless.", id="mcp_tools.W006")
 
 
 def _check_permissions(names: Iterable[str]) -> Iterator[CheckMessage]:

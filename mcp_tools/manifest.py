@@ -32,6 +32,7 @@ class ModelTools:
     fields: Sequence[str] | Literal["__all__"] = ()
     masked: Sequence[str] = ()
     unmask_permission: str | None = None
+    not_masked: Sequence[str] = ()  # harmless annotations that are made from masked fields
     overwrite_masked: Sequence[str] = ()  # masked fields whose value may be replaced unseen
     verbs: Sequence[str] = ("list", "get")
     low_risk: Sequence[str] = ()

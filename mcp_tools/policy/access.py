@@ -23,6 +23,7 @@ from mcp_tools.policy.parents import HasScope, Parents
 from mcp_tools.policy.proxies import table_of_proxies
 from mcp_tools.policy.secrets import is_secret_field, is_secret_model
 from mcp_tools.policy.tables import Table
+from mcp_tools.policy.translations import original_name
 from mcp_tools.registry import registry
 from mcp_tools.tools.base import ModelTool, Tool
 
@@ -232,7 +233,10 @@ class Access:
 
     def _columns(self, manifest: ModelTools) -> dict[str, Column]:
         with self.caller.activated():
-            columns = manifest.columns(frozenset(self._masked(manifest)), self.caller)
+            masked = frozenset(self._masked(manifest))
+            columns = manifest.columns(masked, self.caller)
+            if telling := self._made_from_masks(manifest, columns, masked):
+                columns = manifest.columns(masked | telling, self.caller)
             return self.field_rules.apply(columns.values()) if self.field_rules else columns
 
     def _masked(self, manifest: ModelTools) -> set[str]:
@@ -246,6 +250,24 @@ class Access:
                     if target.name in other.get_masked(self.caller):
                         masked.add(field.name)
         return masked
+
+    def _made_from_masks(
+        self, manifest: ModelTools, columns: dict[str, Column], masked: frozenset[str]
+    ) -> set[str]:
+        """The annotations that would tell what a mask hides, on this model or on another."""
+
+        def is_masked(field: Any) -> bool:
+            names = {field.name, field.attname, original_name(field)}
+            if field in manifest.model._meta.concrete_fields:
+                return not names.isdisjoint(masked)
+            others = self._manifests.get(_concrete(field.model), ())
+            return any(not names.isdisjoint(self._masked(other)) for other in others)
+
+        return {
+            name
+            for name, column in columns.items()
+            if name not in manifest.not_masked and any(map(is_masked, column.sources))
+        }
 
     def _unregistered(self) -> list[Table]:
         if not (conf.FULL_SCHEMA.get() and self.caller.is_superuser):

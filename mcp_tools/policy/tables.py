@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.models import Expression, F, QuerySet
+from django.db.models import Case, Exists, Expression, F, OuterRef, QuerySet, When
 from django.utils.functional import cached_property
 
 from mcp_tools.policy.columns import Column
-from mcp_tools.policy.scope import each_row_once
+from mcp_tools.policy.scope import each_row_once, may_hide_rows
 from mcp_tools.policy.tracing import note, tracing
 from mcp_tools.policy.translations import without_rewriting
 
@@ -76,8 +76,15 @@ class Table:
     def rows(self, columns: Iterable[Column] = ()) -> QuerySet[Any]:
         """The caller's rows, each once. The given columns can be used by their `alias`."""
         note(self)
-        derived = {column.alias: column.expression for column in columns if column.is_computed}
+        derived = {column.alias: self._fenced(column) for column in columns if column.is_computed}
         return self._scope.alias(**derived) if derived else self._scope.all()
+
+    def _fenced(self, column: Column) -> F | Expression:
+        """A planner may try a filter before the scope, where an annotation's error would tell."""
+        if column.annotation is None or not may_hide_rows(self._scope.query):
+            return column.expression
+        same_row = {field.attname: OuterRef(field.attname) for field in key_fields(self.model)}
+        return Case(When(Exists(self._scope.filter(**same_row)), then=column.expression))
 
     @cached_property
     def _scope(self) -> QuerySet[Any]:

@@ -38,7 +38,7 @@ def test_the_sample_manifests_are_clean():
         ({"fields": ["employee"]}, "W002"),
         ({"unmask_permission": "shop.unmask"}, "W003"),
         ({"mask": ["salary"]}, "W005 'mask' is not an option of ModelTools. Did you mean “masked”"),
-        ({"masked": ["employee"], "annotations": {"who": Lower("employee")}}, "W006"),
+        ({"not_masked": ["employee"], "annotations": {"who": Lower("employee")}}, "E006"),
     ],
 )
 def test_a_wrong_manifest_is_reported(options, expected):

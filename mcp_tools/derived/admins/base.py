@@ -16,7 +16,7 @@ logger = logging.getLogger("mcp_tools")
 
 ADDED_OPTIONS = [
     *("annotations", "description", "examples", "glossary", "metrics", "overwrite_masked"),
-    *("record_starters", "starters", "time_field", "units"),
+    *("not_masked", "record_starters", "starters", "time_field", "units"),
 ]
 
 
