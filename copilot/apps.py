@@ -55,7 +55,7 @@ def _extend_mcp_tools() -> None:
     from copilot.hosts.accounts import caller_from_jwt
     from copilot.outside.tools import outside_tools
     from copilot.toolbox import chat_tools
-    from mcp_tools.auth import bearer
+    from mcp_tools import bearer
     from mcp_tools.policy.matrix import chat_only_tools
     from mcp_tools.registry import registry
 

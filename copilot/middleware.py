@@ -10,8 +10,8 @@ from django.utils.deprecation import MiddlewareMixin
 from copilot import conf
 from copilot.console import maintenance
 from copilot.preferences.models import Preferences
-from mcp_tools.adapter import get_adapter
 from mcp_tools.api.http import refusal_response
+from mcp_tools.caller import get_adapter
 
 # The copilot's own routes see to it themselves, since they know the user only from a token.
 OPEN_NAMESPACES = {"admin", "copilot"}

@@ -14,10 +14,10 @@ from copilot.agent.tools import ToolReply
 from mcp_tools import Caller
 from mcp_tools.encoding import is_storable, to_json
 from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.execution.run import Outcome, call_tool
 from mcp_tools.features import Feature
 from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Arguments
-from mcp_tools.tools.run import Outcome, call_tool
 from mcp_tools.tools.schemas import schema_of
 
 logger = logging.getLogger("copilot")
@@ -63,7 +63,7 @@ def chat_tools_for(caller: Caller) -> dict[str, ChatTool]:
     return {
         name: tool
         for name, tool in chat_tools.items()
-        if caller.access.objection_to_chat_tool(tool) is None and tool.is_available(caller)
+        if caller.access.chat_tool_denial_reason(tool) is None and tool.is_available(caller)
     }
 
 

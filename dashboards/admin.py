@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from dashboards import conf
 from dashboards.models import Dashboard, MyDashboards
 from dashboards.pages import viewer_of
-from mcp_tools.adapter import get_adapter
+from mcp_tools.caller import get_adapter
 
 
 @admin.register(MyDashboards)

@@ -14,7 +14,7 @@ from copilot.blocks.spec import Source
 from dashboards.editing import changing
 from dashboards.models import Dashboard, Share, Widget
 from mcp_tools import Caller
-from mcp_tools.adapter import get_adapter
+from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
 
 MAX_LISTED = 200

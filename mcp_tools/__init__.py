@@ -4,14 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mcp_tools.adapter import Adapter
     from mcp_tools.auth.tokens import issue_token
-    from mcp_tools.caller import Caller
+    from mcp_tools.caller import Adapter, Caller
     from mcp_tools.decorators import register, tool
     from mcp_tools.derived.viewsets.registration import register_viewset
     from mcp_tools.errors import ToolError
-    from mcp_tools.manifest import ModelTools
     from mcp_tools.metrics.definitions import Metric
+    from mcp_tools.tables.manifest import ModelTools
 
 __all__ = [
     "Adapter",
@@ -27,10 +26,10 @@ __all__ = [
 
 # Django imports this package before models may be imported, so the names load on first use.
 _MODULES = {
-    "Adapter": "adapter",
+    "Adapter": "caller",
     "Caller": "caller",
     "Metric": "metrics.definitions",
-    "ModelTools": "manifest",
+    "ModelTools": "tables.manifest",
     "ToolError": "errors",
     "issue_token": "auth.tokens",
     "register": "decorators",

@@ -11,15 +11,15 @@ from django.db import models
 from django.utils.module_loading import import_string
 
 from mcp_tools import conf
-from mcp_tools.adapter import Adapter
+from mcp_tools.caller import Adapter
 from mcp_tools.derived.checks import has_admin
 from mcp_tools.errors import suggest
-from mcp_tools.manifest import VERBS, ModelTools
-from mcp_tools.policy.columns import annotation_column
-from mcp_tools.policy.secrets import is_never_exposed, is_secret_model
-from mcp_tools.policy.tables import key_fields
 from mcp_tools.registry import registry
 from mcp_tools.setting import Setting
+from mcp_tools.tables.columns import annotation_column
+from mcp_tools.tables.manifest import VERBS, ModelTools
+from mcp_tools.tables.secrets import is_never_exposed, is_secret_model
+from mcp_tools.tables.table import key_fields
 from mcp_tools.tools.functions import FunctionTool
 
 NAME_LISTS = [

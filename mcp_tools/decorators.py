@@ -5,10 +5,10 @@ from typing import Any, TypeVar, overload
 
 from django.db import models
 
-from mcp_tools.manifest import ModelTools
-from mcp_tools.policy.secrets import is_secret_model
 from mcp_tools.reads.tools import GetTool, ListTool
 from mcp_tools.registry import registry
+from mcp_tools.tables.manifest import ModelTools
+from mcp_tools.tables.secrets import is_secret_model
 from mcp_tools.tools.base import ModelTool, Risk
 from mcp_tools.tools.functions import FunctionTool, Permission
 from mcp_tools.writes.tools import CreateTool, DeleteTool, UpdateTool

@@ -6,7 +6,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import models
 
 from mcp_tools.caller import Caller
-from mcp_tools.manifest import ModelTools
+from mcp_tools.tables.manifest import ModelTools
 from mcp_tools.tools.base import Tool
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from mcp_tools.approvals.decisions import Decision, decide_now
 from mcp_tools.caller import Caller
+from mcp_tools.execution.decisions import Decision, decide_now
+from mcp_tools.execution.run import Outcome, run_tool
 from mcp_tools.registry import registry
 from mcp_tools.tools.base import Call
-from mcp_tools.tools.run import Outcome, run_tool
 
 
 def caller_for(user: Any, tenant: str = "", **options: Any) -> Caller:

@@ -2,9 +2,9 @@
 
 from django.urls import path, re_path
 
+from mcp_tools.api.approval_page import approval_page
 from mcp_tools.api.views import ToolCallView, ToolsView
 from mcp_tools.approvals.links import ROUTE
-from mcp_tools.approvals.views import approval_page
 from mcp_tools.server.views import McpView
 
 # No `app_name`: under `copilot.urls` they share its namespace.

@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_pascal
 
 from copilot.blocks.spec import DataType, Map, Source, Style
 from mcp_tools.api import Body
-from mcp_tools.policy.columns import ColumnType
+from mcp_tools.tables.columns import ColumnType
 
 Moment = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
 CardStatus = Literal[

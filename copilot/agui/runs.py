@@ -26,10 +26,10 @@ from copilot.turns.follow import Watcher
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
 from mcp_tools.api.http import Body, as_refusal, parse_json
-from mcp_tools.approvals.decisions import find_proposal, require_say
-from mcp_tools.auth.bearer import localize, require_scope
+from mcp_tools.bearer import localize, require_scope
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
+from mcp_tools.execution.decisions import find_proposal, require_say
 from mcp_tools.runtime import in_database
 
 

@@ -13,7 +13,7 @@ from copilot.conversations.models import Conversation, Turn
 from copilot.learning import memories
 from copilot.learning.models import Memory, Outcome, Rating
 from mcp_tools.api import BearerView, Body, json_response
-from mcp_tools.auth.bearer import require_scope
+from mcp_tools.bearer import require_scope
 
 
 class Feedback(Body):

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from copilot.preferences.choices import Choice, choose, describe, forget
 from copilot.preferences.effective import preferences_of
 from mcp_tools.api import BearerView, Body, json_response
-from mcp_tools.auth.bearer import require_scope
+from mcp_tools.bearer import require_scope
 from mcp_tools.features import Feature
 
 

@@ -9,8 +9,8 @@ from mcp_tools.errors import ToolError
 from mcp_tools.metrics.arguments import OTHER, Measure, Question
 from mcp_tools.metrics.catalog import find_model
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import resolve
+from mcp_tools.tables.table import Table
 
 
 def describe_answer(access: Access, question: Question, result: Any, data: Data) -> None:

@@ -8,8 +8,8 @@ from django.db.models import Model
 
 from copilot.blocks.formats import Format
 from mcp_tools.metrics.arguments import OTHER
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.types import NUMBERS
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.types import NUMBERS
 
 AMOUNTS = (*NUMBERS, "duration")
 

@@ -19,7 +19,7 @@ from mcp_tools import Caller
 from mcp_tools.conf import MAX_RESULT_BYTES
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal
-from mcp_tools.policy.types import NUMBERS
+from mcp_tools.tables.types import NUMBERS
 
 # Some spreadsheets take the full-width forms for the plain ones.
 FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")

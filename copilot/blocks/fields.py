@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from mcp_tools.errors import ToolError
 from mcp_tools.metrics import catalog
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.columns import Column
 from mcp_tools.policy.relations import relations_of
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import resolve, unknown_lookup
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 # How far the editor looks. A filter may name a longer path.
 MAX_OFFERED_HOPS = 3

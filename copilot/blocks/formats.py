@@ -6,8 +6,8 @@ from typing import Literal
 
 from django.utils.text import capfirst
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 MAX_FLOAT_PLACES = 6
 

@@ -9,10 +9,10 @@ from typing import Literal
 
 from sqlglot import exp
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.compiler.values import Origin
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 USUAL_PLACES = 2
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.db.models import Model
 
 from mcp_tools import Caller
-from mcp_tools.adapter import get_adapter
+from mcp_tools.caller import get_adapter
 
 
 def record_urls(caller: Caller, model: type[Model], keys: Iterable[Any]) -> dict[str, str]:

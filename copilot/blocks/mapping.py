@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from copilot.blocks.data import AMOUNTS, Data
 from copilot.blocks.spec import MAX_VALUES, DataType, Map
 from mcp_tools.errors import ToolError, suggest
-from mcp_tools.policy.types import NUMBERS
+from mcp_tools.tables.types import NUMBERS
 
 _PERIOD_NAME = re.compile(r"(.*_)?(year|quarter|month|week|weekday|day|hour)", re.IGNORECASE)
 _PERIOD_TEXT = re.compile(r"[0-9]{4}(-[0-9]{2}|-[0-9]{2}-[0-9]{2}.*|-?[QW][0-9]{1,2})?")

@@ -17,18 +17,18 @@ from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.errors import ToolError
 from mcp_tools.metrics.arguments import Question
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.parsing import parse
 from mcp_tools.sql.query import compile_sql
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import ModelTool
 
 
 def table_behind(caller: Caller, source: Source) -> Table | None:
     tool = caller.access.named(source.tool)
-    is_permitted = tool and caller.access.objection(tool) is None
+    is_permitted = tool and caller.access.denial_reason(tool) is None
     return tool.table(caller) if is_permitted and isinstance(tool, ModelTool) else None
 
 

@@ -17,10 +17,10 @@ from mcp_tools.errors import ToolError
 from mcp_tools.metrics import catalog
 from mcp_tools.metrics.arguments import Period, Question
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.tools import ListTool
 from mcp_tools.sql import lineage
 from mcp_tools.sql.narrowing import Statement
+from mcp_tools.tables.table import Table
 
 
 @dataclass

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 from mcp_tools.metrics import reading, wording
 from mcp_tools.metrics.joins import label_of
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import resolve
+from mcp_tools.tables.table import Table
 
 
 def reading_of_records(access: Access, table: Table, args: dict[str, Any]) -> str:

@@ -21,9 +21,9 @@ from copilot.blocks.spec import Map, Source, Spec
 from mcp_tools import Caller
 from mcp_tools.audit import log
 from mcp_tools.errors import Refusal, ToolError
+from mcp_tools.execution.run import call_tool
 from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Call
-from mcp_tools.tools.run import call_tool
 
 Block = dict[str, Any]
 

@@ -7,7 +7,7 @@ from copilot.agent.tools import ToolReply
 from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller
 from mcp_tools.approvals.proposing import check_count
-from mcp_tools.tools.run import dispatch
+from mcp_tools.execution.run import dispatch
 from mcp_tools.tools.steps import Write, Writes
 
 

@@ -15,8 +15,8 @@ from sqlglot import exp
 
 from copilot.compact.words import COMMON, snake_case, stems
 from mcp_tools import Caller
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 Phrase = tuple[str, ...]
 

@@ -36,8 +36,8 @@ def prepare(caller: Caller, question: str, history: Sequence[Message]) -> Callab
     # A small model can misread a message, so not even a low-risk write goes without a card.
     caller.confirms_every_write = True
     with caller.activated():
-        if objection := _objection(caller, question):
-            return lambda model: _Declining(objection)
+        if denial_reason := _denial_reason(caller, question):
+            return lambda model: _Declining(denial_reason)
         reading = Reading(caller, question, _last_exchange(history))
         brief = script.Brief(
             reading, about_the_user(caller), _writes(caller, reading), _actions(caller, reading)
@@ -92,7 +92,7 @@ class _Declining:
         yield Completion(AssistantMessage(self.text))
 
 
-def _objection(caller: Caller, question: str) -> str:
+def _denial_reason(caller: Caller, question: str) -> str:
     if not caller.can(Feature.WRITE_SQL):
         message = _("This model answers only with SQL, which needs the permission %(name)s.")
         return message % {"name": Feature.WRITE_SQL.permission}

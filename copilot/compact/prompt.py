@@ -15,7 +15,7 @@ from copilot.compact.pattern import reply_pattern
 from copilot.compact.reading import Reading
 from copilot.compact.words import COMMON, split, stems
 from mcp_tools import Caller
-from mcp_tools.adapter import get_adapter
+from mcp_tools.caller import get_adapter
 
 MAX_DRAFT_TOKENS = 200
 MAX_COLUMNS = 16

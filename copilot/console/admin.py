@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from copilot.console import registry
 from copilot.console.models import VIEW, Console
 from copilot.console.selection import select
-from mcp_tools.adapter import get_adapter
+from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
 
 

@@ -10,7 +10,8 @@ from django.db import router
 from copilot.conversations.models import Turn
 from copilot.conversations.unrecorded import infer_reads
 from mcp_tools.policy.footprints import SCHEMA_TOOLS
-from mcp_tools.policy.rights import Read, Rights
+from mcp_tools.policy.rights import Rights
+from mcp_tools.tracing import Read
 
 _lock = threading.Lock()
 

@@ -22,9 +22,10 @@ from mcp_tools.policy.footprints import (
     reads_of_records,
     reads_of_result,
 )
-from mcp_tools.policy.rights import Read, Rights, models_by_table
-from mcp_tools.policy.tables import db_name_of
+from mcp_tools.policy.rights import Rights, models_by_table
+from mcp_tools.tables.table import db_name_of
 from mcp_tools.tools.base import ModelTool
+from mcp_tools.tracing import Read
 
 _PAGE_RECORD = re.compile(r"^The user is looking at one .+? \((\S+)\), .+?: (\{.*\})$", re.M)
 

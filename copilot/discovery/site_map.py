@@ -13,10 +13,10 @@ from copilot.agent.messages import Message, UserMessage
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.metrics.catalog import name_of
-from mcp_tools.policy.tables import Table
 from mcp_tools.site_map.entries import LEGEND, entry, heading, meanings
 from mcp_tools.site_map.index import ModelIndex
 from mcp_tools.site_map.tools import may_ask_metrics
+from mcp_tools.tables.table import Table
 
 MAP_BYTES = 4000  # about 1,000 tokens
 QUESTION_BYTES = 1800  # of these, on a site whose models do not all fit

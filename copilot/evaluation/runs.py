@@ -15,11 +15,11 @@ from copilot.transports.terminal import frames_of
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
-from mcp_tools.auth.bearer import localize
+from mcp_tools.bearer import localize
 from mcp_tools.errors import Refusal
+from mcp_tools.execution.run import call_tool
 from mcp_tools.management.base import get_user
 from mcp_tools.runtime import wait_for
-from mcp_tools.tools.run import call_tool
 from usage.models import ModelCall
 
 RATE_LIMIT_PAUSE_S = 5

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from copilot import conf
 from mcp_tools import Caller
-from mcp_tools.auth.bearer import require_entry
 from mcp_tools.auth.models import Token
+from mcp_tools.bearer import require_entry
 from mcp_tools.errors import Refusal
 
 _AUDIENCE = "copilot-gateway"

@@ -2,12 +2,11 @@ from typing import Any
 
 from django.dispatch import receiver
 
-import copilot.console.learning  # noqa: F401 (adds its page to the console)
 from copilot.learning import memories
 from copilot.learning.models import Outcome
 from mcp_tools import Caller
-from mcp_tools.approvals.decisions import Decision
 from mcp_tools.approvals.models import Proposal
+from mcp_tools.execution.decisions import Decision
 from mcp_tools.signals import proposal_decided
 
 _OUTCOMES: dict[str, str] = {

@@ -11,12 +11,12 @@ from copilot.learning import memories
 from copilot.learning.models import MAX_TEXT_CHARS, Memory
 from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller
-from mcp_tools.approvals.preview import CardField, Preview
 from mcp_tools.encoding import to_json
 from mcp_tools.features import Feature
 from mcp_tools.registry import registry
 from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Arguments, Call, Tool
+from mcp_tools.tools.preview import CardField, Preview
 
 
 def _as_seen(text: Any) -> Any:
@@ -45,7 +45,7 @@ class KeepMemory(Tool):
     feature = Feature.USE_MEMORY
     arguments = SaveArguments
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         return None if conf.MEMORY_CHARS.get() > 0 else f"{conf.MEMORY_CHARS.name} is 0"
 
     def preview(self, call: Call, arguments: SaveArguments) -> Preview:

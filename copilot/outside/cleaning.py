@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from copilot.addresses import AddressRefused, check_url, parse_url
-from mcp_tools.policy.secrets import is_secret_name
+from mcp_tools.tables.secrets import is_secret_name
 
 MAX_HEADER_CHARS = 4000
 

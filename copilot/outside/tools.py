@@ -14,12 +14,12 @@ from copilot.outside import listing
 from copilot.outside.models import USE_PERMISSION, McpServer
 from copilot.outside.servers import servers_for
 from mcp_tools import Caller
-from mcp_tools.approvals.preview import Preview, fingerprint_of
 from mcp_tools.encoding import dumps, is_storable
 from mcp_tools.errors import ToolError
 from mcp_tools.runtime import release_connections
 from mcp_tools.runtime.loop import submit
 from mcp_tools.tools.base import Call, Tool
+from mcp_tools.tools.preview import Preview, fingerprint_of
 
 MAX_ERROR_CHARS = 2000
 
@@ -38,7 +38,7 @@ class OutsideTool(Tool):
     def namespace(self) -> str:
         return self.server.namespace
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         if not self.is_entitled(caller):
             return f"needs the permission {USE_PERMISSION}"
         return "its server did not answer" if self.server.error else None

@@ -15,7 +15,7 @@ from copilot.outside.tools import OutsideTool
 from copilot.pages.starters import chart_starters, model_starters, record_starters
 from copilot.turns.page_context import Page
 from mcp_tools import Caller
-from mcp_tools.manifest import ModelTools
+from mcp_tools.tables.manifest import ModelTools
 from mcp_tools.tools.base import ModelTool, Tool
 
 PAGE_STARTERS = 4

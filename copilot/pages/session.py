@@ -11,11 +11,11 @@ from django.views.decorators.csrf import csrf_protect
 from django.views.decorators.http import require_POST
 
 from mcp_tools import Caller
-from mcp_tools.adapter import get_adapter
 from mcp_tools.api import json_response
 from mcp_tools.api.http import refusal_response
-from mcp_tools.auth.bearer import localize
 from mcp_tools.auth.logins import issue_login_token
+from mcp_tools.bearer import localize
+from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from mcp_tools import Caller
-from mcp_tools.manifest import ModelTools
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.manifest import ModelTools
+from mcp_tools.tables.table import Table
 
 PER_SECTION = 3
 

@@ -21,7 +21,7 @@ from copilot.preferences.overview import overview
 from copilot.preferences.verification import verify_default
 from copilot.providers.vendors import VENDORS
 from mcp_tools import Caller
-from mcp_tools.adapter import get_adapter
+from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
 
 _OUTCOMES = {

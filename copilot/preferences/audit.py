@@ -7,7 +7,7 @@ from mcp_tools import Caller
 from mcp_tools.audit import log
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.errors import Refusal
-from mcp_tools.policy.masks import MASK
+from mcp_tools.tables.masks import MASK
 from mcp_tools.tools.base import Call
 
 ACTION = "provider_config"

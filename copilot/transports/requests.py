@@ -9,7 +9,7 @@ from copilot.turns.decisions import Confirm, start_decision
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
 from mcp_tools.api import Body
-from mcp_tools.auth.bearer import localize, require_scope
+from mcp_tools.bearer import localize, require_scope
 
 ConversationId = Annotated[str, Field(pattern=f"^{CONVERSATION_KEY}$", max_length=64)]
 

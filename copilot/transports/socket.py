@@ -18,7 +18,7 @@ from copilot.turns.follow import Watcher
 from copilot.turns.stopping import request_stop
 from mcp_tools import conf
 from mcp_tools.api.http import Body, as_refusal, parse_json, too_large
-from mcp_tools.auth.bearer import authenticate, require_scope
+from mcp_tools.bearer import authenticate, require_scope
 from mcp_tools.encoding import dumps
 from mcp_tools.runtime import in_request_thread
 

@@ -23,8 +23,8 @@ from copilot.turns.running import require_room
 from copilot.turns.task import TurnTask, start
 from mcp_tools import Caller
 from mcp_tools.api import Body
-from mcp_tools.approvals.decisions import Decision, approval_of, decide, find_proposal, require_say
 from mcp_tools.approvals.models import Proposal
+from mcp_tools.execution.decisions import Decision, approval_of, decide, find_proposal, require_say
 from mcp_tools.policy.footprints import reads_of_card
 from mcp_tools.policy.rights import Rights
 

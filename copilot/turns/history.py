@@ -7,7 +7,8 @@ from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.reads import TurnReads, reads_of
 from mcp_tools import Caller
 from mcp_tools.policy.footprints import SCHEMA_TOOLS
-from mcp_tools.policy.rights import Read, Rights
+from mcp_tools.policy.rights import Rights
+from mcp_tools.tracing import Read
 
 MAX_TURNS = 40
 

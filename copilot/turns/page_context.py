@@ -11,8 +11,8 @@ from django.urls import Resolver404, get_script_prefix, resolve
 
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
+from mcp_tools.execution.run import run_tool
 from mcp_tools.tools.base import Call, ModelTool
-from mcp_tools.tools.run import run_tool
 
 MAX_VALUE_CHARS = 200
 MAX_RECORD_CHARS = 2000

@@ -7,7 +7,7 @@ from django.utils import formats
 from copilot.blocks.schemas import GUIDE
 from copilot.learning import memories
 from mcp_tools import Caller
-from mcp_tools.adapter import get_adapter
+from mcp_tools.caller import get_adapter
 from mcp_tools.encoding import dumps
 
 RULES = """\

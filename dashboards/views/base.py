@@ -9,7 +9,7 @@ from copilot.blocks.spec import Spec
 from copilot.conversations.frames import Frame
 from copilot.conversations.sealing import with_sources_sealed
 from dashboards import conf
-from mcp_tools.auth.bearer import require_scope
+from mcp_tools.bearer import require_scope
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.features import Feature
 from mcp_tools.runtime import wait_for

@@ -12,8 +12,8 @@ from dashboards.layout import Id
 from dashboards.views.dashboards import BaseDashboardView
 from mcp_tools.api import Body, json_response
 from mcp_tools.errors import Refusal
-from mcp_tools.policy.tables import Table
 from mcp_tools.runtime import wait_for
+from mcp_tools.tables.table import Table
 
 
 class FieldsQuery(Body):

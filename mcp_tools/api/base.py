@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from mcp_tools.api.http import Parsed, as_refusal, parse_json, read_body, refusal_response
-from mcp_tools.auth.bearer import authenticate, localize, require_scope
+from mcp_tools.bearer import authenticate, localize, require_scope
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, is_storable
 

@@ -4,8 +4,8 @@ from django.http import HttpResponse
 from rest_framework.request import Request
 
 from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.execution.run import call_tool
 from mcp_tools.runtime import wait_for
-from mcp_tools.tools.run import call_tool
 
 
 class ToolCallBody(Body):

@@ -1,1 +1,1 @@
-"""Writes that wait for a person: their cards, and the decisions on them."""
+"""Writes that wait for a person, and their cards."""

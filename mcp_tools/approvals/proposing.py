@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 
 from mcp_tools import conf
 from mcp_tools.approvals.models import Proposal
-from mcp_tools.approvals.preview import CardField, Preview
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.tools.base import Call
+from mcp_tools.tools.preview import CardField, Preview
 from mcp_tools.tools.sizes import ResultSize
 from mcp_tools.tools.steps import Step
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from mcp_tools.policy.masks import EMAIL, MASK
-from mcp_tools.policy.secrets import is_secret_name
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.masks import EMAIL, MASK
+from mcp_tools.tables.secrets import is_secret_name
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import Call, ModelTool
 from mcp_tools.tools.steps import Write, Writes
 

@@ -10,8 +10,8 @@ from mcp_tools import conf
 from mcp_tools.derived.admins.fields import overrides
 from mcp_tools.derived.admins.sites import mounted_sites
 from mcp_tools.derived.admins.source import is_wanted
-from mcp_tools.policy.parents import required_keys
 from mcp_tools.registry import registry
+from mcp_tools.tables.parents import required_keys
 
 
 @register("mcp_tools")

@@ -11,8 +11,7 @@ from django.utils import timezone, translation
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from mcp_tools.adapter import get_adapter
-from mcp_tools.caller import Caller
+from mcp_tools.caller import Caller, get_adapter
 from mcp_tools.errors import ToolError
 from mcp_tools.metrics import catalog, errors, library
 from mcp_tools.metrics.answers import answer

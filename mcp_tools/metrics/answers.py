@@ -11,7 +11,7 @@ from mcp_tools.metrics.names import name_of
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
 from mcp_tools.metrics.results import Result, keys_of
 from mcp_tools.reads.compared import compared_in
-from mcp_tools.stored_values import near_miss_notes
+from mcp_tools.tables.stored_values import near_miss_notes
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
 

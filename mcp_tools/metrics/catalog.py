@@ -15,9 +15,9 @@ from mcp_tools.metrics.measures import plain_measures, usable_metrics
 from mcp_tools.metrics.names import name_of
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.relations import relations_of
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import MAX_HOPS, resolve
 from mcp_tools.sql.databases import is_supported
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import ModelTool
 
 __all__ = [

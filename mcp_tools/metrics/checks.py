@@ -17,12 +17,12 @@ from mcp_tools.metrics.definitions import Metric
 from mcp_tools.metrics.measures import check_name, define
 from mcp_tools.metrics.models import MetricDefinition
 from mcp_tools.metrics.names import name_of
-from mcp_tools.policy import links
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.secrets import is_secret_model
-from mcp_tools.policy.tables import Table
 from mcp_tools.registry import registry
 from mcp_tools.sql.examples import widest_table
+from mcp_tools.tables import links
+from mcp_tools.tables.secrets import is_secret_model
+from mcp_tools.tables.table import Table
 
 
 class WidestAccess(Access):

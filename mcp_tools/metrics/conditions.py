@@ -12,10 +12,10 @@ from mcp_tools.metrics.fragments import Sql, compiled, resolved, sql
 from mcp_tools.metrics.joins import Joins, Node, guard
 from mcp_tools.metrics.names import record_labels
 from mcp_tools.metrics.terms import Term
-from mcp_tools.policy.columns import Column
 from mcp_tools.reads.filters import compare
 from mcp_tools.reads.paths import Path, unknown_lookup
 from mcp_tools.reads.values import is_bare_date, parse_as, parse_for
+from mcp_tools.tables.columns import Column
 
 _EQUALITIES = ((), ("exact",), ("ne",), ("in",))
 

@@ -18,7 +18,7 @@ from mcp_tools.metrics.plan import Output, Plan
 from mcp_tools.metrics.results import Result, holding, keys_of
 from mcp_tools.metrics.statement import Top
 from mcp_tools.metrics.terms import Term, column_term
-from mcp_tools.policy.refusals import mixed_currencies
+from mcp_tools.tables.refusals import mixed_currencies
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
 

@@ -23,9 +23,9 @@ from mcp_tools.metrics.names import name_of, naming_columns, record_label, recor
 from mcp_tools.metrics.terms import Term, column_term
 from mcp_tools.metrics.timeline import Buckets, Window
 from mcp_tools.periods import DAY, MONTHS_IN, Calendar
-from mcp_tools.policy.columns import Column
 from mcp_tools.reads.paths import unknown_lookup
 from mcp_tools.reads.values import parse_as
+from mcp_tools.tables.columns import Column
 from mcp_tools.writes.labels import MAX_LABEL_CHARS
 
 

@@ -14,11 +14,11 @@ from django.utils.translation import gettext as _
 from mcp_tools.metrics import errors
 from mcp_tools.metrics.fragments import FALSE, Sql, sql
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.columns import Column
 from mcp_tools.policy.relations import Relation, relations_of
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.sql.databases import connection_for
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 MAX_NODES = 25
 # A planner pushes no filter into a sub-query that ends like this.

@@ -13,8 +13,8 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from mcp_tools.metrics import errors
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.types import NUMBERS, type_of
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.types import NUMBERS, type_of
 
 SYMBOLS = {"+": "+", "-": "−", "*": "×", "/": "÷"}  # noqa: RUF001
 PERCENT = "%"

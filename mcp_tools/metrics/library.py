@@ -9,7 +9,7 @@ from mcp_tools.metrics.arguments import Measure
 from mcp_tools.metrics.definitions import Metric
 from mcp_tools.metrics.models import MetricDefinition
 from mcp_tools.metrics.names import name_of
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.table import Table
 
 # Like a caller's rights, definitions are read once for each caller.
 _defined: WeakKeyDictionary[Caller, dict[str, dict[str, Metric]]] = WeakKeyDictionary()

@@ -26,7 +26,7 @@ from mcp_tools.metrics.library import declared_on, metrics_on
 from mcp_tools.metrics.models import NAME
 from mcp_tools.metrics.terms import Term, Terms, column_term, unsupported
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.table import Table
 
 AGGREGATES = tuple(wording.AGGREGATES)
 MAX_STEPS = 300

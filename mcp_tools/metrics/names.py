@@ -6,8 +6,8 @@ from typing import Any
 from django.db import models
 from django.utils.text import Truncator
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 from mcp_tools.writes.labels import MAX_LABEL_CHARS, NAMING_FIELDS
 
 

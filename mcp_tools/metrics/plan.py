@@ -21,7 +21,7 @@ from mcp_tools.metrics.terms import Term, Terms
 from mcp_tools.metrics.timeline import Buckets, Window, earlier_window, window_of
 from mcp_tools.periods import Calendar
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.refusals import mixed_currencies
+from mcp_tools.tables.refusals import mixed_currencies
 
 CURRENT, PREVIOUS = 0, 1
 

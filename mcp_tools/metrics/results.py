@@ -12,7 +12,7 @@ from mcp_tools.metrics.fragments import combine, sql
 from mcp_tools.metrics.groups import Member, sort_key
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
 from mcp_tools.metrics.selection import Selection
-from mcp_tools.policy.refusals import mixed_currencies
+from mcp_tools.tables.refusals import mixed_currencies
 from mcp_tools.tools.base import Call
 
 MAX_NAMED_GROUPS = 2000

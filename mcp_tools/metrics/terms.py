@@ -17,9 +17,9 @@ from mcp_tools.metrics import errors, wording
 from mcp_tools.metrics.fragments import Sql, combine, compiled, resolved, sql
 from mcp_tools.metrics.joins import Joins, Node, guard, label_of
 from mcp_tools.metrics.kinds import SYMBOLS, Kind, kind_of, kind_of_constant, kind_of_field
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.refusals import converted_value, masked_value
 from mcp_tools.reads.paths import unknown_lookup
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.refusals import converted_value, masked_value
 
 _FIELDS: dict[str, Any] = {
     "integer": models.BigIntegerField(),

@@ -28,7 +28,7 @@ class MetricsTool(Tool):
         "result's columns. other: one more group for what limit leaves out."
     )
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         if has_models(caller.access):
             return None
         return "the user may list no model on SQLite or PostgreSQL"

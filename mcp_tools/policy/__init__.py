@@ -1,1 +1,1 @@
-"""What a caller may see and do: the floor, the matrix, row scopes and masks."""
+"""Which tools and tables a caller gets: their permissions, and the operator's rules."""

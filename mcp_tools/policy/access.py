@@ -10,21 +10,20 @@ from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
 from mcp_tools import conf
-from mcp_tools.adapter import get_adapter
-from mcp_tools.caller import Caller
+from mcp_tools.caller import Caller, get_adapter
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.features import Feature
-from mcp_tools.manifest import ModelTools, WholeModel
-from mcp_tools.policy import links
-from mcp_tools.policy.columns import Column
 from mcp_tools.policy.field_rules import FieldRules
 from mcp_tools.policy.matrix import ChatOnlyTool, Matrix
-from mcp_tools.policy.parents import HasScope, Parents
-from mcp_tools.policy.proxies import table_of_proxies
-from mcp_tools.policy.secrets import is_secret_field, is_secret_model
-from mcp_tools.policy.tables import Table
-from mcp_tools.policy.translations import original_name
 from mcp_tools.registry import registry
+from mcp_tools.tables import links
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.manifest import ModelTools, WholeModel
+from mcp_tools.tables.parents import HasScope, Parents
+from mcp_tools.tables.proxies import table_of_proxies
+from mcp_tools.tables.secrets import is_secret_field, is_secret_model
+from mcp_tools.tables.table import Table
+from mcp_tools.tables.translations import original_name
 from mcp_tools.tools.base import ModelTool, Tool
 
 
@@ -42,8 +41,8 @@ class Access:
 
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
-        self._objections: dict[str, str | None] = {}
-        self._feature_objections: dict[Feature, str | None] = {}
+        self._denials: dict[str, str | None] = {}
+        self._feature_denials: dict[Feature, str | None] = {}
         self.relations: dict[Table, dict[str, Any]] = {}  # kept here by `relations_of`
         self._views: dict[ModelTools, Table] = {}
         self._tables: dict[type[models.Model], Table | None] = {}
@@ -62,7 +61,7 @@ class Access:
     @cached_property
     def tools(self) -> list[Tool]:
         with self.caller.activated():
-            return [tool for tool in self.known.values() if self.objection(tool) is None]
+            return [tool for tool in self.known.values() if self.denial_reason(tool) is None]
 
     def named(self, name: str) -> Tool | None:
         """The tool with this name in either spelling, permitted or not."""
@@ -72,34 +71,34 @@ class Access:
         tool = self.named(name)
         if tool is None:
             raise self._unavailable(name, "no such tool")
-        if reason := self.objection(tool):
+        if reason := self.denial_reason(tool):
             raise self._unavailable(name, reason)
         return tool
 
     def permits(self, tool: Tool) -> bool:
-        return self.objection(tool) is None
+        return self.denial_reason(tool) is None
 
     def has_judged(self, tool: Tool) -> bool:
-        """Whether `permits` and `objection` can answer without a query."""
-        return tool.name in self._objections
+        """Whether `permits` and `denial_reason` can answer without a query."""
+        return tool.name in self._denials
 
-    def objection(self, tool: Tool) -> str | None:
+    def denial_reason(self, tool: Tool) -> str | None:
         """Why the caller may not use this tool, in words for an operator."""
-        if tool.name not in self._objections:
+        if tool.name not in self._denials:
             with self.caller.activated():
-                self._objections[tool.name] = self._judge(tool)
-        return self._objections[tool.name]
+                self._denials[tool.name] = self._judge(tool)
+        return self._denials[tool.name]
 
-    def objection_to_feature(self, feature: Feature) -> str | None:
-        if feature not in self._feature_objections:
+    def feature_denial_reason(self, feature: Feature) -> str | None:
+        if feature not in self._feature_denials:
             with self.caller.activated():
                 is_granted = get_adapter().has_feature(self.caller, feature)
                 lacking = None if is_granted else f"needs the permission {feature.permission}"
-                self._feature_objections[feature] = lacking or self._matrix.objection(feature)
-        return self._feature_objections[feature]
+                self._feature_denials[feature] = lacking or self._matrix.denial_reason(feature)
+        return self._feature_denials[feature]
 
-    def objection_to_chat_tool(self, tool: ChatOnlyTool) -> str | None:
-        return self._lacking_feature(tool) or self._matrix.objection(tool)
+    def chat_tool_denial_reason(self, tool: ChatOnlyTool) -> str | None:
+        return self._lacking_feature(tool) or self._matrix.denial_reason(tool)
 
     def table(self, model: type[models.Model]) -> Table | None:
         """The model as the caller sees it, if they may list it. A proxy gives its model's."""
@@ -203,7 +202,7 @@ class Access:
         return {
             model: links.tags_in_use(found)
             for model, found in uses.items()
-            if not any(map(self._matrix.objection, self._list_tools.get(model, ())))
+            if not any(map(self._matrix.denial_reason, self._list_tools.get(model, ())))
             and model not in registry.manifests
             and not self.field_rules.covers(model._meta.get_field("name"))
             and not any(field.through in registry.manifests for field, _table in found)
@@ -219,14 +218,14 @@ class Access:
             return f"{conf.APPLY_ENABLED.name} is off"
         return (
             self._lacking_feature(tool)
-            or tool.objection(self.caller)
-            or self._matrix.objection(tool)
+            or tool.denial_reason(self.caller)
+            or self._matrix.denial_reason(tool)
         )
 
     def _lacking_feature(self, tool: Tool | ChatOnlyTool) -> str | None:
         if tool.feature is None or self.caller.runs_shared_query:
             return None
-        return self.objection_to_feature(tool.feature)
+        return self.feature_denial_reason(tool.feature)
 
     def _unavailable(self, name: str, reason: str) -> ToolUnavailable:
         return ToolUnavailable(name, reason, suggest(name, (t.wire_name for t in self.tools)))

@@ -11,12 +11,11 @@ from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from mcp_tools.adapter import get_adapter
-from mcp_tools.caller import Caller
+from mcp_tools.caller import Caller, get_adapter
 from mcp_tools.features import Feature
 from mcp_tools.policy.matrix import Subject, chat_only_tools, matches
 from mcp_tools.policy.models import FieldRule, ToolRule, label_of
-from mcp_tools.policy.secrets import is_never_exposed, is_secret_model
+from mcp_tools.tables.secrets import is_never_exposed, is_secret_model
 
 
 class SuggestingInput(forms.TextInput):

@@ -7,8 +7,8 @@ from typing import Any
 from django.db import models
 
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.secrets import is_secret_field, words_of
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.secrets import is_secret_field, words_of
+from mcp_tools.tables.table import Table
 
 _PERSONAL = re.compile(
     r"""(^|_)(

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from mcp_tools.policy.columns import Column
 from mcp_tools.policy.models import FieldRule
+from mcp_tools.tables.columns import Column
 
 
 class FieldRules:

@@ -7,11 +7,12 @@ from typing import Any
 from django.db.models import Model
 
 from mcp_tools.encoding import dumps
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.masks import MASK
-from mcp_tools.policy.rights import Read, Rights, models_by_table
-from mcp_tools.policy.tables import Table, db_name_of
+from mcp_tools.policy.rights import Rights, models_by_table
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.masks import MASK
+from mcp_tools.tables.table import Table, db_name_of
 from mcp_tools.tools.base import ModelTool, Tool
+from mcp_tools.tracing import Read
 
 SCHEMA_TOOLS = ("db_schema", "find_models")
 

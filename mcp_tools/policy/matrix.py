@@ -30,7 +30,7 @@ class Matrix:
         self.rules = [] if caller.is_superuser else list(ToolRule.objects.all())
         self.groups = {group.pk for group in caller.groups} if self.rules else set()
 
-    def objection(self, subject: Subject) -> str | None:
+    def denial_reason(self, subject: Subject) -> str | None:
         rules = [rule for rule in self.rules if matches(rule.pattern, subject)]
         for rule in rules:
             if rule.effect == ToolRule.Effect.DENY and rule.group_id in self.groups:

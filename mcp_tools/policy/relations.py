@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db import models
 from django.db.models import OuterRef, QuerySet
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.links import is_link, is_tags, link_ends
-from mcp_tools.policy.tables import Table
-from mcp_tools.policy.translations import is_translated
-
-if TYPE_CHECKING:
-    from mcp_tools.policy.access import Access
+from mcp_tools.policy.access import Access
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.links import is_link, is_tags, link_ends
+from mcp_tools.tables.table import Table
+from mcp_tools.tables.translations import is_translated
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ Rows are no part of it: one that has since left the user's queryset is history.
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Literal, NamedTuple
 
 from django.apps import apps
 from django.db.models import Model
@@ -13,26 +12,9 @@ from django.utils.functional import cached_property
 
 from mcp_tools.caller import Caller
 from mcp_tools.policy.matrix import Matrix
-from mcp_tools.policy.tables import Table, db_name_of
+from mcp_tools.tables.table import Table, db_name_of
 from mcp_tools.tools.base import ModelTool, Tool
-
-
-class Read(NamedTuple):
-    """One thing that was read. Turns store these, so a kind never changes its meaning.
-
-    | kind      | name    | field        | To see it again takes                 |
-    | tool      | a tool  |              | the right to that tool                |
-    | table     | a table |              | the right to list it                  |
-    | record    | a table |              | the right to any tool of its model    |
-    | column    | a table | a column     | the column, masked or not             |
-    | value     | a table | a column     | the column, unmasked                  |
-    | key       | a tool  | a result key | that the tool still gives it          |
-    | key_value | a tool  | a result key | that the tool does not mask it        |
-    """
-
-    kind: Literal["tool", "table", "record", "column", "value", "key", "key_value"]
-    name: str
-    field: str = ""
+from mcp_tools.tracing import Read
 
 
 class Rights:
@@ -74,7 +56,7 @@ class Rights:
     def _has_right_to(self, tool: Tool) -> bool:
         """A narrow token, a lost feature or the switch that stops writes takes no data away."""
         return self.caller.access.permits(tool) or (
-            tool.is_entitled(self.caller) and not self._matrix.objection(tool)
+            tool.is_entitled(self.caller) and not self._matrix.denial_reason(tool)
         )
 
     def _listed(self, name: str) -> Table | None:

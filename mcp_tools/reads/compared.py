@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import resolve
 from mcp_tools.reads.values import parse_for
-from mcp_tools.stored_values import Compared
+from mcp_tools.tables.stored_values import Compared
+from mcp_tools.tables.table import Table
 
 _PATTERNS = {"contains": "%{}%", "startswith": "{}%", "endswith": "%{}"}
 

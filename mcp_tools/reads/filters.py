@@ -11,13 +11,13 @@ from django.db.models import Exists, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
-from mcp_tools.policy import refusals
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.columns import Column, ColumnType
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import COMPARISONS, TEXT_LOOKUPS, Path, resolve, unknown_lookup
 from mcp_tools.reads.search import Search, search_for
 from mcp_tools.reads.values import is_bare_date, parse_as, parse_for
+from mcp_tools.tables import refusals
+from mcp_tools.tables.columns import Column, ColumnType
+from mcp_tools.tables.table import Table
 
 ARRAY_LOOKUPS = ["exact", "isnull", "contains", "contained_by", "overlap"]
 DATE_PARTS = ["year", "quarter", "month", "week", "day", "iso_week_day", "week_day"]

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.filters import matching
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import Call
 
 

@@ -7,11 +7,11 @@ from django.db.models import Subquery
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError, suggest
-from mcp_tools.policy import refusals
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.columns import Column
 from mcp_tools.policy.relations import Relation, relations_of
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables import refusals
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 MAX_HOPS = 5
 COMPARISONS = ["exact", "ne", "in", "isnull", "gt", "gte", "lt", "lte", "range"]

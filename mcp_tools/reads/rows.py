@@ -14,9 +14,9 @@ from django.utils.translation import gettext as _
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.relations import Relation, relations_of
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.reads.values import parse_for
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
 

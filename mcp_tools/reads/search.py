@@ -8,12 +8,12 @@ from django.utils.text import smart_split, unescape_string_literal
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
-from mcp_tools.policy import refusals
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.masks import MASK
-from mcp_tools.policy.scope import fields_read
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.paths import TEXT_LOOKUPS, Path, resolve
+from mcp_tools.tables import refusals
+from mcp_tools.tables.masks import MASK
+from mcp_tools.tables.scope import fields_read
+from mcp_tools.tables.table import Table
 
 MAX_WORDS = 20
 _PREFIXES = {"^": "istartswith", "=": "iexact"}

@@ -5,14 +5,14 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import BeforeValidator, Field, StrictInt
 
 from mcp_tools.caller import Caller
-from mcp_tools.manifest import ModelTools
-from mcp_tools.policy.columns import Column
 from mcp_tools.reads.compared import compared_in
 from mcp_tools.reads.filters import matching
 from mcp_tools.reads.narrowing import narrowed
 from mcp_tools.reads.rows import not_found, ordering, read, with_key
 from mcp_tools.reads.search import search_for
-from mcp_tools.stored_values import near_miss_notes
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.manifest import ModelTools
+from mcp_tools.tables.stored_values import near_miss_notes
 from mcp_tools.tools.base import Arguments, Call, ModelTool
 
 MAX_LIMIT = 500
@@ -91,8 +91,8 @@ class GetTool(ModelTool):
             _("Reading one {record}"), record=manifest.model._meta.verbose_name
         )
 
-    def objection(self, caller: Caller) -> str | None:
-        if reason := super().objection(caller):
+    def denial_reason(self, caller: Caller) -> str | None:
+        if reason := super().denial_reason(caller):
             return reason
         # Asking for ids one by one would give a hidden key away.
         return None if self.table(caller).key else "its primary key is hidden or masked"

@@ -14,7 +14,7 @@ from pydantic import Field, TypeAdapter
 
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.columns import Column, ColumnType
+from mcp_tools.tables.columns import Column, ColumnType
 
 _PARSERS: dict[str, TypeAdapter[Any]] = {
     "integer": TypeAdapter(Annotated[int, Field(ge=-(2**63), lt=2**63)]),

@@ -11,14 +11,14 @@ from mcp.shared.exceptions import MCPError
 
 from mcp_tools import conf
 from mcp_tools.api.http import as_refusal
-from mcp_tools.approvals.decisions import decide
 from mcp_tools.approvals.links import approval_url
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, to_json
+from mcp_tools.execution.decisions import decide
+from mcp_tools.execution.run import call_tool
 from mcp_tools.runtime import in_database
 from mcp_tools.server import asking
 from mcp_tools.tools.base import Tool
-from mcp_tools.tools.run import call_tool
 
 INSTRUCTIONS = (
     "These tools show only what the token's user may see. A value with *** is masked. "

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from mcp_tools.metrics.catalog import name_of, time_field
 from mcp_tools.metrics.definitions import Metric
 from mcp_tools.metrics.measures import usable_metrics
-from mcp_tools.overview import glossary_of
 from mcp_tools.policy.access import Access
-from mcp_tools.policy.columns import Column
 from mcp_tools.policy.relations import relations_of
-from mcp_tools.policy.tables import Table
-from mcp_tools.policy.types import NUMBERS
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.overview import glossary_of
+from mcp_tools.tables.table import Table
+from mcp_tools.tables.types import NUMBERS
 
 LEGEND = "Paths follow the relations; `a>m` leads to the model m. * marks the date of `period`."
 MAX_CHOICES = 8

@@ -6,11 +6,11 @@ from django.utils.functional import cached_property
 
 from mcp_tools.metrics.catalog import models_of
 from mcp_tools.metrics.measures import usable_metrics
-from mcp_tools.overview import by_relevance, glossary_of, texts_of, title_of
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.relations import Relation, relations_of
-from mcp_tools.policy.tables import Table
 from mcp_tools.site_map.entries import other_names
+from mcp_tools.tables.overview import by_relevance, glossary_of, texts_of, title_of
+from mcp_tools.tables.table import Table
 from mcp_tools.words import WordIndex, stems_of
 
 MAX_HOPS = 3

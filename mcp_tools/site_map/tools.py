@@ -25,7 +25,7 @@ class FindModels(Tool):
     risk = "read"
     arguments = FindArguments
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         return None if may_ask_metrics(caller) else "the user may not use query_metrics"
 
     def run(self, call: Call, arguments: FindArguments) -> dict[str, Any]:

@@ -12,13 +12,13 @@ from django.db.migrations.executor import MigrationExecutor
 
 from mcp_tools.caller import Caller
 from mcp_tools.errors import ToolError
-from mcp_tools.manifest import ModelTools
-from mcp_tools.policy.columns import Column, annotation_column, field_column
-from mcp_tools.policy.secrets import is_secret_field, is_secret_model
-from mcp_tools.policy.tables import Table
 from mcp_tools.registry import registry
 from mcp_tools.sql.databases import is_supported
 from mcp_tools.sql.query import compile_sql, run_query
+from mcp_tools.tables.columns import Column, annotation_column, field_column
+from mcp_tools.tables.manifest import ModelTools
+from mcp_tools.tables.secrets import is_secret_field, is_secret_model
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import Call
 
 

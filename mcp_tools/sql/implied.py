@@ -13,7 +13,7 @@ from django.db.models.expressions import Col
 from django.db.models.lookups import Exact, In
 from django.db.models.sql import Query
 
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.table import Table
 
 Path = tuple[Any, ...]  # foreign keys, and then a field
 Condition = tuple[Path, Hashable]

@@ -9,7 +9,7 @@ from django.db.models import ExpressionWrapper, F
 from django.db.models.expressions import Col
 from django.db.models.lookups import Exact
 
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.table import Table
 
 
 def may_sort_by_hidden(table: Table, scope_sql: str, reads_only_the_key: bool) -> bool:

@@ -3,8 +3,8 @@
 from collections import deque
 from typing import Any
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table, db_name_of
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table, db_name_of
 
 
 def target_of(column: Column, tables: dict[str, Table]) -> tuple[str, str] | None:

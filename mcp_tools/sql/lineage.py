@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql.narrowing import Statement, as_select, sources_of
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 # Functions that name the period of a date: how many arguments they take, and which is the date.
 _PERIODS = {"date": (1, 0), "to_char": (2, 0), "date_trunc": (2, 1), "strftime": (2, 1)}

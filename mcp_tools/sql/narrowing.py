@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 
 from sqlglot import exp
 
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql.parsing import parse
+from mcp_tools.tables.table import Table
 
 DEFAULT_SCHEMAS = ("public", "main")
 

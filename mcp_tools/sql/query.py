@@ -5,7 +5,6 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS
 from sqlglot import exp
 
-from mcp_tools.policy.tables import Table
 from mcp_tools.reads.narrowing import narrowed
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.context import Context
@@ -15,7 +14,8 @@ from mcp_tools.sql.compiler.values import Relation
 from mcp_tools.sql.databases import connection_for, is_supported
 from mcp_tools.sql.engines import postgresql, sqlite
 from mcp_tools.sql.parsing import as_written, misread, parse
-from mcp_tools.stored_values import near_miss_notes
+from mcp_tools.tables.stored_values import near_miss_notes
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import Call
 
 

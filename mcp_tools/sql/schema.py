@@ -7,15 +7,15 @@ from typing import Any
 
 from mcp_tools.caller import Caller
 from mcp_tools.errors import ToolError
-from mcp_tools.overview import glossary_of, names_nothing_hidden
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql.compiler import hints
 from mcp_tools.sql.compiler.sources import find_table
 from mcp_tools.sql.databases import connection_for, is_supported
 from mcp_tools.sql.keys import target_of
 from mcp_tools.sql.query import compile_sql
-from mcp_tools.stored_values import Sample
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.overview import glossary_of, names_nothing_hidden
+from mcp_tools.tables.stored_values import Sample
+from mcp_tools.tables.table import Table
 
 MAX_CHOICES = 50
 NO_SAMPLE = Sample({}, is_whole=False)

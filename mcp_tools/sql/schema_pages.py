@@ -5,10 +5,10 @@ from typing import Any
 
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps_plain
-from mcp_tools.overview import by_relevance, glossary_of, search_tables
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql.schema import describe_table, dialect_of, named_tables, readable_tables
-from mcp_tools.stored_values import few_values
+from mcp_tools.tables.overview import by_relevance, glossary_of, search_tables
+from mcp_tools.tables.stored_values import few_values
+from mcp_tools.tables.table import Table
 
 # With its notes, a page stays under the 16,384 characters at which the chat cuts a result.
 PAGE_CHARS = 15_000

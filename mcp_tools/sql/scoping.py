@@ -14,14 +14,14 @@ from django.db.models import IntegerField, QuerySet, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.casts import capped
 from mcp_tools.sql.compiler.context import MARK, MAX_STATEMENT_CHARS, Context
 from mcp_tools.sql.compiler.values import ROW_NUMBER, ExtraColumns, Output, Source
 from mcp_tools.sql.implied import is_implied
 from mcp_tools.sql.indexes import may_sort_by_hidden
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 # A planner neither merges a sub-query that ends like this into its query, nor pushes filters in.
 FENCES = {"sqlite": " LIMIT -1 OFFSET 0", "postgresql": " OFFSET 0"}

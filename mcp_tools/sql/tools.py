@@ -30,7 +30,7 @@ class SqlTool(Tool):
     risk = "read"
     feature = Feature.WRITE_SQL
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         if caller.access.any_table(lambda table: is_supported(table.database)):
             return None
         if caller.access.tables:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from mcp_tools.policy.columns import Column
+from mcp_tools.tables.columns import Column
 
 NUMBERS = ("integer", "decimal", "float")
 MOMENTS = ("date", "datetime")

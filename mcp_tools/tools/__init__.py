@@ -1,1 +1,1 @@
-"""Tools, and the one function that runs them."""
+"""What a tool is, and a call to one."""

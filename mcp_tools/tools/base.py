@@ -6,22 +6,20 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from django.utils.functional import cached_property
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mcp_tools import conf
-from mcp_tools.approvals.preview import Preview, preview_arguments
+from mcp_tools.caller import Caller
 from mcp_tools.errors import ToolError, describe_invalid
 from mcp_tools.features import Feature
 from mcp_tools.runtime.time_limit import TimeLimit
+from mcp_tools.tables.manifest import ModelTools
+from mcp_tools.tables.table import Table
+from mcp_tools.tools.preview import Preview, preview_arguments
 from mcp_tools.tools.schemas import schema_of
-
-if TYPE_CHECKING:
-    from mcp_tools.caller import Caller
-    from mcp_tools.manifest import ModelTools
-    from mcp_tools.policy.tables import Table
 
 Risk = Literal["read", "low", "confirm"]
 MAX_NAME_LENGTH = 64
@@ -88,13 +86,13 @@ class Tool:
     def wire_name(self) -> str:
         return wire_name(self.name)
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         """The floor: why the caller may not use this tool, or None if they may."""
         raise NotImplementedError
 
     def is_entitled(self, caller: Caller) -> bool:
         """Whether the floor is met, even if the tool cannot be used just now."""
-        return self.objection(caller) is None
+        return self.denial_reason(caller) is None
 
     def describe(self, caller: Caller) -> str:
         return self.description
@@ -113,7 +111,7 @@ class Tool:
 
     def preview(self, call: Call, arguments: Any) -> Preview:
         """What a gated call would do, for its card. It changes nothing."""
-        return preview_arguments(self, call)
+        return preview_arguments(self.label or self.name, self.input_schema(call.caller), call.args)
 
     def fingerprint(self, call: Call, arguments: Any) -> str:
         """The preview's, asked again on approval. Override it where that can be had for less."""
@@ -140,7 +138,7 @@ class ModelTool(Tool):
     def owner(self) -> str:
         return f"{type(self.manifest).__module__}.{type(self.manifest).__qualname__}"
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         if self.manifest.has_permission(caller, self.verb):
             return None
         permission = self.manifest.permission_for(self.verb)

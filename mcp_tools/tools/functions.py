@@ -48,7 +48,7 @@ class FunctionTool(Tool):
     def owner(self) -> str:
         return f"{self.function.__module__}.{self.function.__qualname__}"
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         if callable(self.permission):
             return None if self.permission(caller) else "refused by its permission function"
         missing = [name for name in self.permission if not caller.has_perm(name)]

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Self
 
 from django.utils.translation import gettext as _
 
-from mcp_tools.approvals.preview import Preview
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import is_storable
 from mcp_tools.errors import ToolError
 from mcp_tools.tools.base import Call, Tool
+from mcp_tools.tools.preview import Preview
 
 # Models add these in the hope of skipping the card. They mean nothing, so they are dropped.
 SELF_APPROVALS = {"approve", "approved", "confirm", "confirmed"}

@@ -9,10 +9,10 @@ from django.db import models
 from django.utils.translation import gettext as _
 
 from mcp_tools.encoding import to_json
-from mcp_tools.policy.columns import currency_field
-from mcp_tools.policy.links import is_tags
-from mcp_tools.policy.translations import original_name
-from mcp_tools.policy.types import conversion_of
+from mcp_tools.tables.columns import currency_field
+from mcp_tools.tables.links import is_tags
+from mcp_tools.tables.translations import original_name
+from mcp_tools.tables.types import conversion_of
 from mcp_tools.writes import tags
 
 

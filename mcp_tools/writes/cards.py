@@ -5,11 +5,11 @@ from typing import Any
 
 from django.utils.text import Truncator, capfirst
 
-from mcp_tools.approvals.preview import ABSENT, CardField
 from mcp_tools.audit.redaction import masked
-from mcp_tools.policy.columns import field_column
-from mcp_tools.policy.links import is_tags
-from mcp_tools.policy.translations import is_translated, original_name
+from mcp_tools.tables.columns import field_column
+from mcp_tools.tables.links import is_tags
+from mcp_tools.tables.translations import is_translated, original_name
+from mcp_tools.tools.preview import ABSENT, CardField
 from mcp_tools.writes.drafts import Draft
 from mcp_tools.writes.inputs import extra_input
 from mcp_tools.writes.labels import label_of

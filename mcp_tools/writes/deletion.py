@@ -7,9 +7,9 @@ from typing import Any
 from django.contrib.admin.utils import NestedObjects
 from django.utils.translation import gettext as _
 
-from mcp_tools.approvals.preview import fingerprint_of
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.table import Table
+from mcp_tools.tools.preview import fingerprint_of
 from mcp_tools.writes.keys import visible_keys
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.target import Target, seen_state

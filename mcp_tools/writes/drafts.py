@@ -8,9 +8,9 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from mcp_tools.approvals.preview import fingerprint_of
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.links import is_tags
+from mcp_tools.tables.links import is_tags
+from mcp_tools.tools.preview import fingerprint_of
 from mcp_tools.writes import binding, inputs
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.target import Target, seen_state

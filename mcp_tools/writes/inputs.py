@@ -13,11 +13,11 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.audit.redaction import masked, masked_for_anyone
 from mcp_tools.errors import ToolError, suggest
-from mcp_tools.policy.columns import Column, field_column
-from mcp_tools.policy.links import is_tags
-from mcp_tools.policy.masks import MASK
-from mcp_tools.policy.secrets import is_secret_name
 from mcp_tools.reads.values import parse_as, parse_for
+from mcp_tools.tables.columns import Column, field_column
+from mcp_tools.tables.links import is_tags
+from mcp_tools.tables.masks import MASK
+from mcp_tools.tables.secrets import is_secret_name
 from mcp_tools.writes import tags
 from mcp_tools.writes.binding import declared_fields
 from mcp_tools.writes.keys import listed_keys

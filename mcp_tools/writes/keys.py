@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from mcp_tools.caller import Caller
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import ModelTool, Tool
 
 KEYS_PER_QUERY = 500

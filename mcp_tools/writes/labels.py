@@ -3,8 +3,8 @@ from typing import Any
 from django.db import models
 from django.utils.text import Truncator
 
-from mcp_tools.policy.tables import Table
-from mcp_tools.policy.tracing import note
+from mcp_tools.tables.table import Table
+from mcp_tools.tracing import note
 
 NAMING_FIELDS = ("name", "title", "subject", "label", "full_name", "number", "code", "username")
 MAX_LABEL_CHARS = 80

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mcp_tools.policy.columns import Column, field_column
-from mcp_tools.policy.links import is_tags
+from mcp_tools.tables.columns import Column, field_column
+from mcp_tools.tables.links import is_tags
 from mcp_tools.writes import inputs
 from mcp_tools.writes.target import Target
 

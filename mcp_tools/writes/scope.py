@@ -13,10 +13,10 @@ from django.db.models.sql.where import AND, WhereNode
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
+from mcp_tools.execution.transactions import atomic_write
 from mcp_tools.writes import inputs
 from mcp_tools.writes.drafts import Draft
 from mcp_tools.writes.target import Target
-from mcp_tools.writes.transactions import atomic_write
 
 
 def out_of_scope(target: Target) -> ToolError:

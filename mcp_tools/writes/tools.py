@@ -5,18 +5,18 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mcp_tools.approvals.preview import Applied, Preview
 from mcp_tools.caller import Caller
 from mcp_tools.errors import ToolError
-from mcp_tools.manifest import ModelTools
 from mcp_tools.reads.rows import read
 from mcp_tools.reads.tools import GetArguments
+from mcp_tools.tables.manifest import ModelTools
 from mcp_tools.tools.base import Call, ModelTool
+from mcp_tools.tools.preview import Applied, Preview
 from mcp_tools.tools.schemas import schema_of
 from mcp_tools.writes import cards, inputs
+from mcp_tools.writes.change_log import add_to_admin_history, changes_between
 from mcp_tools.writes.deletion import Deletion, plan_deletion
 from mcp_tools.writes.drafts import Draft, draft_change, draft_new
-from mcp_tools.writes.history import add_to_admin_history, changes_between
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.schemas import fields_schema
 from mcp_tools.writes.scope import out_of_scope, try_in_scope
@@ -31,8 +31,8 @@ class WriteTool(ModelTool):
         self.risk = "low" if self.verb in manifest.low_risk and self.verb != "delete" else "confirm"
         self.label = format_lazy(self.action, record=manifest.model._meta.verbose_name)
 
-    def objection(self, caller: Caller) -> str | None:
-        if reason := super().objection(caller):
+    def denial_reason(self, caller: Caller) -> str | None:
+        if reason := super().denial_reason(caller):
             return reason
         return None if self.table(caller).key else "its primary key is hidden or masked"
 

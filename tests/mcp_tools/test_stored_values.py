@@ -5,8 +5,8 @@ from django.db import connection
 from django.db.models.expressions import RawSQL
 from django.test.utils import CaptureQueriesContext
 
-from mcp_tools import stored_values
-from mcp_tools.stored_values import near_miss_notes
+from mcp_tools.tables import stored_values
+from mcp_tools.tables.stored_values import near_miss_notes
 from mcp_tools.testing import call_tool, caller_for
 from tests.shop import mcp_manifest
 from tests.shop.models import Customer, Invoice

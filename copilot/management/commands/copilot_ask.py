@@ -12,7 +12,7 @@ from copilot.providers import local
 from copilot.transports.terminal import frames_of
 from copilot.turns.questions import Question, ask
 from mcp_tools import Caller
-from mcp_tools.auth.bearer import localize
+from mcp_tools.bearer import localize
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
 from mcp_tools.management.base import format_table, get_user

@@ -14,18 +14,18 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from mcp_tools import conf
-from mcp_tools.approvals.preview import Applied, CardField, Preview, fingerprint_of
 from mcp_tools.caller import Caller
 from mcp_tools.derived.admins.fields import overrides
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.messages import as_post, masked_text
 from mcp_tools.errors import ToolError
+from mcp_tools.execution.transactions import atomic_write
 from mcp_tools.reads.tools import RowId
 from mcp_tools.tools.base import Arguments, Call, ModelTool
-from mcp_tools.writes.history import add_to_admin_history, changes_between
+from mcp_tools.tools.preview import Applied, CardField, Preview, fingerprint_of
+from mcp_tools.writes.change_log import add_to_admin_history, changes_between
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.target import Target, seen_state
-from mcp_tools.writes.transactions import atomic_write
 
 DELETE_SELECTED = "delete_selected"  # left out: `delete` does that, and shows all that goes
 
@@ -74,7 +74,7 @@ class ActionTool(ModelTool):
         plural = self.manifest.model._meta.verbose_name_plural
         return f"Run the action “{self.label}” on the {plural} with these ids."
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         manifest = self.manifest
         if not (manifest.has_permission(caller, "list") and self.table(caller).key):
             return "the admin does not show them its rows"

@@ -9,8 +9,8 @@ from django.http import Http404
 from mcp_tools.caller import Caller
 from mcp_tools.derived.admins.fields import email_fields
 from mcp_tools.errors import Refusal
-from mcp_tools.manifest import ModelTools
-from mcp_tools.policy.tables import key_fields
+from mcp_tools.tables.manifest import ModelTools
+from mcp_tools.tables.table import key_fields
 
 logger = logging.getLogger("mcp_tools")
 

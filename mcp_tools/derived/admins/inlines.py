@@ -11,7 +11,7 @@ from mcp_tools.derived.admins.fields import on_every_page
 from mcp_tools.derived.admins.identity import is_identity
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.probe import for_every_row
-from mcp_tools.manifest import ModelTools
+from mcp_tools.tables.manifest import ModelTools
 
 
 class InlineTools(DerivedTools):

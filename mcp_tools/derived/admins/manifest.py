@@ -27,7 +27,7 @@ from mcp_tools.derived.admins.messages import as_post, masked_text
 from mcp_tools.derived.admins.probe import for_every_row, for_some_row
 from mcp_tools.derived.admins.sites import admin_request
 from mcp_tools.errors import ToolError
-from mcp_tools.manifest import VERBS, ModelTools
+from mcp_tools.tables.manifest import VERBS, ModelTools
 
 OPENING_HOOKS = ["has_view_permission", "has_change_permission", "has_view_or_change_permission"]
 

@@ -7,7 +7,7 @@ from django.contrib.messages.storage.base import Message
 from django.contrib.messages.storage.cookie import CookieStorage
 
 from mcp_tools.audit.redaction import masked
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.table import Table
 
 
 def as_post(request: Any) -> Any:

@@ -14,8 +14,8 @@ from mcp_tools.derived.admins.actions import ActionTool, actions_of, may_have_ac
 from mcp_tools.derived.admins.inlines import InlineTools
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.sites import mounted_sites
-from mcp_tools.manifest import VERBS, ModelTools
 from mcp_tools.registry import registry
+from mcp_tools.tables.manifest import VERBS, ModelTools
 from mcp_tools.tools.base import ModelTool, Tool
 
 
@@ -47,7 +47,7 @@ def admin_tools(caller: Caller) -> Iterator[Tool]:
 
 
 def _is_open(tool: ModelTool, caller: Caller) -> bool:
-    # Not `tool.objection`, which may ask for the tools that are being gathered here.
+    # Not `tool.denial_reason`, which may ask for the tools that are being gathered here.
     return tool.manifest.has_permission(caller, tool.verb if tool.verb in VERBS else "list")
 
 

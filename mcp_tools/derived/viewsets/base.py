@@ -52,7 +52,7 @@ class ViewSetTool(Tool):
         """The first paragraph of the viewset's own docstring."""
         return inspect.cleandoc(self.endpoint.viewset.__doc__ or "").partition("\n\n")[0]
 
-    def objection(self, caller: Caller) -> str | None:
+    def denial_reason(self, caller: Caller) -> str | None:
         try:
             self.try_out(self.endpoint.admitted_view(caller))
         except Refusal:

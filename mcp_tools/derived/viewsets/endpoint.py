@@ -17,8 +17,8 @@ from mcp_tools.derived.viewsets.ruled import keys_of
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import ToolError
 from mcp_tools.policy.field_rules import FieldRules
-from mcp_tools.policy.secrets import is_secret_name
 from mcp_tools.registry import registry
+from mcp_tools.tables.secrets import is_secret_name
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from mcp_tools.approvals.preview import ABSENT, CardField
-from mcp_tools.policy.columns import currency_field
-from mcp_tools.policy.secrets import is_secret_name
+from mcp_tools.tables.columns import currency_field
+from mcp_tools.tables.secrets import is_secret_name
+from mcp_tools.tools.preview import ABSENT, CardField
 from mcp_tools.writes.inputs import invalid
 
 MAX_CHOICES_SHOWN = 50

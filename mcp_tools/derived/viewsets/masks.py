@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.audit.redaction import masked
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.masks import MASK
+from mcp_tools.tables.masks import MASK
 from mcp_tools.writes.inputs import invalid, unseen_value
 
 

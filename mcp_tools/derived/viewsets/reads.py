@@ -17,9 +17,9 @@ from mcp_tools.derived.viewsets.endpoint import model_of
 from mcp_tools.derived.viewsets.masks import is_about, require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.parents import HasScope
 from mcp_tools.reads.search import is_meant_for_mask, not_searched
 from mcp_tools.reads.tools import ListArguments
+from mcp_tools.tables.parents import HasScope
 from mcp_tools.tools.base import Arguments, Call
 from mcp_tools.writes.keys import ListsRows
 

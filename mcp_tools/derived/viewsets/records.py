@@ -9,10 +9,10 @@ from django.utils.text import Truncator
 
 from mcp_tools.derived.viewsets.base import ViewSetTool
 from mcp_tools.derived.viewsets.endpoint import model_of
-from mcp_tools.manifest import WholeModel
-from mcp_tools.policy.columns import currency_field
+from mcp_tools.tables.columns import currency_field
+from mcp_tools.tables.manifest import WholeModel
 from mcp_tools.tools.base import Call
-from mcp_tools.writes.history import add_to_admin_history
+from mcp_tools.writes.change_log import add_to_admin_history
 from mcp_tools.writes.labels import MAX_LABEL_CHARS, NAMING_FIELDS
 from mcp_tools.writes.target import Target
 

@@ -10,8 +10,8 @@ from rest_framework.viewsets import ViewSetMixin
 from mcp_tools.derived.viewsets import extras, reads, writes
 from mcp_tools.derived.viewsets.base import ViewSetTool
 from mcp_tools.derived.viewsets.endpoint import Endpoint, model_of
-from mcp_tools.policy.secrets import is_secret_model
 from mcp_tools.registry import registry
+from mcp_tools.tables.secrets import is_secret_model
 from mcp_tools.tools.functions import app_label_of
 
 ViewSet = TypeVar("ViewSet", bound=type[ViewSetMixin])

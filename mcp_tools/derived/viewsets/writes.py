@@ -7,7 +7,6 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from mcp_tools.approvals.preview import ABSENT, Applied, CardField, Preview, fingerprint_of
 from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained, serializer_of
 from mcp_tools.derived.viewsets.inputs import (
@@ -24,6 +23,7 @@ from mcp_tools.derived.viewsets.related import cascade_of, require_visible_keys
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.tools.base import Call
+from mcp_tools.tools.preview import ABSENT, Applied, CardField, Preview, fingerprint_of
 from mcp_tools.tools.schemas import schema_of
 
 

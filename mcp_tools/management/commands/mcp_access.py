@@ -50,7 +50,7 @@ class Command(BaseCommand):
                 self.stdout.write("none")
 
             self.heading("\nWithheld")
-            judged = [[name, access.objection(tool)] for name, tool in access.known.items()]
+            judged = [[name, access.denial_reason(tool)] for name, tool in access.known.items()]
             judged += [[name, reason] for name, reason in extras.items()]
             rows = [[name, reason] for name, reason in judged if name and reason]
             self.stdout.write(format_table(["name", "why"], rows) if rows else "none")
@@ -78,8 +78,8 @@ class Command(BaseCommand):
 def _judge_features_and_chat_tools(caller: Caller) -> dict[str, str | None]:
     """Why each is withheld, or None. A chat tool that has no use for this caller is left out."""
     access = caller.access
-    judged = {feature.value: access.objection_to_feature(feature) for feature in Feature}
+    judged = {feature.value: access.feature_denial_reason(feature) for feature in Feature}
     for name, tool in chat_only_tools.items():
-        if (reason := access.objection_to_chat_tool(tool)) or tool.is_available(caller):
+        if (reason := access.chat_tool_denial_reason(tool)) or tool.is_available(caller):
             judged[name] = reason
     return judged

@@ -13,7 +13,7 @@ from mcp_tools.sql.compiler.constants import constant, from_json, parameter
 from mcp_tools.sql.compiler.nodes import is_call_of, only
 from mcp_tools.sql.compiler.values import ANYTHING, Lineage, Sql
 from mcp_tools.sql.types import BOOLEAN, MOMENTS
-from mcp_tools.stored_values import Compared
+from mcp_tools.tables.stored_values import Compared
 
 MAX_SIMPLE_PATTERN = 100
 # Each operator, and the same with its sides exchanged.

@@ -11,9 +11,9 @@ from django.utils.functional import cached_property
 
 from mcp_tools import conf
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors
-from mcp_tools.stored_values import Compared
+from mcp_tools.tables.stored_values import Compared
+from mcp_tools.tables.table import Table
 
 # Brackets the number of a slot. No name can hold it, and text is never written into the SQL.
 MARK = "\0"

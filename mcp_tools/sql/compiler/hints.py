@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from mcp_tools.errors import ToolError, suggest
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql.compiler.values import Source
 from mcp_tools.sql.keys import join_path
+from mcp_tools.tables.table import Table
 
 MAX_LISTED = 60
 MAX_PLACES = 3

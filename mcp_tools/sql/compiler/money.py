@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.refusals import mixed_currencies
 from mcp_tools.sql.compiler.scopes import Scope
 from mcp_tools.sql.compiler.values import Currency, Lineage, Output, Sql
+from mcp_tools.tables.refusals import mixed_currencies
 
 
 def where(condition: Sql, amount: Sql) -> Sql:

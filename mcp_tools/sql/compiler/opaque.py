@@ -4,8 +4,8 @@ A query may select them, and ask whether they are null. What else would be wrong
 """
 
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.refusals import converted_value, masked_value
 from mcp_tools.sql.compiler.values import Origin, Sql
+from mcp_tools.tables.refusals import converted_value, masked_value
 
 
 def refusal(origin: Origin) -> ToolError:

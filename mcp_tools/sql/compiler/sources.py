@@ -8,8 +8,6 @@ from django.db import models
 from sqlglot import exp
 
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler import hints, opaque
 from mcp_tools.sql.compiler.base import Compiler
@@ -21,6 +19,8 @@ from mcp_tools.sql.compiler.series import SET_FUNCTIONS, set_in_from
 from mcp_tools.sql.compiler.values import Currency, Lineage, Origin, Output, Relation, Source, Sql
 from mcp_tools.sql.parsing import as_written
 from mcp_tools.sql.types import common_type, type_of_column
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 DEFAULT_SCHEMAS = ("public", "main")
 TABLE_WEIGHT = 100  # the nodes that a table's scope counts as

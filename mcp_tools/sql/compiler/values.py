@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.sql import errors
 from mcp_tools.sql.types import Type
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 VARIES: Any = object()
 # Aliases and lists are written out at each use, so a short query can compile to a huge one.

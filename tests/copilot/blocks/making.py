@@ -3,8 +3,8 @@
 from copilot.blocks.run import block_of
 from copilot.blocks.spec import Spec
 from mcp_tools import Caller
+from mcp_tools.execution.run import run_tool
 from mcp_tools.tools.base import Call
-from mcp_tools.tools.run import run_tool
 
 
 def block_for(user, type="table", **spec):

@@ -69,7 +69,7 @@ def test_a_wordy_outside_tool_does_not_crowd_out_the_sites_own(registry, ana):
     class Wordy(Tool):
         name, lane, description = "outside.wordy.read", "outside.wordy", "word " * 4000
 
-        def objection(self, caller):
+        def denial_reason(self, caller):
             return None
 
     mcp_tools.registry.registry.add_tool(Wordy())

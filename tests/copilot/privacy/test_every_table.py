@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 
 from copilot.privacy.export import export
 from copilot.privacy.holdings import Subject, holdings
-from mcp_tools.policy.secrets import is_secret_field
+from mcp_tools.tables.secrets import is_secret_field
 from tests.copilot.privacy.belongings import belongings
 
 PACKAGES = {"copilot", "dashboards", "mcp_tools", "usage"}

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 import mcp_tools
 from mcp_tools.audit.models import AuditEntry
-from mcp_tools.auth.bearer import authenticate
+from mcp_tools.bearer import authenticate
 from mcp_tools.errors import Refusal
 from mcp_tools.signals import proposal_decided
 from mcp_tools.testing import call_tool, decide

@@ -7,11 +7,10 @@ from django.db import transaction
 from django.db.models.signals import post_save
 
 import mcp_tools
-from mcp_tools.approvals import decisions
+from mcp_tools.execution import decisions, run
 from mcp_tools.registry import registry as tools
 from mcp_tools.runtime import wait_for
 from mcp_tools.testing import caller_for, decide
-from mcp_tools.tools import run
 from tests.shop.models import Customer
 from tests.support.writing import card_for
 

@@ -3,8 +3,8 @@ from django.test import Client
 from django.urls import include, path
 
 from mcp_tools.approvals.links import approval_url
-from mcp_tools.auth.bearer import authenticate
 from mcp_tools.auth.tokens import issue_token
+from mcp_tools.bearer import authenticate
 from tests.shop.models import Invoice
 from tests.support.writing import card_for, fresh
 

@@ -15,9 +15,9 @@ from rest_framework.response import Response
 
 import mcp_tools
 from mcp_tools.audit.models import AuditEntry
+from mcp_tools.execution.run import run_tool
 from mcp_tools.testing import call_tool, caller_for, decide
 from mcp_tools.tools.base import Call
-from mcp_tools.tools.run import run_tool
 from tests.mcp_tools.derived.hosts import result, tools_for
 from tests.shop.mcp_manifest import CustomerTools
 from tests.shop.models import Customer, Invoice, Note

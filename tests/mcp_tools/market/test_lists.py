@@ -11,7 +11,7 @@ from django.utils.dateparse import parse_duration
 from taggit.models import Tag
 
 import mcp_tools
-from mcp_tools.policy.columns import field_column
+from mcp_tools.tables.columns import field_column
 from mcp_tools.testing import caller_for
 from tests.market.fields import CentsField, CodeField, SealedTextField
 from tests.market.fixtures import Everything

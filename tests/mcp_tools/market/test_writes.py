@@ -14,7 +14,7 @@ from rest_framework import serializers, viewsets
 from taggit.models import TaggedItem
 
 import mcp_tools
-from mcp_tools.approvals.forms import rows_of
+from mcp_tools.api.approval_forms import rows_of
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.testing import caller_for, decide
 from tests.market.fields import CentsField

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 from django.db import connection
 
-from mcp_tools.policy import columns
 from mcp_tools.sql import scoping
+from mcp_tools.tables import columns
 from tests.mcp_tools.one_policy.analyses import Analyses
 from tests.mcp_tools.one_policy.calls import Queries, Reads, generate
 from tests.mcp_tools.one_policy.world import (

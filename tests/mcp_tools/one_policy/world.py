@@ -137,7 +137,7 @@ def only_what_is_seen(sight):
                 changes = {name: change(row) for name, change in secrets.items()}
                 model._base_manager.filter(pk=row.pk).update(**changes)
         with mock.patch(
-            "mcp_tools.policy.tables.each_row_once",
+            "mcp_tools.tables.table.each_row_once",
             lambda scope: scope.model._base_manager.order_by(),
         ):
             yield

@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 from django.db import models
 
 import mcp_tools
-from mcp_tools.policy.secrets import is_secret_field
+from mcp_tools.tables.secrets import is_secret_field
 from mcp_tools.testing import temporary_registry
 from tests.mcp_tools.derived.hosts import result
 from tests.shop.models import Customer

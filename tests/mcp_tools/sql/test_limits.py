@@ -1,12 +1,12 @@
 import pytest
 
 from mcp_tools.errors import ToolError
+from mcp_tools.execution.run import run_tool
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.sql.compiler import context
 from mcp_tools.sql.query import compile_sql
 from mcp_tools.testing import caller_for
 from mcp_tools.tools.base import Call
-from mcp_tools.tools.run import run_tool
 from tests.mcp_tools.sql.asking import column, refusal, result
 from tests.shop.models import Note
 

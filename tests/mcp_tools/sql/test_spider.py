@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from mcp_tools.execution.run import run_tool
 from mcp_tools.testing import caller_for
 from mcp_tools.tools.base import Call
-from mcp_tools.tools.run import run_tool
 from tests.support.spider import questions, spider_database
 
 

@@ -9,8 +9,8 @@ import mcp_tools
 from config.environment import VAR_DIR
 from demo.models import Contact
 from mcp_tools import conf
-from mcp_tools.approvals.applying import GRACE
 from mcp_tools.approvals.models import Proposal
+from mcp_tools.execution.applying import GRACE
 from tests.mcp_tools.approvals.host.models import Entry
 
 

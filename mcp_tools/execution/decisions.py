@@ -9,19 +9,19 @@ from django.db import router
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from mcp_tools.approvals.applying import Approval, applied_fields
 from mcp_tools.approvals.edits import edits_of
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.outcomes import Decision, message_for
 from mcp_tools.audit import log
 from mcp_tools.audit.models import AuditEntry
-from mcp_tools.auth.bearer import require_scope
+from mcp_tools.bearer import require_scope
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal, ToolError
+from mcp_tools.execution.applying import Approval, applied_fields
+from mcp_tools.execution.run import Outcome, dispatch, run_tool
 from mcp_tools.runtime import in_database, spawn
 from mcp_tools.signals import proposal_decided
-from mcp_tools.tools.run import Outcome, dispatch, run_tool
 from mcp_tools.tools.steps import Write
 
 __all__ = ["Decision", "approval_of", "decide", "decide_now", "find_proposal", "require_say"]

@@ -10,8 +10,8 @@ from typing import Any
 from django.db import models
 from django.db.models import F
 
-from mcp_tools.policy.columns import Column, annotation_column, currency_field, field_column
-from mcp_tools.policy.translations import in_active_language, is_translated, original_name
+from mcp_tools.tables.columns import Column, annotation_column, currency_field, field_column
+from mcp_tools.tables.translations import in_active_language, is_translated, original_name
 
 logger = logging.getLogger("mcp_tools")
 

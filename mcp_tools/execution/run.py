@@ -11,7 +11,6 @@ from django.http import Http404
 from django.utils import translation
 from django.utils.translation import gettext as _
 
-from mcp_tools.approvals.applying import Approval, apply
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.proposing import propose
 from mcp_tools.audit import log
@@ -19,15 +18,16 @@ from mcp_tools.audit.models import AuditEntry
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import Refusal, ToolError
+from mcp_tools.execution.applying import Approval, apply
+from mcp_tools.execution.commit import Commit
 from mcp_tools.policy.footprints import footprint, reads_of_card, reads_of_result
-from mcp_tools.policy.rights import Read, Rights
-from mcp_tools.policy.tracing import tracing
+from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import in_database, in_lane, spawn
 from mcp_tools.signals import tool_called
 from mcp_tools.tools.base import Call, Tool
-from mcp_tools.tools.commit import Commit
 from mcp_tools.tools.sizes import ResultSize
 from mcp_tools.tools.steps import Step, Writes
+from mcp_tools.tracing import Read, tracing
 
 logger = logging.getLogger("mcp_tools")
 

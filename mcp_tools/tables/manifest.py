@@ -2,19 +2,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from django.contrib.auth import get_permission_codename
 from django.db import models
 from django.db.models import QuerySet
 from django.forms import BaseModelForm
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.secrets import is_secret_field
-from mcp_tools.policy.selection import select_columns
-
-if TYPE_CHECKING:
-    from mcp_tools.caller import Caller
+from mcp_tools.caller import Caller
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.secrets import is_secret_field
+from mcp_tools.tables.selection import select_columns
 
 # Each verb, and the action of the Django permission that it needs.
 VERBS = {"list": "view", "get": "view", "create": "add", "update": "change", "delete": "delete"}

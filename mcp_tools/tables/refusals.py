@@ -3,8 +3,8 @@
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 
 def masked_value(column: Column, table: Table | None) -> ToolError:

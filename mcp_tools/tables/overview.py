@@ -10,8 +10,8 @@ from functools import cache
 
 from django.apps import apps
 
-from mcp_tools.policy.tables import Table
-from mcp_tools.policy.types import NUMBERS
+from mcp_tools.tables.table import Table
+from mcp_tools.tables.types import NUMBERS
 from mcp_tools.words import WordIndex
 
 

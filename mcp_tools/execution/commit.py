@@ -9,15 +9,15 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections, router, transaction
 from django.db.models import Model
 
-from mcp_tools.approvals.preview import Applied
 from mcp_tools.audit import log
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.encoding import to_json
+from mcp_tools.execution.transactions import atomic_from_first_write, atomic_write
 from mcp_tools.runtime import release_connections
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tools.base import Tool
+from mcp_tools.tools.preview import Applied
 from mcp_tools.tools.steps import Step
-from mcp_tools.writes.transactions import atomic_from_first_write, atomic_write
 
 
 @dataclass

@@ -2,20 +2,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Case, Exists, Expression, F, OuterRef, QuerySet, When
 from django.utils.functional import cached_property
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.scope import each_row_once, may_hide_rows
-from mcp_tools.policy.tracing import note, tracing
-from mcp_tools.policy.translations import without_rewriting
-
-if TYPE_CHECKING:
-    from mcp_tools.manifest import ModelTools
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.manifest import ModelTools
+from mcp_tools.tables.scope import each_row_once, may_hide_rows
+from mcp_tools.tables.translations import without_rewriting
+from mcp_tools.tracing import note, tracing
 
 
 @dataclass(eq=False)

@@ -14,7 +14,7 @@ from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.proposing import check_together, for_each
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal, ToolError
-from mcp_tools.tools.commit import Commit, alongside
+from mcp_tools.execution.commit import Commit, alongside
 from mcp_tools.tools.steps import Step, Writes
 
 Status = Proposal.Status

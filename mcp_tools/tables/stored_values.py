@@ -16,9 +16,9 @@ from django.db.models.functions import Left, Length
 from django.utils.translation import gettext as _
 
 from mcp_tools.encoding import dumps, is_storable
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
 from mcp_tools.runtime.time_limit import TimeLimit
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 from mcp_tools.words import words_of
 
 logger = logging.getLogger("mcp_tools")

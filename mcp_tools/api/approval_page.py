@@ -16,15 +16,14 @@ from django.views.decorators.clickjacking import xframe_options_deny
 from django.views.decorators.csrf import csrf_protect
 from django.views.decorators.http import require_http_methods
 
-from mcp_tools.adapter import get_adapter
-from mcp_tools.approvals.decisions import PAGE, decide, find_proposal
-from mcp_tools.approvals.forms import CardForm, rows_of
+from mcp_tools.api.approval_forms import CardForm, rows_of
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.outcomes import message_for
-from mcp_tools.auth.bearer import localize, require_entry
 from mcp_tools.auth.models import Token
-from mcp_tools.caller import Caller
+from mcp_tools.bearer import localize, require_entry
+from mcp_tools.caller import Caller, get_adapter
 from mcp_tools.errors import Refusal
+from mcp_tools.execution.decisions import PAGE, decide, find_proposal
 from mcp_tools.policy.footprints import reads_of_card
 from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import wait_for

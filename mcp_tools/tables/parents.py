@@ -8,9 +8,9 @@ from typing import Any
 from django.db import models
 from django.db.models import QuerySet
 
-from mcp_tools.policy.proxies import rows_of_any
-from mcp_tools.policy.scope import may_hide_rows
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.proxies import rows_of_any
+from mcp_tools.tables.scope import may_hide_rows
+from mcp_tools.tables.table import Table
 
 Model = type[models.Model]
 

@@ -9,8 +9,8 @@ from typing import Any
 from django.db import models
 from django.db.models import Q, QuerySet
 
-from mcp_tools.policy.columns import Column, field_column
-from mcp_tools.policy.tables import Table, db_name_of
+from mcp_tools.tables.columns import Column, field_column
+from mcp_tools.tables.table import Table, db_name_of
 
 
 def is_tags(field: Any) -> bool:

@@ -7,11 +7,11 @@ from django.db import models
 from django.db.models import Expression, F, OuterRef, Subquery
 from django.utils.functional import cached_property
 
-from mcp_tools.policy.masks import mask
-from mcp_tools.policy.scope import fields_read, multiplies_rows
-from mcp_tools.policy.tracing import note
-from mcp_tools.policy.translations import in_active_language, is_translated, without_rewriting
-from mcp_tools.policy.types import ColumnType, Conversion, conversion_of, type_of
+from mcp_tools.tables.masks import mask
+from mcp_tools.tables.scope import fields_read, multiplies_rows
+from mcp_tools.tables.translations import in_active_language, is_translated, without_rewriting
+from mcp_tools.tables.types import ColumnType, Conversion, conversion_of, type_of
+from mcp_tools.tracing import note
 
 __all__ = ["Column", "ColumnType", "annotation_column", "currency_field", "field_column", "type_of"]
 

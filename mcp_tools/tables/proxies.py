@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from mcp_tools.policy.columns import Column
-from mcp_tools.policy.tables import Table
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 
 def table_of_proxies(views: list[Table]) -> Table:

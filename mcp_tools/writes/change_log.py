@@ -8,7 +8,7 @@ from django.apps import apps
 from django.utils import translation
 
 from mcp_tools.audit.redaction import masked, masked_for_anyone
-from mcp_tools.tools.commit import alongside
+from mcp_tools.execution.commit import alongside
 from mcp_tools.writes.target import Target
 
 

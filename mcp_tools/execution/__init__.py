@@ -1,0 +1,1 @@
+"""Running a tool, at once or from an approved card."""
