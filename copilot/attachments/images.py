@@ -1,20 +1,18 @@
 """Storing images, and what a turn asks about them."""
 
-import secrets
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from django.core.files.base import ContentFile
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from copilot import conf
 from copilot.agent.messages import Image, Message, UserMessage
 from copilot.attachments.decoding import clean_image
-from copilot.attachments.models import Attachment, get_storage
+from copilot.attachments.models import Attachment
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
@@ -32,13 +30,10 @@ def store_image(caller: Caller, upload: bytes) -> Attachment:
         message = _("You have %(limit)d unsent images (%(setting)s). Try again tomorrow.")
         values = {"limit": limit, "setting": conf.MAX_UNSENT_IMAGES.name}
         raise Refusal("too_many_images", message % values, 429)
-    name = f"copilot/attachments/{secrets.token_hex(24)}"
-    return Attachment.objects.create(
-        user=caller.user,
-        tenant=caller.tenant,
-        media_type=media_type,
-        path=get_storage().save(name, ContentFile(data)),
-    )
+    attachment = Attachment(user=caller.user, tenant=caller.tenant, media_type=media_type)
+    attachment.write(data)
+    attachment.save(force_insert=True)
+    return attachment
 
 
 def cannot_see() -> Refusal:

@@ -1,10 +1,14 @@
+import secrets
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from io import BytesIO
 from typing import IO, TYPE_CHECKING, Any
 
+from cryptography.fernet import Fernet
 from django.conf import settings
+from django.core.files.base import ContentFile
 from django.core.files.storage import Storage, storages
 from django.db import models, transaction
 from django.db.models.signals import post_delete
@@ -42,8 +46,9 @@ class Attachment(models.Model):
     conversation = models.ForeignKey(
         "copilot.Conversation", models.CASCADE, null=True, related_name="attachments"
     )
-    # Random, unrelated to the id and never shown, in case the storage is served to the public.
     path = models.CharField(max_length=255)
+    # The file is encrypted, since a site's storage is often public. Version 0.1.0 stored no key.
+    key = models.CharField(max_length=64, blank=True, default="", editable=False)
     media_type = models.CharField(max_length=32)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -55,8 +60,16 @@ class Attachment(models.Model):
     def __str__(self) -> str:
         return str(self.id)
 
+    def write(self, content: bytes) -> None:
+        """Put the file in the storage. The row is the caller's to save."""
+        self.key = Fernet.generate_key().decode()
+        encrypted = ContentFile(Fernet(self.key).encrypt(content))
+        self.path = get_storage().save(f"copilot/attachments/{secrets.token_hex(24)}", encrypted)
+
     def open(self) -> IO[bytes]:
-        return get_storage().open(self.path)
+        with get_storage().open(self.path) as file:
+            stored = file.read()
+        return BytesIO(Fernet(self.key).decrypt(stored) if self.key else stored)
 
 
 @receiver(post_delete, sender=Attachment)

@@ -25,6 +25,7 @@ from copilot.compact.words import stems
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.features import Feature
+from mcp_tools.policy.rights import Read
 from mcp_tools.tools.base import ModelTool
 from mcp_tools.tools.functions import FunctionTool
 
@@ -39,6 +40,8 @@ def prepare(caller: Caller, question: str, history: Sequence[Message]) -> Callab
         if denial_reason := _denial_reason(caller, question):
             return lambda model: _Declining(denial_reason)
         reading = Reading(caller, question, _last_exchange(history))
+        if caller.on_read:
+            caller.on_read(AUTHOR, _values_told(reading))
         brief = script.Brief(
             reading, about_the_user(caller), _writes(caller, reading), _actions(caller, reading)
         )
@@ -102,6 +105,13 @@ def _denial_reason(caller: Caller, question: str) -> str:
         message = _("This model reads at most %(limit)d characters (COPILOT_PROFILE is compact).")
         return message % {"limit": MAX_QUESTION_CHARS}
     return ""
+
+
+def _values_told(reading: Reading) -> set[Read]:
+    """The columns whose stored values the model is given, and may repeat without any query."""
+    told = [mention.attribute for group in reading.mentions for mention in group]
+    told += [a for e in reading.focus for a in e.attributes.values() if reading.few_values(a)]
+    return {Read("value", a.entity.table.db_name, a.column.name) for a in told if not a.choices}
 
 
 def _last_exchange(history: Sequence[Message]) -> Exchange | None:

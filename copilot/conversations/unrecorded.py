@@ -19,6 +19,7 @@ from mcp_tools.policy.footprints import (
     column_names,
     is_clear,
     reads_of_card,
+    reads_of_listing,
     reads_of_records,
     reads_of_result,
 )
@@ -36,6 +37,8 @@ def infer_reads(rights: Rights, turn: Turn) -> Iterator[tuple[str, Iterable[Read
         match event["type"], event["data"]:
             case "tool_use_end", {"result": {"confirm": _}}:
                 pass  # its card follows, as a block
+            case "tool_use_end", {"ok": True, "tool": "find_tools" as tool, "result": listing}:
+                yield tool, reads_of_listing(rights, listing)
             case "tool_use_end", {"ok": True, "tool": tool, "params": args, "result": result}:
                 yield tool, _of_call(rights, tool, args, result)
             case "block", {"type": "confirm"} as card:

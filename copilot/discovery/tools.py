@@ -11,6 +11,8 @@ from copilot.discovery.search import Catalogue, spec_of
 from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
+from mcp_tools.policy.footprints import reads_of_listing
+from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import in_lane
 from mcp_tools.tools.base import Arguments, Tool
 
@@ -70,4 +72,7 @@ def _find(caller: Caller, arguments: FindArguments) -> Any:
         page = matches[arguments.offset :][: DESCRIBED + NAMED]
         described = [spec_of(tool, caller) for tool in page[:DESCRIBED]]
         named = [tool.wire_name for tool in page[DESCRIBED:]]
-        return to_json({"total": len(matches), "tools": described, "others": named})
+        listing = to_json({"total": len(matches), "tools": described, "others": named})
+        if caller.on_read:
+            caller.on_read(FindTools.name, set(reads_of_listing(Rights(caller), listing)))
+        return listing

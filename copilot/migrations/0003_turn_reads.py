@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('copilot', '0002_grant_what_was_used'),
+        ("copilot", "0002_grant_what_was_used"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='turn',
-            name='reads',
+            model_name="turn",
+            name="reads",
             field=models.TextField(blank=True),
         ),
     ]

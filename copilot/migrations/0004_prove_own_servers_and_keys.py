@@ -4,20 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('copilot', '0003_turn_reads'),
+        ("copilot", "0003_turn_reads"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='providerconfig',
-            name='is_server_confirmed',
+            model_name="providerconfig",
+            name="is_server_confirmed",
             field=models.BooleanField(default=False, editable=False),
         ),
         migrations.AddField(
-            model_name='providerconfig',
-            name='key_lapses_with',
+            model_name="providerconfig",
+            name="key_lapses_with",
             field=models.PositiveBigIntegerField(editable=False, null=True),
         ),
     ]

@@ -22,7 +22,7 @@ def _with_image(attachment: Attachment) -> dict[str, Any]:
         return {"base64": None}
 
 
-treatments[Attachment] = Treatment(omit=["path"], extra=_with_image)
+treatments[Attachment] = Treatment(omit=["path", "key"], extra=_with_image)
 # One of these rows can hold megabytes.
 treatments[Turn] = treatments[Proposal] = Treatment(batch=1)
 treatments[Token] = Treatment(omit=["digest", "login", "password_stamp"])

@@ -14,7 +14,7 @@ from mcp_tools.tables.table import Table, db_name_of
 from mcp_tools.tools.base import ModelTool, Tool
 from mcp_tools.tracing import Read
 
-SCHEMA_TOOLS = ("db_schema", "find_models")
+SCHEMA_TOOLS = ("db_schema", "find_models", "find_tools")
 
 
 def footprint(rights: Rights, trace: set[object], shown: Iterable[Read]) -> set[Read]:
@@ -44,6 +44,18 @@ def reads_of_result(rights: Rights, tool: Tool, result: Any) -> Iterator[Read]:
     elif tool.has_masked_keys:
         clear = {key for key, value in _pairs(result) if key.isidentifier() and is_clear(value)}
         yield from (Read("key_value", tool.name, key) for key in clear)
+
+
+def reads_of_listing(rights: Rights, listing: dict[str, Any]) -> Iterator[Read]:
+    """Of a search for tools, which names some and describes others with their fields."""
+    described = {spec["name"]: set(re.findall(r"\w+", dumps(spec))) for spec in listing["tools"]}
+    for name in [*described, *listing["others"]]:
+        tool = rights.caller.access.named(name)
+        yield Read("tool", tool.name if tool else name)
+        if isinstance(tool, ModelTool) and name in described:
+            model = tool.manifest.model
+            for column in described[name] & tool.table(rights.caller).columns.keys():
+                yield Read("column", db_name_of(model), column)
 
 
 def reads_of_card(rights: Rights, card: dict[str, Any]) -> Iterator[Read]:

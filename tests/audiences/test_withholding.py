@@ -168,6 +168,26 @@ def test_a_description_of_a_lost_model_is_withheld_by_itself(chat, reps):
     assert chat.turns[0].results[0]["error"] == "withheld"
 
 
+def test_a_search_for_tools_goes_with_the_tools_that_it_found(chat, reps, age):
+    assert "price" in str(chat.ask(call("find_tools", query="product"), "Found.").results)
+    age()
+    assert "price" in str(chat.turns[0].results)
+    reps.permissions.remove(permission("view_product"))
+    assert chat.shows("Found")
+    assert chat.turns[0].results[0]["error"] == "withheld"
+    assert "price" not in repr(chat.model.requests[0].messages)
+
+
+def test_a_value_that_a_small_model_was_told_goes_with_its_column(chat, ana, unmask):
+    with scripted_model(json.dumps({"say": f"It is {EMAIL}."}), profile="compact") as model:
+        body = {"message": "Which email does the customer Acme have?", "conversationId": "c"}
+        assert Answer.from_response(chat.client.post("/embed/v1/chat", body)).results == []
+    assert EMAIL in repr(model.requests[0].messages)
+    assert chat.shows("acme.com")
+    ana.user_permissions.remove(unmask)
+    assert not chat.shows("acme.com")
+
+
 def test_what_was_read_masked_stays(chat, ana, shop, unmask, age):
     ana.user_permissions.remove(unmask)
     aliased = "SELECT email AS address FROM shop_customer WHERE phone IS NOT NULL"

@@ -1,4 +1,4 @@
-from base64 import b64encode
+from base64 import b64encode, urlsafe_b64decode
 from datetime import timedelta
 from io import BytesIO
 
@@ -42,6 +42,20 @@ def test_an_image_is_its_owners_alone(api, ana, bruno):
             assert send(stranger, id).status_code == 404
     assert api(ana).get(f"{URL}/not-an-id").status_code == 404
     assert id not in Attachment.objects.get().path
+
+
+def test_the_storage_never_holds_the_image_itself(api, ana):
+    id = upload(api(ana), image()).json()["id"]
+    with get_storage().open(Attachment.objects.get().path) as file:
+        stored = file.read()
+    assert image()[:8] not in stored + urlsafe_b64decode(stored)
+    assert api(ana).get(f"{URL}/{id}").content == image()
+
+
+def test_an_image_that_0_1_0_stored_unencrypted_opens(api, ana):
+    path = get_storage().save("copilot/attachments/old", BytesIO(image()))
+    old = Attachment.objects.create(user=ana, path=path, media_type="image/png")
+    assert api(ana).get(f"{URL}/{old.pk}").content == image()
 
 
 @pytest.mark.parametrize(
