@@ -25,9 +25,9 @@ from copilot.compact.words import stems
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.features import Feature
-from mcp_tools.policy.rights import Read
 from mcp_tools.tools.base import ModelTool
 from mcp_tools.tools.functions import FunctionTool
+from mcp_tools.tracing import Read
 
 AUTHOR = "compact"
 
