@@ -14,17 +14,19 @@ def wrap(application: Application) -> Application:
     from copilot.transports.socket import ChatConsumer
     from copilot.transports.threadless import ThreadlessHandler
     from copilot.transports.views import SocketView
+    from copilot.turns.shutdown import end_turns_on_signals
     from mcp_tools.runtime.loop import offer_running_loop
 
     streams, socket = ThreadlessHandler(), ChatConsumer.as_asgi()
 
     async def route(scope: Any, receive: Any, send: Any) -> None:
         offer_running_loop()
+        end_turns_on_signals()
         view = _view_class(scope)
         if scope["type"] == "websocket" and view is SocketView:
             await socket(scope, receive, send)
         elif scope["type"] == "http" and getattr(view, "streams", False):
-            await streams(scope, receive, send)
+            await streams(scope, receive, send, getattr(view, "starts_turns", False))
         else:
             await application(scope, receive, send)
 

@@ -19,7 +19,8 @@ from copilot.agent.model import Completion, ModelEvent, ModelRequest, Usage
 from copilot.preferences import selection
 from copilot.providers.plan import Billing, ModelPlan
 from copilot.transports.terminal import frames_of
-from copilot.turns import questions
+from copilot.turns import turn as turns
+from copilot.turns.question import Question
 from mcp_tools import Caller
 from mcp_tools.testing import caller_for
 
@@ -121,5 +122,5 @@ class Answer:
 def ask(user: Any, text: str, *, tenant: str = "", conversation: str = "") -> Answer:
     """Run a whole turn as a user or a `Caller`."""
     caller = user if isinstance(user, Caller) else caller_for(user, tenant)
-    turn = questions.ask(caller, questions.Question(text, conversation))
+    turn = turns.ask(caller, Question(text, conversation))
     return Answer([frame.as_json() for frame in frames_of(turn)])

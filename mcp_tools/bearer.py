@@ -1,8 +1,9 @@
 """From an `Authorization` header to a caller, for every entrance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
+from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.conf import settings
@@ -12,6 +13,7 @@ from django.utils.translation import gettext as _
 from mcp_tools.auth.tokens import PREFIX, find_token
 from mcp_tools.caller import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.versioned import VersionedRows, prefetch
 
 # Each gets a credential that is not one of our tokens, and returns a caller if it is its own.
 other_authenticators: list[Callable[[str], Caller | None]] = []
@@ -19,7 +21,9 @@ other_authenticators: list[Callable[[str], Caller | None]] = []
 entry_checks: list[Callable[[Caller], None]] = []
 
 
-def authenticate(header: str, entrance: str = "api") -> Caller:
+def authenticate(
+    header: str, entrance: str = "api", needs: Iterable[VersionedRows[Any]] = ()
+) -> Caller:
     """Raises a 401 for a bad credential, and a 403 if the host turns its user away."""
     scheme, _space, credential = header.strip().partition(" ")
     caller = _identify(credential.strip()) if scheme.lower() == "bearer" else None
@@ -27,6 +31,7 @@ def authenticate(header: str, entrance: str = "api") -> Caller:
         message = _("Send a valid token in the header “Authorization: Bearer TOKEN”.")
         raise Refusal("unauthorized", message, 401)
     caller.entrance = entrance
+    prefetch(caller, needs)
     localize(caller, language=translation.get_language())
     require_entry(caller)
     return caller

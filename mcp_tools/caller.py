@@ -49,6 +49,8 @@ class Caller:
     runs_shared_query: bool = False  # written by someone else, so it needs no feature
     # If it is set, it is told of each call's tool and of what the call read.
     on_read: Callable[[str, set[Read]], None] | None = None
+    # The rules and preferences that `versioned.prefetch` has read for it in one query.
+    prefetched: dict[Any, list[Any]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def scopes(self) -> Sequence[str]:

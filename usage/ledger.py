@@ -1,10 +1,11 @@
 """Every model call is written down before it is made, and corrected when it ends."""
 
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from usage import rollups
-from usage.models import ModelCall
+from usage.models import ModelCall, ModelPrice
 from usage.models.base import dollars
 from usage.prices import Tariff, tariff_for
 from usage.spender import Spender
@@ -16,15 +17,18 @@ MAX_TOKENS, MAX_COST = 10**10, 10**4
 class Bill:
     """One turn's part of the ledger. It reads each model's price once."""
 
-    def __init__(self, spender: Spender, turn: str = "") -> None:
-        self.spender, self.turn = spender, turn
+    def __init__(
+        self, spender: Spender, turn: str = "", prices: list[ModelPrice] | None = None
+    ) -> None:
+        """`prices` are all that the operator has set, if they have been read already."""
+        self.spender, self.turn, self._prices = spender, turn, prices
         self.calls: list[ModelCall] = []
         self._tariffs: dict[tuple[str, str, bool], Tariff] = {}
 
     def tariff(self, provider: str, model: str, is_free: bool) -> Tariff:
         key = (provider, model, is_free)
         if key not in self._tariffs:
-            self._tariffs[key] = tariff_for(provider, model, is_free=is_free)
+            self._tariffs[key] = tariff_for(provider, model, is_free=is_free, prices=self._prices)
         return self._tariffs[key]
 
     def open_call(
@@ -90,6 +94,14 @@ class Bill:
             setattr(call, name, value)
         if not ModelCall.objects.filter(pk=call.pk, rolled_up=False).update(**values):
             rollups.correct(call.pk, values)  # it was given up for lost, and has ended after all
+
+
+def extend_holds(bills: list[Bill], until: datetime) -> None:
+    """Their open calls are still under way, and go on holding the most that they can spend."""
+    keys = [
+        call.pk for bill in bills for call in bill.calls[-1:] if call.outcome == call.Outcome.OPEN
+    ]
+    ModelCall.objects.filter(pk__in=keys, rolled_up=False).update(held_until=until)
 
 
 def close_abandoned_calls(turn: str) -> None:

@@ -1,5 +1,6 @@
 """What tokens cost, when the provider doesn't say."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -58,8 +59,10 @@ class Tariff:
         return None if plain is None or written is None else max(plain, written)
 
 
-def tariff_for(provider: str, model: str, *, is_free: bool = False) -> Tariff:
-    prices = {
-        price.provider.lower(): price for price in ModelPrice.objects.filter(model__iexact=model)
-    }
-    return Tariff(provider, model, is_free, prices.get(provider) or prices.get(""))
+def tariff_for(
+    provider: str, model: str, *, is_free: bool = False, prices: Iterable[ModelPrice] | None = None
+) -> Tariff:
+    if prices is None:
+        prices = ModelPrice.objects.filter(model__iexact=model)
+    own = {p.provider.lower(): p for p in prices if p.model.lower() == model.lower()}
+    return Tariff(provider, model, is_free, own.get(provider) or own.get(""))

@@ -23,7 +23,8 @@ from copilot.transports.requests import Context
 from copilot.transports.sse import HEARTBEAT
 from copilot.turns.decisions import Confirm, start_decision
 from copilot.turns.follow import Watcher
-from copilot.turns.questions import Question, ask
+from copilot.turns.question import Question
+from copilot.turns.turn import ask
 from mcp_tools import Caller
 from mcp_tools.api.http import Body, as_refusal, parse_json
 from mcp_tools.bearer import localize, require_scope

@@ -1,15 +1,10 @@
 from django.http import StreamingHttpResponse
 from rest_framework.request import Request
 
-from copilot.transports.views import turn_response
-from mcp_tools.api import BearerView
+from copilot.transports.views import TurnView, turn_response
 
 
-class RunView(BearerView):
-    entrance = "chat"
-    streams = True
-    required_scope = None  # a question needs `read` and a decision `approve`
-
+class RunView(TurnView):
     def post(self, request: Request) -> StreamingHttpResponse:
         # The protocol's models are slow to import, and most sites never use them.
         from ag_ui.core import RunAgentInput

@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
-from django.db import IntegrityError, router, transaction
+from django.db import IntegrityError, connections, router, transaction
 from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from copilot import conf
 from copilot.agent.events import Event, Failure, TextDelta, ToolFinished, ToolStarted, TurnEnded
 from copilot.agent.history import with_calls_closed
 from copilot.agent.messages import Message, dump_messages, load_messages
@@ -22,8 +22,8 @@ from usage import ledger
 
 logger = logging.getLogger("copilot")
 
-# A turn ends itself at its deadline. This is its time to store that.
-GRACE = timedelta(seconds=5)
+# A turn's process renews its lease every second, so this long after a crash it is free.
+DURATION = timedelta(seconds=7)
 # A dead turn may have sent frames that it never stored, and no `seq` may be used twice.
 SEQ_GAP = 10_000_000
 TITLE_CHARS = 80
@@ -34,6 +34,23 @@ class TurnRunning(Refusal):
         message = _("The last message is still being answered. Wait for it, or stop it.")
         super().__init__("turn_running", message, 409)
         self.turn = turn
+
+
+class Progress(NamedTuple):
+    """A turn as far as it has come."""
+
+    turn: Turn
+    frames: Sequence[Frame]
+    messages: Sequence[Message]
+    reads: str
+
+    def columns(self) -> dict[str, Any]:
+        return {
+            "events": dump_frames(self.frames),
+            "messages": dump_messages(list(self.messages)),
+            "reads": self.reads,
+            "last_seq": self.frames[-1].seq if self.frames else self.turn.last_seq,
+        }
 
 
 def begin(
@@ -65,7 +82,7 @@ def begin(
             first_seq=last_seq + 1,
             last_seq=last_seq,
             created_at=now,
-            lease_expires_at=now + timedelta(milliseconds=conf.REQUEST_DEADLINE_MS.get()) + GRACE,
+            lease_expires_at=timezone.now() + DURATION,
             **fields,
         )
         if before_commit:
@@ -91,49 +108,76 @@ def _lock(caller: Caller, key: str, message: str) -> tuple[Conversation, bool]:
     return conversation, True
 
 
-def save(turn: Turn, frames: Sequence[Frame], messages: Sequence[Message], **fields: Any) -> bool:
-    """Store the turn's progress. False if it no longer holds the lease, and nothing is stored."""
-    fields.update(
-        events=dump_frames(frames),
-        messages=dump_messages(list(messages)),
-        reads=turn.reads,
-        last_seq=frames[-1].seq if frames else turn.last_seq,
-    )
-    if not Turn.objects.filter(pk=turn.pk, status=Turn.Status.RUNNING).update(**fields):
-        return False
-    for name, value in fields.items():
-        setattr(turn, name, value)
-    return True
+def renew(turn_ids: Sequence[UUID]) -> None:
+    held = Turn.objects.filter(pk__in=turn_ids, status=Turn.Status.RUNNING)
+    held.update(lease_expires_at=timezone.now() + DURATION)
 
 
-def end(turn: Turn, frames: Sequence[Frame], messages: Sequence[Message], status: str) -> bool:
+def save(turns: Sequence[Progress]) -> int:
+    """Store those that still hold their lease, and return how many did."""
+    if not turns:
+        return 0
+    connection = connections[router.db_for_write(Turn)]
+    quote, key = connection.ops.quote_name, Turn._meta.get_field("id")
+    values = [progress.columns() for progress in turns]
+    rows = [
+        [*columns.values(), key.get_db_prep_value(progress.turn.pk, connection)]
+        for progress, columns in zip(turns, values, strict=True)
+    ]
+    # It is SQL because a thousand turns may need it every second, and `bulk_update` is too slow.
+    assignments = ", ".join(f"{quote(name)} = %s" for name in values[0])
+    table = quote(Turn._meta.db_table)
+    sql = f"UPDATE {table} SET {assignments} WHERE id = %s AND status = 'running'"
+    with transaction.atomic(connection.alias), connection.cursor() as cursor:
+        cursor.executemany(sql, rows)
+        stored: int = cursor.rowcount
+    for progress, columns in zip(turns, values, strict=True):
+        progress.turn.last_seq = columns["last_seq"]
+    return stored
+
+
+def end(progress: Progress, status: str, **conditions: Any) -> bool:
     """Store the whole turn, and give up its lease and all that its calls held."""
-    answer = "".join(frame.data["text"] for frame in frames if frame.type == TextDelta.type)
+    turn = progress.turn
+    answer = "".join(f.data["text"] for f in progress.frames if f.type == TextDelta.type)
+    columns = progress._replace(messages=with_calls_closed(progress.messages)).columns() | {
+        "status": status,
+        "answer": answer.replace("\0", "").encode(errors="replace").decode(),
+        "ended_at": timezone.now(),
+    }
+    held = Turn.objects.filter(pk=turn.pk, status=Turn.Status.RUNNING, **conditions)
+    if not held.update(**columns):
+        return False
+    vars(turn).update(columns)
     if status != Turn.Status.DONE:
         ledger.close_abandoned_calls(str(turn.id))
-    return save(
-        turn,
-        frames,
-        with_calls_closed(messages),
-        status=status,
-        answer=answer.replace("\0", "").encode(errors="replace").decode(),
-        ended_at=timezone.now(),
-    )
+    return True
 
 
 def end_if_abandoned(turn: Turn) -> Turn:
     """The turn as it now stands. If its lease has run out, its process is gone: end it."""
-    if not turn.is_running or turn.lease_expires_at > timezone.now():
+    now = timezone.now()
+    if not turn.is_running or turn.lease_expires_at > now:
         return turn
-    turn = Turn.objects.get(pk=turn.pk)
+    on_primary = Turn.objects.using(router.db_for_write(Turn))
+    turn = on_primary.get(pk=turn.pk)
     frames = load_frames(turn.events)
-    failure = Failure("interrupted", _("The server was interrupted while answering. Try again."))
-    ending = [*unfinished_calls(frames), failure, TurnEnded(str(turn.id))]
-    frames += numbered(ending, turn.last_seq + SEQ_GAP)
-    if not end(turn, frames, load_messages(turn.messages), Turn.Status.FAILED):
-        return Turn.objects.get(pk=turn.pk)
+    frames += interrupted_ending(turn, frames, turn.last_seq + 1)
+    progress = Progress(turn, frames, load_messages(turn.messages), turn.reads)
+    # Its process may have renewed the lease since the row was read.
+    if not end(progress, Turn.Status.FAILED, lease_expires_at__lte=now):
+        return on_primary.get(pk=turn.pk)
     logger.warning("Ended an abandoned turn.", extra={"turn_id": str(turn.id)})
     return turn
+
+
+def interrupted_ending(turn: Turn, frames: Sequence[Frame], next_seq: int) -> list[Frame]:
+    ending = [*unfinished_calls(frames), interruption(), TurnEnded(str(turn.id))]
+    return numbered(ending, next_seq + SEQ_GAP)
+
+
+def interruption() -> Failure:
+    return Failure("interrupted", _("The server was interrupted while answering. Try again."))
 
 
 def unfinished_calls(frames: Sequence[Frame]) -> list[Event]:

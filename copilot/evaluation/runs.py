@@ -12,7 +12,8 @@ from copilot.conversations.models import Conversation, Turn
 from copilot.evaluation.cases import BadFile, Case
 from copilot.evaluation.scoring import Rows, Transcript, fault_of
 from copilot.transports.terminal import frames_of
-from copilot.turns.questions import Question, ask
+from copilot.turns.question import Question
+from copilot.turns.turn import ask
 from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.bearer import localize

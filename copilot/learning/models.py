@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from copilot import conf
 from mcp_tools import Caller
+from mcp_tools.versioned import VersionedRows
 
 MAX_TEXT_CHARS = 300
 
@@ -64,7 +65,7 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
         """The top one first: what the user said outranks what was inferred."""
         # Sifted in Python: this runs at every turn, for few rows, and mostly for none.
         since = horizon()
-        found = self.filter(user=caller.user, tenant=caller.tenant, archived_at=None)
+        found = MEMORIES.of(caller)
         active = [m for m in found if m.source == m.Source.SAVED or m.reinforced_at >= since]
         return sorted(active, key=attrgetter("source", "strength", "reinforced_at"), reverse=True)
 
@@ -115,3 +116,8 @@ class Memory(models.Model):
             "source": self.source,
             "createdAt": self.created_at,
         }
+
+
+MEMORIES = VersionedRows(
+    Memory, lambda user, tenant: models.Q(user=user, tenant=tenant, archived_at=None)
+)

@@ -3,6 +3,7 @@
 Rows are read once for each request, so a change reaches every worker with its next one.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -17,8 +18,11 @@ from copilot.providers.vendors import VENDORS
 from copilot.secrets import UnreadableSecret
 from mcp_tools import Caller
 from mcp_tools.setting import Setting
+from mcp_tools.versioned import VersionedRows, of_site_or_tenant
 
 T = TypeVar("T")
+
+PREFERENCES = VersionedRows(Preferences, of_site_or_tenant)
 
 _remembered: "WeakKeyDictionary[Caller, Effective]" = WeakKeyDictionary()
 
@@ -31,20 +35,19 @@ class Sourced(Generic[T]):
 
 
 def preferences_for(tenant: str = "") -> "Effective":
-    rows = Preferences.objects.filter(tenant__in={"", tenant})
-    return Effective(sorted(rows, key=lambda row: not row.tenant))
+    return Effective(Preferences.objects.filter(tenant__in={"", tenant}))
 
 
 def preferences_of(caller: Caller) -> "Effective":
     """Remembered for as long as the caller is, like their rights."""
     if caller not in _remembered:
-        _remembered[caller] = preferences_for(caller.tenant)
+        _remembered[caller] = Effective(PREFERENCES.of(caller))
     return _remembered[caller]
 
 
 class Effective:
-    def __init__(self, rows: list[Preferences]) -> None:
-        self._rows = rows  # the tenant's before the site's
+    def __init__(self, rows: Iterable[Preferences]) -> None:
+        self._rows = sorted(rows, key=lambda row: not row.tenant)  # the tenant's before the site's
 
     @cached_property
     def provider(self) -> Sourced[str]:

@@ -3,11 +3,13 @@
 import asyncio
 import logging
 import random
+import threading
 import time
+from collections import deque
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -17,20 +19,26 @@ from copilot import conf
 from copilot.agent.events import Notice, TextDelta, TokensUsed
 from copilot.agent.history import size_of
 from copilot.agent.model import Completion, Model, ModelError, ModelEvent, ModelRequest, Usage
+from copilot.conversations import lease
 from copilot.preferences.effective import preferences_of
 from copilot.preferences.estimates import CHARS_PER_TOKEN, estimate_prompt, max_prompt
 from copilot.providers.plan import Billing
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import in_database
+from mcp_tools.versioned import VersionedRows
 from usage.ledger import Bill
-from usage.models import ModelCall
+from usage.models import ModelCall, ModelPrice, QuotaRule
 from usage.quotas import wording
 from usage.quotas.gate import Claim, Gate, QuotaBusy, QuotaRefusal
+from usage.quotas.limits import may_cover
 from usage.spender import Spender
 
 logger = logging.getLogger("copilot")
 
+
+PRICES = VersionedRows(ModelPrice)
+QUOTA_RULES = VersionedRows(QuotaRule, lambda user, tenant: may_cover(user))
 
 # How long a call waits for room that other calls hold. A turn under way has more to lose.
 FIRST_CALL_WAIT_S = 3
@@ -57,22 +65,29 @@ def counts_as_staff(user: Any, context: str) -> bool:
 
 
 class LedgerMeter:
-    """Make it off the event loop, since it asks the host for the caller's unit and groups."""
+    """Make it off the event loop, since it asks the host for the caller's unit and groups.
+
+    `is_leased` is for a stored turn. Its heartbeat renews what its calls hold, and a call's row is
+    corrected by `settle` on the turn's next visit to the database.
+    """
 
     def __init__(
-        self, caller: Caller, context: str, turn_id: str = "", ends_at: datetime | None = None
+        self, caller: Caller, context: str, turn_id: str = "", *, is_leased: bool = False
     ) -> None:
         self.caller = caller
-        self.bill = Bill(spender_for(caller, context), turn_id)
-        self.gate = Gate(self.bill)
+        self.bill = Bill(spender_for(caller, context), turn_id, caller.prefetched.get(PRICES))
+        self.gate = Gate(self.bill, caller.prefetched.get(QUOTA_RULES))
         self.turn_id = turn_id
-        self.ends_at = ends_at
+        self.is_leased = is_leased
         self.calls: list[Usage] = []
+        self._unsettled: deque[tuple[ModelCall, _Attempt, float]] = deque()
+        self._settling = threading.Lock()
 
     def count(self, model: Model, billing: Billing) -> Model:
         return _Metered(self, model, billing)
 
     def check(self, billing: Billing) -> None:
+        self.settle()
         try:
             with self._checking():
                 self.gate.check(self._claim(billing))
@@ -102,7 +117,24 @@ class LedgerMeter:
                     raise _as_refusal(refused) from None
             await asyncio.sleep(RETRY_PAUSE_S * random.uniform(0.2, 1.8))
 
-    def close_call(self, call: ModelCall, attempt: "_Attempt", ended_at: float) -> None:
+    async def close_call(self, call: ModelCall, attempt: "_Attempt") -> None:
+        self.calls.append(attempt.usage())
+        self._unsettled.append((call, attempt, time.monotonic()))
+        if not self.is_leased:
+            await asyncio.shield(in_database(self.settle))
+
+    @property
+    def has_unsettled_calls(self) -> bool:
+        return bool(self._unsettled)
+
+    def settle(self) -> None:
+        """Correct the rows of the calls that have ended."""
+        with self._settling:
+            while self._unsettled:
+                self._correct(*self._unsettled[0])
+                self._unsettled.popleft()
+
+    def _correct(self, call: ModelCall, attempt: "_Attempt", ended_at: float) -> None:
         usage = attempt.usage()
         self.bill.close_call(
             call,
@@ -122,17 +154,18 @@ class LedgerMeter:
             logger.exception("The quota's upkeep failed.", extra={"turn_id": self.turn_id})
 
     def _open_call(self, billing: Billing, request: ModelRequest) -> ModelCall:
+        self.settle()
         estimate = estimate_prompt(request)
         # A provider may add to a prompt, which shows in what it has reported before.
         reported = max((usage.prompt for usage in self.calls), default=0)
-        deadline = timezone.now() + timedelta(milliseconds=conf.REQUEST_DEADLINE_MS.get())
+        deadline = timedelta(milliseconds=conf.REQUEST_DEADLINE_MS.get())
         with self._checking():
             claim = replace(
                 self._claim(billing),
                 prompt_estimate=estimate,
                 max_prompt=max(max_prompt(request), reported),
                 max_completion=request.max_tokens,
-                expires_at=self.ends_at or deadline,
+                expires_at=timezone.now() + (lease.DURATION if self.is_leased else deadline),
             )
             return self.gate.open_call(claim)
         # The check has failed, and the operator prefers an answer to a refusal.
@@ -219,6 +252,4 @@ class _Metered:
             attempt.outcome = "ok" if attempt.outcome == "ok" else "stopped"
             raise
         finally:
-            self.meter.calls.append(attempt.usage())
-            closing = in_database(self.meter.close_call, call, attempt, time.monotonic())
-            await asyncio.shield(closing)
+            await self.meter.close_call(call, attempt)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from copilot import conf
@@ -16,6 +16,11 @@ from copilot.secrets import UnreadableSecret, unseal
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
+from mcp_tools.versioned import VersionedRows
+
+CHOSEN_PROVIDER = VersionedRows(
+    ProviderConfig, lambda user, tenant: Q(user=user, tenant=tenant, is_selected=True)
+)
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,7 @@ def chosen_route(caller: Caller, preferences: Effective) -> Route | None:
     """None for a user who has made no choice. Every rule is checked again, as any may be new."""
     if not caller.can(Feature.CHOOSE_PROVIDER):
         return None
-    config = configs_of(caller).filter(is_selected=True).first()
+    config = next(iter(CHOSEN_PROVIDER.of(caller)), None)
     return route_of(config, caller, preferences) if config else None
 
 

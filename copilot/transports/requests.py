@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from copilot.conversations.models import CONVERSATION_KEY, Turn
 from copilot.turns.decisions import Confirm, start_decision
-from copilot.turns.questions import Question, ask
+from copilot.turns.question import Question
+from copilot.turns.turn import ask
 from mcp_tools import Caller
 from mcp_tools.api import Body
 from mcp_tools.bearer import localize, require_scope

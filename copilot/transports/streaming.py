@@ -11,7 +11,7 @@ from django.http import HttpRequest, StreamingHttpResponse
 
 from copilot import conf
 from copilot.transports.threadless import ThreadlessRequest
-from copilot.turns.running import busy
+from copilot.turns.admission import busy
 from mcp_tools.runtime import release_connections, wait_for
 
 Chunks = AsyncGenerator[bytes, None]
@@ -34,8 +34,8 @@ def stream(request: HttpRequest, begin: Callable[[], Chunks]) -> StreamingHttpRe
     """
     if isinstance(request, ASGIRequest):
         chunks = begin()
-        release_connections()
-        has_thread = not isinstance(request, ThreadlessRequest)
+        if has_thread := not isinstance(request, ThreadlessRequest):
+            release_connections()
         return StreamingHttpResponse(_async_stream(chunks, has_thread), headers=HEADERS)
     blocking = _BlockingStream(request)
     try:

@@ -14,25 +14,34 @@ from django.core.handlers.asgi import ASGIRequest, get_script_prefix
 from django.core.handlers.base import BaseHandler
 from django.urls import set_script_prefix
 
+from copilot.turns import admission
 from mcp_tools import conf
-from mcp_tools.runtime import in_request_thread
+from mcp_tools.runtime.lag import Line
+from mcp_tools.runtime.threads import in_refusal_thread, in_request_thread
 
 
 class ThreadlessRequest(ASGIRequest):
-    pass
+    is_turned_away = False  # it would start a turn, and the process is overloaded
 
 
 class ThreadlessHandler(BaseHandler):
     def __init__(self) -> None:
         self.load_middleware(is_async=False)
+        self._line = Line()
 
-    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def __call__(
+        self, scope: dict[str, Any], receive: Any, send: Any, starts_turn: bool
+    ) -> None:
         body = await _read_body(receive)
         if body is None:
             return
-        sending = asyncio.ensure_future(
-            _send(await in_request_thread(self.respond, scope, body), send)
-        )
+        if starts_turn and admission.is_overloaded(self._line):
+            # It too passes the middleware, for its headers and its language, but waits for nobody.
+            response = await in_refusal_thread(self.respond, scope, body, is_turned_away=True)
+        else:
+            with self._line.joined():
+                response = await in_request_thread(self.respond, scope, body)
+        sending = asyncio.ensure_future(_send(response, send))
         hang_up = asyncio.ensure_future(_hang_up(receive))
         try:
             await asyncio.wait([sending, hang_up], return_when=asyncio.FIRST_COMPLETED)
@@ -42,11 +51,13 @@ class ThreadlessHandler(BaseHandler):
             sending.cancel()
             hang_up.cancel()
 
-    def respond(self, scope: dict[str, Any], body: BytesIO) -> Any:
+    def respond(self, scope: dict[str, Any], body: BytesIO, is_turned_away: bool = False) -> Any:
         set_script_prefix(get_script_prefix(scope))
         signals.request_started.send(sender=type(self), scope=scope)
         try:
-            return self.get_response(ThreadlessRequest(scope, body))
+            request = ThreadlessRequest(scope, body)
+            request.is_turned_away = is_turned_away
+            return self.get_response(request)
         finally:
             signals.request_finished.send(sender=type(self))
 

@@ -12,6 +12,7 @@ from copilot.transports.requests import ChatRequest, start_turn
 from copilot.transports.sse import event_stream
 from copilot.transports.streaming import Chunks, stream
 from copilot.transports.waiting import stream_after
+from copilot.turns import admission, snapshot
 from copilot.turns.follow import Watcher
 from mcp_tools.api import BearerView, Body
 from mcp_tools.errors import Refusal
@@ -21,10 +22,22 @@ class RejoinQuery(Body):
     after: int = Field(0, ge=0)
 
 
-class ChatView(BearerView):
+class TurnView(BearerView):
+    """The base of the routes that start a turn."""
+
     entrance = "chat"
     streams = True  # so `copilot.asgi.wrap` serves it without a thread
+    starts_turns = True  # so it is refused ahead of the line when that is too long
     required_scope = None  # a question needs `read` and a decision `approve`
+    prefetches = snapshot.ROWS
+
+    def check_permissions(self, request: Request) -> None:
+        if getattr(request, "is_turned_away", False):
+            raise admission.overloaded()
+        super().check_permissions(request)
+
+
+class ChatView(TurnView):
     request_body = ChatRequest
 
     def post(self, request: Request) -> StreamingHttpResponse:

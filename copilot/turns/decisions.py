@@ -5,7 +5,6 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from pydantic import Field, StrictBool
@@ -18,15 +17,17 @@ from copilot.cards.outcomes import outcome_note
 from copilot.conversations import lease
 from copilot.conversations.models import Turn
 from copilot.conversations.reads import TurnReads, reads_of
-from copilot.turns.questions import default_conversation
-from copilot.turns.running import require_room
-from copilot.turns.task import TurnTask, start
+from copilot.turns import admission
+from copilot.turns.question import default_conversation
+from copilot.turns.running import RunningTurn
+from copilot.turns.turn import register, run_to_end
 from mcp_tools import Caller
 from mcp_tools.api import Body
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.execution.decisions import Decision, approval_of, decide, find_proposal, require_say
 from mcp_tools.policy.footprints import reads_of_card
 from mcp_tools.policy.rights import Rights
+from mcp_tools.runtime import spawn
 
 
 class Confirm(Body):
@@ -44,13 +45,14 @@ class CardDecided(Event):
         return self.decision.as_json()
 
 
+@admission.admitted()
 def start_decision(
     caller: Caller, confirm: Confirm, request_id: str = "", conversation: str = ""
 ) -> Turn:
     """It goes where the card was shown. `conversation` is for a card that no turn proposed."""
+    caller.prefetched.clear()  # a write is judged by the rules of its own moment
     proposal = find_proposal(caller, confirm.id)
     require_say(caller, proposal, confirm.approved)
-    require_room()
     if origin := proposing_turn(proposal):
         conversation = origin.conversation.key
     # Its steps and its outcome quote the card.
@@ -66,28 +68,30 @@ def start_decision(
         f"From the server, not typed by the user: they {answer} the card {proposal.id} "
         f"({proposal.tool}). If no outcome follows, it is unknown: look before proposing it again."
     )
+    message = UserMessage("", notice)
     turn, is_new = lease.begin(
         caller,
         conversation or default_conversation(caller),
-        messages=[UserMessage("", notice)],
+        messages=[message],
         reads=reads.dump(),
         request_id=request_id,
     )
     if is_new:
-        start(caller, turn, reads, partial(_carry_out, proposal, confirm))
+        run = register(RunningTurn(caller, turn, reads, [message]))
+        spawn(run_to_end(run, _carry_out(run, proposal, confirm)))
     return turn
 
 
 async def _carry_out(
-    proposal: Proposal, confirm: Confirm, task: TurnTask
+    run: RunningTurn, proposal: Proposal, confirm: Confirm
 ) -> AsyncGenerator[Progress, None]:
-    step = f"decision-{task.turn.id}"
+    step = f"decision-{run.turn.id}"
     will_run = confirm.approved and proposal.current_status == Proposal.Status.PENDING
     if will_run:
-        params = approval_of(task.caller, proposal, {}).args
+        params = approval_of(run.caller, proposal, {}).args
         yield ToolStarted(step, proposal.tool, proposal.as_card()["title"], params)
     deciding = asyncio.ensure_future(
-        decide(task.caller, proposal.id, confirm.approved, confirm.values)
+        decide(run.caller, proposal.id, confirm.approved, confirm.values)
     )
     # A write cannot be stopped half way, and its outcome must be told. Its time limit bounds this.
     while not deciding.done():

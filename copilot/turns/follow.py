@@ -31,8 +31,8 @@ class Watcher:
 
     def __init__(self, caller: Caller, turn: Turn, client_tools: Collection[str] = ()) -> None:
         self.turn, rights = turn, Rights(caller)
-        task = running.get(turn.id)  # its row may be a step behind
-        self._screen = Screen(rights, task.reads if task else reads_of(rights, turn), client_tools)
+        run = running.get(turn.id)  # its row may be a step behind
+        self._screen = Screen(rights, run.reads if run else reads_of(rights, turn), client_tools)
 
     async def frames(self, after: int = 0) -> AsyncGenerator[list[Frame], None]:
         """As `follow` gives them, less what the user may not see."""
@@ -46,8 +46,8 @@ async def follow(turn: Turn, after: int = 0) -> AsyncGenerator[list[Frame], None
 
     A reader that falls behind gets its text joined, which is what lets it catch up.
     """
-    task = running.get(turn.id)
-    source = task.feed.read(after) if task else _from_elsewhere(turn, after)
+    run = running.get(turn.id)
+    source = run.feed.read(after) if run else _from_elsewhere(turn, after)
     async with aclosing(source):
         async for frames in source:
             yield joined(frames)

@@ -44,8 +44,8 @@ def _within_budget(turn: Turn) -> list[tuple[Turn, list[Message]]]:
     earlier = conversation.turns.filter(
         first_seq__gte=conversation.history_from, first_seq__lt=turn.first_seq
     )
-    stored = earlier.order_by("first_seq").defer("events", "answer")
-    turns = [(each, load_messages(each.messages)) for each in stored]
+    latest = earlier.order_by("-first_seq").defer("events", "answer")[: MAX_TURNS + 1]
+    turns = [(each, load_messages(each.messages)) for each in reversed(latest)]
     sizes = [sum(map(size_of, messages)) for _turn, messages in turns]
     # Half of the whole budget is left for the turn itself.
     budget = conf.HISTORY_MAX_CHARS.get() // 2

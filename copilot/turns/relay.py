@@ -4,6 +4,7 @@ Nothing depends on it: without Redis, such a client gets each step once it is in
 """
 
 import asyncio
+import contextvars
 import json
 import logging
 from functools import cache
@@ -25,12 +26,22 @@ RETRY_SECONDS = 2
 SOCKET_SECONDS = 1
 
 
-async def publish() -> None:
+_publishers: dict[asyncio.AbstractEventLoop, asyncio.Task[None]] = {}
+
+
+def ensure_publishing() -> None:
+    """Start the background task unless it is already running. It ends with the last turn."""
+    loop = asyncio.get_running_loop()
+    if conf.REDIS_URL.get() and (loop not in _publishers or _publishers[loop].done()):
+        _publishers[loop] = loop.create_task(_publish(), context=contextvars.Context())
+
+
+async def _publish() -> None:
     """Send what is new of every running turn, in one round trip each interval."""
     sent: dict[UUID, int] = {}
     while running:
         await asyncio.sleep(INTERVAL_SECONDS)
-        feeds = {turn_id: task.feed.frames[:] for turn_id, task in list(running.items())}
+        feeds = {turn_id: run.feed.frames[:] for turn_id, run in list(running.items())}
         pipeline = _client().pipeline(transaction=False)
         for turn_id, frames in feeds.items():
             if new := frames[sent.get(turn_id, 0) :]:

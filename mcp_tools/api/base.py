@@ -15,6 +15,7 @@ from mcp_tools.api.http import Parsed, as_refusal, parse_json, read_body, refusa
 from mcp_tools.bearer import authenticate, localize, require_scope
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, is_storable
+from mcp_tools.versioned import VersionedRows
 
 
 class JsonRenderer(BaseRenderer):
@@ -82,6 +83,7 @@ class BearerView(ApiView):
     entrance = "api"
     required_scope: str | None = "read"
     required_permission: str | None = None
+    prefetches: tuple[VersionedRows[Any], ...] = ()  # read in one query, once the caller is known
 
     caller: Caller
 
@@ -101,7 +103,9 @@ class BearerView(ApiView):
             super().initial(request, *args, **kwargs)
 
     def check_permissions(self, request: Request) -> None:
-        self.caller = authenticate(request.headers.get("Authorization", ""), self.entrance)
+        self.caller = authenticate(
+            request.headers.get("Authorization", ""), self.entrance, self.prefetches
+        )
         if self.required_scope:
             require_scope(self.caller, self.required_scope)
         if self.required_permission and not self.caller.has_perm(self.required_permission):

@@ -10,6 +10,9 @@ from mcp_tools.metrics.definitions import Metric
 from mcp_tools.metrics.models import MetricDefinition
 from mcp_tools.metrics.names import name_of
 from mcp_tools.tables.table import Table
+from mcp_tools.versioned import VersionedRows, of_site_or_tenant
+
+METRICS = VersionedRows(MetricDefinition, of_site_or_tenant)
 
 # Like a caller's rights, definitions are read once for each caller.
 _defined: WeakKeyDictionary[Caller, dict[str, dict[str, Metric]]] = WeakKeyDictionary()
@@ -28,7 +31,7 @@ def defined_for(caller: Caller) -> dict[str, dict[str, Metric]]:
     """Operators' metrics by model and name."""
     if caller not in _defined:
         found: dict[str, dict[str, Metric]] = {}
-        for row in definitions_in(caller.tenant).order_by("tenant", "name"):
+        for row in sorted(METRICS.of(caller), key=lambda row: (row.tenant, row.name)):
             found.setdefault(row.model, {}).setdefault(row.name, metric_of(row))
         _defined[caller] = found
     return _defined[caller]

@@ -13,7 +13,7 @@ from mcp_tools import conf
 from mcp_tools.caller import Caller, get_adapter
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.features import Feature
-from mcp_tools.policy.field_rules import FieldRules
+from mcp_tools.policy.field_rules import FIELD_RULES, FieldRules
 from mcp_tools.policy.matrix import ChatOnlyTool, Matrix
 from mcp_tools.registry import registry
 from mcp_tools.tables import links
@@ -154,7 +154,7 @@ class Access:
 
     @cached_property
     def field_rules(self) -> FieldRules:
-        return FieldRules()
+        return FieldRules(FIELD_RULES.of(self.caller))
 
     def any_table(self, test: Callable[[Table], bool]) -> bool:
         """As with `tables`, but it stops at the first that passes."""

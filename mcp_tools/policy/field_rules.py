@@ -6,13 +6,17 @@ from typing import Any
 
 from mcp_tools.policy.models import FieldRule
 from mcp_tools.tables.columns import Column
+from mcp_tools.versioned import VersionedRows
+
+FIELD_RULES = VersionedRows(FieldRule)
 
 
 class FieldRules:
     """The rules as they stand now. One holds for its column, whichever model reads that."""
 
-    def __init__(self) -> None:
-        found = [(rule.model_field, rule.effect) for rule in FieldRule.objects.all()]
+    def __init__(self, rules: Iterable[FieldRule] | None = None) -> None:
+        rules = FieldRule.objects.all() if rules is None else rules
+        found = [(rule.model_field, rule.effect) for rule in rules]
         self._effects = {_place(field): effect for field, effect in found if field}
 
     def __bool__(self) -> bool:

@@ -6,6 +6,7 @@ from mcp_tools.caller import Caller
 from mcp_tools.features import Feature
 from mcp_tools.policy.models import ToolRule
 from mcp_tools.tools.base import Tool
+from mcp_tools.versioned import VersionedRows
 
 
 class ChatOnlyTool(Protocol):
@@ -20,6 +21,8 @@ class ChatOnlyTool(Protocol):
 # The chat app adds its own mapping, so that rules and `mcp_access` know those tools too.
 chat_only_tools: ChainMap[str, ChatOnlyTool] = ChainMap()
 
+TOOL_RULES = VersionedRows(ToolRule)
+
 Subject = Tool | ChatOnlyTool | Feature
 
 
@@ -27,7 +30,7 @@ class Matrix:
     """The operator's allow and deny rules, as they apply to one caller."""
 
     def __init__(self, caller: Caller) -> None:
-        self.rules = [] if caller.is_superuser else list(ToolRule.objects.all())
+        self.rules = [] if caller.is_superuser else TOOL_RULES.of(caller)
         self.groups = {group.pk for group in caller.groups} if self.rules else set()
 
     def denial_reason(self, subject: Subject) -> str | None:

@@ -57,8 +57,8 @@ class Claim:
 class Gate:
     """For the calls of one bill, which come one after another. Use it outside any transaction."""
 
-    def __init__(self, bill: Bill) -> None:
-        self.bill = bill
+    def __init__(self, bill: Bill, rules: list[QuotaRule] | None = None) -> None:
+        self.bill, self._rules = bill, rules
         self._found: list[Standing] = []
         self._warnings: dict[object, str] = {}
         self._told = 0
@@ -66,7 +66,7 @@ class Gate:
 
     @cached_property
     def limits(self) -> list[Limit]:
-        return limits_for(self.bill.spender)
+        return limits_for(self.bill.spender, self._rules)
 
     def open_call(self, claim: Claim) -> ModelCall:
         """Put the call in the ledger, or raise `QuotaRefusal` and leave nothing there."""

@@ -1,9 +1,9 @@
 """From the rules that cover a spender to the limits that bind them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from django.db.models import Q
 
@@ -38,14 +38,20 @@ class Limit:
         return self.rule.pk is None
 
 
-def rules_covering(spender: Spender) -> list[QuotaRule]:
-    # Rules for single users can be thousands. The rest are few, and quicker to sift here.
-    rules = QuotaRule.objects.using(locks.database()).filter(Q(user=None) | Q(user=spender.user_id))
-    return sorted((rule for rule in rules if rule.covers(spender)), key=lambda rule: rule.pk)
+def may_cover(user_id: Any) -> Q:
+    """Rules for single users can be thousands. The rest are few, and quicker to sift in Python."""
+    return Q(user=None) | Q(user=user_id)
 
 
-def limits_for(spender: Spender) -> list[Limit]:
-    return limits_under(rules_covering(spender), spender)
+def rules_covering(spender: Spender, among: Iterable[QuotaRule] | None = None) -> list[QuotaRule]:
+    """`among` are the rules that `may_cover` finds, if they have been read already."""
+    if among is None:
+        among = QuotaRule.objects.using(locks.database()).filter(may_cover(spender.user_id))
+    return sorted((rule for rule in among if rule.covers(spender)), key=lambda rule: rule.pk)
+
+
+def limits_for(spender: Spender, among: Iterable[QuotaRule] | None = None) -> list[Limit]:
+    return limits_under(rules_covering(spender, among), spender)
 
 
 def limits_under(rules: list[QuotaRule], spender: Spender) -> list[Limit]:

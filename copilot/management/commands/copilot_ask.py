@@ -10,7 +10,8 @@ from copilot.conversations.frames import Frame
 from copilot.preferences import selection
 from copilot.providers import local
 from copilot.transports.terminal import frames_of
-from copilot.turns.questions import Question, ask
+from copilot.turns.question import Question
+from copilot.turns.turn import ask
 from mcp_tools import Caller
 from mcp_tools.bearer import localize
 from mcp_tools.encoding import dumps

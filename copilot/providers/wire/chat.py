@@ -226,7 +226,7 @@ class ChatExchange(Exchange):
             self._calls = [_Call(None, "", name, arguments) for name, arguments in calls]
         else:
             message = _("The model asked for a tool when it had to answer. Try asking again.")
-            self.events.append(Notice("tool_call_as_text", message))
+            self.tell(Notice("tool_call_as_text", message))
 
 
 def _question(message: UserMessage) -> Json:

@@ -30,10 +30,11 @@ class Exchange(ABC):
         self.session = session
         self.tools, notices = adapt_tools(request.tools, endpoint.schemas)
         # Waiting to be passed on. A tool that was left out is mentioned at a turn's first step.
-        self.events: list[ModelEvent] = [] if self._follows_a_tool() else [*notices]
+        self._events: list[ModelEvent] = [] if self._follows_a_tool() else [*notices]
         self.has_output = False  # of any kind, reasoning included
         self.stop: Literal["end", "length", "refusal"] | None = None  # set by the final event
         self._text: list[str] = []
+        self._said: list[str] = []  # text that is not yet among the events
 
     @abstractmethod
     def body(self) -> Json: ...
@@ -49,33 +50,48 @@ class Exchange(ABC):
         return {}
 
     def say(self, text: str) -> None:
-        if text := _encodable(text):
+        if text:
+            self._said.append(text)
+
+    def tell(self, event: ModelEvent) -> None:
+        self._join_text()
+        self._events.append(event)
+
+    def take_events(self) -> list[ModelEvent]:
+        self._join_text()
+        events, self._events = self._events, []
+        return events
+
+    def _join_text(self) -> None:
+        if text := _encodable("".join(self._said)):
             self._text.append(text)
-            self.events.append(TextDelta(text))
+            self._events.append(TextDelta(text))
+            self._said = []
 
     def count(self, cost: Any = None, **tokens: Any) -> None:
         # A user's own server may report anything, and these numbers are summed for quotas.
         counts = {kind: min(max(int(n or 0), 0), _MAX_COUNT) for kind, n in tokens.items()}
         is_price = isinstance(cost, int | float) and 0 <= cost < 10_000
-        self.events.append(Usage(**counts, cost=Decimal(str(cost)) if is_price else None))
+        self.tell(Usage(**counts, cost=Decimal(str(cost)) if is_price else None))
 
     def complete(self) -> None:
         if self.stop is None:
             raise ProviderError("provider_interrupted")
         calls, keep = self.finish()
+        self._join_text()
         text = "".join(self._text)
         if self.stop == "refusal":
             if not text:
                 raise ProviderError("provider_moderation")
             calls, keep = [], {}
-            self.events.append(Notice("answer_refused", _("The model declined to go on.")))
+            self.tell(Notice("answer_refused", _("The model declined to go on.")))
         # A model that has just shown a chart may rightly have nothing to add.
-        if self.stop == "end" and not (calls or text or self.events or self._follows_a_tool()):
+        if self.stop == "end" and not (calls or text or self._events or self._follows_a_tool()):
             raise ProviderError("provider_empty")
         calls = [ToolCall(*map(_encodable, astuple(call))) for call in calls]
         payload = _encodable(json.dumps(keep, ensure_ascii=False))
         replay = Replay(self.endpoint.author, payload) if keep else None
-        self.events.append(Completion(AssistantMessage(text, tuple(calls), replay), self.stop))
+        self.tell(Completion(AssistantMessage(text, tuple(calls), replay), self.stop))
 
     def kept_with(self, message: AssistantMessage) -> Json:
         """What `finish` kept for an earlier reply, if it was this model's."""

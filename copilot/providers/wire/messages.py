@@ -6,7 +6,7 @@ from typing import Literal
 from copilot.agent.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from copilot.agent.model import ModelRequest
 from copilot.providers.endpoint import Endpoint
-from copilot.providers.errors import ProviderError
+from copilot.providers.errors import ProviderError, classify
 from copilot.providers.wire.exchange import Exchange, Json
 from copilot.providers.wire.history import Prefix, wire_arguments, wire_name, with_strict_ids
 
@@ -92,6 +92,8 @@ class MessagesExchange(Exchange):
             case "message_delta":
                 self._reason = chunk["delta"].get("stop_reason") or ""
                 self._read_usage(chunk.get("usage") or {})
+            case "error":
+                raise classify(chunk)
             case "message_stop":
                 if self._reason == "schema_enforcement_failed":
                     raise ProviderError("provider_garbled")

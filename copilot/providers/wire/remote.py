@@ -1,9 +1,10 @@
 """A model behind an HTTP API. Each call is exactly one attempt."""
 
 import asyncio
+import json
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, aclosing, contextmanager, nullcontext, suppress
 from typing import Any
 
 import httpx2
@@ -18,6 +19,7 @@ from copilot.providers.wire.chat import ChatExchange
 from copilot.providers.wire.exchange import Exchange
 from copilot.providers.wire.messages import MessagesExchange
 from copilot.providers.wire.responses import ResponsesExchange
+from copilot.providers.wire.sse import EventReader
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +28,8 @@ _EXCHANGES: dict[str, type[Exchange]] = {
     "messages": MessagesExchange,
     "responses": ResponsesExchange,
 }
+DONE = "[DONE]"
+DRAIN_SECONDS = 0.2
 _NO_DEADLINE: AbstractAsyncContextManager[Any] = nullcontext()
 
 
@@ -42,32 +46,32 @@ class RemoteModel:
     async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
         exchange = _EXCHANGES[self._endpoint.vendor.wire](self._endpoint, request, self._session)
         started = asyncio.get_running_loop().time()
-        chunks = None
+        response = None
         try:
             with _sorted_errors(clients.load_sdk(exchange.sdk)):
                 async with self._deadline(exchange, started):
-                    chunks = await _send(exchange)
-                async with chunks:
+                    response = await _send(exchange)
+                async with aclosing(response), aclosing(_chunks_of(response)) as batches:
                     while True:
                         async with self._deadline(exchange, started):
-                            chunk = await anext(chunks, None)
-                        if chunk is None:
+                            chunks = await anext(batches, None)
+                        if chunks is None:
                             break
-                        exchange.read(chunk)
-                        events, exchange.events = exchange.events, []
-                        for event in events:
+                        for chunk in chunks:
+                            exchange.read(json.loads(chunk))
+                        for event in exchange.take_events():
                             yield event
                 exchange.complete()
         except ProviderError as error:
             if error.code in ("provider_interrupted", "provider_unreachable"):
-                error.may_be_billed = chunks is not None  # whether a reply had begun
+                error.may_be_billed = response is not None  # whether a reply had begun
             error.may_be_billed |= exchange.has_output or exchange.stop is not None
             provider, model = self._endpoint.provider, self._endpoint.model
             logger.warning("%s %s failed: %s (HTTP %s)", provider, model, error.code, error.status)
-            for event in exchange.events:  # an error may come with the tokens that it cost
+            for event in exchange.take_events():  # an error may come with the tokens that it cost
                 yield event
             raise
-        for event in exchange.events:
+        for event in exchange.take_events():
             yield event
 
     def _deadline(self, exchange: Exchange, started: float) -> AbstractAsyncContextManager[Any]:
@@ -80,27 +84,36 @@ class RemoteModel:
         return asyncio.timeout_at(started + patience.first_output)
 
 
-async def _send(exchange: Exchange) -> Any:
+async def _send(exchange: Exchange) -> httpx2.Response:
     body = to_json(exchange.body(), inf_nan_mode="null")
     headers = {**exchange.headers(), "Content-Length": str(len(body))}
     options = {"headers": headers, "timeout": clients.timeout()}
-    if exchange.sdk == "openai":
-        options["stream_mode"] = "events"  # or a chunk with an error loses its usage
-    # Bytes out and dictionaries back: the typed methods would walk the body and model each chunk.
-    chunks = await clients.sdk_client(exchange.sdk, exchange.endpoint).post(
-        exchange.path,
-        content=_once(body),
-        options=options,
-        cast_to=object,
-        stream=True,
-        stream_cls=clients.load_sdk(exchange.sdk).AsyncStream[object],
+    # Bytes out and bytes back: the typed methods would walk the body and model each chunk.
+    response: httpx2.Response = await clients.sdk_client(exchange.sdk, exchange.endpoint).post(
+        exchange.path, content=_once(body), options=options, cast_to=httpx2.Response, stream=True
     )
-    response = chunks.response
     if response.headers.get("content-type", "").startswith("application/json"):
-        async with chunks:  # status 200 with an error for a body, and no stream
+        async with aclosing(response):  # status 200 with an error for a body, and no stream
             await response.aread()
         raise classify(response.json())
-    return chunks
+    return response
+
+
+async def _chunks_of(response: httpx2.Response) -> AsyncGenerator[list[str], None]:
+    """The JSON of the events that have arrived together, and never an empty list."""
+    reader, arriving = EventReader(), response.aiter_bytes()
+    async for received in arriving:
+        chunks = reader.feed(received)
+        is_done = DONE in chunks
+        if chunks := chunks[: chunks.index(DONE)] if is_done else chunks:
+            yield chunks
+        if is_done:
+            # The connection can be used again only once the body has ended.
+            with suppress(TimeoutError, httpx2.HTTPError):
+                async with asyncio.timeout(DRAIN_SECONDS):
+                    async for _rest in arriving:
+                        pass
+            return
 
 
 async def _once(body: bytes) -> AsyncIterator[bytes]:

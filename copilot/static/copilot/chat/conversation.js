@@ -7,6 +7,8 @@ import { applyEvent, isChange } from "./turn-state.js";
 
 /** @typedef {import("./turn-state.js").Turn} Turn */
 
+// How often a message is sent again, when an overloaded server has not taken it.
+const MAX_RESENDS = 5;
 const REJOIN_DELAYS_MS = [300, 1000, 2000, 4000, 8000, 15_000, 30_000];
 
 // `randomUUID` is missing on plain HTTP.
@@ -119,7 +121,8 @@ export class Conversation {
   async #follow(body) {
     const { signal } = this.#closed;
     this.#set({ status: "answering" });
-    for (let failures = 0; !signal.aborted; body = undefined) {
+    let refusals = 0;
+    for (let failures = 0; !signal.aborted; body = this.turns.at(-1)?.unsent) {
       const seq = this.#seq;
       try {
         const options = { signal, onOpen: this.#accepted };
@@ -131,6 +134,12 @@ export class Conversation {
       } catch (/** @type {any} */ error) {
         const turn = this.turns.at(-1);
         if (turn?.done) break;
+        if (body && error.code === "overloaded" && refusals++ < MAX_RESENDS) {
+          // At a random moment, so that those who were refused together do not return together.
+          const seconds = error.body.retryAfter * (1 + Math.random() * refusals);
+          await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+          if (this.status !== "stopping") continue;
+        }
         if (this.#seq > seq) failures = 0;
         const delay = REJOIN_DELAYS_MS[failures++];
         if (turn?.unsent || !delay || !(error.code === "offline" || error.status >= 500)) {
