@@ -54,7 +54,9 @@ class VersionedRows(Generic[M]):
         rows = [row for version in versions if (row := self._kept.get(version))]
         if len(rows) < len(versions):
             # Read with their versions again, since they may have changed in between.
-            found = self.select(caller.user.pk, caller.tenant).annotate(_version=self.version())
+            found: QuerySet[Any] = self.select(caller.user.pk, caller.tenant).annotate(
+                _version=self.version()
+            )
             rows = list(found)
             if len(self._kept) > MAX_KEPT_ROWS:
                 self._kept = {}
@@ -116,8 +118,8 @@ class _Placeholder(Expression):
         super().__init__(Field())
         self.name = name
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 def of_site_or_tenant(user: Any, tenant: Any) -> Q:

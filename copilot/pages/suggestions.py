@@ -10,11 +10,9 @@ import logging
 import uuid
 from collections.abc import Callable
 from contextlib import aclosing
-from datetime import timedelta
 from typing import Any
 
 from django.core.cache import cache
-from django.utils import timezone
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from copilot import conf
@@ -123,9 +121,8 @@ def _write(caller: Caller, plan: ModelPlan, brief: str) -> list[str]:
         output_schema=Written.model_json_schema(),
     )
     turn_id = str(uuid.uuid4())
-    expires_at = timezone.now() + timedelta(seconds=DEADLINE_SECONDS)
     try:
-        meter = _Meter(caller, SPENDING_CONTEXT, turn_id, expires_at)
+        meter = _Meter(caller, SPENDING_CONTEXT, turn_id)
         text = wait_for(_complete(plan, meter, request))
         # Some models put a code fence around it, whatever they are told.
         written = Written.model_validate_json(text[text.find("{") : text.rfind("}") + 1])

@@ -112,6 +112,8 @@ def test_fifty_hung_calls_end_at_the_deadline_and_a_killed_worker_loses_nothing(
     )
     fake_provider.queue(Call("demo__list_team"), ["Half ", Gate()], "Back.")
     dead = chat.send("killed", "Remember me").until("Half ")
+    saved = "SELECT COUNT(*) FROM copilot_turn WHERE events LIKE '%Half %'"
+    wait_until(lambda: query(site, saved), "the heartbeat to store the text")
     hurried.kill()
     open_calls = "SELECT COUNT(*) FROM copilot_usage_modelcall WHERE outcome = 'open'"
     assert query(site, open_calls) == 1

@@ -132,7 +132,7 @@ def _sorted_errors(sdk: Any) -> Iterator[None]:
     except TimeoutError:
         raise ProviderError("provider_timeout") from None
     except (sdk.APIConnectionError, httpx2.HTTPError, OSError) as error:
-        cause = error.__cause__ or error
+        cause = error.__cause__ if isinstance(error, sdk.APIConnectionError) else error
         if isinstance(cause, AddressRefused):
             raise ProviderError("provider_address") from None
         if isinstance(cause, httpx2.ReadError | httpx2.RemoteProtocolError):

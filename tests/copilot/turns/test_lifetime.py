@@ -6,9 +6,11 @@ from django.utils import timezone
 
 import mcp_tools
 from copilot.agent.history import INTERRUPTED
+from copilot.conversations import lease
 from copilot.conversations.models import Turn
 from copilot.signals import turn_finished, turn_started
 from copilot.testing import Answer, ask, call, scripted_model
+from copilot.turns import store
 from copilot.turns.running import running
 from tests.support.services import wait_until
 from usage.models import ModelCall
@@ -100,7 +102,11 @@ def test_the_deadline_ends_a_turn_properly(ana, slow, settings):
     assert answer.types[-1] == "message_end"
 
 
-def test_whoever_finds_an_expired_lease_ends_its_turn_which_can_write_no_more(api, ana, slow):
+def test_whoever_finds_an_expired_lease_ends_its_turn_which_can_write_no_more(
+    api, ana, slow, monkeypatch
+):
+    monkeypatch.setattr(lease, "renew", lambda turn_ids: None)
+    monkeypatch.setattr(store, "save_progress", lambda runs: None)
     client = api(ana)
     with scripted_model(slow, "Again."):
         lost = client.post(CHAT, HI)

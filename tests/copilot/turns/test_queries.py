@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from django.db.backends.utils import CursorWrapper
 
@@ -21,13 +23,11 @@ def test_a_turn_with_one_tool_call_makes_few_queries(api, ana, shop, fake_provid
     execute = CursorWrapper.execute
 
     def counted(cursor, sql, params=None):  # on every thread, unlike Django's own counter
-        queries.append(sql)
+        if threading.current_thread().name != "copilot-heartbeat":  # which goes by the clock
+            queries.append(sql)
         return execute(cursor, sql, params)
 
     monkeypatch.setattr(CursorWrapper, "execute", counted)
     assert take_turn().text == "Two of three."
-    # The watch for stopped turns runs by the clock, and SQLite alone says BEGIN in this way.
-    own = [sql for sql in queries if 'NOT "copilot_turn"."is_stop_requested"' not in sql]
-    own = [sql for sql in own if '"copilot_mcp_token"."revoked_at" IS NULL' not in sql]
-    own = [sql for sql in own if not sql.startswith("BEGIN")]
-    assert len(own) == 30, "\n".join(own)
+    own = [sql for sql in queries if not sql.startswith("BEGIN")]  # SQLite alone says it so
+    assert len(own) == 23, "\n".join(own)
