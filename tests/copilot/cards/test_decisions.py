@@ -167,7 +167,7 @@ def test_stop_does_not_hide_the_outcome_of_a_write_under_way(chat, registry, mon
     assert started.wait(60)
     [task] = running.values()
     chat.client.post("/embed/v1/conversations/c/stop")
-    wait_until(lambda: task._is_stopped)
+    wait_until(lambda: task.is_stopped)
     may_end.set()
     assert Answer.from_response(response).data("confirm_result")[0]["status"] == "applied"
 
