@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.metrics import reading
 from mcp_tools.metrics.arguments import OTHER
+from mcp_tools.metrics.fetching import one_snapshot
 from mcp_tools.metrics.names import name_of
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
 from mcp_tools.metrics.results import Result, keys_of
@@ -17,13 +18,14 @@ from mcp_tools.tools.sizes import ResultSize
 
 
 def answer(call: Call, plan: Plan) -> dict[str, Any]:
-    result = Result(call, plan)
+    with one_snapshot(plan.joins.connection):
+        result = Result(call, plan)
+        other = result.other() if plan.question.other and result.left_out else None
     rows = [row.cells for row in result.rows]
     keys: list[Any] = [keys_of(row.group) for row in result.rows]
-    has_other = bool(plan.question.other and result.left_out)
-    if has_other:
+    if other:
         names = [_("Other") if each.kind.type == "text" else None for each in plan.dimensions]
-        rows.append(names + result.other())
+        rows.append(names + other)
         keys.append(OTHER)
     size = ResultSize(call)
     for cells in rows:
@@ -65,7 +67,7 @@ def about(plan: Plan) -> dict[str, Any]:
 
 
 def _format(result: Result, output: Output) -> dict[str, Any]:
-    found, currencies = reading.measure_format(output), result.currencies(output)
+    found, currencies = reading.measure_format(result.plan, output), result.currencies(output)
     if found["kind"] == "money" and len(currencies) > 1:
         found["currency_column"] = result.currency_column(output)
     elif found["kind"] == "money" and currencies:

@@ -9,7 +9,7 @@ from mcp_tools.metrics import errors, reading, wording
 from mcp_tools.metrics.answers import about
 from mcp_tools.metrics.arguments import Drill
 from mcp_tools.metrics.conditions import Condition
-from mcp_tools.metrics.fetching import Fetcher
+from mcp_tools.metrics.fetching import Fetcher, one_snapshot
 from mcp_tools.metrics.groups import Dimension, Times, records_of
 from mcp_tools.metrics.joins import Node, label_of
 from mcp_tools.metrics.kinds import WIDE, Kind
@@ -26,6 +26,11 @@ MAX_DETAILS = 5
 
 
 def rows_behind(call: Call, plan: Plan, drill: Drill) -> dict[str, Any]:
+    with one_snapshot(plan.joins.connection):
+        return _rows_behind(call, plan, drill)
+
+
+def _rows_behind(call: Call, plan: Plan, drill: Drill) -> dict[str, Any]:
     output = next((each for each in plan.outputs if each.name == drill.measure), None)
     if output is None:
         names = [each.name for each in plan.outputs]
@@ -62,13 +67,14 @@ def rows_behind(call: Call, plan: Plan, drill: Drill) -> dict[str, Any]:
     rows = [[*(member.cell for member in group), cell] for group, cell in kept]
     for cells in rows:
         size.add_row(zip(columns, cells, strict=True))
-    own = replace(output, measure=output.measure.model_copy(update={"show": None}))
-    format = reading.measure_format(own if output.measure.show == "running" else output)
+    if output.measure.show == "running":
+        output = replace(output, measure=output.measure.model_copy(update={"show": None}))
+    format = reading.measure_format(plan, output)
     if currencies and format["kind"] == "money":
         format["currency"] = min(currencies)
     adds_up = figure.is_linear and len(fetcher.mergeable) == len(totals)
     subject = wording.where(
-        figure.phrase, [*labels, *(each.describe() for each in plan.conditions)]
+        reading.phrase_of(output), [*labels, *(each.describe() for each in plan.conditions)]
     )
     return {
         "columns": columns,

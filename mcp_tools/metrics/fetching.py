@@ -158,8 +158,32 @@ class Fetcher:
 
 
 @contextmanager
+def one_snapshot(connection: Any) -> Iterator[None]:
+    """Groups and totals may take several statements, which must all read the same rows.
+
+    Inside the host's own transaction, that one's isolation holds.
+    """
+    is_outermost = connection.get_autocommit()
+    if connection.vendor == "postgresql":
+        with transaction.atomic(using=connection.alias), connection.cursor() as cursor:
+            if is_outermost:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield
+            transaction.set_rollback(True, using=connection.alias)  # which undoes the settings
+    elif is_outermost:
+        # Not `atomic`, which takes SQLite's write lock where transactions are immediate.
+        connection.connection.execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            connection.connection.rollback()
+    else:
+        yield
+
+
+@contextmanager
 def _limited(connection: Any, limit: TimeLimit) -> Iterator[Any]:
-    """A cursor whose query ends with the time limit."""
+    """A cursor whose query ends with the time limit. It is used inside `one_snapshot`."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             sqlite_functions.register(connection.connection)
@@ -167,14 +191,12 @@ def _limited(connection: Any, limit: TimeLimit) -> Iterator[Any]:
             with limit.interruptible(connection.connection.interrupt):
                 yield cursor
             return
-        with transaction.atomic(using=connection.alias):
-            # Compiling to machine code cannot be interrupted, and takes longer than it saves.
-            cursor.execute(
-                "SELECT set_config('jit', 'off', true), set_config('statement_timeout', %s, true)",
-                [str(int(limit.remaining * 1000) + 1)],
-            )
-            yield cursor
-            transaction.set_rollback(True, using=connection.alias)  # which undoes the settings
+        # Compiling to machine code cannot be interrupted, and takes longer than it saves.
+        cursor.execute(
+            "SELECT set_config('jit', 'off', true), set_config('statement_timeout', %s, true)",
+            [str(int(limit.remaining * 1000) + 1)],
+        )
+        yield cursor
 
 
 def too_many_groups() -> ToolError:

@@ -93,6 +93,8 @@ class Kind:
             return self.unit or other.unit
         if operator == "/" and other.unit:
             return self.unit if self.is_money and not other.is_money else ""
+        if operator == "*" and self.unit == other.unit != PERCENT:
+            return ""  # its square
         units -= {PERCENT}
         money = [kind.unit for kind in (self, other) if kind.is_money]
         return money[0] if len(money) == 1 else units.pop() if len(units) == 1 else ""

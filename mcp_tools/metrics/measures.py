@@ -120,8 +120,12 @@ class Measures:
         if metric and (definition := definition_of(access, table, last, metric)):
             self.metrics[metric] = (last, definition)  # as worded from its own model
             return self.of_metric(last, metric, replace(context, node=node))
-        valid = [*(() if context.is_in_metric else usable_metrics(access, table))]
-        valid += plain_measures(table)
+        usable = {} if context.is_in_metric else usable_metrics(access, table)
+        for meant, (metric, _definition) in usable.items():
+            if last.replace("_", " ").lower() in [str(word).lower() for word in metric.synonyms]:
+                message = _("“%(name)s” is a word for the metric “%(metric)s”. Ask for that.")
+                raise ToolError(message % {"name": last, "metric": meant}, "unknown_field")
+        valid = [*usable, *plain_measures(table)]
         message = _("There is no measure “%(name)s” on %(model)s.")
         model = table.model._meta.verbose_name
         error = errors.unknown(message, last, valid, "unknown_field", model=model)

@@ -6,9 +6,11 @@ from typing import Any
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from mcp_tools.metrics import wording
+from mcp_tools.metrics import catalog, wording
 from mcp_tools.metrics.groups import Dimension
+from mcp_tools.metrics.joins import Node, label_of
 from mcp_tools.metrics.kinds import PERCENT, ROW_CURRENCY, Kind
+from mcp_tools.metrics.library import metrics_on
 from mcp_tools.metrics.measures import bare
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
 from mcp_tools.metrics.selection import Selection
@@ -18,7 +20,7 @@ PERCENT_PLACES = 1
 
 
 def reading_of(plan: Plan, selection: Selection) -> str:
-    phrases = [_phrase(output) for output in plan.outputs if output.era == CURRENT]
+    phrases = [phrase_of(output) for output in plan.outputs if output.era == CURRENT]
     subject = bare(wording.all_of(phrases))
     if plan.dimensions:
         groups = wording.all_of(dimension.label for dimension in plan.dimensions)
@@ -31,12 +33,21 @@ def reading_of(plan: Plan, selection: Selection) -> str:
     if tests := [test.describe(labels[test.column]) for test in selection.tests]:
         clauses.append(_("only where %(conditions)s") % {"conditions": wording.all_of(tests)})
     if plan.question.limit and plan.dimensions:
-        column, descends = selection.order[0]
-        message = (
-            _("top %(count)d by %(column)s") if descends else _("first %(count)d by %(column)s")
-        )
-        clauses.append(message % {"count": plan.question.limit, "column": labels[column]})
+        clauses.append(_limit(plan, *selection.order[0]))
     return sentence(clauses)
+
+
+def _limit(plan: Plan, column: int, descends: bool) -> str:
+    if column < len(plan.dimensions):
+        label = plan.dimensions[column].label
+        ends = _("first %(count)d by %(column)s"), _("last %(count)d by %(column)s")
+    else:
+        output = plan.outputs[column - len(plan.dimensions)]
+        # A running total follows the rows' order, which is then that of the figure itself.
+        is_own = output.measure.show == "running" and plan.time_index is None
+        label = _marked(output, output.figure.label) if is_own else _label(output)
+        ends = _("bottom %(count)d by %(column)s"), _("top %(count)d by %(column)s")
+    return ends[descends] % {"count": plan.question.limit, "column": label}
 
 
 def sentence(clauses: Iterable[str]) -> str:
@@ -44,13 +55,25 @@ def sentence(clauses: Iterable[str]) -> str:
 
 
 def during(plan: Plan, era: int) -> str:
-    """The period, with its date's name unless that is the model's usual one."""
+    """The period, with its date's name unless the question has no other in it."""
     if not (plan.period and plan.time):
         return ""
     [(node, column)] = plan.time.reads
-    if plan.is_usual_time or column is None:
+    if column is None or (plan.is_usual_time and not _has_other_dates(plan, node)):
         return _span(plan, era)
-    return f"{node.describe(column)}: {_span(plan, era)}"
+    return f"{wording.of(label_of(column), node.label)}: {_span(plan, era)}"
+
+
+def _has_other_dates(plan: Plan, dated: Node) -> bool:
+    """Whether a reader could take the period to be about another date.
+
+    "Revenue of invoices, 2025" is not the revenue of the customers who signed up in 2025.
+    """
+    measured = {each.grain for each in plan.aggregates} - {plan.joins.root, dated}
+    grouped = [each for each in plan.dimensions if each.kind.type in catalog.DATES]
+    return any(catalog.date_fields(node.table) for node in measured) or not all(
+        map(plan.is_on_period, grouped)
+    )
 
 
 def group_format(dimension: Dimension) -> dict[str, Any]:
@@ -62,12 +85,14 @@ def group_format(dimension: Dimension) -> dict[str, Any]:
     return ({"kind": "text"} if is_code or is_key else format_of(dimension.kind)) | found
 
 
-def measure_format(output: Output) -> dict[str, Any]:
-    label = _label(output)
-    if output.measure.name not in (output.measure.measure, output.measure.formula):
-        label = _marked(output, output.measure.name.replace("_", " "))
+def measure_format(plan: Plan, output: Output) -> dict[str, Any]:
+    label, name = _label(output), output.measure.name
+    # A metric's name has one meaning, so it never heads a figure that was only given that name.
+    is_taken = "__" in name or name in metrics_on(plan.joins.access.caller, plan.joins.root.table)
+    if not is_taken and name not in (output.measure.measure, output.measure.formula):
+        label = _marked(output, name.replace("_", " "))
     found = format_of(output.kind) | {"label": capfirst(label), "role": "measure"}
-    return found | ({"previous_of": output.measure.name} if output.era == PREVIOUS else {})
+    return found | ({"previous_of": name} if output.era == PREVIOUS else {})
 
 
 def format_of(kind: Kind) -> dict[str, Any]:
@@ -106,7 +131,7 @@ def _shown_as(output: Output, text: str) -> str:
     return _("running total of %(measure)s") % {"measure": text} if output.measure.show else text
 
 
-def _phrase(output: Output) -> str:
+def phrase_of(output: Output) -> str:
     return _shown_as(output, output.figure.phrase)
 
 

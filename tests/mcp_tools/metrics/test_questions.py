@@ -1,5 +1,6 @@
 """What the generated questions of `test_definition` do not cover."""
 
+from contextlib import closing
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -8,9 +9,12 @@ from django.db import connection
 from django.db.models import F, Sum, Value
 from django.test.utils import CaptureQueriesContext
 
+import mcp_tools
 from mcp_tools.metrics import catalog, fetching
 from mcp_tools.metrics.arguments import Question
+from mcp_tools.metrics.tools import MetricsTool
 from mcp_tools.testing import call_tool, caller_for, tool_names
+from mcp_tools.tools.base import Call
 from tests.mcp_tools.derived.hosts import OwnCustomers
 from tests.mcp_tools.metrics.asking import refusal, result, rows
 from tests.shop.models import Customer, Invoice, InvoiceLine, Product
@@ -121,6 +125,70 @@ def test_the_reading_and_the_formats_say_what_was_computed(ana, shop, declare):
     reading = result(caller_for(ana, language="pt-br"), "invoice", "count", **question)["reading"]
     assert reading.startswith("Número de invoices por trimestre")
     assert reading.endswith("1 de jan a 31 de mar de 2026")
+
+
+@pytest.mark.parametrize(
+    ("model", "measure", "by", "date"),
+    [
+        ("invoice", "lines__quantity__sum", "due_on:month", ", "),
+        ("invoice", "count", "created_at:month", "due on of invoices: "),
+        ("invoiceline", "invoice__total__sum", "product", ", "),
+        ("invoice", "customer__invoices__total__sum", "status", "due on of invoices: "),
+    ],
+)
+def test_the_reading_names_the_periods_date_if_another_could_be_meant(
+    ana, shop, declare, model, measure, by, date
+):
+    declare(Invoice, time_field="due_on")
+    declare(InvoiceLine, time_field="invoice__due_on")
+    period = {"start": "2026-01-01", "end": "2026-03-31"}
+    reading = result(ana, model, measure, by=[by], period=period)["reading"]
+    assert reading.endswith(f"{date}1 Jan to 31 Mar 2026")
+
+
+@pytest.mark.parametrize(
+    ("by", "order", "words"),
+    [
+        ("number", "total__sum", "bottom 2 by sum of total"),
+        ("number", "-so_far", "top 2 by sum of total"),
+        ("due_on:month", "-due_on:month", "last 2 by month of due on"),
+    ],
+)
+def test_the_reading_says_which_end_a_limit_keeps(ana, shop, by, order, words):
+    running = {"as": "so_far", "measure": "total__sum", "show": "running"}
+    answer = result(ana, "invoice", "total__sum", running, by=[by], order_by=[order], limit=2)
+    assert answer["reading"].endswith(words)
+
+
+def test_a_metrics_name_heads_no_other_figure_and_its_synonym_leads_to_it(ana, shop, declare):
+    declare(Invoice, metrics={"revenue": mcp_tools.Metric(Sum("total"), synonyms=["net sales"])})
+    formats = result(ana, "invoice", {"as": "revenue", "measure": "count"})["formats"]
+    assert formats["revenue"]["label"] == "Number of invoices"
+    assert "the metric “revenue”" in refusal(ana, "invoice", "net_sales")["message"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_totals_are_of_the_same_moment_as_their_groups(ana, shop):
+    if connection.vendor == "sqlite" and connection.is_in_memory_db():
+        pytest.skip("Nothing can write to a database in memory while it is read.")
+    before = Invoice.objects.filter(customer__owner=ana, customer__tenant="").aggregate(
+        Sum("total")
+    )
+
+    def write_meanwhile(execute, sql, params, many, context):
+        found = execute(sql, params, many, context)
+        if "GROUP BY" in sql:
+            with closing(connection.copy()) as other, other.cursor() as cursor:
+                cursor.execute("UPDATE shop_invoice SET total = 1")
+        return found
+
+    call = Call(caller_for(ana), "query_metrics", {})
+    question = Question(model="shop.invoice", measures=["total__sum"], by=["lines__product"])
+    with call.caller.activated(), connection.execute_wrapper(write_meanwhile):
+        totals = MetricsTool().run(call, question)["totals"]
+
+    assert totals == before
+    assert {invoice.total for invoice in Invoice.objects.all()} == {1}
 
 
 def test_the_reading_does_not_name_a_hidden_record(ana, shop):
