@@ -42,6 +42,7 @@ def _format(given: dict[str, Any], kind: Kind) -> Format:
         choices=given.get("choices", {}),
         field=given.get("field", ""),
         role=given["role"],
+        ratio_of=given.get("ratio_of"),
         adds=given.get("additive", True),
         previous_of=given.get("previous_of", ""),
     )

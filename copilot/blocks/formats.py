@@ -26,6 +26,7 @@ class Format:
     choices: dict[str, str] = dataclass_field(default_factory=dict)
     field: str = ""  # the one that it shows, as in "shop.customer.country"
     role: Literal["", "group", "measure"] = ""  # known only in the result of a `query`
+    ratio_of: int | None = None  # what stands for 100% in a ratio of like things
     adds: bool = True
     previous_of: str = ""  # the column that it gives for the earlier period
     is_masked: bool = False

@@ -61,18 +61,22 @@ def _own_style(data: Data, name: str, values: list[str], style: Style) -> dict[s
         return {"unit": "", "format": "percent"}
     if format.unit or format.kind == "money":
         return {"unit": format.unit, **unscaled}
-    if name not in values:
+    if name not in values and format.previous_of not in values:
         return {}
+    is_for_quotients = style.format == "percent" or style.unit == "%"
+    if format.ratio_of and is_for_quotients:
+        is_fraction = format.ratio_of == 1
+        return {"unit": "", "format": "percent"} if is_fraction else {"unit": "%", **unscaled}
+    is_for_money = bool(_CURRENCY.fullmatch(style.unit or "")) or style.format == "currency"
     # One style cannot be meant for figures of different kinds. It goes to the likelier ones.
     others = [data.format_of(other) for other in values]
-    is_for_quotients = style.format == "percent" or style.unit == "%"
-    if is_for_quotients:
+    if format.ratio_of and is_for_money:
+        is_meant = False
+    elif is_for_quotients:
         is_meant = format.kind == "quotient" or not any(o.kind == "quotient" for o in others)
         is_meant &= format.kind != "count"
     elif format.kind == "count":
-        is_meant = not _CURRENCY.fullmatch(style.unit or "") and {o.kind for o in others} == {
-            "count"
-        }
+        is_meant = not is_for_money and {other.kind for other in others} == {"count"}
     elif format.kind in ("quotient", "whole"):
         is_meant = all(other.kind in (format.kind, "count") and not other.unit for other in others)
     else:

@@ -1,16 +1,20 @@
-"""What each output of written SQL is made from, so that it is shown in the right unit.
+"""What each output of written SQL is made from: for its unit, and for a filter that names it.
 
-It only reads a query that has already run. Where it cannot tell, it claims nothing.
+Where it cannot tell, it claims nothing.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Literal
 
 from sqlglot import exp
 
+from mcp_tools.metrics.kinds import Kind
+from mcp_tools.policy import scales
 from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.compiler.values import Origin
+from mcp_tools.sql.narrowing import sources_of
 from mcp_tools.tables.columns import Column
 from mcp_tools.tables.table import Table
 
@@ -21,16 +25,24 @@ _CHOOSE = ("coalesce", "ifnull", "greatest", "least")
 _PICK_A_ROW = ("min", "max", "lag", "lead", "first_value", "last_value")
 _AVERAGE = ("avg", "median", "stddev", "stddev_pop", "stddev_samp")
 _BUCKETS = ("hour", "day", "week", "month", "quarter", "year")
+# Functions that name the period of a date: how many arguments they take, and which is the date.
+_PERIODS = {"date": (1, 0), "to_char": (2, 0), "date_trunc": (2, 1), "strftime": (2, 1)}
 
 
 @dataclass(frozen=True)
 class Lineage:
     origin: Origin | None = None  # the column whose unit it has
-    is_copy: bool = False  # of that column
+    # What each row has of that column, if it is certain. A period is a date's day, month or year.
+    shows: Literal["", "value", "period"] = ""
     kind: Literal["", "constant", "count", "quotient"] = ""
     adds: bool = True  # false only where a sum of its rows is known to be wrong
     places: int | None = None
     bucket: str = ""
+    scale: scales.Scale | None = None
+
+    @property
+    def unit(self) -> str:
+        return self.origin.column.unit if self.origin else ""
 
 
 Outputs = list[tuple[str, Lineage]]
@@ -58,13 +70,13 @@ class _Select:
             return [(name, _either(left, right)) for (name, left), (_name, right) in pairs]
         if not isinstance(query, exp.Select):
             return []
-        for clause in filter(None, [query.args.get("from_"), *(query.args.get("joins") or ())]):
-            self._add_source(clause.this)
+        for source in sources_of(query):
+            self._add_source(source)
         outputs: Outputs = []
         for output in query.selects:
             if not output.is_star:
                 outputs.append((output.alias_or_name.lower(), self._trace(output.unalias())))
-            elif starred := self._starred(output):
+            elif starred := self._starred(query, output):
                 outputs += starred
             else:
                 return []
@@ -87,37 +99,54 @@ class _Select:
             outputs = [(c.db_name.lower(), _copy(table, c)) for c in table.columns.values()]
         self.sources[node.alias_or_name.lower()] = _renamed(outputs, node)
 
-    def _starred(self, star: exp.Expr) -> Outputs:
+    def _starred(self, query: exp.Select, star: exp.Expr) -> Outputs:
         if isinstance(star, exp.Column):
             return self.sources.get(star.table.lower(), [])
-        # Across a join, which columns a star gives depends on more than the tables.
-        return next(iter(self.sources.values())) if len(self.sources) == 1 else []
+        # USING and NATURAL merge some columns, and each database orders them in its own way.
+        merges = any(j.args.get("using") or j.method for j in query.args.get("joins") or ())
+        sources = self.sources.values()
+        is_known = all(sources) and len(sources) == len(sources_of(query)) and not merges
+        return [output for outputs in sources for output in outputs] if is_known else []
 
     def _trace(self, node: exp.Expr) -> Lineage:
         match node:
             case exp.Column():
                 return self._column(node)
-            case exp.Literal() | exp.Null() | exp.Placeholder():
+            case exp.Literal() if node.is_number:
+                return Lineage(kind="constant", scale=scales.of_constant(Decimal(node.name)))
+            case exp.Null():
+                return Lineage(kind="constant", scale=scales.of_constant(Decimal(0)))
+            case exp.Literal() | exp.Placeholder():
                 return Lineage(kind="constant")
             case exp.Paren() | exp.Filter():
                 return self._trace(node.this)
-            case exp.Cast() | exp.Neg():
-                return replace(self._trace(node.this), is_copy=False)
+            case exp.Cast():
+                cast = self._trace(node.this)
+                return replace(cast, shows=_period_of(cast).shows)
+            case exp.Extract():
+                return _period_of(self._trace(node.expression))
+            case exp.Neg():
+                return replace(self._trace(node.this), shows="")
             case exp.Window():
                 return replace(self._trace(node.this), adds=False)
             case exp.Subquery():
                 inner = self._inner(node)
-                return replace(inner[0][1], is_copy=False) if inner else Lineage()
+                return replace(inner[0][1], shows="") if inner else Lineage()
             case exp.Case():
                 results = [*(each.args["true"] for each in node.args["ifs"]), node.args["default"]]
                 return _alike([self._trace(result) for result in results if result])
             case exp.Add() | exp.Sub():
-                return replace(_alike([self._trace(node.left), self._trace(node.right)]), bucket="")
+                left, right = self._trace(node.left), self._trace(node.right)
+                scale = scales.added(left.scale, right.scale)
+                return replace(_alike([left, right]), bucket="", scale=scale)
             case exp.Mul():
-                return _product(self._trace(node.left), self._trace(node.right))
+                left, right = self._trace(node.left), self._trace(node.right)
+                return replace(_product(left, right), scale=scales.product(left.scale, right.scale))
             case exp.Div():
                 is_whole = node.right.find(exp.Window, exp.Subquery) is not None
-                return _quotient(self._trace(node.left), self._trace(node.right), is_whole)
+                left, right = self._trace(node.left), self._trace(node.right)
+                scale = scales.quotient(left.scale, right.scale)
+                return replace(_quotient(left, right, is_whole), scale=scale)
             case exp.WithinGroup():
                 return _average(self._trace(node.expression.expressions[0].this))
             case exp.Anonymous() if node.expressions:
@@ -132,25 +161,24 @@ class _Select:
     def _call(self, name: str, arguments: list[exp.Expr]) -> Lineage:
         is_distinct = isinstance(arguments[0], exp.Distinct)
         if name == "count":
-            return Lineage(kind="count", adds=not is_distinct)
+            return Lineage(kind="count", adds=not is_distinct, scale=scales.COUNT)
         if name in _CHOOSE:
             return _alike([self._trace(argument) for argument in arguments])
-        if name == "date_trunc" and len(arguments) > 1 and arguments[0].name.lower() in _BUCKETS:
-            dated = self._trace(arguments[1])
-            return Lineage(
-                dated.origin if dated.is_copy else None, bucket=arguments[0].name.lower()
-            )
-        first = replace(self._trace(arguments[0]), is_copy=False)
+        count, position = _PERIODS.get(name, (0, 0))
+        if len(arguments) == count:
+            dated = self._trace(arguments[position])
+            unit = arguments[0].name.lower() if name == "date_trunc" else ""
+            bucket = dated.bucket if name == "date" else unit if unit in _BUCKETS else ""
+            return replace(_period_of(dated), bucket=bucket)
+        first = replace(self._trace(arguments[0]), shows="")
         if name == "sum":
             # The sum of a constant, as in `SUM(CASE WHEN … THEN 1 END)`, may count or price rows.
             kind = "" if first.kind == "constant" else first.kind
-            return replace(first, kind=kind, adds=not is_distinct)
+            return replace(first, kind=kind, adds=not is_distinct, scale=scales.summed(first.scale))
         if name in _PICK_A_ROW:
             return replace(first, adds=False)
         if name in _AVERAGE:
             return _average(first)
-        if name == "date":
-            return first
         if name in _KEEP_UNIT:
             return replace(first, places=None) if name == "round" else first
         return Lineage()
@@ -158,7 +186,12 @@ class _Select:
 
 def _copy(table: Table, column: Column) -> Lineage:
     places = getattr(column.value_field, "decimal_places", None)
-    return Lineage(Origin(table, column), is_copy=True, places=places)
+    return Lineage(Origin(table, column), "value", places=places, scale=scales.of_column(column))
+
+
+def _period_of(date: Lineage) -> Lineage:
+    is_date = date.shows and date.origin and date.origin.column.type in ("date", "datetime")
+    return Lineage(date.origin, "period") if is_date else Lineage()
 
 
 def _renamed(outputs: Outputs, node: exp.Expr) -> Outputs:
@@ -179,9 +212,10 @@ def _alike(parts: Sequence[Lineage]) -> Lineage:
     """Terms or alternatives, which keep a unit only if all of them have it."""
     first, *others = [part for part in parts if part.kind != "constant"] or parts
     adds, places = all(part.adds for part in parts), _most_places(parts)
+    scale = scales.shared([part.scale for part in parts])
     if any(_unit(other) != _unit(first) for other in others):
-        return Lineage(adds=adds, places=places)
-    return replace(first, is_copy=False, adds=adds, places=places)
+        return Lineage(adds=adds, places=places, scale=scale)
+    return replace(first, shows="", adds=adds, places=places, scale=scale)
 
 
 def _unit(lineage: Lineage) -> object:
@@ -189,18 +223,32 @@ def _unit(lineage: Lineage) -> object:
 
 
 def _product(left: Lineage, right: Lineage) -> Lineage:
-    """It has no unit of its own, since a factor may be a rate of exchange or a change of scale."""
+    """It has a unit only if its factor cannot be a rate of exchange or a change of scale."""
+    adds = left.adds & right.adds
+    for amount, factor in ((left, right), (right, left)):
+        if amount.unit and _keeps_unit(amount, factor):
+            return Lineage(amount.origin, adds=adds, places=_most_places([left, right]))
     kinds = {left.kind, right.kind} - {"constant"}
     kind = kinds.pop() if len(kinds) == 1 else "" if kinds else "constant"
     places = _most_places([left, right, Lineage(places=USUAL_PLACES)])
     # Only a constant factor, as in `100.0 * COUNT(*)`, leaves a quotient or a constant one.
-    return Lineage(kind="" if kind == "count" else kind, adds=left.adds & right.adds, places=places)
+    return Lineage(kind="" if kind == "count" else kind, adds=adds, places=places)
+
+
+def _keeps_unit(amount: Lineage, factor: Lineage) -> bool:
+    """As 1.0 does, and as a quantity does with a price."""
+    if factor.kind == "constant":
+        return factor.scale == scales.of_constant(Decimal(1))
+    is_whole = factor.origin and factor.origin.column.type == "integer"
+    is_quantity = factor.kind == "count" or is_whole or factor.unit
+    is_money = [Kind("decimal", unit=each.unit).is_money for each in (amount, factor)]
+    return bool(is_quantity) and is_money == [True, False]
 
 
 def _quotient(left: Lineage, right: Lineage, is_of_the_whole: bool) -> Lineage:
     if right.kind == "constant":
         return _product(left, right)
-    if right.kind == "count" and left.origin:
+    if (right.kind == "count" and left.origin) or _keeps_unit(left, right):
         return _average(left)
     return Lineage(kind="quotient", adds=left.adds and is_of_the_whole, places=USUAL_PLACES)
 
@@ -208,7 +256,8 @@ def _quotient(left: Lineage, right: Lineage, is_of_the_whole: bool) -> Lineage:
 def _average(of: Lineage) -> Lineage:
     kind = "quotient" if of.kind == "constant" else of.kind
     places = max(of.places or 0, USUAL_PLACES)
-    return replace(of, is_copy=False, kind=kind, adds=False, places=places, bucket="")
+    scale = scales.averaged(of.scale)
+    return replace(of, shows="", kind=kind, adds=False, places=places, bucket="", scale=scale)
 
 
 def _most_places(parts: Sequence[Lineage]) -> int | None:

@@ -10,13 +10,14 @@ from sqlglot import exp
 
 from copilot.blocks.answers import describe_answer
 from copilot.blocks.data import Data, tabulate
-from copilot.blocks.formats import Format, amounts_of, field_name, format_of
+from copilot.blocks.formats import Format, Kind, amounts_of, field_name, format_of
 from copilot.blocks.lineage import Lineage, outputs_of
 from copilot.blocks.readings import reading_of_records
 from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.errors import ToolError
 from mcp_tools.metrics.arguments import Question
+from mcp_tools.policy import scales
 from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.parsing import parse
@@ -104,7 +105,7 @@ def _describe_sql(tables: dict[str, Table], source: Source, data: Data) -> None:
 
 def _describe_output(query: exp.Expr, name: str, lineage: Lineage, data: Data) -> None:
     origin = lineage.origin
-    if origin and lineage.is_copy and origin.column.type == data.type_of(name):
+    if origin and lineage.shows == "value" and origin.column.type == data.type_of(name):
         data.origins[name] = origin.column
         format = format_of(origin.table, origin.column, name)
         # Only the plainest query is sure to give its own rows' keys. The others' are checked.
@@ -138,10 +139,11 @@ def _computed(lineage: Lineage) -> Format:
     if lineage.bucket:
         field = field_name(origin.table, origin.column) if origin else ""
         return Format(bucket=lineage.bucket, field=field)
-    if origin:
+    if origin and lineage.shows != "period":
         format = amounts_of(origin.column)
         return replace(format, places=lineage.places, is_masked=origin.column.is_masked)
-    return Format(kind="" if lineage.kind == "constant" else lineage.kind, places=lineage.places)
+    kind: Kind = "" if lineage.kind == "constant" else lineage.kind
+    return Format(kind=kind, places=lineage.places, ratio_of=scales.whole_of(lineage.scale))
 
 
 def _is_key_of(table: Table, name: str) -> bool:

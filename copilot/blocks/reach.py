@@ -12,14 +12,14 @@ from pydantic import ValidationError
 
 from copilot.blocks.fields import FieldPath, field_at, find_field
 from copilot.blocks.filters import Filter, Selection
+from copilot.blocks.lineage import Lineage, outputs_of
 from copilot.blocks.spec import Source
 from mcp_tools.errors import ToolError
 from mcp_tools.metrics import catalog
 from mcp_tools.metrics.arguments import Period, Question
 from mcp_tools.policy.access import Access
 from mcp_tools.reads.tools import ListTool
-from mcp_tools.sql import lineage
-from mcp_tools.sql.narrowing import Statement
+from mcp_tools.sql.narrowing import Statement, as_select
 from mcp_tools.tables.table import Table
 
 
@@ -94,6 +94,7 @@ class SqlTarget(Target):
     def __init__(self, access: Access, sql: str) -> None:
         self.statement = Statement(sql, access.tables)
         super().__init__(access, self.statement.narrowable())
+        self.outputs = outputs_of(self.statement.tree, access.tables)
 
     def time_field(self) -> FieldPath | None:
         """Only where a single one of its tables has one."""
@@ -102,16 +103,22 @@ class SqlTarget(Target):
         return dated[0] if len(dated) == 1 else None
 
     def shows(self, name: str) -> bool:
-        return lineage.may_have_column(self.statement, name)
+        return not self.outputs or bool(self._named(name))
 
     def column(self, name: str, filter_type: str) -> FieldPath | None:
-        found = lineage.lineage_of(self.statement, name)
-        if found is None or (found.is_period and filter_type != "date_range"):
+        found = self._named(name)
+        suitable = ("value", "period") if filter_type == "date_range" else ("value",)
+        origin = found[0].origin if len(found) == 1 and found[0].shows in suitable else None
+        if origin is None:
             return None
-        return FieldPath(found.table, found.column.name, found.column, found.table)
+        return FieldPath(origin.table, origin.column.name, origin.column, origin.table)
 
     def columns(self) -> list[str]:
-        return lineage.column_names(self.statement)
+        select = as_select(self.statement.tree)
+        return [output.output_name for output in select.selects] if select else []
+
+    def _named(self, name: str) -> list[Lineage]:
+        return [lineage for output, lineage in self.outputs if output == name.lower()]
 
 
 class ModelTarget(Target):

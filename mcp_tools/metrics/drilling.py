@@ -67,14 +67,15 @@ def _rows_behind(call: Call, plan: Plan, drill: Drill) -> dict[str, Any]:
     rows = [[*(member.cell for member in group), cell] for group, cell in kept]
     for cells in rows:
         size.add_row(zip(columns, cells, strict=True))
+    own = output
     if output.measure.show == "running":
-        output = replace(output, measure=output.measure.model_copy(update={"show": None}))
-    format = reading.measure_format(plan, output)
+        own = replace(output, measure=output.measure.model_copy(update={"show": None}))
+    format = reading.measure_format(plan, own)
     if currencies and format["kind"] == "money":
         format["currency"] = min(currencies)
     adds_up = figure.is_linear and len(fetcher.mergeable) == len(totals)
     subject = wording.where(
-        reading.phrase_of(output), [*labels, *(each.describe() for each in plan.conditions)]
+        reading.phrase_of(own), [*labels, *(each.describe() for each in plan.conditions)]
     )
     return {
         "columns": columns,

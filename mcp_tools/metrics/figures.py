@@ -15,6 +15,7 @@ from mcp_tools.metrics import errors
 from mcp_tools.metrics.joins import Node
 from mcp_tools.metrics.kinds import SYMBOLS, Kind, as_decimal, kind_of_constant, with_places
 from mcp_tools.metrics.terms import unsupported
+from mcp_tools.policy import scales
 from mcp_tools.tables.columns import Column
 
 Values = Sequence[Any]  # one group's aggregates, by their numbers
@@ -25,6 +26,7 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "*": _EXACT.multiply,
     "/": lambda a, b: _EXACT.divide(a, b) if b else None,
 }
+_SCALES = {"*": scales.product, "/": scales.quotient}
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Figure:
     is_linear: bool = False  # it adds up wherever its aggregates do
     amounts: tuple[Amount, ...] = ()
     single: int | None = None  # the aggregate that it simply is
+    scale: scales.Scale | None = None
 
     @classmethod
     def of_aggregate(cls, number: int, kind: Kind, is_linear: bool = False) -> Figure:
@@ -58,7 +61,8 @@ class Figure:
         if kind is None:
             raise unsupported(repr(value))
         number = as_decimal(value)
-        return cls(lambda values: number, kind, str(value), str(value), is_linear=not number)
+        figure = cls(lambda values: number, kind, str(value), str(value), is_linear=not number)
+        return replace(figure, scale=scales.of_constant(number))
 
     def currencies(self, values: Values) -> set[str]:
         found = {values[n] for amount in self.amounts for n in (amount.lowest, amount.highest)}
@@ -83,6 +87,7 @@ class Figure:
             label=label,
             phrase=f"({self.phrase} {symbol} {other.phrase})",
             is_linear=is_linear,
+            scale=_SCALES.get(operator, scales.added)(self.scale, other.scale),
         )
 
 
@@ -106,13 +111,15 @@ def through(function: type, figures: list[Figure]) -> Figure:
     if not all(figure.kind.is_quantity for figure in figures):
         message = _("%(function)s takes numbers or durations here.")
         raise errors.invalid(message, function=function.__name__)
-    kind = first.kind
+    kind, scale = first.kind, first.scale
     if function not in (functions.Round, functions.NullIf):
+        scale = scales.shared([figure.scale for figure in figures])
         for other in others:
             kind = kind.combined("+", other.kind, function.__name__)
     # A sum is never null, so that giving it a default changes nothing.
     is_linear = function is functions.Coalesce and first.is_linear
-    return replace(_applied(FUNCTIONS[function], figures), kind=kind, is_linear=is_linear)
+    applied = _applied(FUNCTIONS[function], figures)
+    return replace(applied, kind=kind, is_linear=is_linear, scale=scale)
 
 
 def _applied(function: Callable[..., Any], figures: list[Figure]) -> Figure:

@@ -25,6 +25,7 @@ from mcp_tools.metrics.kinds import ROW_CURRENCY, SYMBOLS, Kind
 from mcp_tools.metrics.library import declared_on, metrics_on
 from mcp_tools.metrics.models import NAME
 from mcp_tools.metrics.terms import Term, Terms, column_term, unsupported
+from mcp_tools.policy import scales
 from mcp_tools.policy.access import Access
 from mcp_tools.tables.table import Table
 
@@ -95,7 +96,8 @@ class Measures:
         keeps_unit = figure.kind.unit == ROW_CURRENCY or not metric.unit
         kind = figure.kind if keeps_unit else replace(figure.kind, unit=metric.unit)
         phrase = wording.of(label, context.node.label) if context.node.parent else label
-        return replace(figure, kind=kind, label=label, phrase=phrase)
+        scale = figure.scale if keeps_unit else scales.of_unit(metric.unit)
+        return replace(figure, kind=kind, label=label, phrase=phrase, scale=scale)
 
     def _named(self, name: str, context: Context) -> Figure:
         self._steps += 1
@@ -212,9 +214,8 @@ class Measures:
             is_plain = node.label == str(meta.verbose_name)
             records = str(meta.verbose_name_plural) + ("" if is_plain else f" ({node.label})")
         label = _("number of %(records)s") % {"records": records}
-        return replace(
-            Figure.of_aggregate(number, Kind("integer"), True), label=label, phrase=label
-        )
+        figure = Figure.of_aggregate(number, Kind("integer"), True)
+        return replace(figure, label=label, phrase=label, scale=scales.COUNT)
 
     def _aggregated(self, function: str, term: Term, grain: Node, context: Context) -> Figure:
         def plain(function: Function, kind: Kind = term.kind) -> Figure:
@@ -236,7 +237,8 @@ class Measures:
                 figure = replace(figure, kind=term.kind.averaged())
         amounts = () if function == "count" else self._amounts(term, grain, context)
         label = str(wording.AGGREGATES[function] % {"value": term.label})
-        return replace(figure, label=label, phrase=wording.of(label, grain.label), amounts=amounts)
+        phrase, scale = wording.of(label, grain.label), _scale(function, term)
+        return replace(figure, label=label, phrase=phrase, amounts=amounts, scale=scale)
 
     def _amounts(self, term: Term, grain: Node, context: Context) -> tuple[Amount, ...]:
         amounts = []
@@ -301,6 +303,12 @@ def plain_measures(table: Table, functions: tuple[str, ...] = ("sum",)) -> list[
         and column not in table.key
     ]
     return ["count", *(f"{name}__{function}" for name in quantities for function in functions)]
+
+
+def _scale(function: str, term: Term) -> scales.Scale | None:
+    if function in ("count", "distinct"):
+        return scales.COUNT
+    return scales.of_column(term.column) if term.column else None
 
 
 def _is_rows(node: Node, path: Any) -> bool:

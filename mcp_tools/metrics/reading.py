@@ -14,6 +14,7 @@ from mcp_tools.metrics.library import metrics_on
 from mcp_tools.metrics.measures import bare
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
 from mcp_tools.metrics.selection import Selection
+from mcp_tools.policy import scales
 
 QUOTIENT_PLACES = 2
 PERCENT_PLACES = 1
@@ -92,6 +93,8 @@ def measure_format(plan: Plan, output: Output) -> dict[str, Any]:
     if not is_taken and name not in (output.measure.measure, output.measure.formula):
         label = _marked(output, name.replace("_", " "))
     found = format_of(output.kind) | {"label": capfirst(label), "role": "measure"}
+    if found["kind"] == "number" and (whole := scales.whole_of(output.figure.scale)):
+        found["ratio_of"] = whole
     return found | ({"previous_of": name} if output.era == PREVIOUS else {})
 
 

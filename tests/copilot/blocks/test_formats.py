@@ -61,7 +61,8 @@ def test_a_percentage_goes_on_the_ratio_and_not_on_the_money_beside_it(block):
 
     shown = block("kpis", sql=sql, style={"format": "percent"})
 
-    assert (hint(shown, "a", "style"), hint(shown, "b", "style")) == (BARE, None)
+    assert hint(shown, "a", "style") == BARE
+    assert hint(shown, "b", "style") == {"unit": "", "format": "percent"}
 
 
 @pytest.mark.parametrize(
@@ -81,6 +82,50 @@ def test_sql_keeps_a_fields_unit_wherever_its_arithmetic_does(block, units, outp
     shown = block(sql=f"SELECT x AS y FROM (SELECT {output} AS x FROM shop_invoice i) t", style=GBP)
 
     assert hint(shown, "y", "style") == (unit and {"unit": unit})
+
+
+@pytest.mark.parametrize(
+    "output", ["SUM(l.quantity * p.price)", "SUM(p.price * l.quantity) / SUM(l.quantity)"]
+)
+def test_a_price_keeps_its_currency_through_a_quantity(block, units, output):
+    shown = block("kpis", sql=f"SELECT {output} AS x {LINES}", style=GBP)
+
+    assert hint(shown, "x", "style") == {"unit": "EUR"}
+
+
+@pytest.mark.parametrize(
+    ("figure", "is_fraction"),
+    [
+        ("MIN(total) / MAX(total)", True),
+        ("(MAX(total) - MIN(total)) * 1.0 / NULLIF(SUM(total), 0)", True),
+        ("AVG(CASE WHEN status = 'paid' THEN 1.0 ELSE 0 END)", True),
+        ("ROUND(100.0 * SUM(CASE WHEN status = 'paid' THEN 1 END) / COUNT(*), 1)", False),
+        ("100 - MIN(total) / MAX(total) * 100", False),
+        ({"formula": "total__min / total__max"}, True),
+        ({"formula": "100 * due_on__count / count"}, False),
+    ],
+)
+def test_a_lone_ratio_is_never_money_and_is_a_percentage_on_its_own_scale(
+    block, figure, is_fraction
+):
+    source = {"sql": f"SELECT {figure} AS x FROM shop_invoice"}
+    if isinstance(figure, dict):
+        source = {"query": {"model": "shop.invoice", "measures": [{"as": "x", **figure}]}}
+
+    assert hint(block("kpis", style=GBP, **source), "x", "style") == BARE
+    for style in ({"unit": "%"}, {"format": "percent"}):
+        shown = style | hint(block("kpis", style=style, **source), "x", "style")
+        assert shown["unit"] == ("" if is_fraction else "%")
+        assert (shown.get("format") == "percent") == is_fraction
+
+
+def test_a_count_of_the_earlier_period_is_not_money_either(block):
+    period = {"field": "due_on", "name": "this_year"}
+    query = {"model": "shop.invoice", "measures": ["count"], "period": period}
+
+    shown = block("kpis", query=query | {"compare": "previous_year"}, style=GBP)
+
+    assert hint(shown, "count:previous", "style") == BARE
 
 
 def test_a_union_of_two_currencies_claims_neither(block, units):

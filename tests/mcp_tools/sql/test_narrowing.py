@@ -1,9 +1,8 @@
-"""Which tables of a query a dashboard's filter may narrow, and where a column comes from."""
+"""Which tables of a query a dashboard's filter may narrow."""
 
 import pytest
 
 from mcp_tools import Caller
-from mcp_tools.sql.lineage import lineage_of
 from mcp_tools.sql.narrowing import Statement
 
 ON = "ON c.id = i.customer_id"
@@ -41,26 +40,3 @@ def test_only_a_table_whose_narrowing_equals_a_where_can_be_narrowed(statement):
         names = [table.model._meta.model_name for table in statement(sql).narrowable()]
 
         assert " ".join(names) == expected, sql
-
-
-def test_a_columns_lineage_is_certain_or_absent(statement):
-    cases = {
-        f"SELECT name AS x {BOTH}": "customer.name",
-        f"SELECT id AS x {BOTH}": None,
-        f"SELECT (c.id) AS x {BOTH}": "customer.id",
-        "SELECT status AS x, number AS x FROM shop_invoice": None,
-        "SELECT upper(status) AS x FROM shop_invoice": None,
-        "SELECT MAX(due_on) AS x FROM shop_invoice": None,
-        "SELECT date(due_on, '+1 month') AS x FROM shop_invoice": None,
-        "SELECT to_char(total, '999') AS x FROM shop_invoice": None,
-        "SELECT date_trunc('month', due_on)::date AS x FROM shop_invoice": "invoice.due_on period",
-        "WITH a AS (SELECT number AS x FROM shop_invoice) SELECT * FROM a": "invoice.number",
-        "WITH a(y, x) AS (SELECT number AS x, id AS y FROM shop_invoice) SELECT x FROM a": None,
-        "SELECT x FROM (SELECT number AS x, id AS y FROM shop_invoice) AS a(y, x)": None,
-        "SELECT number AS x FROM shop_invoice UNION SELECT name FROM shop_customer": None,
-    }
-    for sql, expected in cases.items():
-        found = lineage_of(statement(sql), "x")
-        name = found and f"{found.table.model._meta.model_name}.{found.column.name}"
-
-        assert (name and name + " period" * found.is_period) == expected, sql
