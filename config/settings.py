@@ -129,7 +129,7 @@ MCP_TOOLS_ADAPTER = env.str("MCP_TOOLS_ADAPTER", "demo.adapter.DemoAdapter")
 
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
 SPECTACULAR_SETTINGS = {
-    "DEFAULT_GENERATOR_CLASS": "config.openapi.generator.Generator",
+    "DEFAULT_GENERATOR_CLASS": "config.openapi.Generator",
     "OAS_VERSION": "3.1.0",
     "TITLE": "django-embedded-copilot",
     "VERSION": "1",

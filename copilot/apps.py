@@ -29,7 +29,6 @@ def _register_checks() -> None:
 
 
 def _connect_receivers() -> None:
-    import copilot.hosts.receivers
     import copilot.learning.receivers
     import copilot.privacy.receivers  # noqa: F401
 

@@ -7,11 +7,9 @@ paths:
   /api/admin/copilot/learning:
     get:
       operationId: getLearning
-      summary: Counts of what was learned
+      summary: Counts of what was learned.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - name: from
         in: query
@@ -77,14 +75,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/copilot/mcp-servers:
     get:
       operationId: listMcpServers
-      summary: The outside MCP servers
+      summary: List the registered MCP servers.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -98,24 +96,15 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    post:
-      operationId: addMcpServer
-      summary: Register a server
-      tags:
-      - Operators
       security:
       - token: []
+    post:
+      operationId: addMcpServer
+      summary: Register an MCP server, and ask it for its tools.
+      tags:
+      - Operators
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/NewMcpServer'
-            example:
-              name: Weather
-              url: https://weather.example/mcp
       responses:
         '201':
           description: Done.
@@ -127,14 +116,23 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewMcpServer'
+            example:
+              name: Weather
+              url: https://weather.example/mcp
+      security:
+      - token: []
   /api/admin/copilot/mcp-servers/{id}:
     get:
       operationId: getMcpServer
-      summary: Read a server
+      summary: Read one MCP server.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -156,13 +154,13 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    put:
-      operationId: updateMcpServer
-      summary: Change a server
-      tags:
-      - Operators
       security:
       - token: []
+    put:
+      operationId: updateMcpServer
+      summary: Change an MCP server.
+      tags:
+      - Operators
       parameters:
       - name: id
         in: path
@@ -173,30 +171,30 @@ paths:
           examples:
           - 1
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/McpServer'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
           application/json:
             schema:
               $ref: '#/components/schemas/McpServerChanges'
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/McpServer'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
-    delete:
-      operationId: deleteMcpServer
-      summary: Remove a server
-      tags:
-      - Operators
       security:
       - token: []
+    delete:
+      operationId: deleteMcpServer
+      summary: Remove an MCP server.
+      tags:
+      - Operators
       parameters:
       - name: id
         in: path
@@ -214,14 +212,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/copilot/mcp-servers/{id}/enabled:
     patch:
       operationId: enableMcpServer
-      summary: Switch it
+      summary: Switch an MCP server on or off.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -232,12 +230,6 @@ paths:
           examples:
           - 1
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/Enabled'
       responses:
         '200':
           description: Done.
@@ -249,14 +241,20 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Enabled'
+      security:
+      - token: []
   /api/admin/copilot/mcp-servers/{id}/test:
     post:
       operationId: testMcpServer
-      summary: List its tools
+      summary: Ask an MCP server for its tools. `error` says why it did not answer.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -278,14 +276,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/copilot/overview:
     get:
       operationId: getOverview
-      summary: The console's headline figures
+      summary: The console's headline figures.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - name: from
         in: query
@@ -351,14 +349,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/copilot/provider-configs:
     get:
       operationId: listProviders
-      summary: Users' providers
+      summary: Users' providers.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - name: from
         in: query
@@ -424,14 +422,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/copilot/rotation:
     get:
       operationId: getRotation
-      summary: Failovers and cooldowns
+      summary: Failovers and cooldowns.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - name: from
         in: query
@@ -497,14 +495,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/copilot/settings:
     get:
       operationId: getFreeLimit
-      summary: The daily cap on free models
+      summary: The daily cap on free models.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -518,40 +516,40 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    put:
-      operationId: setFreeLimit
-      summary: Set that cap
-      tags:
-      - Operators
       security:
       - token: []
+    put:
+      operationId: setFreeLimit
+      summary: Set the daily cap on free models.
+      tags:
+      - Operators
       parameters:
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FreeLimit'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
           application/json:
             schema:
               $ref: '#/components/schemas/CopilotSettings'
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/FreeLimit'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/copilot/usage:
     get:
       operationId: getUsage
-      summary: Usage, grouped and in pages
+      summary: Usage, grouped and in pages.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - name: from
         in: query
@@ -617,14 +615,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/settings:
     get:
       operationId: getSettings
-      summary: The site's switches
+      summary: The site's switches.
       tags:
       - Operators
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -638,52 +636,42 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    put:
-      operationId: setSettings
-      summary: Change some switches
-      tags:
-      - Operators
       security:
       - token: []
+    put:
+      operationId: setSettings
+      summary: Change the switches that the body names.
+      tags:
+      - Operators
       parameters:
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SiteSettings'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
           application/json:
             schema:
               $ref: '#/components/schemas/SystemSettings'
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/SiteSettings'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/app/ai/chat:
     post:
       operationId: callModel
-      summary: 'On a gateway: one model call'
+      summary: 'On a gateway: one model call.'
       tags:
       - Gateway
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/ModelCall'
-            example:
-              messages:
-              - role: user
-                text: Hello
       responses:
         '200':
           description: 'Server-sent events. Each is `data: JSON` and a blank line,
@@ -697,14 +685,24 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ModelCall'
+            example:
+              messages:
+              - role: user
+                text: Hello
+      security:
+      - token: []
   /api/app/ai/token:
     post:
       operationId: mintPass
-      summary: 'On a gateway: a short-lived JWT'
+      summary: 'On a gateway: a short-lived JWT.'
       tags:
       - Gateway
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -718,29 +716,16 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/copilot:
     post:
       operationId: runAgUi
-      summary: The same turn, as AG-UI 1.0
+      summary: The same turn, as AG-UI 1.0.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/AgUiRun'
-            example:
-              threadId: '2'
-              runId: run-1
-              messages:
-              - id: m1
-                role: user
-                content: Hello
       responses:
         '200':
           description: 'Server-sent events. Each is `data: JSON` and a blank line,
@@ -758,25 +743,29 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-  /api/copilot/feedback:
-    post:
-      operationId: sendFeedback
-      summary: Rate an answer, or report a decision
-      tags:
-      - Account
-      security:
-      - token: []
-      parameters:
-      - $ref: '#/components/parameters/timeZone'
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Feedback'
+              $ref: '#/components/schemas/AgUiRun'
             example:
-              action: crm.close_deal
-              outcome: approved
+              threadId: '2'
+              runId: run-1
+              messages:
+              - id: m1
+                role: user
+                content: Hello
+      security:
+      - token: []
+  /api/copilot/feedback:
+    post:
+      operationId: sendFeedback
+      summary: Rate an answer, or report a decision.
+      tags:
+      - Account
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
       responses:
         '200':
           description: Done.
@@ -788,14 +777,23 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Feedback'
+            example:
+              action: crm.close_deal
+              outcome: approved
+      security:
+      - token: []
   /api/copilot/memories:
     get:
       operationId: listMemories
-      summary: The user's memories
+      summary: The user's memories.
       tags:
       - Account
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -809,14 +807,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/copilot/memories/{id}:
     delete:
       operationId: deleteMemory
-      summary: Forget one
+      summary: Forget one.
       tags:
       - Account
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -834,14 +832,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/copilot/provider-config:
     get:
       operationId: getProvider
-      summary: Who answers this user
+      summary: Who answers this user.
       tags:
       - Account
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -855,15 +853,26 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    put:
-      operationId: chooseProvider
-      summary: Choose a provider
-      tags:
-      - Account
       security:
       - token: []
+    put:
+      operationId: chooseProvider
+      summary: Choose a provider.
+      tags:
+      - Account
       parameters:
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProviderConfig'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
@@ -872,24 +881,13 @@ paths:
               $ref: '#/components/schemas/Choice'
             example:
               provider: null
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/ProviderConfig'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
-    delete:
-      operationId: forgetProvider
-      summary: Forget a provider's key
-      tags:
-      - Account
       security:
       - token: []
+    delete:
+      operationId: forgetProvider
+      summary: Forget a provider's key.
+      tags:
+      - Account
       parameters:
       - name: provider
         in: query
@@ -908,14 +906,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/copilot/usage:
     get:
       operationId: getOwnUsage
-      summary: The user's usage and limits
+      summary: The user's usage and limits.
       tags:
       - Account
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -929,13 +927,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/readiness:
     get:
       operationId: getReadiness
-      summary: Whether the site is ready; else 503
+      summary: Whether the site is ready; else 503.
       tags:
       - Operators
-      security: []
       responses:
         '200':
           description: Done.
@@ -947,14 +946,13 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security: []
   /embed/approve/{id}/:
     get:
       operationId: getApprovalPage
-      summary: A card from an MCP client, as a page
+      summary: A card from an MCP client, as a page with a form.
       tags:
       - Pages
-      security:
-      - login: []
       parameters:
       - name: id
         in: path
@@ -970,13 +968,13 @@ paths:
             text/html: {}
         default:
           description: A redirect, or a refusal, which may be a page.
+      security:
+      - login: []
     post:
       operationId: submitApprovalPage
-      summary: That page's form
+      summary: A card from an MCP client, as a page with a form.
       tags:
       - Pages
-      security:
-      - login: []
       parameters:
       - name: id
         in: path
@@ -992,13 +990,14 @@ paths:
             text/html: {}
         default:
           description: A redirect, or a refusal, which may be a page.
+      security:
+      - login: []
   /embed/chat/:
     get:
       operationId: getChatPage
-      summary: The chat's frame
+      summary: The chat's frame.
       tags:
       - Pages
-      security: []
       responses:
         '200':
           description: Done.
@@ -1006,13 +1005,13 @@ paths:
             text/html: {}
         default:
           description: A redirect, or a refusal, which may be a page.
+      security: []
   /embed/dashboards/:
     get:
       operationId: getDashboardsPage
-      summary: The dashboards' frame
+      summary: The dashboards' frame.
       tags:
       - Pages
-      security: []
       responses:
         '200':
           description: Done.
@@ -1020,13 +1019,14 @@ paths:
             text/html: {}
         default:
           description: A redirect, or a refusal, which may be a page.
+      security: []
   /embed/launcher.js:
     get:
       operationId: getLauncher
-      summary: The script for another site
+      summary: The one script that a page on another origin includes. It is the same
+        for everyone.
       tags:
       - Pages
-      security: []
       responses:
         '200':
           description: Done.
@@ -1034,22 +1034,13 @@ paths:
             text/javascript: {}
         default:
           description: A redirect, or a refusal, which may be a page.
+      security: []
   /embed/session:
     post:
       operationId: startSession
-      summary: From a login to a token
+      summary: From a login to a token.
       tags:
       - Pages
-      security:
-      - login: []
-      requestBody:
-        content:
-          application/x-www-form-urlencoded:
-            schema:
-              type: object
-              properties:
-                login:
-                  type: string
       responses:
         '200':
           description: Done.
@@ -1059,28 +1050,22 @@ paths:
                 $ref: '#/components/schemas/Session'
         default:
           description: A redirect, or a refusal, which may be a page.
+      requestBody:
+        required: false
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/SessionForm'
+      security:
+      - login: []
   /embed/v1/attachments:
     post:
       operationId: uploadImage
-      summary: Upload one image
+      summary: Store one image, sent as a multipart form.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          multipart/form-data:
-            schema:
-              type: object
-              properties:
-                file:
-                  type: string
-                  format: binary
-              required:
-              - file
       responses:
         '200':
           description: Done.
@@ -1092,14 +1077,20 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/UploadForm'
+      security:
+      - token: []
   /embed/v1/attachments/{id}:
     get:
       operationId: getImage
-      summary: Download an image
+      summary: One of the caller's own images.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1118,16 +1109,27 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/blocks/choices:
     post:
       operationId: findChoices
-      summary: Search a list filter's choices
+      summary: Search all of a list filter's choices by their labels.
       tags:
       - Tools and blocks
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Choices'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
@@ -1140,27 +1142,32 @@ paths:
                 type: select
                 sql: SELECT 42
               search: '4'
+      security:
+      - token: []
+  /embed/v1/blocks/export:
+    post:
+      operationId: exportBlock
+      summary: Run a spec's source again, for all of its rows, as CSV.
+      tags:
+      - Tools and blocks
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
       responses:
         '200':
           description: Done.
           content:
-            application/json:
+            text/csv: {}
+          headers:
+            Content-Disposition:
               schema:
-                $ref: '#/components/schemas/Choices'
+                type: string
+            X-Truncated:
+              schema:
+                type: string
         '404':
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-  /embed/v1/blocks/export:
-    post:
-      operationId: exportBlock
-      summary: Export a spec
-      tags:
-      - Tools and blocks
-      security:
-      - token: []
-      parameters:
-      - $ref: '#/components/parameters/timeZone'
       requestBody:
         required: true
         content:
@@ -1172,23 +1179,14 @@ paths:
                 type: kpis
                 title: The answer
                 sql: SELECT 42 AS answer
-      responses:
-        '200':
-          description: Done.
-          content:
-            text/csv: {}
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/blocks/models:
     get:
       operationId: listModels
-      summary: The models that the user can ask about
+      summary: The models that the user can ask about.
       tags:
       - Tools and blocks
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -1202,14 +1200,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/blocks/models/{name}:
     get:
       operationId: describeModel
-      summary: A model's figures and fields
+      summary: One model's figures, and the fields that they can be grouped by.
       tags:
       - Tools and blocks
-      security:
-      - token: []
       parameters:
       - name: name
         in: path
@@ -1230,27 +1228,16 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/blocks/run:
     post:
       operationId: runBlock
-      summary: Run a spec
+      summary: Run a spec again.
       tags:
       - Tools and blocks
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/RunBody'
-            example:
-              block:
-                type: kpis
-                title: The answer
-                sql: SELECT 42 AS answer
       responses:
         '200':
           description: Done.
@@ -1262,27 +1249,28 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-  /embed/v1/blocks/run-all:
-    post:
-      operationId: runBlocks
-      summary: Run several specs
-      tags:
-      - Tools and blocks
-      security:
-      - token: []
-      parameters:
-      - $ref: '#/components/parameters/timeZone'
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/BlocksBody'
+              $ref: '#/components/schemas/RunBody'
             example:
-              blocks:
-              - type: kpis
+              block:
+                type: kpis
                 title: The answer
                 sql: SELECT 42 AS answer
+      security:
+      - token: []
+  /embed/v1/blocks/run-all:
+    post:
+      operationId: runBlocks
+      summary: Run several specs under the same filters. Each gives a block or an
+        error of its own.
+      tags:
+      - Tools and blocks
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
       responses:
         '200':
           description: Done.
@@ -1294,14 +1282,25 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BlocksBody'
+            example:
+              blocks:
+              - type: kpis
+                title: The answer
+                sql: SELECT 42 AS answer
+      security:
+      - token: []
   /embed/v1/capabilities:
     get:
       operationId: getCapabilities
-      summary: What the user can ask
+      summary: What this user can ask, and the starters that fit their page.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - name: url
         in: query
@@ -1333,25 +1332,16 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/chat:
     post:
       operationId: chat
-      summary: Send a message, or decide on a card
+      summary: Send a message, or decide on a card.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/ChatRequest'
-            example:
-              message: Who owes us most?
-              conversationId: '1'
       responses:
         '200':
           description: 'Server-sent events. Each is `data: JSON` and a blank line,
@@ -1369,14 +1359,23 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ChatRequest'
+            example:
+              message: Who owes us most?
+              conversationId: '1'
+      security:
+      - token: []
   /embed/v1/conversations:
     get:
       operationId: listConversations
-      summary: List or search them
+      summary: List or search the user's conversations.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - name: q
         in: query
@@ -1414,14 +1413,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/conversations/{id}:
     get:
       operationId: getConversation
-      summary: Read a transcript
+      summary: Read a conversation's latest turns, or those before a cursor.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1455,13 +1454,13 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    patch:
-      operationId: updateConversation
-      summary: Rename or archive it
-      tags:
-      - Chat
       security:
       - token: []
+    patch:
+      operationId: updateConversation
+      summary: Rename or archive a conversation.
+      tags:
+      - Chat
       parameters:
       - name: id
         in: path
@@ -1471,12 +1470,6 @@ paths:
           examples:
           - '1'
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/ConversationChanges'
       responses:
         '200':
           description: Done.
@@ -1488,13 +1481,19 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    delete:
-      operationId: deleteConversation
-      summary: Delete a conversation
-      tags:
-      - Chat
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ConversationChanges'
       security:
       - token: []
+    delete:
+      operationId: deleteConversation
+      summary: Delete a conversation.
+      tags:
+      - Chat
       parameters:
       - name: id
         in: path
@@ -1511,14 +1510,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/conversations/{id}/events:
     get:
       operationId: rejoin
-      summary: Rejoin the latest turn
+      summary: Rejoin the latest turn.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1551,14 +1550,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/conversations/{id}/stop:
     post:
       operationId: stop
-      summary: Stop the running turn
+      summary: Stop the running turn.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1579,14 +1578,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/dashboards:
     get:
       operationId: listDashboards
-      summary: Own and shared dashboards
+      summary: The user's dashboards and those shared with them, by title.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -1600,15 +1599,26 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    post:
-      operationId: addDashboard
-      summary: Create a dashboard
-      tags:
-      - Dashboards
       security:
       - token: []
+    post:
+      operationId: addDashboard
+      summary: Create a dashboard.
+      tags:
+      - Dashboards
       parameters:
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dashboard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
@@ -1617,25 +1627,14 @@ paths:
               $ref: '#/components/schemas/NewDashboard'
             example:
               title: Sales
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Dashboard'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/dashboards/{id}:
     get:
       operationId: getDashboard
-      summary: Its layout and filters
+      summary: A dashboard's layout and filters.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1657,13 +1656,13 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    patch:
-      operationId: updateDashboard
-      summary: Change a dashboard
-      tags:
-      - Dashboards
       security:
       - token: []
+    patch:
+      operationId: updateDashboard
+      summary: Replace the title, the layout or the filters.
+      tags:
+      - Dashboards
       parameters:
       - name: id
         in: path
@@ -1674,30 +1673,30 @@ paths:
           examples:
           - 1
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dashboard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
           application/json:
             schema:
               $ref: '#/components/schemas/DashboardChanges'
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Dashboard'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
-    delete:
-      operationId: deleteDashboard
-      summary: Delete a dashboard
-      tags:
-      - Dashboards
       security:
       - token: []
+    delete:
+      operationId: deleteDashboard
+      summary: Delete a dashboard. Its widgets stay among the user's.
+      tags:
+      - Dashboards
       parameters:
       - name: id
         in: path
@@ -1715,14 +1714,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/dashboards/{id}/choices:
     get:
       operationId: findDashboardChoices
-      summary: Search a list filter's choices
+      summary: Search all of a list filter's choices by their labels.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1757,14 +1756,15 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/dashboards/{id}/duplicate:
     post:
       operationId: duplicateDashboard
-      summary: Copy it
+      summary: Copy a dashboard and its widgets, also one that is shared with the
+        user.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1775,12 +1775,6 @@ paths:
           examples:
           - 1
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/Renaming'
       responses:
         '200':
           description: Done.
@@ -1792,14 +1786,21 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Renaming'
+      security:
+      - token: []
   /embed/v1/dashboards/{id}/fields:
     get:
       operationId: listFilterFields
-      summary: The fields that filters can name
+      summary: 'The fields that filters can name: those of the widgets'' models and
+        of related ones.'
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1829,14 +1830,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/dashboards/{id}/home:
     post:
       operationId: setHome
-      summary: Make it the home dashboard
+      summary: Make it the user's home dashboard.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1858,13 +1859,13 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    delete:
-      operationId: unsetHome
-      summary: Stop it being the home dashboard
-      tags:
-      - Dashboards
       security:
       - token: []
+    delete:
+      operationId: unsetHome
+      summary: Stop it being the user's home dashboard.
+      tags:
+      - Dashboards
       parameters:
       - name: id
         in: path
@@ -1882,14 +1883,15 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/dashboards/{id}/render:
     get:
       operationId: renderDashboard
-      summary: Run its widgets
+      summary: Run every widget as this user. Each gives a block or an error of its
+        own.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1929,14 +1931,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/dashboards/{id}/share:
     get:
       operationId: getShare
-      summary: Who may view it
+      summary: Who may view a dashboard of the user's.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -1958,13 +1960,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    put:
-      operationId: share
-      summary: Replace who may view it
-      tags:
-      - Dashboards
       security:
       - token: []
+    put:
+      operationId: share
+      summary: Replace who may view it. They see its titles and queries, and their
+        own figures.
+      tags:
+      - Dashboards
       parameters:
       - name: id
         in: path
@@ -1975,31 +1978,31 @@ paths:
           examples:
           - 1
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Share'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
           application/json:
             schema:
               $ref: '#/components/schemas/Audience'
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Share'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/dashboards/{id}/widgets:
     post:
       operationId: pin
-      summary: Add a spec to it
+      summary: Save a spec as a widget, and put it in the dashboard's first free place.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -2010,16 +2013,6 @@ paths:
           examples:
           - 1
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/Spec'
-            example:
-              type: kpis
-              title: The answer
-              sql: SELECT 42 AS answer
       responses:
         '200':
           description: Done.
@@ -2031,14 +2024,24 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Spec'
+            example:
+              type: kpis
+              title: The answer
+              sql: SELECT 42 AS answer
+      security:
+      - token: []
   /embed/v1/favorites:
     get:
       operationId: listFavorites
-      summary: The user's favourites
+      summary: The user's favourites, newest first.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -2052,15 +2055,26 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    post:
-      operationId: addFavorite
-      summary: Keep a block
-      tags:
-      - Dashboards
       security:
       - token: []
+    post:
+      operationId: addFavorite
+      summary: Keep a block's spec. Its rows are dropped.
+      tags:
+      - Dashboards
       parameters:
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Favorite'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
@@ -2073,25 +2087,14 @@ paths:
                 type: kpis
                 title: The answer
                 sql: SELECT 42 AS answer
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Favorite'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/favorites/{id}:
     delete:
       operationId: deleteFavorite
-      summary: Delete a favourite
+      summary: Delete a favourite.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -2109,14 +2112,15 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/favorites/{id}/allow-repeats:
     post:
       operationId: allowFavoriteRepeats
-      summary: Confirm that its SQL is meant to repeat rows
+      summary: Confirm that a favourite's SQL is meant to add up rows that a join
+        repeats.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -2138,14 +2142,15 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/favorites/{id}/run:
     post:
       operationId: runFavorite
-      summary: Run a favourite
+      summary: Run a favourite afresh, with no model. It answers in events, as a turn
+        does.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -2169,14 +2174,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/features:
     get:
       operationId: listFeatures
-      summary: The features that the user has
+      summary: What this user may do beyond asking, so that a page can hide the rest.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -2190,14 +2195,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/share-targets:
     get:
       operationId: findShareTargets
-      summary: Whom one may share with
+      summary: The users and groups that the user may share with.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: q
         in: query
@@ -2217,14 +2222,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/socket:
     get:
       operationId: openSocket
-      summary: The chat over a WebSocket; see docs/http-api.md
+      summary: The chat over a WebSocket; see docs/http-api.md.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -2234,22 +2239,16 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/suggestions:
     post:
       operationId: suggest
-      summary: Questions that suit a page
+      summary: Questions that the model wrote for this page, or else the starters.
       tags:
       - Chat
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/Context'
       responses:
         '200':
           description: Done.
@@ -2261,14 +2260,20 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Context'
+      security:
+      - token: []
   /embed/v1/token:
     get:
       operationId: getPass
-      summary: 'On a coding plan: a JWT for the gateway'
+      summary: 'On a coding plan: a JWT for the gateway.'
       tags:
       - Gateway
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -2282,26 +2287,16 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/tool-call:
     post:
       operationId: callTool
-      summary: Run a tool; a failure is a 200 too
+      summary: Run a tool; a failure is a 200 too.
       tags:
       - Tools and blocks
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/ToolCallBody'
-            example:
-              name: query_db
-              args:
-                sql: SELECT 42
       responses:
         '200':
           description: Done.
@@ -2313,14 +2308,24 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ToolCallBody'
+            example:
+              name: query_db
+              args:
+                sql: SELECT 42
+      security:
+      - token: []
   /embed/v1/tools:
     get:
       operationId: listTools
-      summary: The user's tools
+      summary: The user's tools.
       tags:
       - Tools and blocks
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -2334,14 +2339,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/widgets:
     get:
       operationId: listWidgets
-      summary: The user's widgets
+      summary: The user's widgets, newest first.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
       responses:
@@ -2355,15 +2360,26 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    post:
-      operationId: addWidget
-      summary: Save a spec as a widget
-      tags:
-      - Dashboards
       security:
       - token: []
+    post:
+      operationId: addWidget
+      summary: Save a spec as a widget.
+      tags:
+      - Dashboards
       parameters:
       - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Widget'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       requestBody:
         required: true
         content:
@@ -2374,25 +2390,15 @@ paths:
               type: kpis
               title: The answer
               sql: SELECT 42 AS answer
-      responses:
-        '200':
-          description: Done.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Widget'
-        '404':
-          $ref: '#/components/responses/NotFound'
-        default:
-          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/widgets/{id}:
     patch:
       operationId: updateWidget
-      summary: Change parts of its spec
+      summary: Change some parts of a widget's spec, on every dashboard that shows
+        it.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -2403,12 +2409,6 @@ paths:
           examples:
           - 1
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/Revision'
       responses:
         '200':
           description: Done.
@@ -2420,13 +2420,19 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
-    delete:
-      operationId: deleteWidget
-      summary: Delete a widget
-      tags:
-      - Dashboards
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Revision'
       security:
       - token: []
+    delete:
+      operationId: deleteWidget
+      summary: Delete a widget, which also takes it off its dashboards.
+      tags:
+      - Dashboards
       parameters:
       - name: id
         in: path
@@ -2444,14 +2450,14 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/widgets/{id}/allow-repeats:
     post:
       operationId: allowWidgetRepeats
-      summary: Confirm that its SQL is meant to repeat rows
+      summary: Confirm that a widget's SQL is meant to add up rows that a join repeats.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -2473,14 +2479,15 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/widgets/{id}/render:
     get:
       operationId: renderWidget
-      summary: Run a widget
+      summary: Run one of the user's widgets, or one on a dashboard that is shared
+        with them.
       tags:
       - Dashboards
-      security:
-      - token: []
       parameters:
       - name: id
         in: path
@@ -2502,26 +2509,16 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /mcp:
     post:
       operationId: mcp
-      summary: 'The MCP server: stateless Streamable HTTP'
+      summary: 'The MCP server: stateless Streamable HTTP.'
       tags:
       - Tools and blocks
-      security:
-      - token: []
       parameters:
       - $ref: '#/components/parameters/timeZone'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/RpcMessage'
-            example:
-              jsonrpc: '2.0'
-              id: 1
-              method: tools/list
       responses:
         '200':
           description: Done.
@@ -2533,6 +2530,18 @@ paths:
           $ref: '#/components/responses/NotFound'
         default:
           description: 202 to a notification; else a JSON-RPC error or a refusal.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RpcMessage'
+            example:
+              jsonrpc: '2.0'
+              id: 1
+              method: tools/list
+      security:
+      - token: []
 components:
   securitySchemes:
     token:
@@ -2584,7 +2593,6 @@ components:
       - action
       type: object
     AgUiEvent:
-      additionalProperties: true
       description: An event of AG-UI 1.0. Cards are interrupts, and blocks are custom
         events.
       properties:
@@ -2673,7 +2681,6 @@ components:
           const: assistant
           default: assistant
           type: string
-      title: AssistantMessage
       type: object
     Attachment:
       properties:
@@ -2764,9 +2771,7 @@ components:
     BlockOrError:
       properties:
         block:
-          anyOf:
-          - $ref: '#/components/schemas/DataBlock'
-          - type: 'null'
+          $ref: '#/components/schemas/DataBlock'
         error:
           type: string
         message:
@@ -2896,6 +2901,14 @@ components:
       type: object
     Capabilities:
       properties:
+        notice:
+          anyOf:
+          - type: string
+          - type: 'null'
+        images:
+          $ref: '#/components/schemas/ImageLimits'
+        canSuggest:
+          type: boolean
         name:
           type: string
         page:
@@ -2910,26 +2923,18 @@ components:
           items:
             $ref: '#/components/schemas/Section'
           type: array
-        notice:
-          anyOf:
-          - type: string
-          - type: 'null'
-        images:
-          $ref: '#/components/schemas/ImageLimits'
-        canSuggest:
-          type: boolean
         mcpServersUrl:
           anyOf:
           - type: string
           - type: 'null'
       required:
+      - notice
+      - images
+      - canSuggest
       - name
       - page
       - starters
       - sections
-      - notice
-      - images
-      - canSuggest
       - mcpServersUrl
       type: object
     Card:
@@ -3653,10 +3658,8 @@ components:
           description: For people, in the user's language
           type: string
         retryAfter:
-          anyOf:
-          - type: integer
-          - type: 'null'
           description: In seconds
+          type: integer
       required:
       - error
       - message
@@ -3667,7 +3670,7 @@ components:
           const: error
           type: string
         data:
-          $ref: '#/components/schemas/Notice'
+          $ref: '#/components/schemas/Problem'
         seq:
           type: integer
       required:
@@ -3775,7 +3778,6 @@ components:
       - attach_files
       - use_memory
       - choose_provider
-      title: Feature
       type: string
     Features:
       properties:
@@ -4004,6 +4006,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+          description: In US dollars; null if it is not known
         estimatedCalls:
           type: integer
         unpricedCalls:
@@ -4039,7 +4042,6 @@ components:
       required:
       - attachment_id
       - media_type
-      title: Image
       type: object
     ImageLimits:
       properties:
@@ -4070,23 +4072,9 @@ components:
             $ref: '#/components/schemas/ActionSignals'
           type: array
         memories:
-          additionalProperties:
-            type: integer
-          propertyNames:
-            enum:
-            - learned
-            - saved
-            - archived
-            - users
-          type: object
+          $ref: '#/components/schemas/MemoryCounts'
         ratings:
-          additionalProperties:
-            type: integer
-          propertyNames:
-            enum:
-            - up
-            - down
-          type: object
+          $ref: '#/components/schemas/RatingCounts'
       required:
       - signals
       - actions
@@ -4298,6 +4286,22 @@ components:
       - source
       - createdAt
       type: object
+    MemoryCounts:
+      properties:
+        learned:
+          type: integer
+        saved:
+          type: integer
+        archived:
+          type: integer
+        users:
+          type: integer
+      required:
+      - learned
+      - saved
+      - archived
+      - users
+      type: object
     MessageEndEvent:
       properties:
         type:
@@ -4474,21 +4478,6 @@ components:
       - name
       - url
       type: object
-    Notice:
-      properties:
-        code:
-          type: string
-        message:
-          type: string
-        resetAt:
-          anyOf:
-          - format: date-time
-            type: string
-          - type: 'null'
-      required:
-      - code
-      - message
-      type: object
     OfferedFilter:
       properties:
         name:
@@ -4501,6 +4490,16 @@ components:
           type: string
         label:
           type: string
+        field:
+          type: string
+        column:
+          type: string
+        widgetFields:
+          additionalProperties:
+            type: string
+          type: object
+        source:
+          $ref: '#/components/schemas/Source'
         default: {}
         choices:
           items:
@@ -4597,34 +4596,34 @@ components:
       type: object
     Overview:
       properties:
-        copilotFreeDailyLimit:
-          description: 0 is unlimited
-          type: integer
         from:
           format: date
           type: string
         to:
           format: date
           type: string
+        copilotFreeDailyLimit:
+          description: 0 is unlimited
+          type: integer
+        learning:
+          $ref: '#/components/schemas/Learning'
+        budgets:
+          $ref: '#/components/schemas/Budgets'
         usage:
           $ref: '#/components/schemas/Headline'
         today:
           $ref: '#/components/schemas/Headline'
         rotation:
           $ref: '#/components/schemas/Rotation'
-        learning:
-          $ref: '#/components/schemas/Learning'
-        budgets:
-          $ref: '#/components/schemas/Budgets'
       required:
-      - copilotFreeDailyLimit
       - from
       - to
+      - copilotFreeDailyLimit
+      - learning
+      - budgets
       - usage
       - today
       - rotation
-      - learning
-      - budgets
       type: object
     OwnUsage:
       properties:
@@ -4678,6 +4677,21 @@ components:
       - y
       - w
       - h
+      type: object
+    Problem:
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+        resetAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+      required:
+      - code
+      - message
       type: object
     ProjectPass:
       properties:
@@ -4803,6 +4817,16 @@ components:
       - consentWithdrawnAt
       - updatedAt
       type: object
+    RatingCounts:
+      properties:
+        up:
+          type: integer
+        down:
+          type: integer
+      required:
+      - up
+      - down
+      type: object
     Readiness:
       properties:
         ready:
@@ -4816,6 +4840,10 @@ components:
             - unused
             type: string
           type: object
+        error:
+          type: string
+        message:
+          type: string
       required:
       - ready
       - checks
@@ -4856,9 +4884,7 @@ components:
     RenderedWidget:
       properties:
         block:
-          anyOf:
-          - $ref: '#/components/schemas/DataBlock'
-          - type: 'null'
+          $ref: '#/components/schemas/DataBlock'
         error:
           type: string
         message:
@@ -4896,7 +4922,6 @@ components:
       required:
       - author
       - payload
-      title: Replay
       type: object
     Revision:
       additionalProperties: false
@@ -4974,7 +4999,8 @@ components:
       - cooldowns
       type: object
     RpcMessage:
-      description: JSON-RPC, as the Model Context Protocol uses it.
+      description: JSON-RPC, as the Model Context Protocol uses it. The SDK reads
+        and writes it.
       properties:
         jsonrpc:
           const: '2.0'
@@ -5076,6 +5102,11 @@ components:
       required:
       - token
       - expiresAt
+      type: object
+    SessionForm:
+      properties:
+        login:
+          type: string
       type: object
     Share:
       properties:
@@ -5353,7 +5384,7 @@ components:
       - listedAt
       - ok
       type: object
-    Text:
+    TextDelta:
       properties:
         text:
           type: string
@@ -5366,7 +5397,7 @@ components:
           const: text_delta
           type: string
         data:
-          $ref: '#/components/schemas/Text'
+          $ref: '#/components/schemas/TextDelta'
         seq:
           type: integer
       required:
@@ -5374,10 +5405,9 @@ components:
       - data
       - seq
       type: object
-    Tokens:
+    TokensUsed:
       properties:
         prompt:
-          description: With the cached tokens
           type: integer
         completion:
           type: integer
@@ -5420,7 +5450,6 @@ components:
       - id
       - name
       - arguments
-      title: ToolCall
       type: object
     ToolCallBody:
       properties:
@@ -5434,32 +5463,32 @@ components:
       required:
       - name
       type: object
-    ToolEnd:
+    ToolFinished:
       properties:
         id:
           type: string
         tool:
           type: string
         params: {}
-        ok:
-          type: boolean
         ms:
           type: integer
         result: {}
+        ok:
+          type: boolean
       required:
       - id
       - tool
       - params
-      - ok
       - ms
       - result
+      - ok
       type: object
     ToolOutcome:
       properties:
         ok:
           type: boolean
         result:
-          description: The tool's; `{error, message}`; or `{confirm}`, with a card
+          description: The tool's; `{error, message}`; or `{confirm}`
         ms:
           type: integer
       required:
@@ -5485,7 +5514,6 @@ components:
       - call_id
       - name
       - content
-      title: ToolResult
       type: object
     ToolSpec:
       properties:
@@ -5500,25 +5528,24 @@ components:
       - name
       - description
       - input_schema
-      title: ToolSpec
       type: object
-    ToolStart:
+    ToolStarted:
       properties:
         id:
           type: string
         tool:
           type: string
-        params: {}
         label:
           type: string
+        params: {}
         running:
+          default: true
           type: boolean
       required:
       - id
       - tool
-      - params
       - label
-      - running
+      - params
       type: object
     ToolUseEndEvent:
       properties:
@@ -5526,7 +5553,7 @@ components:
           const: tool_use_end
           type: string
         data:
-          $ref: '#/components/schemas/ToolEnd'
+          $ref: '#/components/schemas/ToolFinished'
         seq:
           type: integer
       required:
@@ -5540,7 +5567,7 @@ components:
           const: tool_use_start
           type: string
         data:
-          $ref: '#/components/schemas/ToolStart'
+          $ref: '#/components/schemas/ToolStarted'
         seq:
           type: integer
       required:
@@ -5577,6 +5604,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+          description: In US dollars; null if it is not known
         estimatedCalls:
           type: integer
         unpricedCalls:
@@ -5629,13 +5657,21 @@ components:
       - createdAt
       - events
       type: object
+    UploadForm:
+      properties:
+        file:
+          format: binary
+          type: string
+      required:
+      - file
+      type: object
     UsageEvent:
       properties:
         type:
           const: usage
           type: string
         data:
-          $ref: '#/components/schemas/Tokens'
+          $ref: '#/components/schemas/TokensUsed'
         seq:
           type: integer
       required:
@@ -5645,6 +5681,12 @@ components:
       type: object
     UsagePage:
       properties:
+        from:
+          format: date
+          type: string
+        to:
+          format: date
+          type: string
         total:
           type: integer
         page:
@@ -5653,12 +5695,6 @@ components:
           type: integer
         limit:
           type: integer
-        from:
-          format: date
-          type: string
-        to:
-          format: date
-          type: string
         totals:
           $ref: '#/components/schemas/Totals'
         rows:
@@ -5666,17 +5702,16 @@ components:
             $ref: '#/components/schemas/UsageRow'
           type: array
       required:
+      - from
+      - to
       - total
       - page
       - pages
       - limit
-      - from
-      - to
       - totals
       - rows
       type: object
     UsageRow:
-      additionalProperties: true
       description: Also has what `by` groups by, such as `userId` and `username`.
       properties:
         calls:
@@ -5697,6 +5732,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+          description: In US dollars; null if it is not known
         estimatedCalls:
           type: integer
         unpricedCalls:
@@ -5737,7 +5773,6 @@ components:
           type: string
       required:
       - text
-      title: UserMessage
       type: object
     WarningEvent:
       properties:
@@ -5745,7 +5780,7 @@ components:
           const: warning
           type: string
         data:
-          $ref: '#/components/schemas/Notice'
+          $ref: '#/components/schemas/Problem'
         seq:
           type: integer
       required:
@@ -5783,13 +5818,13 @@ components:
       type: object
     WidgetBlock:
       properties:
-        block:
-          $ref: '#/components/schemas/DataBlock'
         id:
           type: integer
+        block:
+          $ref: '#/components/schemas/DataBlock'
       required:
-      - block
       - id
+      - block
       type: object
     WidgetEvent:
       properties:
@@ -5818,10 +5853,10 @@ servers:
 - url: /
   description: Or the prefix under which `copilot.urls` is included
 tags:
-- name: Chat
-- name: Tools and blocks
-- name: Dashboards
 - name: Account
-- name: Operators
+- name: Chat
+- name: Dashboards
 - name: Gateway
+- name: Operators
 - name: Pages
+- name: Tools and blocks

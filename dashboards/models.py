@@ -12,6 +12,11 @@ from pydantic import TypeAdapter, ValidationError
 from copilot.blocks.filters import Filter, Filters
 from copilot.blocks.spec import Spec
 from dashboards import conf
+from dashboards.shapes import (
+    FavoriteJson,
+    PlacementJson,
+    WidgetJson,
+)
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal, describe_invalid
 
@@ -88,7 +93,7 @@ class SavedSpec(InTenant):
             message = gettext("This was saved in a form that cannot be read: %(problem)s")
             raise Refusal("invalid_spec", message % {"problem": describe_invalid(error)}) from None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> WidgetJson:
         return {"id": self.pk, "title": self.title, "type": self.spec.get("type")}
 
 
@@ -102,7 +107,7 @@ class Favorite(SavedSpec):
         verbose_name = _("favourite")
         verbose_name_plural = _("favourites")
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> FavoriteJson:
         return {**super().as_json(), "note": self.note, "block": self.spec}
 
 
@@ -167,7 +172,7 @@ class Placement(InTenant):
     def __str__(self) -> str:
         return f"{self.w}x{self.h} at {self.x}, {self.y}"
 
-    def as_json(self) -> dict[str, int]:
+    def as_json(self) -> PlacementJson:
         return {"widgetId": self.widget_id, "x": self.x, "y": self.y, "w": self.w, "h": self.h}
 
 

@@ -15,6 +15,7 @@ from copilot.pages.frame import FramePage
 from copilot.pages.session import signed_in_caller
 from dashboards import conf
 from mcp_tools import Caller
+from mcp_tools.api import operation
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
 
@@ -33,7 +34,10 @@ def viewer_of(request: HttpRequest | None) -> Caller | None:
     return None
 
 
+@operation("getDashboardsPage", answer_type="text/html")
 class DashboardsPage(FramePage):
+    """The dashboards' frame."""
+
     title = gettext_lazy("My Dashboards")
     module = "dashboards/main.js"
     stylesheets = (

@@ -9,6 +9,9 @@ from copilot.blocks.filters import Filter, select
 from copilot.blocks.reach import mark_ambiguous
 from copilot.blocks.spec import Spec
 from dashboards.models import Dashboard, Widget
+from dashboards.shapes import (
+    RenderingJson,
+)
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 
@@ -25,7 +28,7 @@ class Rendering:
         selections = mark_ambiguous(caller.access, sources, select(caller, self.filters, values))
         self.board = Board(caller, selections, origin=f"dashboard:{dashboard.pk}")
 
-    async def whole(self) -> dict[str, Any]:
+    async def whole(self) -> RenderingJson:
         parts = await asyncio.gather(*self._start())
         return {
             "widgets": [part for kind, part in parts if kind == "widget"],

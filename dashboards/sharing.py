@@ -7,15 +7,22 @@ from typing import Any
 
 from django.contrib.auth.models import Group
 from django.core.exceptions import ValidationError
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 
 from copilot.blocks.spec import Source
 from dashboards.editing import changing
 from dashboards.models import Dashboard, Share, Widget
+from dashboards.shapes import (
+    FoundTargetsJson,
+    ShareJson,
+    TargetJson,
+    TargetsJson,
+)
 from mcp_tools import Caller
 from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.queries import any_of
 
 MAX_LISTED = 200
 
@@ -24,7 +31,7 @@ def name_of(target: Any) -> str:
     return target.name if isinstance(target, Group) else Caller(target).name
 
 
-def find_targets(caller: Caller, search: str = "") -> dict[str, Any]:
+def find_targets(caller: Caller, search: str = "") -> FoundTargetsJson:
     with caller.activated():
         users, groups = get_adapter().get_share_targets(caller)
         fields = {field.name for field in users.model._meta.fields}
@@ -36,17 +43,21 @@ def find_targets(caller: Caller, search: str = "") -> dict[str, Any]:
             "groups": _search(groups, ["name"], search),
         }
         listed = {kind: _describe(rows[:MAX_LISTED]) for kind, rows in found.items()}
-    return {**listed, "truncated": any(rows[MAX_LISTED:] for rows in found.values())}
+    truncated = any(rows[MAX_LISTED:] for rows in found.values())
+    return {"users": listed["users"], "groups": listed["groups"], "truncated": truncated}
 
 
-def audience_of(dashboard: Dashboard) -> dict[str, Any]:
+def audience_of(dashboard: Dashboard) -> ShareJson:
     shares = dashboard.shares.order_by("pk").prefetch_related("user", "group")
-    named = {
+    named: TargetsJson = {
         "users": _describe([share.user for share in shares if share.user]),
         "groups": _describe([share.group for share in shares if share.group]),
     }
-    ids = {kind: [target["id"] for target in targets] for kind, targets in named.items()}
-    return {**ids, "named": named}
+    return {
+        "users": [target["id"] for target in named["users"]],
+        "groups": [target["id"] for target in named["groups"]],
+        "named": named,
+    }
 
 
 def share(
@@ -93,9 +104,9 @@ def _permitted(ids: Sequence[Any], targets: QuerySet[Any], present: list[Any]) -
 
 def _search(rows: QuerySet[Any], fields: list[str], search: str) -> list[Model]:
     for word in search.split():
-        rows = rows.filter(Q(*((f"{name}__icontains", word) for name in fields), _connector=Q.OR))
+        rows = rows.filter(any_of((f"{name}__icontains", word) for name in fields))
     return list(rows.order_by(fields[0])[: MAX_LISTED + 1])
 
 
-def _describe(targets: Sequence[Model]) -> list[dict[str, Any]]:
+def _describe(targets: Sequence[Model]) -> list[TargetJson]:
     return [{"id": target.pk, "name": name_of(target)} for target in targets]

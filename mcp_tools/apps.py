@@ -27,6 +27,7 @@ def _register_checks() -> None:
 
 
 def _connect_receivers() -> None:
+    import mcp_tools.api.cors
     import mcp_tools.auth.receivers  # noqa: F401
 
 

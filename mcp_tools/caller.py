@@ -12,7 +12,6 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from django.contrib.auth import get_user_model
 from django.contrib.auth.models import Group
-from django.contrib.messages.storage.cookie import CookieStorage
 from django.contrib.sessions.backends.signed_cookies import SessionStore
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
@@ -27,6 +26,7 @@ from mcp_tools import conf
 from mcp_tools.auth.models import DEFAULT_SCOPES, Token
 from mcp_tools.errors import Refusal
 from mcp_tools.features import USE_COPILOT, Feature
+from mcp_tools.internals.django import start_messages
 from mcp_tools.tracing import Read
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ class Caller:
         request.method, request.path, request.path_info = "GET", "/", "/"
         request.user = self.user
         request.session = SessionStore()
-        request._messages = CookieStorage(request)
+        start_messages(request)
         request.LANGUAGE_CODE = self.language
         return request  # type: ignore[no-any-return]
 

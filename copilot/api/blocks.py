@@ -9,17 +9,19 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from copilot.blocks.boards import MAX_BLOCKS, run_each
-from copilot.blocks.catalog import describe_model, list_models
+from copilot.blocks.catalog import LabelledJson, ModelCatalogJson, describe_model, list_models
 from copilot.blocks.choices import search_choices
 from copilot.blocks.export import as_csv, read_all
 from copilot.blocks.filters import Filter, Filters, FilterValues, Selection, Text, select
 from copilot.blocks.run import run_spec
+from copilot.blocks.shapes import EXAMPLE_SPEC, BlockDict, BlockOrErrorDict, ChoicesJson
 from copilot.blocks.spec import METRICS_TOOL, Map, Source, Spec
 from copilot.conversations.sealing import with_sources_sealed
 from mcp_tools import Caller
-from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
@@ -72,49 +74,71 @@ class ChoicesBody(Body):
     search: Text = ""
 
 
+class OneBlockJson(TypedDict):
+    block: BlockDict
+
+
+class BlockResultsJson(TypedDict):
+    results: list[BlockOrErrorDict]
+
+
+class ModelsJson(TypedDict):
+    models: list[LabelledJson]
+
+
 class RunView(SpecView):
-    """Run a spec again."""
-
+    tag = "Tools and blocks"
     entrance = "block"
-    request_body = RunBody
 
-    def post(self, request: Request) -> HttpResponse:
+    @operation("runBlock", body=RunBody, example={"block": EXAMPLE_SPEC})
+    def post(self, request: Request) -> JsonAnswer[OneBlockJson]:
+        """Run a spec again."""
         body = self.parse(RunBody)
         block = wait_for(run_spec(self.caller, body.spec(), body.selections(self.caller)))
         return json_response({"block": block})
 
 
 class RunAllView(SpecView):
-    """Run several specs under the same filters. Each gives a block or an error of its own."""
-
+    tag = "Tools and blocks"
     entrance = "block"
-    request_body = BlocksBody
 
-    def post(self, request: Request) -> HttpResponse:
+    @operation("runBlocks", body=BlocksBody, example={"blocks": [EXAMPLE_SPEC]})
+    def post(self, request: Request) -> JsonAnswer[BlockResultsJson]:
+        """Run several specs under the same filters. Each gives a block or an error of its own."""
         body = self.parse(BlocksBody)
         results = wait_for(run_each(self.caller, body.blocks, body.selections(self.caller)))
         return json_response({"results": results})
 
 
 class ChoicesView(BearerView):
-    """Search all of a list filter's choices by their labels."""
-
+    tag = "Tools and blocks"
     entrance = "block"
-    request_body = ChoicesBody
 
-    def post(self, request: Request) -> HttpResponse:
+    @operation(
+        "findChoices",
+        body=ChoicesBody,
+        example={"filter": {"name": "n", "type": "select", "sql": "SELECT 42"}, "search": "4"},
+    )
+    def post(self, request: Request) -> JsonAnswer[ChoicesJson]:
+        """Search all of a list filter's choices by their labels."""
         body = self.parse(ChoicesBody)
         choices = wait_for(search_choices(self.caller, body.filter, body.search))
         return json_response(choices.as_json())
 
 
 class ExportView(BearerView):
-    """Run a spec's source again, for all of its rows, as CSV."""
-
+    tag = "Tools and blocks"
     entrance = "export"
-    request_body = BlockBody
 
+    @operation(
+        "exportBlock",
+        body=BlockBody,
+        example={"block": EXAMPLE_SPEC},
+        answer_type="text/csv",
+        headers=["Content-Disposition", "X-Truncated"],
+    )
     def post(self, request: Request) -> HttpResponse:
+        """Run a spec's source again, for all of its rows, as CSV."""
         body = self.parse(BlockBody)
         data = wait_for(read_all(self.caller, body.block.source, body.selections(self.caller)))
         name = slugify(body.block.title, allow_unicode=True)[:80] or "export"
@@ -123,29 +147,30 @@ class ExportView(BearerView):
         headers = {
             "Content-Disposition": content_disposition_header(True, f"{name}.csv"),
             "X-Truncated": str(data.truncated).lower(),
-            "Access-Control-Expose-Headers": "Content-Disposition, X-Truncated",
         }
         content = as_csv(data, self.caller.language)
         return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)
 
 
 class ModelsView(BearerView):
-    """The models that the user can ask about."""
-
+    tag = "Tools and blocks"
     entrance = "block"
 
-    def get(self, request: Request) -> HttpResponse:
+    @operation("listModels")
+    def get(self, request: Request) -> JsonAnswer[ModelsJson]:
+        """The models that the user can ask about."""
         with self.caller.activated():
             self.caller.access.find(METRICS_TOOL)
             return json_response({"models": list_models(self.caller.access)})
 
 
 class ModelView(BearerView):
-    """One model's figures, and the fields that they can be grouped by."""
-
+    tag = "Tools and blocks"
     entrance = "block"
 
-    def get(self, request: Request, name: str) -> HttpResponse:
+    @operation("describeModel")
+    def get(self, request: Request, name: str) -> JsonAnswer[ModelCatalogJson]:
+        """One model's figures, and the fields that they can be grouped by."""
         with self.caller.activated():
             self.caller.access.find(METRICS_TOOL)
             return json_response(describe_model(self.caller, name))

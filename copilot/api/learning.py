@@ -6,13 +6,16 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from pydantic import Field, model_validator
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from copilot.console.api import ReportView
 from copilot.console.learning import counts
+from copilot.console.selection import Query
+from copilot.console.shapes import LearningJson
 from copilot.conversations.models import Conversation, Turn
 from copilot.learning import memories
-from copilot.learning.models import Memory, Outcome, Rating
-from mcp_tools.api import BearerView, Body, json_response
+from copilot.learning.models import Memory, MemoryJson, Outcome, Rating
+from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from mcp_tools.bearer import require_scope
 
 
@@ -31,10 +34,22 @@ class Feedback(Body):
         return self
 
 
-class FeedbackView(BearerView):
-    request_body = Feedback
+class OkJson(TypedDict):
+    ok: bool
 
-    def post(self, request: Request) -> HttpResponse:
+
+class MemoriesJson(TypedDict):
+    memories: list[MemoryJson]
+
+
+class FeedbackView(BearerView):
+    tag = "Account"
+
+    @operation(
+        "sendFeedback", body=Feedback, example={"action": "crm.close_deal", "outcome": "approved"}
+    )
+    def post(self, request: Request) -> JsonAnswer[OkJson]:
+        """Rate an answer, or report a decision."""
         feedback = self.parse(Feedback)
         if feedback.action:
             self.record_decision(feedback.action, is_approved=feedback.outcome == "approved")
@@ -59,17 +74,27 @@ class FeedbackView(BearerView):
 
 
 class MemoriesView(BearerView):
-    def get(self, request: Request) -> HttpResponse:
+    tag = "Account"
+
+    @operation("listMemories")
+    def get(self, request: Request) -> JsonAnswer[MemoriesJson]:
+        """The user's memories."""
         own = Memory.objects.active_for(self.caller)
         return json_response({"memories": [memory.as_json() for memory in own]})
 
 
 class MemoryView(BearerView):
+    tag = "Account"
+
+    @operation("deleteMemory", status=204)
     def delete(self, request: Request, id: int) -> HttpResponse:
+        """Forget one."""
         memories.forget(get_object_or_404(Memory.objects.of(self.caller), pk=id))
         return HttpResponse(status=204)
 
 
 class LearningView(ReportView):
-    def get(self, request: Request) -> HttpResponse:
+    @operation("getLearning", query=Query)
+    def get(self, request: Request) -> JsonAnswer[LearningJson]:
+        """Counts of what was learned."""
         return json_response(counts(self.selection))

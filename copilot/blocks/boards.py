@@ -52,7 +52,7 @@ class Board:
                 choices = await first_choices(self.caller, filter, chosen, self.origin)
         except Exception as exception:
             return {**filter.as_json(), "choices": [], "error": self._explain(exception).message}
-        return filter.as_json() | choices.as_json()
+        return {**filter.as_json(), **choices.as_json()}
 
     def _explain(self, exception: Exception) -> Refusal:
         with translation.override(self.caller.language):

@@ -1,12 +1,14 @@
 """What the controls that build a question offer. Call these inside `caller.activated()`."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from typing_extensions import TypedDict
 
 from mcp_tools import Caller
+from mcp_tools.api import described_as
 from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.metrics import catalog
 from mcp_tools.periods import Calendar
@@ -15,7 +17,25 @@ from mcp_tools.policy.access import Access
 MAX_HOPS = 2
 
 
-def list_models(access: Access) -> list[dict[str, str]]:
+class LabelledJson(TypedDict):
+    name: str
+    label: str
+
+
+class GroupingFieldJson(LabelledJson, total=False):
+    section: str
+    type: str
+    choices: list[Any]
+
+
+class ModelCatalogJson(LabelledJson):
+    timeField: str | None
+    measures: list[LabelledJson]
+    fields: list[Annotated[dict[str, Any], described_as(GroupingFieldJson)]]
+    buckets: list[str]
+
+
+def list_models(access: Access) -> list[LabelledJson]:
     """Those with metrics come first, since they are what a site most often asks about."""
     found = sorted(
         (
@@ -35,7 +55,7 @@ def list_models(access: Access) -> list[dict[str, str]]:
     ]
 
 
-def describe_model(caller: Caller, name: str) -> dict[str, Any]:
+def describe_model(caller: Caller, name: str) -> ModelCatalogJson:
     access = caller.access
     try:
         table = catalog.find_model(access, name)

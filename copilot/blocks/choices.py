@@ -13,6 +13,7 @@ from copilot.blocks.fields import FieldPath
 from copilot.blocks.filters import Filter
 from copilot.blocks.reach import listed_field
 from copilot.blocks.run import read, result_of
+from copilot.blocks.shapes import ChoicesJson, OptionJson
 from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.conf import MAX_ROWS
@@ -28,8 +29,8 @@ class Choices:
     labels: Labels
     truncated: bool = False
 
-    def as_json(self) -> dict[str, Any]:
-        choices = [{"value": value, "label": label} for value, label in self.labels.items()]
+    def as_json(self) -> ChoicesJson:
+        choices = [OptionJson(value=value, label=label) for value, label in self.labels.items()]
         return {"choices": choices, "truncated": self.truncated}
 
 

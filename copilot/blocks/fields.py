@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from django.db.models import TextField
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from typing_extensions import TypedDict
 
 from mcp_tools.errors import ToolError
 from mcp_tools.metrics import catalog
@@ -20,6 +20,15 @@ from mcp_tools.tables.table import Table
 # How far the editor looks. A filter may name a longer path.
 MAX_OFFERED_HOPS = 3
 MAX_OFFERED_PATHS = 40
+
+
+class FilterFieldJson(TypedDict):
+    field: str
+    target: str
+    group: str
+    label: str
+    kind: str
+    types: list[str]
 
 
 @dataclass(frozen=True)
@@ -87,7 +96,7 @@ def find_field(access: Access, name: str, filter_type: str) -> FieldPath:
     return field
 
 
-def offer_fields(access: Access, tables: Iterable[Table]) -> list[dict[str, Any]]:
+def offer_fields(access: Access, tables: Iterable[Table]) -> list[FilterFieldJson]:
     """For a new filter: the fields of these tables and of those that they refer to."""
     related = [target for _start, _path, _labels, target in _paths(access, tables)]
     return [
@@ -97,7 +106,7 @@ def offer_fields(access: Access, tables: Iterable[Table]) -> list[dict[str, Any]
     ]
 
 
-def offer_paths(access: Access, tables: Iterable[Table]) -> list[dict[str, Any]]:
+def offer_paths(access: Access, tables: Iterable[Table]) -> list[FilterFieldJson]:
     """For one widget: the same fields, by each way that leads to them from its own tables."""
     return [offer for path in _paths(access, tables) for offer in _offers(access, *path)]
 
@@ -121,7 +130,7 @@ def _paths(
 
 def _offers(
     access: Access, start: Table, prefix: str, labels: list[str], end: Table
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[FilterFieldJson]:
     relations = relations_of(access, end)
     for column in end.columns.values():
         field = FieldPath(start, prefix + column.name, column, end)

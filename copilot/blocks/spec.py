@@ -98,6 +98,15 @@ class Sourced(Shape):
             given["source"] = Source.of_sql(*args).as_json()
         return given
 
+    @classmethod
+    def amend_description(cls, schema: dict[str, Any]) -> None:
+        """Tell the API's description what the validators accept beyond the fields."""
+        schema["properties"] |= {
+            "sql": {"type": "string", "description": "Short for a `source` that is `query_db`"},
+            "params": {"type": "object"},
+            "query": {"type": "object", "description": "Short for one that is `query_metrics`"},
+        }
+
 
 class Map(Shape):
     label: ColumnName | None = None
@@ -139,3 +148,10 @@ class Spec(Versioned):
         if not isinstance(given, dict):
             return given
         return {name: value for name, value in given.items() if name not in FILLED_IN}
+
+    @classmethod
+    def amend_description(cls, schema: dict[str, Any]) -> None:
+        super().amend_description(schema)
+        schema["required"].remove("source")
+        schema["description"] = "Give `query`, `sql` or `source`, or a whole block."
+        del schema["additionalProperties"]

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from threading import Timer
 
 from django.db import DatabaseError
-from django.db.models import Q
 
 from copilot.compact.catalog import Attribute, Entity
 from copilot.compact.words import COMMON, split, stem
 from mcp_tools.errors import ToolError
+from mcp_tools.internals.queries import any_of
 from mcp_tools.runtime.time_limit import TimeLimit
 
 logger = logging.getLogger("copilot")
@@ -54,7 +54,7 @@ def _read(entity: Entity, words: list[str]) -> Iterator[tuple[Attribute, object]
     rows = list(table[:ROWS_READ])
     if len(rows) == ROWS_READ:
         for word in words:
-            matches = Q(*((f"{c.alias}__icontains", word) for c in columns), _connector=Q.OR)
+            matches = any_of((f"{c.alias}__icontains", word) for c in columns)
             rows += table.filter(matches)[:ROWS_SEARCHED]
     for row in rows:
         yield from zip(attributes, row, strict=True)

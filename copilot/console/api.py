@@ -1,19 +1,28 @@
 """The console's figures and settings as JSON, for a token with the scope `admin`."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q
-from django.http import HttpResponse
 from pydantic import ConfigDict, Field, StrictInt
 from rest_framework.request import Request
 
 from copilot.console import maintenance, operations, registry, spend
 from copilot.console.models import CHANGE, VIEW
 from copilot.console.selection import Query, Selection, select
+from copilot.console.shapes import (
+    FreeLimitJson,
+    HeadlineJson,
+    OverviewJson,
+    ProviderPageJson,
+    RotationJson,
+    SectionsJson,
+    SiteSettingsJson,
+    UsagePageJson,
+)
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.models import Preferences
-from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from usage import periods, reports
 from usage.reports import Totals
 
@@ -21,24 +30,26 @@ from usage.reports import Totals
 class OperatorView(BearerView):
     """The base of every route under `/api/admin/`."""
 
+    tag = "Operators"
     entrance = maintenance.ENTRANCE
     required_scope = "admin"
     required_permission = VIEW
 
 
 class ReportView(OperatorView):
-    request_query = Query
-
     @property
     def selection(self) -> Selection:
         return select(self.request.query_params, self.caller.tenant)
 
 
 class OverviewView(ReportView):
-    def get(self, request: Request) -> HttpResponse:
+    @operation("getOverview", query=Query)
+    def get(self, request: Request) -> JsonAnswer[OverviewJson]:
+        """The console's headline figures."""
         selection = self.selection
         found = spend.report(selection, "user_id")
         today = Selection(periods.today(), periods.today(), selection.tenant)
+        sections = {key: get(selection) for key, get in registry.overview_sections.items()}
         return json_response(
             {
                 "from": selection.first,
@@ -47,17 +58,19 @@ class OverviewView(ReportView):
                 "today": _headline(spend.report(today, "user_id")),
                 "rotation": operations.rotation(selection),
                 "copilotFreeDailyLimit": preferences_for(selection.tenant).free_daily_limit,
-                **{key: section(selection) for key, section in registry.overview_sections.items()},
+                **cast(SectionsJson, sections),
             }
         )
 
 
-def _headline(by_user: reports.Report) -> dict[str, Any]:
+def _headline(by_user: reports.Report) -> HeadlineJson:
     return {**spend.as_json(Totals.of(by_user.values())), "users": spend.count_users(by_user)}
 
 
 class UsageView(ReportView):
-    def get(self, request: Request) -> HttpResponse:
+    @operation("getUsage", query=Query)
+    def get(self, request: Request) -> JsonAnswer[UsagePageJson]:
+        """Usage, grouped and in pages."""
         selection = self.selection
         by = selection.by
         columns = spend.GROUPINGS[by][1]
@@ -87,12 +100,16 @@ def _identity(line: spend.Line, by: str) -> dict[str, Any]:
 
 
 class ProviderConfigsView(ReportView):
-    def get(self, request: Request) -> HttpResponse:
+    @operation("listProviders", query=Query)
+    def get(self, request: Request) -> JsonAnswer[ProviderPageJson]:
+        """Users' providers."""
         return json_response(operations.provider_configs(self.selection))
 
 
 class RotationView(ReportView):
-    def get(self, request: Request) -> HttpResponse:
+    @operation("getRotation", query=Query)
+    def get(self, request: Request) -> JsonAnswer[RotationJson]:
+        """Failovers and cooldowns."""
         return json_response(operations.rotation(self.selection))
 
 
@@ -109,34 +126,47 @@ class SystemSettings(CopilotSettings):
     allow_public_signup: bool = False
 
 
-class CopilotSettingsView(OperatorView):
-    request_body: dict[str, type[CopilotSettings]] = {"put": CopilotSettings}
-
-    def get(self, request: Request) -> HttpResponse:
-        return json_response(self.current())
-
-    def put(self, request: Request) -> HttpResponse:
+class SettingsView(OperatorView):
+    def save(self, shape: type[CopilotSettings]) -> None:
         """Change what the body names, for the token's tenant or else for the site."""
         if not self.caller.has_perm(CHANGE):
             raise PermissionDenied
-        changes = self.parse(self.request_body["put"]).model_dump(exclude_unset=True)
+        changes = self.parse(shape).model_dump(exclude_unset=True)
         row, _created = Preferences.objects.get_or_create(tenant=self.caller.tenant)
         for name, value in changes.items():
             setattr(row, name, value)
         row.save(update_fields=[*changes, "updated_at"])
+
+
+class CopilotSettingsView(SettingsView):
+    @operation("getFreeLimit")
+    def get(self, request: Request) -> JsonAnswer[FreeLimitJson]:
+        """The daily cap on free models."""
+        preferences = preferences_for(self.caller.tenant)
+        return json_response({"copilotFreeDailyLimit": preferences.free_daily_limit})
+
+    @operation("setFreeLimit", body=CopilotSettings)
+    def put(self, request: Request) -> JsonAnswer[FreeLimitJson]:
+        """Set the daily cap on free models."""
+        self.save(CopilotSettings)
         return self.get(request)
 
-    def current(self) -> dict[str, Any]:
-        return {"copilotFreeDailyLimit": preferences_for(self.caller.tenant).free_daily_limit}
 
-
-class SystemSettingsView(CopilotSettingsView):
-    request_body = {"put": SystemSettings}
-
-    def current(self) -> dict[str, Any]:
+class SystemSettingsView(SettingsView):
+    @operation("getSettings")
+    def get(self, request: Request) -> JsonAnswer[SiteSettingsJson]:
+        """The site's switches."""
         preferences = preferences_for(self.caller.tenant)
-        return {
-            "maintenanceMode": preferences.maintenance_mode,
-            "allowPublicSignup": preferences.allow_public_signup,
-            **super().current(),
-        }
+        return json_response(
+            {
+                "maintenanceMode": preferences.maintenance_mode,
+                "allowPublicSignup": preferences.allow_public_signup,
+                "copilotFreeDailyLimit": preferences.free_daily_limit,
+            }
+        )
+
+    @operation("setSettings", body=SystemSettings)
+    def put(self, request: Request) -> JsonAnswer[SiteSettingsJson]:
+        """Change the switches that the body names."""
+        self.save(SystemSettings)
+        return self.get(request)

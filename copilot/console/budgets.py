@@ -1,7 +1,6 @@
 """The budgets as they stand today, for the overview."""
 
 from dataclasses import replace
-from typing import Any
 
 from django.contrib.auth import get_user_model
 from django.db.models import Max
@@ -10,6 +9,7 @@ from django.utils.translation import gettext as _
 from copilot.console import meter, spend
 from copilot.console.registry import overview_section
 from copilot.console.selection import Selection
+from copilot.console.shapes import BudgetJson, BudgetsJson, DefaultBudgetsJson
 from copilot.preferences.metering import counts_as_staff
 from usage import periods
 from usage.models import ModelCall, QuotaRule
@@ -20,7 +20,7 @@ HEAVIEST_USERS = 25
 
 
 @overview_section("budgets")
-def budgets(selection: Selection) -> dict[str, Any]:
+def budgets(selection: Selection) -> BudgetsJson:
     pools = QuotaRule.objects.filter(selection.in_tenant, pooled=True).order_by("pk")
     shared = [
         x for rule in pools.select_related("user", "group") for x in limits.pooled_limits(rule)
@@ -30,7 +30,7 @@ def budgets(selection: Selection) -> dict[str, Any]:
     ).exists()
     if has_defaults and not selection.tenant:  # the ceiling spans tenants
         shared.append(limits.non_staff_ceiling())
-    defaults = {
+    defaults: DefaultBudgetsJson = {
         "staff": limits.STAFF_BUDGET,
         "nonStaff": limits.NON_STAFF_BUDGET,
         "nonStaffTogether": limits.NON_STAFF_CEILING,
@@ -49,7 +49,7 @@ def _who(limit: limits.Limit) -> str:
     return " · ".join(filter(None, [limit.rule.target, limit.rule.tenant, limit.rule.context]))
 
 
-def _spent_by_users(tenant: str) -> list[dict[str, Any]]:
+def _spent_by_users(tenant: str) -> list[BudgetJson]:
     """The spent ceilings of today's heaviest users, each as they were at their latest call."""
     today = Selection(periods.today(), periods.today(), tenant)
     by_user = spend.report(today, "user_id")

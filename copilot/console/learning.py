@@ -8,13 +8,17 @@ from django.utils.translation import gettext_lazy as _
 
 from copilot.console.registry import overview_section, page
 from copilot.console.selection import Selection
+from copilot.console.shapes import (
+    LearningJson,
+    SignalsJson,
+)
 from copilot.learning.models import Memory, Outcome, Rating, Signal
 
 TOP_ACTIONS = 50
 
 
 @overview_section("learning")
-def counts(selection: Selection) -> dict[str, Any]:
+def counts(selection: Selection) -> LearningJson:
     signals = Signal.objects.filter(selection.in_tenant, selection.during())
     by_outcome = {outcome: Count("pk", filter=Q(outcome=outcome)) for outcome in Outcome.values}
     by_action = signals.values("action").annotate(**by_outcome, total=Count("pk"))
@@ -26,14 +30,27 @@ def counts(selection: Selection) -> dict[str, Any]:
     ratings = Rating.objects.filter(selection.during())
     if selection.tenant:
         ratings = ratings.filter(turn__conversation__tenant=selection.tenant)
+    rated = ratings.aggregate(**{v: Count("pk", filter=Q(value=v)) for v in ("up", "down")})
     return {
-        "signals": signals.aggregate(**by_outcome, total=Count("pk")),
-        "actions": list(by_action.order_by("-total", "action")[:TOP_ACTIONS]),
-        "memories": {**active, "archived": memories.count() - active["learned"] - active["saved"]},
-        "ratings": ratings.aggregate(**{v: Count("pk", filter=Q(value=v)) for v in ("up", "down")}),
+        "signals": _signals(signals.aggregate(**by_outcome, total=Count("pk"))),
+        "actions": [
+            {"action": row["action"], **_signals(row)}
+            for row in by_action.order_by("-total", "action")[:TOP_ACTIONS]
+        ],
+        "memories": {
+            "learned": active["learned"],
+            "saved": active["saved"],
+            "users": active["users"],
+            "archived": memories.count() - active["learned"] - active["saved"],
+        },
+        "ratings": {"up": rated["up"], "down": rated["down"]},
     }
+
+
+def _signals(row: Any) -> SignalsJson:
+    return {"approved": row["approved"], "cancelled": row["cancelled"], "total": row["total"]}
 
 
 @page("learning", _("Learning"), position=40)
 def learning(request: HttpRequest, selection: Selection) -> dict[str, Any]:
-    return counts(selection)
+    return dict(counts(selection))

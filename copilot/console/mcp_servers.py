@@ -1,6 +1,7 @@
 """The registry, for a token with the scope `admin`: its tenant's servers, or else the site's."""
 
-from typing import Annotated, Any, Literal
+from datetime import datetime
+from typing import Annotated, Literal
 
 from django.db import IntegrityError
 from django.db.models import QuerySet
@@ -10,13 +11,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.debug import sensitive_variables
 from pydantic import ConfigDict, Field
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from copilot.console.api import OperatorView
 from copilot.outside import listing
 from copilot.outside.forms import McpServerForm
 from copilot.outside.models import McpServer
 from copilot.outside.servers import is_hidden
-from mcp_tools.api import Body, json_response
+from mcp_tools.api import Body, JsonAnswer, described_as, json_response, operation
 from mcp_tools.errors import Refusal
 
 ToolName = Annotated[str, Field(min_length=1, max_length=128)]
@@ -48,6 +50,34 @@ class Enabled(Body):
     enabled: bool
 
 
+class OutsideToolJson(TypedDict):
+    name: str
+    description: str
+
+
+class McpServerJson(TypedDict):
+    id: int
+    name: str
+    namespace: str
+    url: str
+    transport: Annotated[str, described_as(Literal["http", "sse"])]
+    enabled: bool
+    hasAuthHeader: bool
+    isHidden: Annotated[bool, Field(description="The server from the settings has the same URL")]
+    readOnlyTools: list[str]
+    tools: list[OutsideToolJson]
+    error: Annotated[str | None, Field(description="Why it did not list its tools")]
+    listedAt: datetime | None
+
+
+class TestedMcpServerJson(McpServerJson):
+    ok: bool
+
+
+class McpServersJson(TypedDict):
+    servers: list[McpServerJson]
+
+
 class RegistryView(OperatorView):
     actions = {"GET": "view", "HEAD": "view", "DELETE": "delete"}
 
@@ -61,7 +91,7 @@ class RegistryView(OperatorView):
         return McpServer.objects.filter(tenant=self.caller.tenant)
 
     @sensitive_variables()
-    def save(self, server: McpServer, changes: McpServerChanges) -> dict[str, Any]:
+    def save(self, server: McpServer, changes: McpServerChanges) -> McpServerJson:
         given = changes.model_dump(exclude_unset=True)
         data = {name: getattr(server, name) for name in McpServerForm.Meta.fields} | given
         data["new_auth_header"] = changes.auth_header
@@ -82,30 +112,37 @@ class RegistryView(OperatorView):
 
 class McpServersView(RegistryView):
     actions = {**RegistryView.actions, "POST": "add"}
-    request_body = NewMcpServer
 
-    def get(self, request: Request) -> HttpResponse:
+    @operation("listMcpServers")
+    def get(self, request: Request) -> JsonAnswer[McpServersJson]:
         """List the registered MCP servers."""
         return json_response({"servers": [as_json(server) for server in self.servers]})
 
-    def post(self, request: Request) -> HttpResponse:
+    @operation(
+        "addMcpServer",
+        body=NewMcpServer,
+        example={"name": "Weather", "url": "https://weather.example/mcp"},
+        status=201,
+    )
+    def post(self, request: Request) -> JsonAnswer[McpServerJson]:
         """Register an MCP server, and ask it for its tools."""
         server = McpServer(tenant=self.caller.tenant)
         return json_response(self.save(server, self.parse(NewMcpServer)), 201)
 
 
 class McpServerView(RegistryView):
-    request_body = McpServerChanges
-
-    def get(self, request: Request, id: int) -> HttpResponse:
+    @operation("getMcpServer")
+    def get(self, request: Request, id: int) -> JsonAnswer[McpServerJson]:
         """Read one MCP server."""
         return json_response(as_json(get_object_or_404(self.servers, pk=id)))
 
-    def put(self, request: Request, id: int) -> HttpResponse:
+    @operation("updateMcpServer", body=McpServerChanges)
+    def put(self, request: Request, id: int) -> JsonAnswer[McpServerJson]:
         """Change an MCP server."""
         server = get_object_or_404(self.servers, pk=id)
         return json_response(self.save(server, self.parse(McpServerChanges)))
 
+    @operation("deleteMcpServer", status=204)
     def delete(self, request: Request, id: int) -> HttpResponse:
         """Remove an MCP server."""
         get_object_or_404(self.servers, pk=id).delete()
@@ -113,9 +150,8 @@ class McpServerView(RegistryView):
 
 
 class McpServerEnabledView(RegistryView):
-    request_body = Enabled
-
-    def patch(self, request: Request, id: int) -> HttpResponse:
+    @operation("enableMcpServer", body=Enabled)
+    def patch(self, request: Request, id: int) -> JsonAnswer[McpServerJson]:
         """Switch an MCP server on or off."""
         server = get_object_or_404(self.servers, pk=id)
         changes = McpServerChanges(enabled=self.parse(Enabled).enabled)
@@ -123,14 +159,15 @@ class McpServerEnabledView(RegistryView):
 
 
 class McpServerTestView(RegistryView):
-    def post(self, request: Request, id: int) -> HttpResponse:
+    @operation("testMcpServer")
+    def post(self, request: Request, id: int) -> JsonAnswer[TestedMcpServerJson]:
         """Ask an MCP server for its tools. `error` says why it did not answer."""
         server = get_object_or_404(self.servers, pk=id)
         listing.ask_now(server)
         return json_response({"ok": not server.error, **as_json(server)})
 
 
-def as_json(server: McpServer) -> dict[str, Any]:
+def as_json(server: McpServer) -> McpServerJson:
     return {
         "id": server.pk,
         "name": server.name,

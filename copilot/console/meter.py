@@ -1,15 +1,18 @@
 """Where one user stands: for their own meter, and for an operator who asks about them."""
 
-from typing import Any
-
 from django.db.models import Q
-from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
+from copilot.console.shapes import (
+    AllowanceJson,
+    LimitJson,
+    OwnUsageJson,
+    SpentJson,
+)
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.metering import spender_for
-from mcp_tools.api import BearerView, json_response
+from mcp_tools.api import BearerView, JsonAnswer, json_response, operation
 from usage import periods, reports
 from usage.quotas import wording
 from usage.quotas.limits import limits_for
@@ -21,7 +24,11 @@ CHAT_CONTEXT = "embed_chat"
 
 
 class OwnUsageView(BearerView):
-    def get(self, request: Request) -> HttpResponse:
+    tag = "Account"
+
+    @operation("getOwnUsage")
+    def get(self, request: Request) -> JsonAnswer[OwnUsageJson]:
+        """The user's usage and limits."""
         spender = spender_for(self.caller, CHAT_CONTEXT)
         today = periods.today()
         own = Q(user=spender.user_id, tenant=spender.tenant)
@@ -42,11 +49,11 @@ def may_be_shown(standing: Standing) -> bool:
     return standing.is_spent or standing.limit.account != NON_STAFF
 
 
-def _spent(totals: Totals) -> dict[str, Any]:
+def _spent(totals: Totals) -> SpentJson:
     return {"calls": totals.calls, "tokens": totals.tokens, "cost": totals.known_cost}
 
 
-def describe(standing: Standing) -> dict[str, Any]:
+def describe(standing: Standing) -> LimitJson:
     limit, rule = standing.limit, standing.limit.rule
     own, shared = {
         "day": (_("Daily limit"), _("Shared daily budget")),
@@ -68,7 +75,7 @@ def describe(standing: Standing) -> dict[str, Any]:
     }
 
 
-def free_allowance(spender: Spender) -> dict[str, Any] | None:
+def free_allowance(spender: Spender) -> AllowanceJson | None:
     if not (limit := preferences_for(spender.tenant).free_daily_limit):
         return None
     reset_at = periods.reset_at("day", periods.today())

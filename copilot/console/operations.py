@@ -7,6 +7,12 @@ from django.db.models import Case, Count, Max, Q, Value, When
 from django.utils import timezone
 
 from copilot.console.selection import Selection
+from copilot.console.shapes import (
+    ModelFailoversJson,
+    ProviderPageJson,
+    ProviderRowJson,
+    RotationJson,
+)
 from copilot.preferences.models import Cooldown, Failover, ProviderConfig
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.auth.models import Token
@@ -16,28 +22,33 @@ NO_SUCH_TOOL = "no such tool"  # as the audit log has it
 USERNAME = f"user__{get_user_model().USERNAME_FIELD}"
 
 
-def provider_configs(selection: Selection) -> dict[str, Any]:
+def provider_configs(selection: Selection) -> ProviderPageJson:
     configs = ProviderConfig.objects.filter(
         selection.in_tenant, selection.matching("provider", "model")
     ).annotate(has_key=~Q(sealed_key=""), has_server=~Q(base_url=""))
-    columns = {
-        "userId": "user_id",
-        "username": USERNAME,
-        "tenant": "tenant",
-        "provider": "provider",
-        "model": "model",
-        "selected": "is_selected",
-        "hasByokKey": "has_key",
-        "hasOwnServer": "has_server",
-        "consentedAt": "consented_at",
-        "consentWithdrawnAt": "consent_withdrawn_at",
-        "updatedAt": "updated_at",
+    columns = (
+        *("user_id", USERNAME, "tenant", "provider", "model", "is_selected", "has_key"),
+        *("has_server", "consented_at", "consent_withdrawn_at", "updated_at"),
+    )
+    page = selection.paginate(configs.order_by(USERNAME, "pk").values(*columns))
+    return {**page, "rows": [_provider_row(row) for row in page["rows"]]}
+
+
+def _provider_row(row: dict[str, Any]) -> ProviderRowJson:
+    return {
+        "userId": row["user_id"],
+        "username": row[USERNAME],
+        "tenant": row["tenant"],
+        "provider": row["provider"],
+        "model": row["model"],
+        "selected": row["is_selected"],
+        "hasByokKey": row["has_key"],
+        "hasOwnServer": row["has_server"],
+        "consent": bool(row["consented_at"] and not row["consent_withdrawn_at"]),
+        "consentedAt": row["consented_at"],
+        "consentWithdrawnAt": row["consent_withdrawn_at"],
+        "updatedAt": row["updated_at"],
     }
-    page = selection.paginate(configs.order_by(USERNAME, "pk").values_list(*columns.values()))
-    page["rows"] = _named(columns, page["rows"])
-    for row in page["rows"]:
-        row["consent"] = bool(row["consentedAt"] and not row["consentWithdrawnAt"])
-    return page
 
 
 def expiring_tokens(selection: Selection) -> list[Token]:
@@ -45,21 +56,25 @@ def expiring_tokens(selection: Selection) -> list[Token]:
     return list(tokens.select_related("user").order_by("expires_at")[:LATEST])
 
 
-def rotation(selection: Selection) -> dict[str, Any]:
+def rotation(selection: Selection) -> RotationJson:
     failovers = Failover.objects.filter(selection.in_tenant, selection.during())
     by_model = failovers.values_list("from_model").annotate(n=Count("pk"), last=Max("created_at"))
-    models = _named(["model", "failovers", "lastAt"], by_model.order_by("-n", "from_model"))
+    models = [
+        ModelFailoversJson(model=model, failovers=count, lastAt=last)
+        for model, count, last in by_model.order_by("-n", "from_model")
+    ]
     latest = failovers.order_by("-created_at", "-pk").values_list(
         "created_at", "from_model", "to_model", "reason", "status"
     )
     cooling = Cooldown.objects.filter(until__gt=timezone.now()).order_by("until")
     return {
         "total": sum(row["failovers"] for row in models),
-        "failovers": _named(["at", "fromModel", "toModel", "reason", "status"], latest[:LATEST]),
+        "failovers": [
+            {"at": at, "fromModel": left, "toModel": taken, "reason": reason, "status": status}
+            for at, left, taken, reason, status in latest[:LATEST]
+        ],
         "models": models,
-        "cooldowns": _named(
-            ["model", "reason", "until"], cooling.values_list("model", "reason", "until")
-        ),
+        "cooldowns": list(cooling.values("model", "reason", "until")),
     }
 
 
@@ -76,8 +91,5 @@ def tool_troubles(selection: Selection) -> list[dict[str, Any]]:
         .values_list("name", "outcome", "error")
         .annotate(n=Count("pk"), last=Max("created_at"))
     )
-    return _named(["tool", "outcome", "error", "count", "lastAt"], counts.order_by("-n")[:LATEST])
-
-
-def _named(names: Any, rows: Any) -> list[dict[str, Any]]:
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    names = ["tool", "outcome", "error", "count", "lastAt"]
+    return [dict(zip(names, row, strict=True)) for row in counts.order_by("-n")[:LATEST]]

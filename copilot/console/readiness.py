@@ -1,9 +1,9 @@
 import logging
-from typing import Any
+from typing import Any, Literal, NotRequired
 
 import redis
 from django.db import router
-from django.http import HttpResponse
+from typing_extensions import TypedDict
 
 from copilot import conf
 from copilot.console import registry
@@ -11,7 +11,7 @@ from copilot.console.models import Console
 from copilot.outside import listing
 from copilot.outside.servers import memory_server
 from copilot.preferences.selection import is_configured
-from mcp_tools.api import ApiView, json_response
+from mcp_tools.api import ApiView, JsonAnswer, json_response, operation
 
 logger = logging.getLogger(__name__)
 
@@ -20,14 +20,27 @@ TIMEOUT_S = 0.5
 # The chat works without these, and every process would lose them at the same moment.
 DISPENSABLE = ("redis",)
 
+Status = Literal["ok", "degraded", "failed", "unused"]
+
+
+class ReadinessJson(TypedDict):
+    ready: bool
+    checks: dict[str, Status]
+    error: NotRequired[str]
+    message: NotRequired[str]
+
 
 class ReadinessView(ApiView):
     """Open to anyone, so it says whether something fails and leaves the reason to the log."""
 
-    def get(self, request: Any) -> HttpResponse:
+    tag = "Operators"
+
+    @operation("getReadiness")
+    def get(self, request: Any) -> JsonAnswer[ReadinessJson]:
+        """Whether the site is ready; else 503."""
         checks = run_probes()
         is_ready = "failed" not in checks.values()
-        answer = {"ready": is_ready, "checks": checks}
+        answer: ReadinessJson = {"ready": is_ready, "checks": checks}
         if not is_ready:
             return json_response(
                 {"error": "not_ready", "message": "A check failed.", **answer}, 503
@@ -35,12 +48,13 @@ class ReadinessView(ApiView):
         return json_response(answer)
 
 
-def run_probes() -> dict[str, str]:
-    results = {}
+def run_probes() -> dict[str, Status]:
+    results: dict[str, Status] = {}
     for name, probe in registry.probes.items():
-        failure = "degraded" if name in DISPENSABLE else "failed"
+        failure: Status = "degraded" if name in DISPENSABLE else "failed"
         try:
-            results[name] = {True: "ok", False: failure, None: "unused"}[probe()]
+            passed = probe()
+            results[name] = "unused" if passed is None else "ok" if passed else failure
         except Exception as error:
             logger.warning("The readiness check “%s” failed: %s", name, error)
             results[name] = failure

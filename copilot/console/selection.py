@@ -13,9 +13,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from pydantic import ConfigDict, Field
 
+from copilot.console.shapes import (
+    Page,
+)
 from mcp_tools.api.http import Body, parse_json
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.queries import any_of
 from usage import periods
 
 DEFAULT_DAYS = 30
@@ -51,9 +55,9 @@ class Selection:
         if not self.search:
             return Q()
         own = [Q((f"{name}__icontains", self.search)) for name in fields]
-        return Q(Q(user__in=users_matching(self.search).values("pk")), *own, _connector=Q.OR)
+        return any_of([Q(user__in=users_matching(self.search).values("pk")), *own])
 
-    def paginate(self, rows: Sequence[Any] | QuerySet[Any]) -> dict[str, Any]:
+    def paginate(self, rows: Sequence[Any] | QuerySet[Any]) -> Page:
         total = rows.count() if isinstance(rows, QuerySet) else len(rows)
         start = (self.page - 1) * self.limit
         return {
@@ -72,7 +76,7 @@ def users_matching(search: str) -> QuerySet[Any]:
     users = model._default_manager.all()
     for word in search.split():
         options = [Q((f"{name}__icontains", word)) for name in fields]
-        users = users.filter(Q(Q(pk__in=[]), *options, _connector=Q.OR))
+        users = users.filter(any_of([Q(pk__in=[]), *options]))
     return users
 
 

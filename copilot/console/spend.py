@@ -9,6 +9,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from copilot.console.selection import Selection
+from copilot.console.shapes import (
+    TotalsJson,
+)
 from usage import reports
 from usage.models import ModelCall
 from usage.reports import Report, Totals
@@ -62,7 +65,7 @@ def labelled(lines: list[Line], by: str) -> list[Line]:
     return lines
 
 
-def as_json(totals: Totals) -> dict[str, Any]:
+def as_json(totals: Totals) -> TotalsJson:
     return {
         "calls": totals.calls,
         "errors": totals.errors,

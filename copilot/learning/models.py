@@ -1,17 +1,27 @@
 from datetime import datetime, timedelta
 from operator import attrgetter
+from typing import Annotated, Literal
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+from typing_extensions import TypedDict
 
 from copilot import conf
 from mcp_tools import Caller
+from mcp_tools.api import described_as
 from mcp_tools.versioned import VersionedRows
 
 MAX_TEXT_CHARS = 300
+
+
+class MemoryJson(TypedDict):
+    id: str
+    text: str
+    source: Annotated[str, described_as(Literal["learned", "saved"])]
+    createdAt: datetime
 
 
 class Outcome(models.TextChoices):
@@ -109,7 +119,7 @@ class Memory(models.Model):
             template = gettext("Has often cancelled the action %(action)s. Propose it with care.")
         return template % {"action": self.action}
 
-    def as_json(self) -> dict[str, object]:
+    def as_json(self) -> MemoryJson:
         return {
             "id": str(self.pk),
             "text": self.wording,

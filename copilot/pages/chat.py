@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy
 
 from copilot.pages.frame import FramePage
+from mcp_tools.api import operation
 
 BLOCK_STYLESHEETS = tuple(
     f"copilot/blocks/{name}.css"
@@ -12,7 +13,10 @@ BLOCK_STYLESHEETS = tuple(
 )
 
 
+@operation("getChatPage", answer_type="text/html")
 class ChatPage(FramePage):
+    """The chat's frame."""
+
     title = gettext_lazy("Copilot")
     module = "copilot/chat/main.js"
     stylesheets: tuple[str, ...] = (

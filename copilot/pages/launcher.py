@@ -15,6 +15,7 @@ from django.views.decorators.http import require_safe
 from copilot import conf
 from copilot.pages.embedding import frame_options, script_json
 from copilot.pages.frame import requested_language
+from mcp_tools.api import operation
 
 
 def launcher_options(request: HttpRequest | None = None) -> dict[str, Any]:
@@ -34,6 +35,7 @@ def launcher_options(request: HttpRequest | None = None) -> dict[str, Any]:
     }
 
 
+@operation("getLauncher", answer_type="text/javascript")
 @login_not_required
 @require_safe
 @cache_control(private=True, max_age=300)

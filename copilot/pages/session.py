@@ -1,5 +1,8 @@
 """From a login to a token: the one place where a cookie counts."""
 
+from datetime import datetime
+from typing import NotRequired
+
 from django.contrib.auth.decorators import login_not_required
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -9,14 +12,24 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_protect
 from django.views.decorators.http import require_POST
+from typing_extensions import TypedDict
 
 from mcp_tools import Caller
-from mcp_tools.api import json_response
+from mcp_tools.api import JsonAnswer, json_response, operation
 from mcp_tools.api.http import refusal_response
 from mcp_tools.auth.logins import issue_login_token
 from mcp_tools.bearer import localize
 from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
+
+
+class SessionForm(TypedDict):
+    login: NotRequired[str]
+
+
+class SessionJson(TypedDict):
+    token: str
+    expiresAt: datetime
 
 
 def signed_in_caller(request: HttpRequest) -> Caller:
@@ -35,12 +48,20 @@ def fingerprint(caller: Caller) -> str:
     return salted_hmac("copilot.launcher", identity, algorithm="sha256").hexdigest()[:16]
 
 
+@operation(
+    "startSession",
+    method="post",
+    body=SessionForm,
+    body_type="application/x-www-form-urlencoded",
+    needs_login=True,
+)
 @transaction.non_atomic_requests  # on SQLite, reading the login and then writing would collide
 @login_not_required  # a redirect to the login page would mean nothing to a script
 @require_POST
 @never_cache
 @csrf_protect
-def session(request: HttpRequest) -> HttpResponse:
+def session(request: HttpRequest) -> JsonAnswer[SessionJson] | HttpResponse:
+    """From a login to a token."""
     try:
         caller = signed_in_caller(request)
     except Refusal as refusal:

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from django.http import HttpResponse
 from django.urls import NoReverseMatch, reverse
 from django.utils.text import capfirst
 from pydantic import Field
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from copilot import conf
+from copilot.agent.events import Chip
 from copilot.attachments.images import cannot_see
 from copilot.pages.capabilities import sections_for, starters_for
 from copilot.pages.suggestions import can_suggest, suggestions_for
@@ -16,8 +17,9 @@ from copilot.preferences.selection import plan_for
 from copilot.transports.requests import Context
 from copilot.turns.page_context import find_page
 from mcp_tools import Caller
-from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
 
 
 class PageQuery(Body):
@@ -30,11 +32,47 @@ class PageQuery(Body):
         return {"url": self.url, "record": record}
 
 
-class CapabilitiesView(BearerView):
-    entrance = "chat"
-    request_query = PageQuery
+class SectionJson(TypedDict):
+    key: str
+    title: str
+    description: str
+    starters: list[Chip]
 
-    def get(self, request: Request) -> HttpResponse:
+
+class ImageLimitsJson(TypedDict):
+    max: int
+    refusal: str
+
+
+class ModelStatusJson(TypedDict):
+    notice: str | None
+    images: ImageLimitsJson
+    canSuggest: bool
+
+
+class CapabilitiesJson(ModelStatusJson):
+    name: str
+    page: str | None
+    starters: list[Chip]
+    sections: list[SectionJson]
+    mcpServersUrl: str | None
+
+
+class FeaturesJson(TypedDict):
+    features: list[Feature]
+
+
+class SuggestionsJson(TypedDict):
+    chips: list[Chip]
+    isWritten: bool
+
+
+class CapabilitiesView(BearerView):
+    tag = "Chat"
+    entrance = "chat"
+
+    @operation("getCapabilities", query=PageQuery)
+    def get(self, request: Request) -> JsonAnswer[CapabilitiesJson]:
         """What this user can ask, and the starters that fit their page."""
         caller = self.caller
         page = find_page(caller, self.parse_query(PageQuery).as_context())
@@ -60,16 +98,20 @@ class CapabilitiesView(BearerView):
 
 
 class FeaturesView(BearerView):
-    def get(self, request: Request) -> HttpResponse:
+    tag = "Chat"
+
+    @operation("listFeatures")
+    def get(self, request: Request) -> JsonAnswer[FeaturesJson]:
         """What this user may do beyond asking, so that a page can hide the rest."""
         return json_response({"features": self.caller.features})
 
 
 class SuggestionsView(BearerView):
+    tag = "Chat"
     entrance = "chat"
-    request_body = Context
 
-    def post(self, request: Request) -> HttpResponse:
+    @operation("suggest", body=Context)
+    def post(self, request: Request) -> JsonAnswer[SuggestionsJson]:
         """Questions that the model wrote for this page, or else the starters."""
         caller, context = self.caller, self.parse(Context)
         self.localize(context.time_zone, context.language)
@@ -79,12 +121,12 @@ class SuggestionsView(BearerView):
         return json_response({"chips": _chips(questions), "isWritten": bool(written)})
 
 
-def _chips(starters: list[Any]) -> list[dict[str, str]]:
-    return [{"label": str(starter), "prompt": str(starter)} for starter in starters]
+def _chips(starters: list[Any]) -> list[Chip]:
+    return [Chip(str(starter), str(starter)) for starter in starters]
 
 
-def _model_status(caller: Caller) -> dict[str, Any]:
-    images = {"max": conf.MAX_IMAGES.get(), "refusal": ""}
+def _model_status(caller: Caller) -> ModelStatusJson:
+    images: ImageLimitsJson = {"max": conf.MAX_IMAGES.get(), "refusal": ""}
     try:
         plan = plan_for(caller)
     except Refusal as refusal:

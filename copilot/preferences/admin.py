@@ -1,6 +1,5 @@
 from typing import Any, ClassVar
 
-from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -21,6 +20,7 @@ from copilot.preferences.overview import overview
 from copilot.preferences.verification import verify_default
 from copilot.providers.vendors import VENDORS
 from mcp_tools import Caller
+from mcp_tools.api.http import never_atomic
 from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
 
@@ -97,9 +97,8 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return super().changelist_view(request, context)
 
     def get_urls(self) -> list[URLPattern]:
-        view: Any = self.admin_site.admin_view(require_POST(self.test_view))
         # The ledger is written from other threads while this request waits for the model.
-        view._non_atomic_requests = set(settings.DATABASES)
+        view = never_atomic(self.admin_site.admin_view(require_POST(self.test_view)))
         return [path("test/", view, name="copilot_preferences_test"), *super().get_urls()]
 
     def test_view(self, request: HttpRequest) -> HttpResponse:

@@ -2,13 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Annotated, Any
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
 from django.core.exceptions import ValidationError
 from django.db import router, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from pydantic import SecretStr, StrictBool, StringConstraints
+from pydantic import Field, SecretStr, StrictBool, StringConstraints
+from typing_extensions import TypedDict
 
 from copilot import conf
 from copilot.preferences import audit, codex, routes
@@ -34,6 +36,43 @@ class Choice(Body):
     base_url: _Text | None = None
     api_key: SecretStr | None = None
     consent: StrictBool | None = None
+
+
+class SavedProviderJson(TypedDict):
+    model: str
+    baseUrl: str
+    hasByokKey: bool
+    consent: bool
+    consentedAt: datetime | None
+
+
+class OfferedProviderJson(TypedDict):
+    id: str
+    label: str
+    url: str
+    needsConsent: bool
+    hasServerKey: bool
+    canUseServerKey: bool
+    keyKind: Literal["apiKey", "authJson"] | None
+    acceptsBaseUrl: bool
+    defaultModel: str
+    saved: SavedProviderJson | None
+    groups: Annotated[list[dict[str, Any]], Field(description="Its models, grouped for a picker")]
+
+
+class DefaultProviderJson(TypedDict):
+    provider: str
+    label: str
+    model: str
+
+
+class ProviderConfigJson(SavedProviderJson):
+    provider: str
+    needsConsent: bool
+    isDefault: bool
+    default: DefaultProviderJson | None
+    allowByok: bool
+    providers: list[OfferedProviderJson]
 
 
 def choose(caller: Caller, choice: Choice, preferences: Effective, *, is_signed_in: bool) -> None:
@@ -157,25 +196,25 @@ def _require_usable(caller: Caller, config: ProviderConfig, preferences: Effecti
         routes.default_route(caller, preferences, provider, config.model)
 
 
-def describe(caller: Caller, preferences: Effective) -> dict[str, Any]:
+def describe(caller: Caller, preferences: Effective) -> ProviderConfigJson:
     saved = {config.provider: config for config in routes.configs_of(caller)}
     selected = next((config for config in saved.values() if config.is_selected), None)
     default = _describe_default(preferences)
-    current = _describe_saved(ProviderConfig(), "") | {"needsConsent": False, "provider": ""}
+    provider, current = "", _describe_saved(ProviderConfig(), "")
     if selected:
-        current = _describe_saved(selected, routes.url_of(selected, preferences)) | {
-            "provider": selected.provider,
-            "model": selected.model or preferences.model(selected.provider).value,
-            "needsConsent": routes.needs_consent(selected, preferences),
-        }
+        provider = selected.provider
+        current = _describe_saved(selected, routes.url_of(selected, preferences))
+        current["model"] = selected.model or preferences.model(provider).value
     elif default:
-        current |= {"provider": default["provider"], "model": default["model"]}
+        provider, current["model"] = default["provider"], default["model"]
     providers = [
         _describe_provider(name, saved.get(name), caller, preferences)
         for name in routes.offered_providers(preferences)
     ]
     return {
         **current,
+        "provider": provider,
+        "needsConsent": bool(selected and routes.needs_consent(selected, preferences)),
         "isDefault": selected is None,
         "default": default,
         "allowByok": conf.ALLOW_BYOK.get(),
@@ -183,7 +222,7 @@ def describe(caller: Caller, preferences: Effective) -> dict[str, Any]:
     }
 
 
-def _describe_default(preferences: Effective) -> dict[str, str] | None:
+def _describe_default(preferences: Effective) -> DefaultProviderJson | None:
     if conf.gateway_mode():
         return {"provider": "", "label": _("This site's gateway"), "model": ""}
     with suppress(Refusal):
@@ -193,7 +232,7 @@ def _describe_default(preferences: Effective) -> dict[str, str] | None:
     return None
 
 
-def _describe_saved(config: ProviderConfig, url: str) -> dict[str, Any]:
+def _describe_saved(config: ProviderConfig, url: str) -> SavedProviderJson:
     has_consent = config.has_consent_for(url)
     return {
         "model": config.model,
@@ -206,7 +245,7 @@ def _describe_saved(config: ProviderConfig, url: str) -> dict[str, Any]:
 
 def _describe_provider(
     name: str, config: ProviderConfig | None, caller: Caller, preferences: Effective
-) -> dict[str, Any]:
+) -> OfferedProviderJson:
     url, model = preferences.base_url(name), preferences.model(name).value
     has_access = routes.has_server_access(name, preferences)
     is_unpaid = not preferences.key(name).value
@@ -221,6 +260,6 @@ def _describe_provider(
         "keyKind": ("authJson" if name == "codex" else "apiKey") if takes_key else None,
         "acceptsBaseUrl": routes.own_servers_allowed() and name not in _AT_A_FIXED_ADDRESS,
         "defaultModel": model,
-        "saved": config and _describe_saved(config, routes.url_of(config, preferences)),
+        "saved": _describe_saved(config, routes.url_of(config, preferences)) if config else None,
         "groups": [asdict(group) for group in groups_for(name, model)],
     }

@@ -10,6 +10,7 @@ from django.db import models, router
 from django.db.models import Model, Q, QuerySet
 
 from copilot.conversations.models import cascade_unread
+from mcp_tools.internals.queries import any_of
 
 APP_LABELS = ("copilot_dashboards", "copilot", "copilot_mcp", "copilot_usage")
 
@@ -57,7 +58,7 @@ def holdings(subject: Subject) -> Iterator[QuerySet[Any]]:
             conditions.append([Q((path, subject.tenant)) for path in _paths(model, _tenant_field)])
         if all(conditions):
             rows = model._base_manager.using(router.db_for_write(model))
-            yield rows.filter(*(Q(*options, _connector=Q.OR) for options in conditions))
+            yield rows.filter(*map(any_of, conditions))
 
 
 def our_models() -> list[type[Model]]:

@@ -1,12 +1,10 @@
 """The providers, and how each departs from the wire format that it speaks."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy as _
-
-if TYPE_CHECKING:
-    from django.utils.functional import _StrOrPromise
 
 FREE_ROTATE = "free-rotate"
 
@@ -14,7 +12,7 @@ FREE_ROTATE = "free-rotate"
 @dataclass(frozen=True)
 class Vendor:
     name: str
-    label: "_StrOrPromise"
+    label: str | Promise
     wire: Literal["chat", "responses", "messages", "local"]
     base_url: str = ""
     # The first is the default.

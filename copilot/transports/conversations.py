@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NotRequired
 
 from django.core import signing
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -8,14 +8,17 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from pydantic import Field, StringConstraints
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.reads import TurnReads, record_missing_reads
 from copilot.conversations.transcript import transcript_page
+from copilot.transports.shapes import EventJson
 from copilot.turns.stopping import stop_conversation
 from mcp_tools import Caller
-from mcp_tools.api import BearerView, Body, json_response
+from mcp_tools.api import BearerView, Body, JsonAnswer, described_as, json_response, operation
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.queries import any_of
 from mcp_tools.policy.rights import Rights
 
 CURSOR_SALT = "copilot.conversations"
@@ -34,7 +37,7 @@ class TranscriptQuery(Body):
     limit: int = Field(20, ge=1, le=100)
 
 
-class Changes(Body):
+class ConversationChanges(Body):
     title: (
         Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
         | None
@@ -42,10 +45,42 @@ class Changes(Body):
     archived: bool | None = None
 
 
-class ConversationListView(BearerView):
-    request_query = ListQuery
+class ConversationSummaryJson(TypedDict):
+    id: str
+    title: str
+    archived: bool
+    updatedAt: datetime
 
-    def get(self, request: Request) -> HttpResponse:
+
+class ConversationsJson(TypedDict):
+    conversations: list[ConversationSummaryJson]
+    next: Annotated[str | None, Field(description="The `cursor` of the next page")]
+
+
+class TurnJson(TypedDict):
+    turnId: str
+    message: str
+    attachments: list[str]
+    createdAt: datetime
+    events: list[Annotated[dict[str, Any], described_as(EventJson)]]
+    rating: NotRequired[Literal["up", "down"] | None]
+
+
+class ConversationJson(ConversationSummaryJson):
+    transcript: list[Annotated[dict[str, Any], described_as(TurnJson)]]
+    next: Annotated[str | None, Field(description="The `cursor` of the turns before these")]
+
+
+class StoppedJson(TypedDict):
+    stopped: bool
+
+
+class ConversationListView(BearerView):
+    tag = "Chat"
+
+    @operation("listConversations", query=ListQuery)
+    def get(self, request: Request) -> JsonAnswer[ConversationsJson]:
+        """List or search the user's conversations."""
         query = self.parse_query(ListQuery)
         found = Conversation.objects.of(self.caller).filter(is_archived=query.archived)
         words = query.q.split()
@@ -70,30 +105,35 @@ class ConversationListView(BearerView):
 class OneConversationView(BearerView):
     """The base of the routes under one conversation, which is found through its owner."""
 
+    tag = "Chat"
+
     def get_conversation(self) -> Conversation:
         return get_object_or_404(Conversation.objects.of(self.caller), key=self.kwargs["id"])
 
 
 class ConversationView(OneConversationView):
-    request_query = TranscriptQuery
-    request_body = {"patch": Changes}
-
-    def get(self, request: Request, id: str) -> HttpResponse:
+    @operation("getConversation", query=TranscriptQuery)
+    def get(self, request: Request, id: str) -> JsonAnswer[ConversationJson]:
+        """Read a conversation's latest turns, or those before a cursor."""
         conversation, query = self.get_conversation(), self.parse_query(TranscriptQuery)
         before = _read_cursor(query.cursor, TRANSCRIPT_SALT) if query.cursor else None
         entries, earlier = transcript_page(self.caller, conversation, before, query.limit)
         cursor = None if earlier is None else signing.dumps(earlier, salt=TRANSCRIPT_SALT)
         return json_response({**_summary(conversation), "transcript": entries, "next": cursor})
 
-    def patch(self, request: Request, id: str) -> HttpResponse:
-        conversation, changes = self.get_conversation(), self.parse(Changes)
+    @operation("updateConversation", body=ConversationChanges)
+    def patch(self, request: Request, id: str) -> JsonAnswer[ConversationSummaryJson]:
+        """Rename or archive a conversation."""
+        conversation, changes = self.get_conversation(), self.parse(ConversationChanges)
         conversation.title = changes.title or conversation.title
         if changes.archived is not None:
             conversation.is_archived = changes.archived
         conversation.save(update_fields=["title", "is_archived"])
         return json_response(_summary(conversation))
 
+    @operation("deleteConversation", status=204)
     def delete(self, request: Request, id: str) -> HttpResponse:
+        """Delete a conversation."""
         conversation = self.get_conversation()
         stop_conversation(conversation)
         conversation.delete()
@@ -101,7 +141,9 @@ class ConversationView(OneConversationView):
 
 
 class StopView(OneConversationView):
-    def post(self, request: Request, id: str) -> HttpResponse:
+    @operation("stop")
+    def post(self, request: Request, id: str) -> JsonAnswer[StoppedJson]:
+        """Stop the running turn."""
         return json_response({"stopped": stop_conversation(self.get_conversation())})
 
 
@@ -117,7 +159,7 @@ def _lost_reads(caller: Caller, among: QuerySet[Conversation], words: list[str])
     if not words:
         return []
     rights = Rights(caller)
-    has_a_word = Q(*(("answer__icontains", word) for word in words), _connector=Q.OR)
+    has_a_word = any_of(("answer__icontains", word) for word in words)
     turns = Turn.objects.filter(has_a_word, conversation__in=among)
     for conversation_id in turns.filter(reads="").values_list("conversation", flat=True).distinct():
         record_missing_reads(rights, conversation_id)
@@ -125,7 +167,7 @@ def _lost_reads(caller: Caller, among: QuerySet[Conversation], words: list[str])
     return ["", *(text for text in stored if not rights.allow(TurnReads.load(text).behind_prose))]
 
 
-def _summary(conversation: Conversation) -> dict[str, Any]:
+def _summary(conversation: Conversation) -> ConversationSummaryJson:
     return {
         "id": conversation.key,
         "title": conversation.title,

@@ -9,13 +9,15 @@ from rest_framework.request import Request
 from copilot.conversations.lease import TurnRunning
 from copilot.transports.conversations import OneConversationView, latest_turn
 from copilot.transports.requests import ChatRequest, start_turn
+from copilot.transports.shapes import EventJson
 from copilot.transports.sse import event_stream
 from copilot.transports.streaming import Chunks, stream
 from copilot.transports.waiting import stream_after
 from copilot.turns import admission, snapshot
 from copilot.turns.follow import Watcher
-from mcp_tools.api import BearerView, Body
+from mcp_tools.api import BearerView, Body, operation
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.drf import http_request
 
 
 class RejoinQuery(Body):
@@ -25,6 +27,7 @@ class RejoinQuery(Body):
 class TurnView(BearerView):
     """The base of the routes that start a turn."""
 
+    tag = "Chat"
     entrance = "chat"
     streams = True  # so `copilot.asgi.wrap` serves it without a thread
     starts_turns = True  # so it is refused ahead of the line when that is too long
@@ -38,9 +41,15 @@ class TurnView(BearerView):
 
 
 class ChatView(TurnView):
-    request_body = ChatRequest
-
+    @operation(
+        "chat",
+        body=ChatRequest,
+        example={"message": "Who owes us most?", "conversationId": "1"},
+        events=EventJson,
+        headers=["X-Conversation-Id"],
+    )
     def post(self, request: Request) -> StreamingHttpResponse:
+        """Send a message, or decide on a card."""
         body = self.parse(ChatRequest)
         if body.context:
             self.localize(body.context.time_zone, body.context.language)
@@ -61,9 +70,10 @@ class ChatView(TurnView):
 
 class RejoinView(OneConversationView):
     streams = True
-    request_query = RejoinQuery
 
+    @operation("rejoin", query=RejoinQuery, events=EventJson, headers=["X-Conversation-Id"])
     def get(self, request: Request, id: str) -> StreamingHttpResponse:
+        """Rejoin the latest turn."""
         after = self.parse_query(RejoinQuery).after
         latest = Watcher(self.caller, latest_turn(self.get_conversation()))
         return turn_response(request, lambda: latest, partial(event_stream, after=after))
@@ -72,7 +82,11 @@ class RejoinView(OneConversationView):
 class SocketView(BearerView):
     """Gives the WebSocket its address under the host's prefix. `copilot.asgi.wrap` serves it."""
 
+    tag = "Chat"
+
+    @operation("openSocket", status=101)
     def get(self, request: Request) -> HttpResponse:
+        """The chat over a WebSocket; see docs/http-api.md."""
         message = _("This is a WebSocket. It needs an ASGI server and copilot.asgi.wrap.")
         raise Refusal("upgrade_required", message, 426)
 
@@ -90,7 +104,7 @@ def turn_response(
         headers["X-Conversation-Id"] = watcher.turn.conversation.key
         return encode(watcher)
 
-    response = stream(request._request, begin)
+    response = stream(http_request(request), begin)
     for name, value in headers.items():
         response[name] = value
     return response

@@ -16,6 +16,7 @@ from mcp_tools.runtime import wait_for
 
 
 class SavedView(SpecView):
+    tag = "Dashboards"
     entrance = "widget"
     reading_methods: tuple[str, ...] = ("GET", "HEAD", "OPTIONS")
     # What a change needs. Whoever has lost it can still open and delete what they kept.

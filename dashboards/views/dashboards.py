@@ -1,30 +1,38 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any
 
 from django.db.models import prefetch_related_objects
 from django.db.models.functions import Lower
-from django.http import HttpResponse
-from django.http.response import HttpResponseBase
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from pydantic import Field, Json
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from copilot.blocks.boards import working_filters
 from copilot.blocks.filters import Filters, FilterValues
+from copilot.blocks.shapes import EXAMPLE_SPEC, OfferedFilterJson
 from copilot.blocks.spec import Spec
+from copilot.transports.shapes import frames
 from copilot.transports.sse import DONE
 from copilot.transports.streaming import stream
 from dashboards import editing
 from dashboards.layout import Cell
 from dashboards.models import Dashboard, Home
 from dashboards.rendering import Rendering
+from dashboards.shapes import (
+    DashboardJson,
+    RenderedWidgetJson,
+    RenderingJson,
+    WidgetJson,
+)
 from dashboards.sharing import name_of
 from dashboards.views.base import SavedView, as_event
-from mcp_tools.api import Body, json_response
+from mcp_tools.api import Body, JsonAnswer, json_response, operation
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
+from mcp_tools.internals.drf import http_request
 from mcp_tools.runtime import wait_for
 
 
@@ -37,7 +45,7 @@ class Parts(Renaming):
     filters: Filters | None = None
 
 
-class Changes(Parts):
+class DashboardChanges(Parts):
     version: int | None = Field(None, description="The one that was changed; an old one gets a 409")
 
 
@@ -48,6 +56,18 @@ class NewDashboard(Parts):
 class RenderQuery(Body):
     values: Json[FilterValues] | None = Field(None, description="JSON: each filter's value by name")
     stream: bool = Field(False, description="Send each widget and filter as an event, when ready")
+
+
+class DashboardsJson(TypedDict):
+    dashboards: list[DashboardJson]
+
+
+RenderEventJson = frames(
+    "RenderEvent",
+    "One part of a dashboard, sent when it is ready.",
+    widget=RenderedWidgetJson,
+    filter=OfferedFilterJson,
+)
 
 
 class BaseDashboardView(SavedView):
@@ -61,21 +81,21 @@ class BaseDashboardView(SavedView):
             raise Refusal("not_permitted", message, 403)
         return dashboard
 
-    def save(self, dashboard: Dashboard | None, changes: Parts) -> HttpResponse:
+    def save(self, dashboard: Dashboard | None, changes: Parts) -> JsonAnswer[DashboardJson]:
         # One that has broken since it was saved must not keep the others from changing.
         old = dashboard.load_filters() if dashboard else []
         if new := [each for each in changes.filters or () if each not in old]:
             wait_for(working_filters(self.caller, new))
         return self.respond(editing.save_dashboard(self.caller, dashboard, **dict(changes)))
 
-    def respond(self, dashboard: Dashboard) -> HttpResponse:
+    def respond(self, dashboard: Dashboard) -> JsonAnswer[DashboardJson]:
         return json_response(self.describe_one(dashboard))
 
-    def describe_one(self, dashboard: Dashboard) -> dict[str, Any]:
+    def describe_one(self, dashboard: Dashboard) -> DashboardJson:
         prefetch_related_objects([dashboard], "placements__widget")
         return self.describe(dashboard, Dashboard.objects.home_of(self.caller))
 
-    def describe(self, dashboard: Dashboard, home: Dashboard | None) -> dict[str, Any]:
+    def describe(self, dashboard: Dashboard, home: Dashboard | None) -> DashboardJson:
         is_own, placements = dashboard.is_owned_by(self.caller), dashboard.placements.all()
         return {
             "id": dashboard.pk,
@@ -86,41 +106,42 @@ class BaseDashboardView(SavedView):
             "filters": dashboard.filters,
             "isHome": dashboard == home,
             "canEdit": is_own and self.caller.can(Feature.OWN_DASHBOARDS),
-            "owner": dashboard.user and name_of(dashboard.user),
+            "owner": name_of(dashboard.user) if dashboard.user else None,
             "isShared": not is_own or dashboard.shares.exists(),
         }
 
 
 class DashboardsView(BaseDashboardView):
-    request_body = NewDashboard
-
-    def get(self, request: Request) -> HttpResponse:
+    @operation("listDashboards")
+    def get(self, request: Request) -> JsonAnswer[DashboardsJson]:
         """The user's dashboards and those shared with them, by title."""
         visible = Dashboard.objects.visible_to(self.caller).order_by(Lower("title"), "pk")
         dashboards = visible.prefetch_related("placements__widget", "shares", "user")
         home = Dashboard.objects.home_of(self.caller)
         return json_response({"dashboards": [self.describe(each, home) for each in dashboards]})
 
-    def post(self, request: Request) -> HttpResponse:
+    @operation("addDashboard", body=NewDashboard, example={"title": "Sales"})
+    def post(self, request: Request) -> JsonAnswer[DashboardJson]:
         """Create a dashboard."""
         return self.save(None, self.parse(NewDashboard))
 
 
 class DashboardView(BaseDashboardView):
-    request_body = {"patch": Changes}
-
-    def get(self, request: Request, id: int) -> HttpResponse:
+    @operation("getDashboard")
+    def get(self, request: Request, id: int) -> JsonAnswer[DashboardJson]:
         """A dashboard's layout and filters."""
         return self.respond(self.visible(id))
 
-    def patch(self, request: Request, id: int) -> HttpResponse:
+    @operation("updateDashboard", body=DashboardChanges)
+    def patch(self, request: Request, id: int) -> JsonAnswer[DashboardJson]:
         """Replace the title, the layout or the filters."""
         try:
-            return self.save(self.owned(id), self.parse(Changes))
+            return self.save(self.owned(id), self.parse(DashboardChanges))
         except editing.Stale as refusal:
             refusal.details = {"dashboard": self.describe_one(self.owned(id))}
             raise
 
+    @operation("deleteDashboard", status=204)
     def delete(self, request: Request, id: int) -> HttpResponse:
         """Delete a dashboard. Its widgets stay among the user's."""
         self.owned(id).delete()
@@ -128,9 +149,8 @@ class DashboardView(BaseDashboardView):
 
 
 class PinView(BaseDashboardView):
-    request_body = Spec
-
-    def post(self, request: Request, id: int) -> HttpResponse:
+    @operation("pin", body=Spec, example=EXAMPLE_SPEC)
+    def post(self, request: Request, id: int) -> JsonAnswer[WidgetJson]:
         """Save a spec as a widget, and put it in the dashboard's first free place."""
         dashboard, spec = self.owned(id), self.parse(Spec)
         self.run(spec)
@@ -138,9 +158,8 @@ class PinView(BaseDashboardView):
 
 
 class DuplicateView(BaseDashboardView):
-    request_body = Renaming
-
-    def post(self, request: Request, id: int) -> HttpResponse:
+    @operation("duplicateDashboard", body=Renaming)
+    def post(self, request: Request, id: int) -> JsonAnswer[DashboardJson]:
         """Copy a dashboard and its widgets, also one that is shared with the user."""
         original = self.visible(id)
         return self.respond(editing.duplicate(self.caller, original, self.parse(Renaming).title))
@@ -149,12 +168,14 @@ class DuplicateView(BaseDashboardView):
 class HomeView(BaseDashboardView):
     feature = None  # one that is shared with the user will do
 
-    def post(self, request: Request, id: int) -> HttpResponse:
+    @operation("setHome")
+    def post(self, request: Request, id: int) -> JsonAnswer[DashboardJson]:
         """Make it the user's home dashboard."""
         dashboard = self.visible(id)
         editing.make_home(self.caller, dashboard)
         return self.respond(dashboard)
 
+    @operation("unsetHome", status=204)
     def delete(self, request: Request, id: int) -> HttpResponse:
         """Stop it being the user's home dashboard."""
         Home.objects.of(self.caller).filter(dashboard=self.visible(id)).delete()
@@ -162,15 +183,14 @@ class HomeView(BaseDashboardView):
 
 
 class RenderView(BaseDashboardView):
-    request_query = RenderQuery
-
-    def get(self, request: Request, id: int) -> HttpResponseBase:
+    @operation("renderDashboard", query=RenderQuery, events=RenderEventJson)
+    def get(self, request: Request, id: int) -> JsonAnswer[RenderingJson] | StreamingHttpResponse:
         """Run every widget as this user. Each gives a block or an error of its own."""
         dashboard, query = self.visible(id), self.parse_query(RenderQuery)
         rendering = Rendering(self.caller, dashboard, query.values or {})
         if query.stream:
             shows_queries = self.caller.can(Feature.SEE_QUERIES)
-            return stream(request._request, lambda: _events(rendering, shows_queries))
+            return stream(http_request(request), lambda: _events(rendering, shows_queries))
         return json_response(wait_for(rendering.whole()))
 
 

@@ -4,15 +4,21 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from copilot.agent.events import BlockShown, Event, Failure, TurnEnded
+from copilot.blocks.shapes import EXAMPLE_SPEC
 from copilot.blocks.spec import Spec
+from copilot.transports.shapes import EventJson
 from copilot.transports.sse import DONE
 from copilot.transports.streaming import HEADERS
 from dashboards.editing import Name
 from dashboards.models import Favorite
+from dashboards.shapes import (
+    FavoriteJson,
+)
 from dashboards.views.base import SavedView, as_event
-from mcp_tools.api import Body, json_response
+from mcp_tools.api import Body, JsonAnswer, json_response, operation
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
 
@@ -23,15 +29,19 @@ class NewFavorite(Body):
     block: Spec
 
 
-class FavoritesView(SavedView):
-    request_body = NewFavorite
+class FavoritesJson(TypedDict):
+    favorites: list[FavoriteJson]
 
-    def get(self, request: Request) -> HttpResponse:
+
+class FavoritesView(SavedView):
+    @operation("listFavorites")
+    def get(self, request: Request) -> JsonAnswer[FavoritesJson]:
         """The user's favourites, newest first."""
         own = Favorite.objects.of(self.caller).order_by("-pk")
         return json_response({"favorites": [favorite.as_json() for favorite in own]})
 
-    def post(self, request: Request) -> HttpResponse:
+    @operation("addFavorite", body=NewFavorite, example={"title": "Mine", "block": EXAMPLE_SPEC})
+    def post(self, request: Request) -> JsonAnswer[FavoriteJson]:
         """Keep a block's spec. Its rows are dropped."""
         body = self.parse(NewFavorite)
         spec = body.block.model_copy(update={"title": body.title})
@@ -42,6 +52,7 @@ class FavoritesView(SavedView):
 
 
 class FavoriteView(SavedView):
+    @operation("deleteFavorite", status=204)
     def delete(self, request: Request, id: int) -> HttpResponse:
         """Delete a favourite."""
         get_object_or_404(Favorite.objects.of(self.caller), pk=id).delete()
@@ -51,6 +62,7 @@ class FavoriteView(SavedView):
 class FavoriteRunView(SavedView):
     reading_methods = ("POST",)
 
+    @operation("runFavorite", events=EventJson)
     def post(self, request: Request, id: int) -> HttpResponse:
         """Run a favourite afresh, with no model. It answers in events, as a turn does."""
         favorite = get_object_or_404(Favorite.objects.of(self.caller), pk=id)

@@ -1,16 +1,18 @@
 from contextlib import suppress
 
-from django.http import Http404, HttpResponse
+from django.http import Http404
 from pydantic import Field
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
 from copilot.blocks.choices import search_choices
-from copilot.blocks.fields import offer_fields, offer_paths
+from copilot.blocks.fields import FilterFieldJson, offer_fields, offer_paths
 from copilot.blocks.filters import Text
 from copilot.blocks.reach import target_of
+from copilot.blocks.shapes import ChoicesJson
 from dashboards.layout import Id
 from dashboards.views.dashboards import BaseDashboardView
-from mcp_tools.api import Body, json_response
+from mcp_tools.api import Body, JsonAnswer, json_response, operation
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import wait_for
 from mcp_tools.tables.table import Table
@@ -25,10 +27,13 @@ class ChoicesQuery(Body):
     search: Text = ""
 
 
-class FieldsView(BaseDashboardView):
-    request_query = FieldsQuery
+class FilterFieldsJson(TypedDict):
+    fields: list[FilterFieldJson]
 
-    def get(self, request: Request, id: int) -> HttpResponse:
+
+class FieldsView(BaseDashboardView):
+    @operation("listFilterFields", query=FieldsQuery)
+    def get(self, request: Request, id: int) -> JsonAnswer[FilterFieldsJson]:
         """The fields that filters can name: those of the widgets' models and of related ones."""
         dashboard, only = self.owned(id), self.parse_query(FieldsQuery).widget
         access = self.caller.access
@@ -43,9 +48,8 @@ class FieldsView(BaseDashboardView):
 
 
 class ChoicesView(BaseDashboardView):
-    request_query = ChoicesQuery
-
-    def get(self, request: Request, id: int) -> HttpResponse:
+    @operation("findDashboardChoices", query=ChoicesQuery)
+    def get(self, request: Request, id: int) -> JsonAnswer[ChoicesJson]:
         """Search all of a list filter's choices by their labels."""
         dashboard, query = self.visible(id), self.parse_query(ChoicesQuery)
         for filter in dashboard.load_filters():

@@ -1,11 +1,14 @@
-from django.http import HttpResponse
 from pydantic import Field, StrictInt
 from rest_framework.request import Request
 
 from dashboards import sharing
+from dashboards.shapes import (
+    FoundTargetsJson,
+    ShareJson,
+)
 from dashboards.views.base import SavedView
 from dashboards.views.dashboards import BaseDashboardView
-from mcp_tools.api import Body, json_response
+from mcp_tools.api import Body, JsonAnswer, json_response, operation
 from mcp_tools.features import Feature
 
 
@@ -19,14 +22,15 @@ class Search(Body):
 
 
 class ShareView(BaseDashboardView):
-    request_body = {"put": Audience}
     feature = None  # whoever may no longer share can still stop sharing
 
-    def get(self, request: Request, id: int) -> HttpResponse:
+    @operation("getShare")
+    def get(self, request: Request, id: int) -> JsonAnswer[ShareJson]:
         """Who may view a dashboard of the user's."""
         return json_response(sharing.audience_of(self.owned(id)))
 
-    def put(self, request: Request, id: int) -> HttpResponse:
+    @operation("share", body=Audience)
+    def put(self, request: Request, id: int) -> JsonAnswer[ShareJson]:
         """Replace who may view it. They see its titles and queries, and their own figures."""
         dashboard, audience = self.owned(id), self.parse(Audience)
         if audience.users or audience.groups:
@@ -36,9 +40,8 @@ class ShareView(BaseDashboardView):
 
 
 class ShareTargetsView(SavedView):
-    request_query = Search
-
-    def get(self, request: Request) -> HttpResponse:
+    @operation("findShareTargets", query=Search)
+    def get(self, request: Request) -> JsonAnswer[FoundTargetsJson]:
         """The users and groups that the user may share with."""
         self.caller.require(Feature.SHARE_DASHBOARDS)
         return json_response(sharing.find_targets(self.caller, self.parse_query(Search).q))

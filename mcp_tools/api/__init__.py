@@ -2,6 +2,16 @@
 
 from mcp_tools.api import converters
 from mcp_tools.api.base import ApiView, BearerView
-from mcp_tools.api.http import Body, json_response
+from mcp_tools.api.http import Body, JsonAnswer, json_response
+from mcp_tools.api.operations import described_as, operation
 
-__all__ = ["ApiView", "BearerView", "Body", "converters", "json_response"]
+__all__ = [
+    "ApiView",
+    "BearerView",
+    "Body",
+    "JsonAnswer",
+    "converters",
+    "described_as",
+    "json_response",
+    "operation",
+]

@@ -16,7 +16,9 @@ from django.views.decorators.clickjacking import xframe_options_deny
 from django.views.decorators.csrf import csrf_protect
 from django.views.decorators.http import require_http_methods
 
+from mcp_tools.api import operation
 from mcp_tools.api.approval_forms import CardForm, rows_of
+from mcp_tools.api.http import never_atomic
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.outcomes import message_for
 from mcp_tools.auth.models import Token
@@ -29,12 +31,16 @@ from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import wait_for
 
 
+@operation("getApprovalPage", answer_type="text/html", needs_login=True)
+@operation("submitApprovalPage", method="post", answer_type="text/html", needs_login=True)
+@never_atomic  # on SQLite a transaction would block the write, which runs on another thread
 @login_not_required  # it sends people to the sign-in itself, and knows the admin's too
 @never_cache
 @xframe_options_deny
 @require_http_methods(["GET", "HEAD", "POST"])
 @csrf_protect
 def approval_page(request: HttpRequest, id: str) -> HttpResponse:
+    """A card from an MCP client, as a page with a form."""
     if not request.user.is_authenticated:
         return redirect_to_login(request.get_full_path(), _login_url())
     caller = Caller(request.user, get_adapter().get_tenant(request), entrance=PAGE)
@@ -50,10 +56,6 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponse:
             return _show(request, caller, proposal, CardForm(proposal.as_card()))
     except Refusal as refusal:
         return _render(request, {"problem": refusal.message, "caller": caller}, refusal.status)
-
-
-# The write runs on another thread, which a transaction around the request would block on SQLite.
-approval_page._non_atomic_requests = set(settings.DATABASES)  # type: ignore[attr-defined]
 
 
 def _came_by_issued_token(caller: Caller, id: str) -> bool:

@@ -1,20 +1,27 @@
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils import timezone, translation
-from django.utils.cache import patch_vary_headers
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from mcp_tools.api.http import Parsed, as_refusal, parse_json, read_body, refusal_response
+from mcp_tools.api.cors import OpenToAnyOrigin
+from mcp_tools.api.http import (
+    Parsed,
+    as_refusal,
+    never_atomic,
+    parse_json,
+    read_body,
+    refusal_response,
+)
 from mcp_tools.bearer import authenticate, localize, require_scope
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, is_storable
+from mcp_tools.internals.drf import http_request
 from mcp_tools.versioned import VersionedRows
 
 
@@ -49,12 +56,12 @@ class ApiView(APIView):
     versioning_class = None
     schema = None  # keeps these routes out of the host's own API description
 
+    tag: str  # the heading under which our own description lists the route
+
     @classmethod
     def as_view(cls, **initkwargs: Any) -> Any:
-        view: Any = super().as_view(**initkwargs)
         # A transaction around the request would hold a connection for as long as a tool runs.
-        view._non_atomic_requests = set(settings.DATABASES)
-        return view
+        return never_atomic(super().as_view(**initkwargs))
 
     def perform_authentication(self, request: Request) -> None:
         """DRF's own would replace the user that the host's middleware has set."""
@@ -63,7 +70,7 @@ class ApiView(APIView):
         return HttpResponse(status=204)
 
     def parse(self, shape: type[Parsed]) -> Parsed:
-        return parse_json(shape, read_body(self.request._request))
+        return parse_json(shape, read_body(http_request(self.request)))
 
     def parse_query(self, shape: type[Parsed]) -> Parsed:
         given = {name: value for name, value in self.request.query_params.items() if value}
@@ -77,7 +84,7 @@ class ApiView(APIView):
         return super().finalize_response(request, response, *args, **kwargs)
 
 
-class BearerView(ApiView):
+class BearerView(OpenToAnyOrigin, ApiView):
     """A route for whoever holds a token. `self.caller` is who that is."""
 
     entrance = "api"
@@ -94,8 +101,6 @@ class BearerView(ApiView):
             translation.override(translation.get_language_from_request(request)),
         ):
             response = super().dispatch(request, *args, **kwargs)
-            if "Origin" in request.headers:
-                _open_to_any_origin(request, response)
             return response.render() if hasattr(response, "render") else response
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -118,15 +123,3 @@ class BearerView(ApiView):
         localize(self.caller, time_zone, language)
         timezone.activate(self.caller.time_zone)
         translation.activate(self.caller.language)
-
-
-def _open_to_any_origin(request: HttpRequest, response: HttpResponseBase) -> None:
-    """No cookie counts on a Bearer route, so a page gains nothing but what its token gives."""
-    response["Access-Control-Allow-Origin"] = "*"
-    response.headers.setdefault("Access-Control-Expose-Headers", "X-Conversation-Id, Retry-After")
-    patch_vary_headers(response, ["Origin"])
-    if request.method == "OPTIONS":
-        response["Access-Control-Allow-Methods"] = response["Allow"]
-        # The wildcard does not cover `Authorization`.
-        response["Access-Control-Allow-Headers"] = "Authorization, Content-Type, *"
-        response["Access-Control-Max-Age"] = "86400"

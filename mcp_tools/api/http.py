@@ -1,14 +1,18 @@
 """Reading a request's JSON, and answering with JSON or with an error."""
 
 import logging
-from typing import Any, TypeVar
+from collections.abc import Callable
+from typing import Annotated, Any, Generic, NotRequired, TypeVar
 
 import pydantic
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.db import connections, transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
+from pydantic import Field
 from pydantic.alias_generators import to_camel
 from rest_framework import exceptions
+from typing_extensions import TypedDict
 
 from mcp_tools import conf
 from mcp_tools.encoding import dumps, is_storable
@@ -16,6 +20,8 @@ from mcp_tools.errors import Refusal, describe_invalid
 from mcp_tools.setting import Setting
 
 Parsed = TypeVar("Parsed", bound=pydantic.BaseModel)
+Data = TypeVar("Data")
+View = TypeVar("View", bound=Callable[..., Any])
 logger = logging.getLogger("mcp_tools")
 
 
@@ -23,6 +29,23 @@ class Body(pydantic.BaseModel):
     """A request's JSON, whose names are camelCase."""
 
     model_config = pydantic.ConfigDict(alias_generator=to_camel, protected_namespaces=())
+
+
+class ErrorJson(TypedDict):
+    error: Annotated[str, Field(description="A code, such as `not_found`")]
+    message: Annotated[str, Field(description="For people, in the user's language")]
+    retryAfter: NotRequired[Annotated[int, Field(description="In seconds")]]
+
+
+class JsonAnswer(HttpResponse, Generic[Data]):
+    """A response whose JSON is a `Data`. mypy checks that, so nothing is validated at run time."""
+
+
+def never_atomic(view: View) -> View:
+    """Exempt a view from `ATOMIC_REQUESTS` on every database."""
+    for alias in connections:
+        view = transaction.non_atomic_requests(alias)(view)
+    return view
 
 
 def read_body(request: HttpRequest, limit: Setting[int] = conf.MAX_BODY_BYTES) -> bytes:
@@ -75,5 +98,5 @@ def refusal_response(refusal: Refusal) -> HttpResponse:
     return response
 
 
-def json_response(data: Any, status: int = 200) -> HttpResponse:
-    return HttpResponse(dumps(data), status=status, content_type="application/json")
+def json_response(data: Data, status: int = 200) -> JsonAnswer[Data]:
+    return JsonAnswer(dumps(data), status=status, content_type="application/json")

@@ -1,10 +1,10 @@
 from typing import Any
 
-from django.http import HttpResponse
 from rest_framework.request import Request
+from typing_extensions import TypedDict
 
-from mcp_tools.api import BearerView, Body, json_response
-from mcp_tools.execution.run import call_tool
+from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
+from mcp_tools.execution.run import ToolOutcomeJson, call_tool
 from mcp_tools.runtime import wait_for
 
 
@@ -13,13 +13,26 @@ class ToolCallBody(Body):
     args: dict[str, Any] | None = None
 
 
+class ToolJson(TypedDict):
+    name: str
+    description: str
+    input_schema: dict[str, Any]
+
+
+class ToolsJson(TypedDict):
+    tools: list[ToolJson]
+
+
 class ToolsView(BearerView):
+    tag = "Tools and blocks"
     required_scope = None  # the list is what the token's scopes leave
 
-    def get(self, request: Request) -> HttpResponse:
+    @operation("listTools")
+    def get(self, request: Request) -> JsonAnswer[ToolsJson]:
+        """The user's tools."""
         caller = self.caller
         with caller.activated():
-            tools = [
+            tools: list[ToolJson] = [
                 {
                     "name": tool.wire_name,
                     "description": tool.describe(caller),
@@ -31,10 +44,14 @@ class ToolsView(BearerView):
 
 
 class ToolCallView(BearerView):
-    request_body = ToolCallBody
+    tag = "Tools and blocks"
     required_scope = None  # checked for each tool, where a refusal is audited
 
-    def post(self, request: Request) -> HttpResponse:
+    @operation(
+        "callTool", body=ToolCallBody, example={"name": "query_db", "args": {"sql": "SELECT 42"}}
+    )
+    def post(self, request: Request) -> JsonAnswer[ToolOutcomeJson]:
+        """Run a tool; a failure is a 200 too."""
         body = self.parse(ToolCallBody)
         outcome = wait_for(call_tool(self.caller, body.name, body.args or {}))
         return json_response(outcome.as_json())

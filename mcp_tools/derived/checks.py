@@ -10,6 +10,7 @@ from mcp_tools import conf
 from mcp_tools.derived.admins.fields import overrides
 from mcp_tools.derived.admins.sites import mounted_sites
 from mcp_tools.derived.admins.source import is_wanted
+from mcp_tools.internals.django import admins_of
 from mcp_tools.registry import registry
 from mcp_tools.tables.parents import required_keys
 
@@ -77,4 +78,4 @@ def _is_on() -> bool:
 
 def _admins() -> list[Any]:
     sites = mounted_sites() if _is_on() else []
-    return [admin for site in sites for admin in site._registry.values() if is_wanted(admin)]
+    return [admin for site in sites for admin in admins_of(site) if is_wanted(admin)]

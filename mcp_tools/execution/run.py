@@ -3,13 +3,15 @@
 import asyncio
 import logging
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, ValidationError
 from django.db import DatabaseError
 from django.http import Http404
 from django.utils import translation
 from django.utils.translation import gettext as _
+from pydantic import Field
+from typing_extensions import TypedDict
 
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.proposing import propose
@@ -32,6 +34,12 @@ from mcp_tools.tracing import Read, tracing
 logger = logging.getLogger("mcp_tools")
 
 
+class ToolOutcomeJson(TypedDict):
+    ok: bool
+    result: Annotated[Any, Field(description="The tool's; `{error, message}`; or `{confirm}`")]
+    ms: int
+
+
 @dataclass(frozen=True)
 class Outcome:
     tool: str  # the canonical name
@@ -41,7 +49,7 @@ class Outcome:
     # Set for a gated write. Show only this as a card: any tool's result could imitate one.
     card: dict[str, Any] | None = None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> ToolOutcomeJson:
         return {"ok": self.ok, "result": self.result, "ms": self.ms}
 
 

@@ -7,8 +7,9 @@ from typing import Any
 from django.db.models import Q, TextField
 from django.utils.translation import gettext as _
 
+from mcp_tools.internals.queries import resolved
 from mcp_tools.metrics import errors, wording
-from mcp_tools.metrics.fragments import Sql, compiled, resolved, sql
+from mcp_tools.metrics.fragments import Sql, compiled, sql
 from mcp_tools.metrics.joins import Joins, Node, guard
 from mcp_tools.metrics.names import record_labels
 from mcp_tools.metrics.terms import Term

@@ -6,7 +6,8 @@ from typing import Any
 
 from django.core.exceptions import EmptyResultSet, FullResultSet
 from django.db.models.expressions import RawSQL
-from django.db.models.sql import Query
+
+from mcp_tools.internals.queries import expression_sql
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,9 @@ def combine(connector: str, conditions: list[Sql]) -> Sql:
     return sql("({}) {} ({})", left, connector, right)
 
 
-def resolved(expression: Any, **names: Any) -> Any:
-    """A Django expression or `Q` that reads no table, but only the expressions named here."""
-    query = Query(None)
-    query.annotations.update(names)
-    return expression.resolve_expression(query)
-
-
 def compiled(expression: Any, connection: Any) -> Sql:
     try:
-        text, params = Query(None).get_compiler(connection=connection).compile(expression)
+        text, params = expression_sql(expression, connection)
     except EmptyResultSet:
         return FALSE
     except FullResultSet:

@@ -11,6 +11,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db.models import BooleanField, F, QuerySet, Value
 from django.utils.translation import gettext as _
 
+from mcp_tools.internals.queries import select_sql
 from mcp_tools.metrics import errors
 from mcp_tools.metrics.fragments import FALSE, Sql, sql
 from mcp_tools.policy.access import Access
@@ -137,9 +138,7 @@ class Joins:
 
     def _select(self, node: Node, rows: QuerySet[Any]) -> Sql:
         cells = list(node.selected.values()) or [Value(1)]
-        query = rows.values(**{f"mcp_{index}": cell for index, cell in enumerate(cells)}).query
-        query.clear_ordering(force=True)
-        text, params = query.get_compiler(connection=self.connection).as_sql()
+        text, params = select_sql(rows, cells, self.connection)
         return Sql(text, tuple(params))
 
     def _follow(self, parent: Node, name: str, relation: Relation) -> Node:

@@ -1,13 +1,13 @@
 """An annotation that aggregates covers all of its row's history, whatever a question asks for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
-from django.db.models.sql import Query
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
+from mcp_tools.internals.queries import models_in
 from mcp_tools.metrics.aggregates import Aggregate
 from mcp_tools.metrics.joins import Node
 
@@ -21,7 +21,7 @@ def check_obeys(aggregate: Aggregate, narrowed: Iterable[Node], has_plain_period
     for owner, column in aggregate.term.reads if aggregate.term else ():
         if column is None or column.annotation is None:
             continue
-        inside = set(_models_in(column.annotation, owner.table.model))
+        inside = set(models_in(column.annotation, owner.table.model))
         crossed = {
             step.table.model._meta.concrete_model
             for node in nodes
@@ -34,20 +34,6 @@ def check_obeys(aggregate: Aggregate, narrowed: Iterable[Node], has_plain_period
                 "grouping. Measure the related rows themselves, through their path."
             )
             raise ToolError(message % {"name": column.name}, "lifetime_figure")
-
-
-def _models_in(expression: Any, own: Any) -> Iterator[Any]:
-    """The models that its sub-queries read."""
-    if not isinstance(expression, Query):
-        for part in getattr(expression, "get_source_expressions", list)():
-            yield from _models_in(part, own)
-        return
-    joined = [getattr(table, "join_field", None) for table in expression.alias_map.values()]
-    yield from (field.related_model._meta.concrete_model for field in joined if field)
-    if expression.model and expression.model is not own:
-        yield expression.model._meta.concrete_model
-    for part in expression.annotations.values():
-        yield from _models_in(part, own)
 
 
 def _has_dates(model: Any) -> bool:

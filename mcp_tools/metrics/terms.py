@@ -13,8 +13,9 @@ from django.db.models import ExpressionWrapper, F, Q, Value
 from django.db.models.expressions import CombinedExpression, RawSQL
 from django.utils.translation import gettext as _
 
+from mcp_tools.internals.queries import resolved
 from mcp_tools.metrics import errors, wording
-from mcp_tools.metrics.fragments import Sql, combine, compiled, resolved, sql
+from mcp_tools.metrics.fragments import Sql, combine, compiled, sql
 from mcp_tools.metrics.joins import Joins, Node, guard, label_of
 from mcp_tools.metrics.kinds import SYMBOLS, Kind, kind_of, kind_of_constant, kind_of_field
 from mcp_tools.reads.paths import unknown_lookup

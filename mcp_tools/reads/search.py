@@ -8,11 +8,11 @@ from django.utils.text import smart_split, unescape_string_literal
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
+from mcp_tools.internals.queries import fields_read
 from mcp_tools.policy.access import Access
 from mcp_tools.reads.paths import TEXT_LOOKUPS, Path, resolve
 from mcp_tools.tables import refusals
 from mcp_tools.tables.masks import MASK
-from mcp_tools.tables.scope import fields_read
 from mcp_tools.tables.table import Table
 
 MAX_WORDS = 20
@@ -91,7 +91,7 @@ def _found_by_host(
     if found is None:
         return None
     scope = table.manifest.get_queryset(access.caller)
-    for field in fields_read(found.query) - fields_read(scope.query):
+    for field in fields_read(found) - fields_read(scope):
         owner = table if field in table.model._meta.concrete_fields else access.table(field.model)
         if (owner and owner.masks(field)) or access.withholds(field):
             return None

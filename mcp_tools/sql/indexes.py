@@ -6,9 +6,8 @@ from typing import Any
 
 from django.db import models
 from django.db.models import ExpressionWrapper, F
-from django.db.models.expressions import Col
-from django.db.models.lookups import Exact
 
+from mcp_tools.internals.queries import fixes_value
 from mcp_tools.tables.table import Table
 
 
@@ -20,24 +19,14 @@ def may_sort_by_hidden(table: Table, scope_sql: str, reads_only_the_key: bool) -
     revealing = [
         index
         for index in _indexes(table.model)
-        if any(not (table.plain_column(field) or _is_fixed(table, field)) for field in index)
+        if any(
+            not (table.plain_column(field) or fixes_value(table.rows(), field)) for field in index
+        )
     ]
     return any(
         reads_only_the_key or f'"{field.column}"' in scope_sql
         for index in revealing
         for field in index
-    )
-
-
-def _is_fixed(table: Table, field: Any) -> bool:
-    """Whether the scope gives the field one value, as with an owner or a tenant."""
-    where = table.rows().query.where
-    return (where.connector, where.negated) == ("AND", False) and any(
-        isinstance(test, Exact)
-        and test.rhs_is_direct_value()
-        and isinstance(test.lhs, Col)
-        and (test.lhs.alias, test.lhs.target) == (field.model._meta.db_table, field)
-        for test in where.children
     )
 
 

@@ -14,6 +14,7 @@ from django.db.models import IntegerField, QuerySet, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
+from mcp_tools.internals.queries import select_sql
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.casts import capped
 from mcp_tools.sql.compiler.context import MARK, MAX_STATEMENT_CHARS, Context
@@ -176,11 +177,7 @@ class Statement:
         return ScopedRows(*self._sql_of(table.rows(), with_order), order)
 
     def _sql_of(self, rows: QuerySet[Any], cells: list[Any]) -> tuple[str, Any]:
-        named = {f"mcp_{index}": cell for index, cell in enumerate(cells)}
-        query = rows.values(**named).query
-        query.clear_ordering(force=True)
-        sql, params = query.get_compiler(connection=self.connection).as_sql()
-        return sql, params
+        return select_sql(rows, cells, self.connection)
 
     def _shown(self, output: Output, stored: str) -> str:
         """SQLite has no time zones and no decimals, so values are put right as they are read."""

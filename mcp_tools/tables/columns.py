@@ -7,8 +7,8 @@ from django.db import models
 from django.db.models import Expression, F, OuterRef, Subquery
 from django.utils.functional import cached_property
 
+from mcp_tools.internals.queries import annotations_of, fields_read, groups_or_repeats_rows
 from mcp_tools.tables.masks import mask
-from mcp_tools.tables.scope import fields_read, multiplies_rows
 from mcp_tools.tables.translations import in_active_language, is_translated, without_rewriting
 from mcp_tools.tables.types import ColumnType, Conversion, conversion_of, type_of
 from mcp_tools.tracing import note
@@ -126,10 +126,10 @@ def annotation_column(
     model: type[models.Model], name: str, expression: Any, is_masked: bool = False
 ) -> Column:
     trial = without_rewriting(model._base_manager.all()).annotate(mcp_value=expression)
-    field = trial.query.annotations["mcp_value"].output_field
-    if trial.query.group_by is not None or multiplies_rows(trial.query):
+    field = annotations_of(trial)["mcp_value"].output_field
+    if groups_or_repeats_rows(trial):
         # In a sub-query of its own, its joins can neither repeat rows nor inflate another sum.
         own_row = trial.filter(pk=OuterRef("pk")).order_by().values("mcp_value")[:1]
         expression = Subquery(own_row, output_field=field)
-    sources = frozenset(fields_read(trial.query.annotations["mcp_value"]))
+    sources = frozenset(fields_read(annotations_of(trial)["mcp_value"]))
     return Column(name, name, field, is_masked, expression, sources=sources)

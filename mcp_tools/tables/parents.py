@@ -8,8 +8,8 @@ from typing import Any
 from django.db import models
 from django.db.models import QuerySet
 
+from mcp_tools.internals.queries import may_hide_rows
 from mcp_tools.tables.proxies import rows_of_any
-from mcp_tools.tables.scope import may_hide_rows
 from mcp_tools.tables.table import Table
 
 Model = type[models.Model]
@@ -62,7 +62,7 @@ class Parents:
     def _within(
         self, rows: QuerySet[Any], key: str, parents: QuerySet[Any], target: str
     ) -> QuerySet[Any]:
-        if not may_hide_rows(parents.query):
+        if not may_hide_rows(parents):
             return rows
         keys = parents.values_list(target, flat=True)
         # A sub-query cannot reach another database.

@@ -9,9 +9,9 @@ from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Case, Exists, Expression, F, OuterRef, QuerySet, When
 from django.utils.functional import cached_property
 
+from mcp_tools.internals.queries import each_row_once, may_hide_rows
 from mcp_tools.tables.columns import Column
 from mcp_tools.tables.manifest import ModelTools
-from mcp_tools.tables.scope import each_row_once, may_hide_rows
 from mcp_tools.tables.translations import without_rewriting
 from mcp_tools.tracing import note, tracing
 
@@ -79,7 +79,7 @@ class Table:
 
     def _fenced(self, column: Column) -> F | Expression:
         """A planner may try a filter before the scope, where an annotation's error would tell."""
-        if column.annotation is None or not may_hide_rows(self._scope.query):
+        if column.annotation is None or not may_hide_rows(self._scope):
             return column.expression
         same_row = {field.attname: OuterRef(field.attname) for field in key_fields(self.model)}
         return Case(When(Exists(self._scope.filter(**same_row)), then=column.expression))

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.audit.redaction import masked, masked_for_anyone
 from mcp_tools.errors import ToolError, suggest
+from mcp_tools.internals.django import fixed_choices
 from mcp_tools.reads.values import parse_as, parse_for
 from mcp_tools.tables.columns import Column, field_column
 from mcp_tools.tables.links import is_tags
@@ -62,8 +63,7 @@ def extra_input(form_field: Any) -> tuple[str, list[tuple[Any, Any]]]:
         return "json", []
     kind = next((name for base, name in _INPUT_TYPES if isinstance(form_field, base)), "text")
     # Only a fixed list: a queryset or a callable could name rows that the caller may not see.
-    choices = getattr(form_field, "_choices", None)
-    fixed: Iterable[tuple[Any, Any]] = flatten_choices(choices if isinstance(choices, list) else [])
+    fixed: Iterable[tuple[Any, Any]] = flatten_choices(fixed_choices(form_field))
     return kind, [(str(value), label) for value, label in fixed if value != ""]
 
 

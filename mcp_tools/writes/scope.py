@@ -7,13 +7,11 @@ from typing import Any
 
 from django.db import DataError, IntegrityError, transaction
 from django.db.models import QuerySet
-from django.db.models.sql import Query
-from django.db.models.sql.datastructures import Join
-from django.db.models.sql.where import AND, WhereNode
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
 from mcp_tools.execution.transactions import atomic_write
+from mcp_tools.internals.queries import has_conditions, only_conditions_on
 from mcp_tools.writes import inputs
 from mcp_tools.writes.drafts import Draft
 from mcp_tools.writes.target import Target
@@ -26,7 +24,7 @@ def out_of_scope(target: Target) -> ToolError:
 
 
 def try_in_scope(draft: Draft) -> None:
-    if draft.target.table.rows().query.where:
+    if has_conditions(draft.target.table.rows()):
         (_try_new if draft.is_new else _try_change)(draft)
 
 
@@ -42,28 +40,13 @@ def _try_new(draft: Draft) -> None:
     The host may fill in an owner as it saves, so only conditions on chosen values count.
     """
     target = draft.target
-    scope = target.manifest.get_queryset(target.caller).using(target.database).all()
-    query, names = scope.query, {*draft.given, *draft.stamped}
-    if query.combinator or query.is_sliced:
-        return
+    scope = target.manifest.get_queryset(target.caller).using(target.database)
+    names = {*draft.given, *draft.stamped}
     chosen = {f for f in target.model._meta.fields if f.name in names and not f.primary_key}
-    is_all_of = query.where.connector == AND and not query.where.negated
-    every = query.where.children if is_all_of else [query.where]
-    judged = [one for one in every if set() < _fields_behind(query, one) <= chosen]
+    judged = only_conditions_on(scope, chosen)
     if judged and (example := target.table.rows().values_list("pk", flat=True).first()):
-        query.where = WhereNode(judged)
-        _try(draft, _fields_behind(query, query.where), example, scope)
-
-
-def _fields_behind(query: Any, condition: Any) -> set[Any]:
-    """The model's own fields that a condition reads, or the relations that it follows from them."""
-    fields = set()
-    for column in Query._gen_cols([condition], include_external=True):  # type: ignore[attr-defined]
-        field, table = column.target, query.alias_map.get(column.alias)
-        while isinstance(table, Join):
-            field, table = table.join_field, query.alias_map[table.parent_alias]
-        fields.add(field)
-    return fields
+        rows, fields = judged
+        _try(draft, fields, example, rows)
 
 
 def _try(draft: Draft, fields: set[Any], pk: Any, scope: QuerySet[Any] | None) -> None:

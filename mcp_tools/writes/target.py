@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import ToolError
+from mcp_tools.internals.queries import each_row_once
 from mcp_tools.reads.rows import not_found, with_key
 from mcp_tools.tables.columns import currency_field
 from mcp_tools.tables.links import is_tags
 from mcp_tools.tables.manifest import ModelTools
-from mcp_tools.tables.scope import each_row_once
 from mcp_tools.tables.table import Table
 from mcp_tools.writes.keys import visible_keys
 

@@ -1,3 +1,4 @@
+import inspect
 import re
 from pathlib import Path
 
@@ -7,9 +8,10 @@ import yaml
 from django.conf import settings
 from django.core.management import call_command
 
-from config.openapi.generator import OPERATIONS
+from config import openapi
 from copilot.agent.events import Event, Notice
 from copilot.testing import Answer, call, scripted_model
+from mcp_tools.api import BearerView
 from tests.test_route_guards import routes
 
 FILE = Path(settings.BASE_DIR) / "copilot/openapi.yaml"
@@ -29,6 +31,17 @@ def event_types(description, union="Event"):
     return set(description["components"]["schemas"][union]["discriminator"]["mapping"])
 
 
+def strict_validator(description, name):
+    """It also refuses a key that the description does not have."""
+    schemas = {
+        key: {"additionalProperties": False, **schema} if "properties" in schema else schema
+        for key, schema in description["components"]["schemas"].items()
+    }
+    return jsonschema.Draft202012Validator(
+        {"components": {"schemas": schemas}, "$ref": f"#/components/schemas/{name}"}
+    )
+
+
 def test_the_file_is_valid_and_not_stale(description, tmp_path):
     fresh = tmp_path / "openapi.yaml"
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", fresh)
@@ -39,7 +52,26 @@ def test_it_has_every_route_and_no_other(description):
     served = {re.sub(r"<(\w+)>", r"{\1}", route.path) for route in routes()}
     ours = {path for path in served if path.startswith(("/embed/", "/api/", "/mcp"))}
     assert set(description["paths"]) == ours
-    assert len(operations(description)) == len(OPERATIONS)
+
+
+def test_a_handler_parses_what_it_declares():
+    for _pattern, view in openapi.routes():
+        for _method, handler, declared in openapi.operations_of(view):
+            source = inspect.getsource(handler)
+            parsed = re.findall(r"self\.parse(_query)?\((\w+)\)", source)
+            for is_query, name in parsed:
+                shape = declared.query if is_query else declared.body
+                # The AG-UI SDK's own model is slow to import, so that route declares a summary.
+                assert name in (getattr(shape, "__name__", None), "RunAgentInput"), declared.id
+
+
+def test_a_handler_that_declares_nothing_cannot_be_described():
+    class Silent(BearerView):
+        def get(self, request):
+            """It has no @operation."""
+
+    with pytest.raises(LookupError, match=r"Silent\.get"):
+        list(openapi.operations_of(Silent))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -93,8 +125,31 @@ def test_real_events_are_as_described(description, api, ana, shop):
 
     assert {event["type"] for event in events} == event_types(description)
     assert {block["type"] for block in first.blocks} == {"table", "callout", "dashboard", "confirm"}
-    validator = jsonschema.Draft202012Validator(
-        {**description, "$ref": "#/components/schemas/Event"}
-    )
+    validator = strict_validator(description, "Event")
     for event in events:
         validator.validate(event)
+    [listed] = client.get("/embed/v1/conversations").json()["conversations"][-1:]
+    transcript = client.get(f"/embed/v1/conversations/{listed['id']}").json()
+    strict_validator(description, "Conversation").validate(transcript)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_real_blocks_and_dashboards_are_as_described(description, api, ana, shop):
+    client = api(ana)
+    query = {"model": "shop.invoice", "measures": ["count"], "by": ["status"]}
+    spec = {"type": "bar", "title": "By status", "query": query}
+    status = {"name": "status", "type": "select", "field": "shop.invoice.status"}
+    dashboard = client.post("/embed/v1/dashboards", {"title": "Sales", "filters": [status]}).json()
+    path = f"/embed/v1/dashboards/{dashboard['id']}"
+    answers = {
+        "Widget": client.post(f"{path}/widgets", spec),
+        "Dashboard": client.get(path),
+        "Rendering": client.get(f"{path}/render"),
+        "Favorite": client.post("/embed/v1/favorites", {"title": "Mine", "block": spec}),
+        "BlockResults": client.post(
+            "/embed/v1/blocks/run-all", {"blocks": [spec, {"type": "table", "sql": "SELECT nope"}]}
+        ),
+        "ModelCatalog": client.get("/embed/v1/blocks/models/shop.invoice"),
+    }
+    for name, answer in answers.items():
+        strict_validator(description, name).validate(answer.json())

@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from config.openapi.operations import SPEC
+from copilot.blocks.shapes import EXAMPLE_SPEC
 from tests.openapi.test_description import FILE
 
 VENDORS = ("anthropic", "openai", "google", "openrouter", "codex")
@@ -72,8 +72,8 @@ def test_no_request_makes_the_server_fail(served, fake_provider_server, tmp_path
     # Something for the routes with an id to find.
     for path, body in {
         "chat": {"message": "Hello", "conversationId": "1"},
-        "favorites": {"title": "Mine", "block": SPEC},
-        "dashboards/1/widgets": SPEC,
+        "favorites": {"title": "Mine", "block": EXAMPLE_SPEC},
+        "dashboards/1/widgets": EXAMPLE_SPEC,
     }.items():
         client.post(f"/embed/v1/{path}", json=body).raise_for_status()
 

@@ -2,7 +2,6 @@ from typing import Any
 
 from django.contrib.admin.options import InlineModelAdmin
 from django.db.models import QuerySet
-from django.forms.models import _get_foreign_key
 from django.utils.functional import cached_property
 
 from mcp_tools.caller import Caller
@@ -11,6 +10,7 @@ from mcp_tools.derived.admins.fields import on_every_page
 from mcp_tools.derived.admins.identity import is_identity
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.probe import for_every_row
+from mcp_tools.internals.django import key_to_parent
 from mcp_tools.tables.manifest import ModelTools
 
 
@@ -27,7 +27,7 @@ class InlineTools(DerivedTools):
 
     @cached_property
     def link(self) -> Any:
-        return _get_foreign_key(self.parent.model, self.model, self.admin.fk_name)
+        return key_to_parent(self.admin, self.parent.model)
 
     def get_queryset(self, caller: Caller) -> QuerySet[Any]:
         parents = self.parent.get_queryset(caller).values(self.link.target_field.attname)

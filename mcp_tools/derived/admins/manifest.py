@@ -27,6 +27,7 @@ from mcp_tools.derived.admins.messages import as_post, masked_text
 from mcp_tools.derived.admins.probe import for_every_row, for_some_row
 from mcp_tools.derived.admins.sites import admin_request
 from mcp_tools.errors import ToolError
+from mcp_tools.internals.queries import annotations_of
 from mcp_tools.tables.manifest import VERBS, ModelTools
 
 OPENING_HOOKS = ["has_view_permission", "has_change_permission", "has_view_or_change_permission"]
@@ -173,6 +174,6 @@ class AdminTools(DerivedTools):
         if obj is None:
             return None
         rows = self.get_queryset(caller)
-        if names := rows.query.annotation_select.keys() - vars(obj).keys():
+        if names := annotations_of(rows).keys() - vars(obj).keys():
             vars(obj).update(rows.filter(pk=obj.pk).values(*names).first() or {})
         return obj

@@ -4,15 +4,16 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.messages.storage.base import Message
-from django.contrib.messages.storage.cookie import CookieStorage
 
 from mcp_tools.audit.redaction import masked
+from mcp_tools.internals.django import start_messages
 from mcp_tools.tables.table import Table
 
 
 def as_post(request: Any) -> Any:
     """The request of a submitted page, with messages of its own."""
-    request.method, request._messages = "POST", CookieStorage(request)
+    request.method = "POST"
+    start_messages(request)
     return request
 
 

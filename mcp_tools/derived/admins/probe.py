@@ -10,9 +10,10 @@ from functools import cache
 from typing import Any, NoReturn, TypeVar
 
 from django.db.models import Model, QuerySet
-from django.db.models.base import ModelState
 
 from mcp_tools import conf
+from mcp_tools.internals.django import empty_row
+from mcp_tools.internals.queries import annotations_of
 
 T = TypeVar("T")
 logger = logging.getLogger("mcp_tools")
@@ -85,11 +86,8 @@ def _warn_once(label: str) -> None:
 
 def _stand_in(rows: QuerySet[Any]) -> Model:
     model = rows.model
-    # With no `__init__` every field is deferred, and reading one calls `refresh_from_db`.
-    row: Any = object.__new__(model)
-    row._state = ModelState()
-    row._state.adding = False
+    row = empty_row(model)  # reading any field calls `refresh_from_db`
     row.refresh_from_db = _refuse
     vars(row).update({field.attname: _AnyKey() for field in model._meta.pk_fields})
-    vars(row).update({name: _AnyValue() for name in rows.query.annotation_select})
+    vars(row).update({name: _AnyValue() for name in annotations_of(rows)})
     return row  # type: ignore[no-any-return]

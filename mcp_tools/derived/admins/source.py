@@ -14,6 +14,7 @@ from mcp_tools.derived.admins.actions import ActionTool, actions_of, may_have_ac
 from mcp_tools.derived.admins.inlines import InlineTools
 from mcp_tools.derived.admins.manifest import AdminTools
 from mcp_tools.derived.admins.sites import mounted_sites
+from mcp_tools.internals.django import admins_of
 from mcp_tools.registry import registry
 from mcp_tools.tables.manifest import VERBS, ModelTools
 from mcp_tools.tools.base import ModelTool, Tool
@@ -28,7 +29,7 @@ def admin_tools(caller: Caller) -> Iterator[Tool]:
     additions = tuple(manifest for manifest in manifests if manifest.adds_to_admin)
     declared = {each.model._meta.db_table for each in manifests if each not in additions}
     sites = mounted_sites(getattr(caller.request, "urlconf", None))
-    admins = [admin for site in sites for admin in site._registry.values() if is_wanted(admin)]
+    admins = [admin for site in sites for admin in admins_of(site) if is_wanted(admin)]
     admins = [admin for admin in admins if admin.opts.db_table not in declared]  # inlines and all
     derived = [_manifest(admin, _addition_to(admin.model, additions)) for admin in admins]
     tools = [tool for manifest in derived for tool in _own_tools(manifest)]

@@ -1,7 +1,6 @@
 """One action of a viewset, called the way its router would."""
 
 import copy
-import io
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +15,8 @@ from mcp_tools.derived.viewsets.masks import with_masks
 from mcp_tools.derived.viewsets.ruled import keys_of
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import ToolError
+from mcp_tools.internals.django import set_body
+from mcp_tools.internals.drf import force_user
 from mcp_tools.policy.field_rules import FieldRules
 from mcp_tools.registry import registry
 from mcp_tools.tables.secrets import is_secret_name
@@ -106,8 +107,8 @@ class Endpoint:
             "CONTENT_TYPE": "application/json",
             "CONTENT_LENGTH": str(len(body)),
         }
-        request._stream, request._read_started = io.BytesIO(body), False
-        request._force_auth_user = caller.user  # DRF then skips the host's authentication
+        set_body(request, body)
+        force_user(request, caller.user)
         return request
 
 

@@ -17,6 +17,7 @@ from mcp_tools.derived.viewsets.endpoint import model_of
 from mcp_tools.derived.viewsets.masks import is_about, require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
 from mcp_tools.errors import ToolError
+from mcp_tools.internals.queries import is_sliced
 from mcp_tools.reads.search import is_meant_for_mask, not_searched
 from mcp_tools.reads.tools import ListArguments
 from mcp_tools.tables.parents import HasScope
@@ -139,7 +140,7 @@ def _page(start: int, end: int) -> type[LimitOffsetPagination]:
     class Page(LimitOffsetPagination):
         def paginate_queryset(self, queryset: Any, request: Any, view: Any = None) -> list[Any]:
             self.count = self.get_count(queryset)
-            is_unordered = not (getattr(queryset, "ordered", True) or queryset.query.is_sliced)
+            is_unordered = not (getattr(queryset, "ordered", True) or is_sliced(queryset))
             return list((queryset.order_by("pk") if is_unordered else queryset)[start:end])
 
         def get_paginated_response(self, data: Any) -> Response:

@@ -10,6 +10,7 @@ from rest_framework.viewsets import ViewSetMixin
 from mcp_tools.derived.viewsets import extras, reads, writes
 from mcp_tools.derived.viewsets.base import ViewSetTool
 from mcp_tools.derived.viewsets.endpoint import Endpoint, model_of
+from mcp_tools.internals.drf import declared_fields
 from mcp_tools.registry import registry
 from mcp_tools.tables.secrets import is_secret_model
 from mcp_tools.tools.functions import app_label_of
@@ -84,7 +85,7 @@ def _register(
 
 
 def _declared_names(serializer: Any) -> set[str]:
-    declared = getattr(getattr(serializer, "child", serializer), "_declared_fields", {})
+    declared = declared_fields(getattr(serializer, "child", serializer))
     return set(declared).union(*map(_declared_names, declared.values()))
 
 

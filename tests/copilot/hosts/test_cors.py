@@ -44,7 +44,8 @@ def test_a_page_can_read_a_stream_and_its_conversations_id(api, ana):
         response = api(ana).post("/embed/v1/chat", {"message": "Hi"}, headers={"Origin": ORIGIN})
         assert Answer.from_response(response).text == "Hello."
     assert response[ALLOWED] in (ORIGIN, "*")
-    assert "X-Conversation-Id" in response["Access-Control-Expose-Headers"]
+    exposed = set(response["Access-Control-Expose-Headers"].split(", "))
+    assert exposed == {"X-Conversation-Id", "Retry-After", "Content-Disposition", "X-Truncated"}
 
 
 def test_a_cookie_gets_another_origin_only_a_refusal(client, ana):

@@ -1,0 +1,93 @@
+"""The events of a stream as a client receives them."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, NotRequired, Union
+
+from pydantic import Discriminator, Field
+from pydantic.alias_generators import to_pascal
+from typing_extensions import TypeAliasType, TypedDict
+
+from copilot.agent import events
+from copilot.blocks.shapes import CalloutBlockJson, DashboardBlockJson, DataBlockJson, OptionJson
+
+CardStatus = Literal[
+    "pending", "running", "applied", "rejected", "expired", "stale", "failed", "unknown"
+]
+
+
+class CardFieldJson(TypedDict):
+    k: str
+    v: Any
+    label: str
+    type: str
+    editable: bool
+    before: NotRequired[Any]
+    currencyField: NotRequired[str | None]
+    choices: NotRequired[list[OptionJson]]
+
+
+class CardItemJson(TypedDict):
+    tool: str
+    title: str
+    danger: bool
+    fields: list[CardFieldJson]
+    effects: list[str]
+
+
+class CardJson(CardItemJson):
+    """A proposed write. Answer it with `confirm` on the chat's route."""
+
+    id: str
+    type: Literal["confirm"]
+    status: CardStatus
+    items: NotRequired[list[CardItemJson]]
+    expiresAt: datetime
+
+
+class ConfirmResultJson(TypedDict):
+    id: str
+    ok: bool
+    status: CardStatus
+    message: str
+    errors: NotRequired[dict[str, list[str]]]
+
+
+class ProblemJson(TypedDict):
+    code: str
+    message: str
+    resetAt: NotRequired[datetime | None]
+
+
+class EndingJson(TypedDict):
+    turnId: str
+    follow: NotRequired[list[events.Chip]]
+
+
+def frames(name: str, description: str, **data_by_type: Any) -> Any:
+    """The union of `{type, data, seq}` for each type."""
+    typed_dict: Any = TypedDict
+    members = tuple(
+        typed_dict(f"{to_pascal(kind)}Event", {"type": Literal[kind], "data": data, "seq": int})
+        for kind, data in data_by_type.items()
+    )
+    union = Union[members]  # type: ignore[valid-type]  # noqa: UP007
+    return TypeAliasType(
+        name, Annotated[union, Field(discriminator="type", description=description)]
+    )
+
+
+EventJson = frames(
+    "Event",
+    "One frame of a turn. `seq` rises through the whole conversation.",
+    text_delta=events.TextDelta,
+    tool_use_start=events.ToolStarted,
+    tool_use_end=events.ToolFinished,
+    block=Annotated[
+        DataBlockJson | CalloutBlockJson | DashboardBlockJson | CardJson, Discriminator("type")
+    ],
+    confirm_result=ConfirmResultJson,
+    usage=events.TokensUsed,
+    warning=ProblemJson,
+    error=ProblemJson,
+    message_end=EndingJson,
+)
