@@ -32,6 +32,7 @@ FOR_ALL_STAFF = {
     "/admin/jsi18n/",
     "/admin/password_change/",
     "/admin/password_change/done/",
+    "/admin/r/<content_type_id>/<object_id>/",  # Django's own "view on site".
     "/admin/taggit/tag/merge-tags/",  # It is django-taggit's, which the test host installs.
 }
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")

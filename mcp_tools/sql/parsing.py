@@ -22,6 +22,7 @@ MAX_REREAD_TOKENS = 20_000
 _OPENING = {TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.CASE}
 _CLOSING = {TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.END}
 _STARTS = {TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.VALUES}
+_FIELDS = ("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND")
 _OWN_SYNTAX = ("EXTRACT", "GROUP_CONCAT", "POSITION", "STRING_AGG", "SUBSTRING", "TRIM")
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.BitwiseAnd, exp.BitwiseOr)
 _TESTS = (
@@ -125,6 +126,7 @@ def _parse(sql: str, vendor: str, max_depth: int) -> exp.Expr:
     try:
         tokens = _one_query(dialect.tokenize(sql))
         _check_depth(tokens, max_depth)
+        _check_intervals(tokens)
         [tree] = dialect.parser().parse(tokens, sql)
     except TokenError:
         raise errors.invalid("A quote or a comment is not closed.") from None
@@ -166,6 +168,17 @@ def _check_depth(tokens: list[Token], max_depth: int) -> None:
         # The parser is recursive, and Python's default limit lets it go about 35 levels down.
         if depth * FRAMES_PER_LEVEL > sys.getrecursionlimit():
             sys.setrecursionlimit(max_depth * FRAMES_PER_LEVEL)
+
+
+def _check_intervals(tokens: list[Token]) -> None:
+    """sqlglot and PostgreSQL differ on whether the word after an interval is a unit or an alias."""
+    for keyword, text, word in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if (keyword.token_type, text.token_type) == (TokenType.INTERVAL, TokenType.STRING):
+            is_number = text.text.lstrip("+-").isdecimal()
+            is_quoted = word.token_type == TokenType.IDENTIFIER
+            if is_quoted if is_number else word.text.upper() in _FIELDS and not is_quoted:
+                hint = "Put every unit inside the quotes, and AS before an alias."
+                raise errors.not_allowed(f"INTERVAL '{text.text}' {word.text}", hint)
 
 
 def _describe(error: ParseError) -> str:

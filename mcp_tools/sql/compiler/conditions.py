@@ -65,6 +65,8 @@ def between(compiler: Compiler, node: exp.Expr) -> Sql:
 def is_in(compiler: Compiler, node: exp.Expr) -> Sql:
     only(node, "this", "expressions", "query", "field")
     if query := node.args.get("query"):
+        if isinstance(query.this, exp.Subquery):  # SQLite would take only its first row
+            compiler.context.require_postgresql("a second pair of brackets after IN")
         return _in_query(compiler, node.this, "IN", query)
     listed = node.args.get("field")
     if listed and not isinstance(listed, exp.Placeholder):

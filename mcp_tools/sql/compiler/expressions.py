@@ -171,9 +171,7 @@ def _cast(compiler: Compiler, node: exp.Expr) -> Sql:
 
 def _interval(compiler: Compiler, node: exp.Expr) -> Sql:
     context, amount, unit = compiler.context, compiler.compile(node.this), node.args.get("unit")
-    # In INTERVAL '1.5' DAY the unit cuts the amount short, unlike in INTERVAL '1.5 days'.
-    is_cut = isinstance(amount.value, str) and not amount.value.lstrip("+-").isdecimal()
-    if unit and (not isinstance(unit, exp.Var) or (is_cut and not node.args["fraction_in_string"])):
+    if unit and not isinstance(unit, exp.Var):
         raise errors.not_allowed(f"“{as_written(node)}”", "Write it as in INTERVAL '1.5 days'.")
     if unit:
         amount = operators.concatenate(context, [amount, constant(context, f" {unit.name}")])

@@ -46,11 +46,11 @@ class Queries:
         self.pick = self.random.choice
         self.hidden = {model: sight.hidden(model) for model in MODELS if model is not Product}
 
-    def call(self):
+    def call(self, shape=None):
         self.params, self.count = {}, 0
         shapes = [self.rows, self.rows, self.groups, self.combined, self.shadowing, self.probe]
-        shapes += [self.whole_rows]
-        return "query_db", {"sql": self.pick(shapes)(), "params": self.params}
+        shapes += [self.whole_rows, self.tied]
+        return "query_db", {"sql": (shape or self.pick(shapes))(), "params": self.params}
 
     def rows(self):
         sources, clause = self.tables()
@@ -67,6 +67,28 @@ class Queries:
         sources, clause = self.tables()
         keys = ", ".join(f"{alias}.id" for alias, _model in sources)
         return f"SELECT * FROM {clause} {self.where(sources)} ORDER BY {keys}"
+
+    def tied(self):
+        """Tables whose keys are equal in any way, so that one's scope may seem to be another's."""
+        keys = {Customer: ["id", "referrer_id"], InvoiceLine: ["invoice_id"], Note: ["customer_id"]}
+        keys[Invoice] = ["id", "customer_id", "customer_id"]
+        sources = [self.source(self.pick([*keys, Invoice])) for _ in range(self.pick([2, 3]))]
+
+        def key(among):
+            alias, model = self.pick(among)
+            return f"{alias}.{self.pick(keys[model])}"
+
+        first, *others = (f"{model._meta.db_table} {alias}" for alias, model in sources)
+        for count, table in enumerate(others, 1):
+            side = self.pick(["", "", "LEFT", "RIGHT", "FULL"])
+            first += f" {side} JOIN {table} ON {key([sources[count]])} = {key(sources[:count])}"
+        inner = self.source(Invoice)
+        exists = f"EXISTS (SELECT 1 FROM shop_invoice {inner[0]} WHERE {key([inner])} = "
+        tests = [f"{key(sources)} = {key(sources)}", "abs(t1.id) > 0", "1 = 1", "1 = 1"]
+        tests += [f"{negation} {exists}{key(sources)})" for negation in ("", "NOT")]
+        ids = ", ".join(f"{alias}.id" for alias, _model in sources)
+        where = " AND ".join(self.random.sample(tests, 2))
+        return f"SELECT {ids} FROM {first} WHERE {where} ORDER BY {ids}"
 
     def groups(self):
         sources, clause = self.tables()

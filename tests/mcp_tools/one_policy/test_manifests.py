@@ -50,6 +50,18 @@ def test_hidden_data_makes_no_difference(ana, bruno, entrance, tenant, seed, rec
     assert not crashes
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_way_of_joining_keys_drops_a_scope(sight, seed):
+    queries = Queries(seed, sight)
+    assert not differences(sight, [queries.call(queries.tied) for _ in range(80)])
+
+
+def test_it_notices_scopes_that_rely_on_each_other(sight, monkeypatch):
+    monkeypatch.setattr(scoping.Statement, "_leads_to", lambda *arguments: False)
+    queries = Queries(0, sight)
+    assert differences(sight, [queries.call(queries.tied) for _ in range(80)])
+
+
 def test_it_notices_a_missing_fence(sight, monkeypatch):
     monkeypatch.setattr(scoping, "FENCES", dict.fromkeys(scoping.FENCES, ""))
     queries = Queries(0, sight)
@@ -67,4 +79,6 @@ def test_it_notices_a_missing_scope(sight, monkeypatch, entrance):
 @pytest.mark.parametrize("entrance", ["sql", "reads"])
 def test_it_notices_a_missing_mask(sight, monkeypatch, entrance):
     monkeypatch.setattr(columns, "mask", lambda value, is_text: value)
-    assert differences(sight, generate(GENERATORS[entrance](0, sight), 60))
+    generator = GENERATORS[entrance](0, sight)
+    shape = [generator.whole_rows] if entrance == "sql" else []
+    assert differences(sight, [generator.call(*shape) for _ in range(40)])

@@ -27,6 +27,9 @@ REFUSED = {
         "SELECT pg_catalog.lower('A')",
         "SELECT current_user",
         "SELECT ?",
+        "SELECT INTERVAL '1.5' DAY",
+        "SELECT INTERVAL '1 day 2' HOUR",
+        "SELECT INTERVAL '1' \"day\"",
         "SELECT $1",
         "SELECT 1 OPERATOR(pg_catalog.+) 1",
     ],
@@ -132,6 +135,7 @@ def test_an_error_says_how_to_repair_the_query(ana, sql, advice):
         ("SELECT 1 FROM shop_invoice GROUP BY status HAVING count(*) > '1'", "text with a number"),
         ("SELECT CAST('2026-03-05' AS date)", "Write value::date"),
         ("SELECT total * 100 || '%' FROM shop_invoice", "Put “total * 100” in brackets"),
+        ("SELECT 1 WHERE 2 IN ((SELECT id FROM shop_note))", "a second pair of brackets"),
         ("SELECT max(details) FROM shop_product", "a value from ->>"),
     ],
 )
