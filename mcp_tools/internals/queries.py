@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.core.exceptions import FieldError
+from django.db.models import F, Q, QuerySet
 from django.db.models.expressions import Col
 from django.db.models.lookups import Exact
 from django.db.models.sql.datastructures import Join
@@ -46,6 +47,20 @@ def fields_read(node: Any) -> set[Any]:
     else:
         parts = node.get_source_expressions() if hasattr(node, "get_source_expressions") else []
     return set().union(*map(fields_read, parts))
+
+
+def fields_sifted_by(rows: QuerySet[Any]) -> set[Any]:
+    """The fields that decide which rows it has, and in what order."""
+    return fields_read(rows.query.where).union(*(fields_at(rows, by) for by in rows.query.order_by))
+
+
+def fields_at(rows: QuerySet[Any], path: Any) -> set[Any]:
+    """The fields behind an expression, or a name such as `-customer__email`."""
+    expression = F(path.removeprefix("-")) if isinstance(path, str) else path
+    try:
+        return fields_read(expression.resolve_expression(rows.all().query))
+    except FieldError:  # "?", or a name that ends in a look-up
+        return set()
 
 
 def any_of(conditions: Iterable[Q | tuple[str, Any]]) -> Q:

@@ -12,14 +12,15 @@ from rest_framework.renderers import JSONRenderer
 
 from mcp_tools.caller import Caller
 from mcp_tools.derived.viewsets.masks import with_masks
-from mcp_tools.derived.viewsets.ruled import keys_of
+from mcp_tools.derived.viewsets.ruled import keys_of, shown_fields
 from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import ToolError
 from mcp_tools.internals.django import set_body
 from mcp_tools.internals.drf import force_user
 from mcp_tools.policy.field_rules import FieldRules
 from mcp_tools.registry import registry
-from mcp_tools.tables.secrets import is_secret_name
+from mcp_tools.tables.secrets import is_secret_field, is_secret_name
+from mcp_tools.tables.translations import original_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +38,24 @@ class Endpoint:
         return bool(self.options["detail"])
 
     def masks(self, caller: Caller | None) -> set[str]:
-        """Its own, and those of its model's manifest: for this caller, or with None for anyone."""
-        rules = caller.access.field_rules if caller else FieldRules()
-        ruled = self._ruled(rules, hidden_only=False)
-        manifest = registry.manifests.get(model_of(self.viewset))
-        if manifest is None:
-            return {*self.masked, *ruled}
-        return {*self.masked, *ruled, *(manifest.get_masked(caller) if caller else manifest.masked)}
+        """The keys that are masked for this caller, or with None for anyone."""
+        rules, model = caller.access.field_rules if caller else FieldRules(), model_of(self.viewset)
+        keys = keys_of(self.viewset, model, lambda f: rules.covers(f) or _is_masked(f, caller))
+        return {*self.masked, *keys, *_masked_by_manifest(model, caller)}
 
-    def _ruled(self, rules: FieldRules, hidden_only: bool) -> set[str]:
-        is_ruled = rules.hides if hidden_only else rules.covers
-        return keys_of(self.viewset, model_of(self.viewset), is_ruled) if rules else set()
+    def concealed(self, caller: Caller, fields: Collection[Any]) -> list[str]:
+        """The names of those of these models' fields whose values the caller may not learn."""
+        shown = shown_fields(self.viewset, model_of(self.viewset)) if self.masked else []
+        own = {field for key, field in shown if key in self.masked}
+        return sorted(
+            field.name
+            for field in fields
+            if field in own
+            or field.name in self.masked
+            or _is_masked(field, caller)
+            or caller.access.field_rules.covers(field)
+            or is_secret_field(field, self.not_secret)
+        )
 
     def protected(self, caller: Caller) -> set[str]:
         """The masked fields whose values this caller may not replace."""
@@ -55,11 +63,13 @@ class Endpoint:
         allowed = manifest.get_overwrite_masked(caller) if manifest else ()
         return self.masks(caller) - {*self.overwrite_masked, *allowed}
 
-    def admitted_view(self, caller: Caller, key: Any = None, data: Any = None) -> Any:
+    def admitted_view(
+        self, caller: Caller, key: Any = None, data: Any = None, query: QueryDict | None = None
+    ) -> Any:
         """The view as its handler would find it. Raises what its permission classes raise."""
         view = self.viewset(**self._options())
         view.action_map, view.args, view.kwargs = {self.method: self.action}, (), self._kwargs(key)
-        view.request = view.initialize_request(self._request(caller, None, data))
+        view.request = view.initialize_request(self._request(caller, query, data))
         view.headers = {}
         view.check_throttles = lambda request: None  # only a real call counts against a rate
         view.initial(view.request, **view.kwargs)
@@ -85,7 +95,9 @@ class Endpoint:
 
     def without_secrets(self, caller: Caller, value: Any) -> Any:
         """A serializer with `"__all__"` gives out password hashes and keys too."""
-        return _without(value, self._ruled(caller.access.field_rules, True), self.not_secret)
+        rules = caller.access.field_rules
+        hidden = keys_of(self.viewset, model_of(self.viewset), rules.hides) if rules else set()
+        return _without(value, hidden, self.not_secret)
 
     def _options(self) -> dict[str, Any]:
         # Formats concern the wire, and there is none.
@@ -116,6 +128,17 @@ def model_of(viewset: Any) -> Any:
     serializer = getattr(getattr(viewset, "serializer_class", None), "Meta", None)
     queryset = getattr(viewset, "queryset", None)
     return getattr(queryset, "model", None) or getattr(serializer, "model", None)
+
+
+def _masked_by_manifest(model: Any, caller: Caller | None) -> Collection[str]:
+    if (manifest := registry.manifests.get(model)) is None:
+        return ()
+    return manifest.get_masked(caller) if caller else manifest.masked
+
+
+def _is_masked(field: Any, caller: Caller | None) -> bool:
+    names = {field.name, field.attname, original_name(field)}
+    return not names.isdisjoint(_masked_by_manifest(field.model, caller))
 
 
 def refusal(status: int, answer: Any) -> ToolError:

@@ -16,6 +16,7 @@ from mcp_tools.derived.viewsets.base import ViewSetTool, refusals_explained
 from mcp_tools.derived.viewsets.endpoint import model_of
 from mcp_tools.derived.viewsets.masks import is_about, require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
+from mcp_tools.derived.viewsets.sifting import is_concealed, require_no_concealed_sifting
 from mcp_tools.errors import ToolError
 from mcp_tools.internals.queries import is_sliced
 from mcp_tools.reads.search import is_meant_for_mask, not_searched
@@ -69,14 +70,20 @@ class ListTool(ViewSetTool, ListsRows, HasScope):
         options: dict[str, Any] = {}
         skipped: list[str] = []
         if searched := getattr(view, "search_fields", None):
-            view.search_fields = [name for name in searched if not is_about(name, masks)]
+            concealed = [
+                name
+                for name in searched
+                if is_about(name, masks) or is_concealed(self.endpoint, call.caller, name)
+            ]
+            view.search_fields = [name for name in searched if name not in concealed]
             if (arguments.search or "").strip():
-                skipped = [name.lstrip("^=@$") for name in searched if is_about(name, masks)]
+                skipped = [name.lstrip("^=@$") for name in concealed]
             if is_meant_for_mask(arguments.search or "") or not view.search_fields:
-                require_unmasked(skipped, masks)
+                require_unmasked(skipped, skipped)
             options["search_fields"] = view.search_fields
         parameters = filters | _sifting(view, arguments)
         require_unmasked([*filters, str(parameters.get(_ordering_parameter(view), ""))], masks)
+        require_no_concealed_sifting(self.endpoint, call.caller, parameters, options)
         start = arguments.offset or 0
         limit = min(50 if arguments.limit is None else arguments.limit, call.max_rows)
         if call.wants_every_row:

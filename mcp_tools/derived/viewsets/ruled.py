@@ -1,4 +1,4 @@
-"""The keys of a viewset's results that hold a field which an operator has masked or hidden."""
+"""The keys of a viewset's results that hold a field which is masked or hidden."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,10 +11,15 @@ def keys_of(viewset: Any, model: Any, is_ruled: Callable[[Any], bool]) -> set[st
     """Its model's fields, and what its serializer nests or shows under another name."""
     stored = model._meta.concrete_fields if model else ()
     keys = {field.name for field in stored if is_ruled(field)}
+    return keys | {key for key, field in shown_fields(viewset, model) if is_ruled(field)}
+
+
+def shown_fields(viewset: Any, model: Any) -> list[tuple[str, Any]]:
+    """Each key of its serializer, at any depth, with the model's field that it shows."""
     if serializer := getattr(viewset, "serializer_class", None):
         with suppress(Exception):  # some serializers cannot be made without a request
-            keys.update(key for key, field in _sources(serializer(), model) if is_ruled(field))
-    return keys
+            return list(_sources(serializer(), model))
+    return []
 
 
 def _sources(serializer: Any, model: Any) -> Iterator[tuple[str, Any]]:
@@ -22,7 +27,8 @@ def _sources(serializer: Any, model: Any) -> Iterator[tuple[str, Any]]:
     for key, shown in serializer.fields.items():
         field, owner = None, model
         try:
-            for name in shown.source_attrs if model else ():
+            slug = getattr(getattr(shown, "child_relation", shown), "slug_field", "")
+            for name in filter(None, [*shown.source_attrs, *slug.split("__")]) if model else ():
                 field = owner._meta.get_field(name)
                 owner = field.related_model
         except (AttributeError, FieldDoesNotExist):
