@@ -3,18 +3,17 @@
 import json
 from typing import Any
 
-from django.http import HttpResponse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
+from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
+from copilot.api.download import download
 from copilot.blocks.boards import MAX_BLOCKS, run_each
 from copilot.blocks.catalog import LabelledJson, ModelCatalogJson, describe_model, list_models
 from copilot.blocks.choices import search_choices
-from copilot.blocks.export import as_csv, read_all
+from copilot.blocks.export import Export
 from copilot.blocks.filters import Filter, Filters, FilterValues, Selection, Text, select
 from copilot.blocks.run import run_spec
 from copilot.blocks.shapes import EXAMPLE_SPEC, BlockDict, BlockOrErrorDict, ChoicesJson
@@ -25,6 +24,7 @@ from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
+from mcp_tools.internals.drf import http_request
 from mcp_tools.metrics.arguments import Drill
 from mcp_tools.runtime import wait_for
 
@@ -137,19 +137,11 @@ class ExportView(BearerView):
         answer_type="text/csv",
         headers=["Content-Disposition", "X-Truncated"],
     )
-    def post(self, request: Request) -> HttpResponse:
+    def post(self, request: Request) -> StreamingHttpResponse:
         """Run a spec's source again, for all of its rows, as CSV."""
         body = self.parse(BlockBody)
-        data = wait_for(read_all(self.caller, body.block.source, body.selections(self.caller)))
-        name = slugify(body.block.title, allow_unicode=True)[:80] or "export"
-        if data.truncated:
-            name += f"-first-{len(data.rows)}-rows"
-        headers = {
-            "Content-Disposition": content_disposition_header(True, f"{name}.csv"),
-            "X-Truncated": str(data.truncated).lower(),
-        }
-        content = as_csv(data, self.caller.language)
-        return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)
+        export = Export(self.caller, body.block.source, body.selections(self.caller))
+        return download(http_request(request), export, body.block.title)
 
 
 class ModelsView(BearerView):

@@ -1,9 +1,11 @@
 """A source's rows as a CSV file that a spreadsheet opens as it stands."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -11,7 +13,7 @@ from django.utils.dateparse import parse_duration
 from django.utils.formats import get_format
 
 from copilot import conf
-from copilot.blocks.data import Data
+from copilot.blocks.data import Data, tabulate
 from copilot.blocks.filters import Selection
 from copilot.blocks.run import read
 from copilot.blocks.spec import Source
@@ -19,7 +21,9 @@ from mcp_tools import Caller
 from mcp_tools.conf import MAX_RESULT_BYTES
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal
+from mcp_tools.runtime import wait_for
 from mcp_tools.tables.types import NUMBERS
+from mcp_tools.tools.spool import Spool
 
 # Some spreadsheets take the full-width forms for the plain ones.
 FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
@@ -30,28 +34,62 @@ _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
 _MOMENT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})T([0-9:]{8})")
 
 
-async def read_all(caller: Caller, source: Source, selections: Sequence[Selection]) -> Data:
+class Export:
+    """All of a source's rows. They are read first, so that a failure is no half of a file."""
+
+    def __init__(self, caller: Caller, source: Source, selections: Sequence[Selection]) -> None:
+        self._language, self._spool = caller.language, Spool()
+        try:
+            self._last = wait_for(_read_all(caller, source, selections, self._spool))
+        except BaseException:
+            self._spool.close()
+            raise
+        self.rows = self._spool.rows + len(self._last.rows)
+        total = self._last.total
+        self.is_truncated = self._last.truncated if total is None else total > self.rows
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield as_csv(replace(self._last, rows=[]), self._language)
+        for part in map(tabulate, self._spool):
+            # A list's types are its fields', which only the last part has been given.
+            types = part.types if self._last.total is None else self._last.types
+            yield _lines(replace(part, types=types), self._language)
+        yield _lines(self._last, self._language)
+
+    def close(self) -> None:
+        self._spool.close()
+
+
+async def _read_all(
+    caller: Caller, source: Source, selections: Sequence[Selection], spool: Spool
+) -> Data:
     limits = {"max_rows": conf.EXPORT_MAX_ROWS.get(), "max_bytes": conf.EXPORT_MAX_BYTES.get()}
     try:
-        return (await read(caller, source, selections, wants_every_row=True, **limits)).data
+        reading = await read(
+            caller, source, selections, wants_every_row=True, spool=spool, **limits
+        )
     except Refusal as refusal:
         # The tool names the limit that it usually runs under.
         message = refusal.message.replace(MAX_RESULT_BYTES.name, conf.EXPORT_MAX_BYTES.name)
         raise Refusal(refusal.code, message, refusal.status) from None
+    return reading.data
 
 
 def as_csv(data: Data, language: str) -> bytes:
+    heading = Data(data.columns, ["text"] * len(data.columns), [list(data.columns)])
+    # Without the byte order mark Excel reads a legacy encoding.
+    return codecs.BOM_UTF8 + _lines(heading, language) + _lines(data, language)
+
+
+def _lines(data: Data, language: str) -> bytes:
     # Where the decimal mark is a comma, Excel expects semicolons between cells.
     mark = "," if get_format("DECIMAL_SEPARATOR", language) == "," else "."
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=";" if mark == "," else ",")
-    writer.writerow(map(as_text, data.columns))
-    writer.writerows(
+    csv.writer(text, delimiter=";" if mark == "," else ",").writerows(
         [_cell(value, kind, mark) for value, kind in zip(row, data.types, strict=True)]
         for row in data.rows
     )
-    # Without the byte order mark Excel reads a legacy encoding.
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+    return text.getvalue().encode(errors="replace")
 
 
 def as_text(text: str) -> str:

@@ -1,7 +1,7 @@
 """Reading rows as the caller sees them."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from decimal import Decimal
@@ -19,6 +19,7 @@ from mcp_tools.reads.values import parse_for
 from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
+from mcp_tools.tools.spool import PART_ROWS, shaped
 
 logger = logging.getLogger("mcp_tools")
 
@@ -75,19 +76,24 @@ def read(
     lists = {name: relation for name, relation in lists.items() if name in names}
     values += [F(relation.local) for relation in lists.values()]
 
-    found = []
-    for cells in _fetch(rows, values):
-        found.append(dict(zip([*single, *lists], cells, strict=True)))
-        size.add_row(found[-1].items())
-    for path in paths:
-        column = path.column
-        if column and column.type == "decimal" and not column.is_converted:
-            _round_to_field(found, path.name, column.value_field)
-    for name, relation in lists.items():
-        related = _related_keys(relation, [row[name] for row in found])
-        for row in found:
-            row[name] = related.get(row[name], [])
-    return [{name: row[name] for name in names} for row in found]
+    def fetched() -> Iterator[dict[str, Any]]:
+        for cells in _fetch(call, rows, values):
+            row = dict(zip([*single, *lists], cells, strict=True))
+            size.add_row(row.items())
+            yield row
+
+    def completed(found: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        for path in paths:
+            column = path.column
+            if column and column.type == "decimal" and not column.is_converted:
+                _round_to_field(found, path.name, column.value_field)
+        for name, relation in lists.items():
+            related = _related_keys(relation, [row[name] for row in found])
+            for row in found:
+                row[name] = related.get(row[name], [])
+        return [{name: row[name] for name in names} for row in found]
+
+    return shaped(call.spool, fetched(), completed)
 
 
 def _cell(length: int, path: Path) -> Any:
@@ -116,10 +122,10 @@ def _forgiving(field: Any) -> Any:
     return forgiving
 
 
-def _fetch(rows: QuerySet[Any], values: list[Any]) -> Iterable[tuple[Any, ...]]:
+def _fetch(call: Call, rows: QuerySet[Any], values: list[Any]) -> Iterable[tuple[Any, ...]]:
     selected = {f"mcp_cell_{index}": value for index, value in enumerate(values)}
-    fetched: Iterable[tuple[Any, ...]] = rows.annotate(**selected).values_list(*selected)
-    return fetched
+    fetched = rows.annotate(**selected).values_list(*selected)
+    return fetched.iterator(PART_ROWS) if call.spool else fetched
 
 
 def _round_to_field(rows: list[dict[str, Any]], name: str, field: Any) -> None:

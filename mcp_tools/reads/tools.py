@@ -73,8 +73,9 @@ class ListTool(ModelTool):
             offset, limit = 0, call.max_rows
         fields = [name.strip() for name in arguments.fields or ()]
         rows = read(call, table, ordered[offset : offset + limit], fields)
-        is_last_page = len(rows) < limit and (rows or not offset)
-        total = offset + len(rows) if is_last_page else matches.count()
+        count = len(rows) + (call.spool.rows if call.spool else 0)
+        is_last_page = count < limit and (count or not offset)
+        total = offset + count if is_last_page else matches.count()
         notes = [search.note] if search.note else []
         notes += near_miss_notes(compared_in(access, table, arguments.filters or {}))
         return {"total": total, "rows": rows} | ({"notes": notes} if notes else {})

@@ -1,7 +1,8 @@
 """Fetched rows as a result: within the limits, and with a type for each column."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from decimal import ROUND_HALF_UP, Decimal
 from decimal import Context as Precision
 from typing import Any
@@ -12,6 +13,7 @@ from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
+from mcp_tools.tools.spool import shaped
 
 Typed = tuple[str, list[Any]]  # a column's type and its values
 MAX_JSON_DEPTH = 100
@@ -21,25 +23,32 @@ _WIDE = Precision(prec=200_000, rounding=ROUND_HALF_UP)
 def result_of(
     call: Call,
     relation: Relation,
-    fetched: Iterable[Sequence[Any]],
+    fetched: Generator[Sequence[Any]],
     typed: Callable[[int, Sequence[Any]], Typed],
 ) -> dict[str, Any]:
     """`typed` gets the number of a column and its values."""
     names = [output.label for output in relation.outputs]
-    rows: list[Sequence[Any]] = []
     size, truncated = ResultSize(call), False
-    for row in fetched:
-        if truncated := len(rows) == call.max_rows:
-            break
-        size.add_row(zip(names, row, strict=True))
-        rows.append(row)
-    columns = [typed(index, [row[index] for row in rows]) for index in range(len(names))]
-    return {
-        "columns": names,
-        "types": [kind for kind, _values in columns],
-        "rows": list(map(list, zip(*(values for _kind, values in columns), strict=True))),
-        "truncated": truncated,
-    }
+
+    def within_limits() -> Iterator[Sequence[Any]]:
+        nonlocal truncated
+        for count, row in enumerate(fetched):
+            if truncated := count == call.max_rows:
+                fetched.close()
+                return
+            size.add_row(zip(names, row, strict=True))
+            yield row
+
+    def table(rows: list[Sequence[Any]]) -> dict[str, Any]:
+        columns = [typed(index, [row[index] for row in rows]) for index in range(len(names))]
+        return {
+            "columns": names,
+            "types": [kind for kind, _values in columns],
+            "rows": list(map(list, zip(*(values for _kind, values in columns), strict=True))),
+        }
+
+    with closing(fetched):
+        return shaped(call.spool, within_limits(), table) | {"truncated": truncated}
 
 
 def lenient(convert: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:

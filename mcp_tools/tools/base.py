@@ -20,6 +20,7 @@ from mcp_tools.tables.manifest import ModelTools
 from mcp_tools.tables.table import Table
 from mcp_tools.tools.preview import Preview, preview_arguments
 from mcp_tools.tools.schemas import schema_of
+from mcp_tools.tools.spool import Spool
 
 Risk = Literal["read", "low", "confirm"]
 MAX_NAME_LENGTH = 64
@@ -36,6 +37,7 @@ class Call:
     max_rows: int = field(default_factory=conf.MAX_ROWS.get)
     max_bytes: int = field(default_factory=conf.MAX_RESULT_BYTES.get)
     wants_every_row: bool = False  # an export: max_rows alone limits a list
+    spool: Spool | None = None  # where a list or SQL puts all but the last rows of its result
     # For a list or SQL: a table's name in the database, and filters that its rows must also meet.
     conditions: Sequence[tuple[str, dict[str, Any]]] = ()
     time_limit: TimeLimit = field(default_factory=TimeLimit)

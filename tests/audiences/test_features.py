@@ -103,7 +103,7 @@ def test_what_others_shared_runs_without_any_feature_and_shows_no_query(customer
     assert [choice["value"] for choice in rendered["filters"][0]["choices"]] == ["Peru"]
     block = rendered["widgets"][0]["block"]
     exported = customer.post("/embed/v1/blocks/export", {"block": block})
-    assert "Cleo's Café" in exported.content.decode()
+    assert "Cleo's Café" in exported.getvalue().decode()
     answers = [
         customer.get("/embed/v1/dashboards"),
         customer.get(f"{shared}/render"),

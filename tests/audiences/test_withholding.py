@@ -336,7 +336,7 @@ def test_whoever_may_not_see_queries_gets_none_in_a_stream_or_a_transcript(chat,
     for answer in (live, chat.turns[0]):
         assert "SELECT" not in json.dumps(answer.events)
         exported = chat.client.post("/embed/v1/blocks/export", {"block": answer.blocks[0]})
-        assert EMAIL in exported.content.decode()
+        assert EMAIL in exported.getvalue().decode()
 
 
 def test_a_question_to_query_metrics_goes_with_the_columns_and_tables_in_it(

@@ -1,6 +1,6 @@
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import partial
@@ -21,6 +21,7 @@ from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
 
 CELL_OVERHEAD_BYTES = 64
+FETCH_ROWS = 200
 # PostgreSQL's own types, by their OIDs. Any other comes as JSON or as text.
 _KINDS = {
     **dict.fromkeys([20, 21, 23], "integer"),
@@ -37,33 +38,52 @@ _TELLABLE = (
 
 
 def fetch(call: Call, context: Context, relation: Relation, connection: Any) -> dict[str, Any]:
-    outputs = relation.outputs
-    with _rolled_back(connection) as cursor:
-        try:
-            cursor.execute(_settings(call, context, connection))
-            if context.trials:
-                rows = ", ".join(f"({trial} IS NULL)" for trial in context.trials)
-                cursor.execute(_composed(Statement(f"VALUES {rows}", context, connection)))
-            cursor.execute(_cheapest(_bounded(call, relation), context, cursor, connection))
-            fetched = cursor.fetchall()
-        except DatabaseError as error:
-            raise _explain(call, context, error) or error from error.__cause__
-        kinds = [_KINDS.get(column.type_code, "") for column in cursor.description[1:]]
+    outputs, kinds = relation.outputs, list[str]()
 
-    def cells() -> Iterator[list[Any]]:
-        for texts, *stored in fetched:
-            if texts is None:
-                ResultSize(call).add(call.max_bytes + 1)
-            yield [
-                value if _is_converted(output) else text and _loaded(kind, text)
-                for output, kind, text, value in zip(outputs, kinds, texts, stored, strict=True)
-            ]
+    def cells() -> Generator[list[Any]]:
+        with closing(_batches(call, context, relation, connection)) as batches:
+            for description, rows in batches:
+                kinds[:] = [_KINDS.get(column.type_code, "") for column in description[1:]]
+                yield from map(loaded, rows)
+
+    def loaded(row: Sequence[Any]) -> list[Any]:
+        texts, *stored = row
+        if texts is None:
+            ResultSize(call).add(call.max_bytes + 1)
+        return [
+            value if _is_converted(output) else text and _loaded(kind, text)
+            for output, kind, text, value in zip(outputs, kinds, texts, stored, strict=True)
+        ]
 
     def typed(index: int, values: Sequence[Any]) -> Typed:
         output = outputs[index]
         return as_converted(output, values, connection) or _typed(output, kinds[index], values)
 
     return result_of(call, relation, cells(), typed)
+
+
+def _batches(
+    call: Call, context: Context, relation: Relation, connection: Any
+) -> Generator[tuple[Any, list[Any]]]:
+    """The cursor's description with its rows: all at once, or for an export a few at a time."""
+    with _rolled_back(connection) as cursor:
+        try:
+            cursor.execute(_settings(call, context, connection))
+            if context.trials:
+                values = ", ".join(f"({trial} IS NULL)" for trial in context.trials)
+                cursor.execute(_composed(Statement(f"VALUES {values}", context, connection)))
+            query = _cheapest(_bounded(call, relation), context, cursor, connection)
+            if call.spool:
+                cursor.execute(f"DECLARE copilot_export NO SCROLL CURSOR FOR {query}")
+                query = f"FETCH {FETCH_ROWS} FROM copilot_export"
+            while True:
+                cursor.execute(query)
+                rows = cursor.fetchall()
+                yield cursor.description, rows
+                if not call.spool or len(rows) < FETCH_ROWS:
+                    return
+        except DatabaseError as error:
+            raise _explain(call, context, error) or error from error.__cause__
 
 
 def _bounded(call: Call, relation: Relation) -> str:
@@ -171,6 +191,8 @@ def _settings(call: Call, context: Context, connection: Any) -> str:
         # A parallel plan may sort a table before it is joined to its scope, and so work out an
         # ORDER BY for hidden rows.
         local["max_parallel_workers_per_gather"] = 0
+    if call.spool:
+        local["cursor_tuple_fraction"] = 1  # it is read to its end, so it is planned for that
     if settings.USE_TZ:
         local["timezone"] = str(context.zone)
     calls = ", ".join(f"set_config('{name}', %s, true)" for name in local)

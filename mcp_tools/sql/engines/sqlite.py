@@ -46,8 +46,7 @@ def fetch(call: Call, context: Context, relation: Relation, connection: Any) -> 
         output = relation.outputs[index]
         return as_converted(output, values, connection) or _typed(context, output, values)
 
-    with closing(_rows(call, context, relation, connection)) as rows:
-        return result_of(call, relation, rows, typed)
+    return result_of(call, relation, _rows(call, context, relation, connection), typed)
 
 
 def _typed(context: Context, output: Output, values: Sequence[Any]) -> Typed:

@@ -23,7 +23,7 @@ def export(api, ana, shop):
 def rows_of(response, delimiter=","):
     return list(
         csv.reader(
-            io.StringIO(response.content.decode("utf-8-sig"), newline=""), delimiter=delimiter
+            io.StringIO(response.getvalue().decode("utf-8-sig"), newline=""), delimiter=delimiter
         )
     )
 
@@ -31,7 +31,7 @@ def rows_of(response, delimiter=","):
 def test_an_export_is_the_users_own_masked_rows_and_is_audited(export):
     response = export(sql="SELECT name, email FROM shop_customer ORDER BY name")
 
-    assert response.content == "\ufeffname,email\r\nAcme,ana@***\r\nBirch & Son,\r\n".encode()
+    assert response.getvalue() == "\ufeffname,email\r\nAcme,ana@***\r\nBirch & Son,\r\n".encode()
     assert response["Content-Disposition"] == 'attachment; filename="my-sales.csv"'
     entry = AuditEntry.objects.get()
     assert (entry.entrance, entry.tool, entry.user.username) == ("export", "query_db", "ana")
@@ -61,6 +61,38 @@ def test_a_list_is_exported_past_its_page(export, ana):
     response = export(source={"tool": "shop.list_customer", "args": {"limit": 5, "offset": 5}})
 
     assert (len(rows_of(response)), response["X-Truncated"]) == (1 + 1202, "false")
+
+
+@pytest.mark.parametrize(("limit", "is_cut"), [(399, "true"), (400, "false"), (401, "false")])
+@pytest.mark.parametrize("tool", ["query_db", "shop.list_invoice"])
+def test_every_part_of_a_long_file_is_whole_and_in_the_users_format(
+    export, settings, tool, limit, is_cut
+):
+    settings.COPILOT_EXPORT_MAX_ROWS = limit
+    model = Invoice.objects.filter(number="A-2").values().get() | {"id": None}
+    Invoice.objects.bulk_create(
+        Invoice(**model | {"number": f"N{n:03}", "total": f"-{n}.50"}) for n in range(400)
+    )
+    sql = "SELECT number, total, created_at FROM shop_invoice WHERE total < 0 ORDER BY number"
+    fields = ["number", "total", "created_at"]
+    listing = {"filters": {"total__lt": 0}, "fields": fields, "order_by": ["number"]}
+    source = {"tool": tool, "args": {"sql": sql} if tool == "query_db" else listing}
+
+    response = export("?timeZone=America/Sao_Paulo", "pt-BR", source=source)
+
+    expected = [[f"N{n:03}", f"-{n},50", "2026-01-31 22:00:00"] for n in range(400)]
+    assert rows_of(response, ";") == [fields, *expected[:limit]]
+    assert response["X-Truncated"] == is_cut
+
+
+def test_a_query_that_fails_late_is_an_error_and_no_half_of_a_file(export, ana):
+    Customer.objects.bulk_create(Customer(owner=ana, name=str(n)) for n in range(300))
+    last = Customer.objects.latest("pk").pk
+    overflow = f"ABS(CAST({last} - id AS bigint) - 9223372036854775807 - 1)"
+
+    response = export(sql=f"SELECT {overflow} AS n FROM shop_customer ORDER BY id")
+
+    assert (response.status_code, response.streaming) == (400, False)
 
 
 def test_an_export_is_cut_at_a_hundred_thousand_rows_and_says_so(export):

@@ -191,6 +191,6 @@ def test_an_export_obeys_the_filters(api, ana, shop):
     block = {"type": "table", "sql": "SELECT SUM(total) AS total FROM shop_invoice"}
     body = {"block": block, "filters": [STATUS], "values": {"f": "sent"}}
 
-    exported = api(ana).post("/embed/v1/blocks/export", body).content.decode()
+    exported = api(ana).post("/embed/v1/blocks/export", body).getvalue().decode()
 
     assert Decimal(exported.split()[-1]) == Decimal("50.50")
