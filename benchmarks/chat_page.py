@@ -52,7 +52,11 @@ def open_conversation(browser, url, token, key, turns):
     if turns:
         page.get_by_role("button", name="Conversations").click()
         page.get_by_text(f"Question 0 of {key}").click()
-        expect(page.locator(".turn")).to_have_count(turns, timeout=60_000)
+        shown = page.locator(".turn")
+        shown.first.wait_for()
+        while (count := shown.count()) < turns:
+            page.get_by_role("log").evaluate("(log) => { log.scrollTop = 0; }")
+            expect(shown).not_to_have_count(count, timeout=60_000)
     return page
 
 

@@ -16,12 +16,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import httpx2
 import psutil
 from django.conf import settings
 
 from tests.support.environment import forget_the_developers_configuration
 from tests.support.fake_providers import Call, FakeProvider
-from tests.support.live_chat import LiveChat
 from tests.support.servers import Site
 from tests.support.services import Postgres
 
@@ -53,6 +53,12 @@ def sources(rows):
     }
 
 
+def client(server, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    url = f"{server.url}/embed/v1/"
+    return httpx2.Client(base_url=url, headers=headers, timeout=600, trust_env=False)
+
+
 def measure(server, chat, method, path, body=None):
     """The megabytes that a request takes, and those of its answer."""
     parent = psutil.Process(server.process.pid)
@@ -63,7 +69,7 @@ def measure(server, chat, method, path, body=None):
 
     (folder / "clear_refs").write_text("5")  # resets the peak
     before = read("VmRSS")
-    with chat.http.stream(method, f"/embed/v1/{path}", json=body, timeout=600) as response:
+    with chat.stream(method, path, json=body) as response:
         assert response.is_success, response.read()
         size = sum(map(len, response.iter_bytes()))
     return f"{read('VmHWM') - before:6.1f} MB ({size / 2**20:5.1f} MB sent)"
@@ -84,14 +90,14 @@ def report(name, figures):
 def fill(site, server, tokens, fake):
     for user, token in tokens.items():
         fake.queue(Call("query_db", {"sql": TABLE}), Call("show_table", {}), "Here they are.")
-        [table] = LiveChat(server.url, token).send(user).rest().blocks
-        assert len(table["rows"]) == 1000
+        answer = client(server, token).post("chat", json={"message": "Hi", "conversationId": user})
+        assert '"type":"table"' in answer.text, answer.text
     calls = "; ".join(f"lengthen({user!r}, {turns})" for user, turns in TURNS.items())
     site.python(f"from tests.support.long_chat import lengthen; {calls}")
 
 
 def requests(server, tokens):
-    chats = {user: LiveChat(server.url, token) for user, token in tokens.items()}
+    chats = {user: client(server, token) for user, token in tokens.items()}
     for name, method, body in [("open", "GET", None), ("rename", "PATCH", {"title": "Long"})]:
         figures = [measure(server, chats[u], method, f"conversations/{u}", body) for u in TURNS]
         report(f"{server.kind}: {name}", figures)
@@ -110,7 +116,7 @@ def run(site, fake):
     fill(site, servers[0], tokens, fake)
     print(f"At {' and '.join(map(str, TURNS.values()))} turns, or {ROWS[0]} and {ROWS[1]} rows:")
     for server in servers:
-        LiveChat(server.url, tokens["ana"]).http.get("/embed/v1/capabilities")  # loads the code
+        client(server, tokens["ana"]).get("capabilities")  # loads the code
         requests(server, tokens)
     idle = peak_of(site, "export_copilot_data", "nobody")
     for name, *options in [["export_copilot_data"], ["erase_copilot_data", "--noinput"]]:

@@ -125,7 +125,8 @@ def _forgiving(field: Any) -> Any:
 def _fetch(call: Call, rows: QuerySet[Any], values: list[Any]) -> Iterable[tuple[Any, ...]]:
     selected = {f"mcp_cell_{index}": value for index, value in enumerate(values)}
     fetched = rows.annotate(**selected).values_list(*selected)
-    return fetched.iterator(PART_ROWS) if call.spool else fetched
+    cells: Iterable[tuple[Any, ...]] = fetched.iterator(PART_ROWS) if call.spool else fetched
+    return cells
 
 
 def _round_to_field(rows: list[dict[str, Any]], name: str, field: Any) -> None:
