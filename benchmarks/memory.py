@@ -47,9 +47,12 @@ def sources(rows):
     more = ", ".join(f"id + {number} AS n{number}" for number in range(9))
     sql = f"SELECT id, text, created_at, {more} FROM demo_note WHERE id BETWEEN 1000000 AND {end}"
     listing = {"fields": FIELDS, "filters": {"id__gte": 10**6, "id__lte": end}}
+    question = {"model": "demo.note", "measures": ["count"], "by": ["id"]}
     return {
         "SQL": {"tool": "query_db", "args": {"sql": sql}},
         "a list": {"tool": "demo.list_note", "args": listing},
+        # One group for each row, in two columns. Totals need all the groups, so they are held.
+        "a question": {"tool": "query_metrics", "args": question | {"filters": listing["filters"]}},
     }
 
 
