@@ -19,8 +19,13 @@ from pydantic import BaseModel
 MAX_SAFE_INTEGER = 2**53
 
 
+_PLAIN = {str, bool, type(None)}
+
+
 def to_json(value: Any) -> Any:
     """Return the value as plain JSON types, losing no digit."""
+    if type(value) in _PLAIN:  # most values are, and the match below is slow
+        return value
     match value:
         case Enum():
             return to_json(value.value)

@@ -9,7 +9,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from django.utils.functional import cached_property
+
 from copilot.agent.messages import Message, UserMessage
+from copilot.discovery.memo import memo_for
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.metrics.catalog import name_of
@@ -34,14 +37,22 @@ class SiteMap:
 
     def __init__(self, caller: Caller, is_wanted: bool = True) -> None:
         self.text, self.is_whole = "", True
-        self._described: set[Table] = set()
+        self._described: frozenset[str] = frozenset()
+        self._model_count = 0
+        self._access = caller.access
         if is_wanted and may_ask_metrics(caller):
-            self._index = ModelIndex(caller.access)
-            self._draw()
+            self._memo = memo_for(caller)
+            if "map" not in self._memo:
+                self._memo["map"] = (*self._draw(), len(self._index.models))
+            self.text, self.is_whole, self._described, self._model_count = self._memo["map"]
+
+    @cached_property
+    def _index(self) -> ModelIndex:
+        return ModelIndex(self._access, self._memo.setdefault("metrics", {}))
 
     @property
     def is_of_large_site(self) -> bool:
-        return bool(self.text) and (not self.is_whole or len(self._index.models) > MANY_MODELS)
+        return bool(self.text) and (not self.is_whole or self._model_count > MANY_MODELS)
 
     @property
     def size(self) -> int:
@@ -52,7 +63,7 @@ class SiteMap:
         """The messages, each question with what it needs and no earlier part of them has."""
         if self.is_whole:
             return list(messages)
-        described, told = set(self._described), []
+        described, told = {self._index.models[name] for name in self._described}, []
         for message in messages:
             if isinstance(message, UserMessage) and (lines := self._for(message.text, described)):
                 preamble = "\n".join([FOR_A_QUESTION, *lines, "", message.preamble]).strip()
@@ -60,7 +71,8 @@ class SiteMap:
             told.append(message)
         return told
 
-    def _draw(self) -> None:
+    def _draw(self) -> tuple[str, bool, frozenset[str]]:
+        """The text, whether it is the whole map, and the models that it describes in full."""
         access, ranked = self._index.access, self._index.ranked
         entries, room = {}, MAP_BYTES - _size(WHOLE)
         for table in ranked:
@@ -68,18 +80,18 @@ class SiteMap:
             if (room := room - _size(entries[table])) < 0:
                 break
         else:
-            self.text = "\n".join([WHOLE, *entries.values()])
-            return
+            return "\n".join([WHOLE, *entries.values()]), True, frozenset()
         # What the site's words mean comes before any model's fields, since it cannot be guessed.
-        self.is_whole, room = False, MAP_BYTES - QUESTION_BYTES - _size(PART)
+        described, room = set(), MAP_BYTES - QUESTION_BYTES - _size(PART)
         briefs = {t: "\n ".join([heading(t), *meanings(access, t)]) for t in ranked}
         chosen = _within(room, ((table, text) for table, text in briefs.items() if "\n" in text))
         room -= sum(map(_size, chosen.values()))
         for table, text in entries.items():
             if (more := _size(text) - _size(chosen.get(table, ""))) <= room:
                 chosen[table], room = text, room - more
-                self._described.add(table)
-        self.text = "\n".join([PART, *(chosen[table] for table in ranked if table in chosen)])
+                described.add(name_of(table))
+        lines = [PART, *(chosen[table] for table in ranked if table in chosen)]
+        return "\n".join(lines), False, frozenset(described)
 
     def _for(self, question: str, described: set[Table]) -> list[str]:
         index = self._index

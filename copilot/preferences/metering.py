@@ -19,7 +19,6 @@ from copilot import conf
 from copilot.agent.events import Notice, TextDelta, TokensUsed
 from copilot.agent.history import size_of
 from copilot.agent.model import Completion, Model, ModelError, ModelEvent, ModelRequest, Usage
-from copilot.conversations import lease
 from copilot.preferences.effective import preferences_of
 from copilot.preferences.estimates import CHARS_PER_TOKEN, estimate_prompt, max_prompt
 from copilot.providers.plan import Billing
@@ -67,18 +66,18 @@ def counts_as_staff(user: Any, context: str) -> bool:
 class LedgerMeter:
     """Make it off the event loop, since it asks the host for the caller's unit and groups.
 
-    `is_leased` is for a stored turn. Its heartbeat renews what its calls hold, and a call's row is
-    corrected by `settle` on the turn's next visit to the database.
+    `lease` is for a stored turn. What its calls hold lapses after that long unless its heartbeat
+    renews it, and a call's row is corrected by `settle` on the turn's next visit to the database.
     """
 
     def __init__(
-        self, caller: Caller, context: str, turn_id: str = "", *, is_leased: bool = False
+        self, caller: Caller, context: str, turn_id: str = "", *, lease: timedelta | None = None
     ) -> None:
         self.caller = caller
         self.bill = Bill(spender_for(caller, context), turn_id, caller.prefetched.get(PRICES))
         self.gate = Gate(self.bill, caller.prefetched.get(QUOTA_RULES))
         self.turn_id = turn_id
-        self.is_leased = is_leased
+        self.lease = lease
         self.calls: list[Usage] = []
         self._unsettled: deque[tuple[ModelCall, _Attempt, float]] = deque()
         self._settling = threading.Lock()
@@ -120,7 +119,7 @@ class LedgerMeter:
     async def close_call(self, call: ModelCall, attempt: "_Attempt") -> None:
         self.calls.append(attempt.usage())
         self._unsettled.append((call, attempt, time.monotonic()))
-        if not self.is_leased:
+        if self.lease is None:
             await asyncio.shield(in_database(self.settle))
 
     @property
@@ -165,7 +164,7 @@ class LedgerMeter:
                 prompt_estimate=estimate,
                 max_prompt=max(max_prompt(request), reported),
                 max_completion=request.max_tokens,
-                expires_at=timezone.now() + (lease.DURATION if self.is_leased else deadline),
+                expires_at=timezone.now() + (self.lease or deadline),
             )
             return self.gate.open_call(claim)
         # The check has failed, and the operator prefers an answer to a refusal.

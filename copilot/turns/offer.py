@@ -16,7 +16,7 @@ from copilot.discovery.tools import FindTools, UseTool
 from copilot.toolbox import ChatTool, chat_tools_for
 from copilot.turns.prompt import RULES
 from mcp_tools import Caller
-from mcp_tools.encoding import dumps
+from mcp_tools.encoding import dumps, dumps_plain
 from mcp_tools.features import Feature
 from mcp_tools.site_map.tools import FindModels
 from mcp_tools.tools.base import Tool
@@ -118,4 +118,4 @@ def _fixed_bytes(*own: ChatTool) -> int:
 
 
 def _size(spec: ToolSpec) -> int:
-    return len(dumps(vars(spec)).encode()) + ENVELOPE_BYTES
+    return len(dumps_plain(vars(spec)).encode()) + ENVELOPE_BYTES

@@ -14,6 +14,7 @@ from copilot.blocks.binding import Binding
 from copilot.blocks.spec import Source
 from copilot.cards.outcomes import untold_outcomes
 from copilot.compact import profile
+from copilot.conversations import lease
 from copilot.learning.models import MEMORIES
 from copilot.preferences.effective import PREFERENCES
 from copilot.preferences.metering import PRICES, QUOTA_RULES, LedgerMeter
@@ -67,7 +68,9 @@ def prefetched(caller: Caller) -> Iterator[None]:
 
 def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snapshot:
     caller, turn_id = run.caller, str(run.turn.id)
-    meter = run.meter = LedgerMeter(caller, question.spending_context, turn_id, is_leased=True)
+    meter = run.meter = LedgerMeter(
+        caller, question.spending_context, turn_id, lease=lease.DURATION
+    )
     history, run.reads.inherited = history_before(caller, run.turn)
     if outcomes := untold_outcomes(caller, history):
         run.messages.insert(0, UserMessage("", outcomes))

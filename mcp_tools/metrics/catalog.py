@@ -56,7 +56,7 @@ def time_field(access: Access, table: Table) -> str | None:
     latest_by = table.model._meta.get_latest_by or ""
     latest_by = latest_by if isinstance(latest_by, str) else latest_by[0]
     named = table.manifest.time_field if table.manifest else ""
-    if not named and is_date(access, table, str(latest_by).removeprefix("-")):
+    if not named and latest_by and is_date(access, table, str(latest_by).removeprefix("-")):
         named = str(latest_by).removeprefix("-")
     if named:
         # If the caller cannot read it, another date would give the same words another meaning.

@@ -1,6 +1,7 @@
 """A caller's models by relevance, to the site as a whole or to some words."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from django.utils.functional import cached_property
 
@@ -20,10 +21,14 @@ MAX_PARTLY_NAMED = 2
 class ModelIndex:
     """Use it inside `caller.activated()`."""
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, metrics: dict[str, Any] | None = None) -> None:
+        """`metrics` keeps each model's usable metrics, for other callers who see the same."""
         self.access = access
         self.models = models_of(access)
-        self._metrics = {table: usable_metrics(access, table) for table in self.models.values()}
+        metrics = {} if metrics is None else metrics
+        for name in self.models.keys() - metrics.keys():
+            metrics[name] = usable_metrics(access, self.models[name])
+        self._metrics = {table: metrics[name] for name, table in self.models.items()}
         self._relations: dict[Table, dict[str, Relation]] = {}
 
     @cached_property
