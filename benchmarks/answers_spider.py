@@ -54,7 +54,7 @@ def read_answers(path: Path) -> list[dict[str, Any]]:
 
 def ask_the_rest(data: Path, answers: Path, count: int) -> None:
     from copilot.evaluation.cases import Case
-    from copilot.evaluation.runs import Examiner
+    from copilot.evaluation.runs import Evaluator
     from tests.support import spider
 
     records = [record for own in spider.questions(data).values() for record in own]
@@ -62,7 +62,7 @@ def ask_the_rest(data: Path, answers: Path, count: int) -> None:
     done = len(read_answers(answers))
     if done >= count:
         return
-    examiner = Examiner(prepare_reader())
+    examiner = Evaluator(prepare_reader())
     for place, record in enumerate(chosen[done:count], done + 1):
         case = Case(question=record["question"], expect="rows", sql=record["query"])
         with spider.spider_database(data, record["db_id"]) as direct:

@@ -65,7 +65,7 @@ def check_url(text: str) -> list[str]:
 
 
 def no_cookies() -> CookieJar:
-    """For a client that users share, which would send one's cookies with another's request."""
+    """A jar that stores nothing, or a shared client would send one user's cookies for another."""
     return CookieJar(DefaultCookiePolicy(allowed_domains=[]))
 
 

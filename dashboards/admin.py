@@ -41,7 +41,7 @@ class MyDashboardsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 @admin.register(Dashboard)
 class DashboardAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    """For operators, who alone can delete a dashboard that has outlived its owner."""
+    """Lets operators delete a dashboard that has outlived its owner, which nobody else can."""
 
     list_display = ["title", "user", "updated_at"]
     fields = ["title", "user", "updated_at"]

@@ -20,7 +20,7 @@ from mcp_tools.errors import Refusal
 Name = Annotated[Title, Field(min_length=1)]
 
 
-class Stale(Refusal):
+class VersionConflict(Refusal):
     def __init__(self) -> None:
         super().__init__("stale", _("This dashboard has been changed meanwhile."), 409)
 
@@ -37,7 +37,7 @@ def changing(dashboard: Dashboard, version: int | None = None) -> Iterator[None]
         elif Dashboard.objects.filter(pk=dashboard.pk).mark_changed():
             dashboard.refresh_from_db()
             if version not in (None, dashboard.version - 1):
-                raise Stale
+                raise VersionConflict
         else:
             raise Http404
         yield

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from copilot.privacy.holdings import Subject, Treatment, treatments
+from copilot.privacy.subjects import Subject, Treatment, treatments
 from dashboards.models import Dashboard, Share, Widget
 
 

@@ -23,7 +23,7 @@ Id = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class Cell(Body):
-    """Without a size it gets one that suits its type, and without a free place the first one."""
+    """A widget's place. By default its size suits its type, and it takes the first free place."""
 
     widget_id: Id
     x: int | None = Field(None, ge=0, lt=COLUMNS)

@@ -35,7 +35,7 @@ class Revision(Versioned):
 
 
 def own_widgets(caller: Caller, ids: list[int]) -> list[Widget]:
-    """In the order of `ids`. Another's widget is refused in the same words as an absent one."""
+    """The caller's widgets, in the order of `ids`. Another's is refused like an absent one."""
     found = Widget.objects.of(caller).in_bulk(ids)
     for id in ids:
         if id not in found:

@@ -80,7 +80,7 @@ class Caller:
 
     @property
     def language_name(self) -> str:
-        """In English, for a prompt."""
+        """The English name of the caller's language, for a prompt."""
         try:
             return f"{translation.get_language_info(self.language)['name']} ({self.language})"
         except KeyError:

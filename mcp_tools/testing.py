@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from mcp_tools.approvals.outcomes import Decision
 from mcp_tools.caller import Caller
-from mcp_tools.execution.decisions import Decision, decide_now
+from mcp_tools.execution.decisions import decide_now
 from mcp_tools.execution.run import Outcome, run_tool
 from mcp_tools.registry import registry
 from mcp_tools.tools.base import Call

@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
 
 from copilot.privacy.export import export
-from copilot.privacy.holdings import Subject
+from copilot.privacy.subjects import Subject
 from tests.copilot.privacy.belongings import belongings
 
 pytestmark = pytest.mark.django_db(transaction=True)

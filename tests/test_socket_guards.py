@@ -7,7 +7,7 @@ from asgiref.testing import ApplicationCommunicator
 
 from copilot.asgi import wrap
 from copilot.privacy.export import export
-from copilot.privacy.holdings import Subject
+from copilot.privacy.subjects import Subject
 from copilot.transports.socket import UNAUTHORIZED, Envelope
 from mcp_tools.runtime import in_database, wait_for
 from tests.copilot.privacy.belongings import belongings

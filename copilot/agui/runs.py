@@ -30,7 +30,7 @@ from mcp_tools.api.http import Body, as_refusal, parse_json
 from mcp_tools.bearer import localize, require_scope
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
-from mcp_tools.execution.decisions import find_proposal, require_say
+from mcp_tools.execution.decisions import find_proposal, require_right_to_decide
 from mcp_tools.runtime import in_database
 
 
@@ -65,7 +65,9 @@ class Run:
             finally:
                 self._drop_unsent_images()
         for confirm in self.confirms:  # so that a bad one is refused before any is decided
-            require_say(self.caller, find_proposal(self.caller, confirm.id), confirm.approved)
+            require_right_to_decide(
+                self.caller, find_proposal(self.caller, confirm.id), confirm.approved
+            )
         return self._decide(0)
 
     async def encode(self, watcher: Watcher) -> AsyncGenerator[bytes, None]:

@@ -14,7 +14,7 @@ from copilot.console.selection import Query
 from copilot.console.shapes import LearningJson
 from copilot.conversations.models import Conversation, Turn
 from copilot.learning import memories
-from copilot.learning.models import Memory, MemoryJson, Outcome, Rating
+from copilot.learning.models import CardResponse, Memory, MemoryJson, Rating
 from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from mcp_tools.bearer import require_scope
 
@@ -62,7 +62,7 @@ class FeedbackView(BearerView):
         tool = self.caller.access.named(action)
         if tool and tool in self.caller.access.tools:
             action = tool.name  # either spelling counts towards the same memory
-        outcome = Outcome.APPROVED if is_approved else Outcome.CANCELLED
+        outcome = CardResponse.APPROVED if is_approved else CardResponse.CANCELLED
         memories.record_signal(self.caller, action, outcome)
 
     def record_rating(self, feedback: Feedback) -> None:

@@ -36,7 +36,7 @@ def store_image(caller: Caller, upload: bytes) -> Attachment:
     return attachment
 
 
-def cannot_see() -> Refusal:
+def no_vision_refusal() -> Refusal:
     message = _("This model cannot see images. Ask in words, or choose another model in Settings.")
     return Refusal("model_cannot_see", message)
 
@@ -56,7 +56,7 @@ def find_images(caller: Caller, ids: Sequence[str], *, sees_images: bool) -> tup
     if not types.keys() >= set(ids):
         raise Refusal("not_found", _("An attached image was not found. Attach it again."), 404)
     if not sees_images:
-        raise cannot_see()
+        raise no_vision_refusal()
     return tuple(Image(id, types[id]) for id in ids)
 
 

@@ -49,7 +49,7 @@ def _format(given: dict[str, Any], kind: Kind) -> Format:
 
 
 def _kind(access: Access, table: Table, measure: str | Measure) -> Kind:
-    """For a figure with no unit of its own, whether a spec's unit can be meant for it."""
+    """Tell whether a spec's unit can apply to a figure that has no unit of its own."""
     if isinstance(measure, Measure):
         if "/" in (measure.formula or measure.of or ""):
             return "quotient"

@@ -35,7 +35,7 @@ class Choices:
 
 
 async def first_choices(caller: Caller, filter: Filter, chosen: Any, origin: str) -> Choices:
-    """As many as one result holds, and the chosen one, whose label the filter must show."""
+    """The choices that fit in one result, plus the chosen one, whose label the filter shows."""
     choices = await _read(caller, filter, origin=origin)
     if choices.truncated and filter.source is None and chosen not in (None, *choices.labels):
         choices.labels |= (await _read(caller, filter, only=chosen, origin=origin)).labels
@@ -101,6 +101,6 @@ def _can_be_chosen(value: Any) -> bool:
 
 
 def _folded(text: str) -> str:
-    """Without case and accents."""
+    """The text without case and accents."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

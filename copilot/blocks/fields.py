@@ -57,7 +57,7 @@ class FieldPath:
         return self.column.value_field.model._meta.label_lower if is_key else self.column.type
 
     def holds_the_same_as(self, other: "FieldPath") -> bool:
-        """As a field does with itself, and a foreign key with its target."""
+        """Whether the two are one field, or a foreign key and its target."""
         return self.column.value_field is other.column.value_field
 
     def suits(self, filter_type: str) -> bool:
@@ -97,7 +97,7 @@ def find_field(access: Access, name: str, filter_type: str) -> FieldPath:
 
 
 def offer_fields(access: Access, tables: Iterable[Table]) -> list[FilterFieldJson]:
-    """For a new filter: the fields of these tables and of those that they refer to."""
+    """The fields that a new filter can name, in these tables and in those that they refer to."""
     related = [target for _start, _path, _labels, target in _paths(access, tables)]
     return [
         offer
@@ -107,7 +107,7 @@ def offer_fields(access: Access, tables: Iterable[Table]) -> list[FilterFieldJso
 
 
 def offer_paths(access: Access, tables: Iterable[Table]) -> list[FilterFieldJson]:
-    """For one widget: the same fields, by each way that leads to them from its own tables."""
+    """The fields that can filter one widget, with each path to them from its own tables."""
     return [offer for path in _paths(access, tables) for offer in _offers(access, *path)]
 
 

@@ -80,7 +80,7 @@ class Selection:
         return replace(self, filter=self.filter.model_copy(update={"field": picked}))
 
     def parameters(self) -> dict[str, tuple[Any, Any]]:
-        """For each of its names in SQL: the value, and one that lets every row through."""
+        """Map each of its SQL parameters to its value, and to one that lets every row through."""
         name = self.filter.name
         if self.filter.type == "select":
             return {name: (self.value, None)}

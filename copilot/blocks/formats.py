@@ -37,7 +37,7 @@ class Format:
 
 
 def amounts_of(column: Column) -> Format:
-    """For anything that is measured as this column is, such as its sum."""
+    """The format of a figure that has this column's unit, such as its sum."""
     places = MAX_FLOAT_PLACES if column.type == "float" else None
     if column.unit == "%":
         return Format(kind="percent")
@@ -50,7 +50,7 @@ def amounts_of(column: Column) -> Format:
 
 
 def format_of(table: Table, column: Column, name: str) -> Format:
-    """For the column itself, in a result that calls it `name`."""
+    """The format of the column itself, in a result that calls it `name`."""
     has_own_name = column.is_plain and name in (column.name, column.db_name)
     return replace(
         amounts_of(column),

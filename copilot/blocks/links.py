@@ -11,7 +11,7 @@ from mcp_tools.caller import get_adapter
 
 
 def record_urls(caller: Caller, model: type[Model], keys: Iterable[Any]) -> dict[str, str]:
-    """By key, as text. A key to a row that is hidden from the caller gets no link."""
+    """Map each key, as text, to its record's page. A row hidden from the caller gets no link."""
     table = caller.access.table(model)
     if table is None or len(table.key) != 1:
         return {}

@@ -17,7 +17,7 @@ _LATEST_YEAR = 2200
 
 
 @dataclass(frozen=True)
-class Parts:
+class Encodings:
     needed: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
     values: int = MAX_VALUES  # how many columns `value` can hold
@@ -28,22 +28,22 @@ class Parts:
         return self.needed + self.optional
 
 
-_CHART = Parts(("label", "value"), ("series",))
-PARTS: dict[DataType, Parts] = {
-    "kpis": Parts(("value",), ("label",), draws_values=False),
-    "table": Parts((), ("value",), draws_values=False),
-    "list": Parts(("label",), ("value", "detail"), values=1, draws_values=False),
-    "detail": Parts((), ("label", "value"), draws_values=False),
-    "gauge": Parts(("value",), ("max",), values=1),
-    "funnel": Parts(("label", "value"), values=1),
-    "timeline": Parts(("time", "label"), ("detail",)),
-    "progress": Parts(("label", "value"), ("max",), values=1),
-    "heatmap": Parts(("label", "series", "value"), values=1),
-    "scatter": Parts(("value",), ("label", "series"), values=2),
+_CHART = Encodings(("label", "value"), ("series",))
+PARTS: dict[DataType, Encodings] = {
+    "kpis": Encodings(("value",), ("label",), draws_values=False),
+    "table": Encodings((), ("value",), draws_values=False),
+    "list": Encodings(("label",), ("value", "detail"), values=1, draws_values=False),
+    "detail": Encodings((), ("label", "value"), draws_values=False),
+    "gauge": Encodings(("value",), ("max",), values=1),
+    "funnel": Encodings(("label", "value"), values=1),
+    "timeline": Encodings(("time", "label"), ("detail",)),
+    "progress": Encodings(("label", "value"), ("max",), values=1),
+    "heatmap": Encodings(("label", "series", "value"), values=1),
+    "scatter": Encodings(("value",), ("label", "series"), values=2),
     "bar": _CHART,
     "line": _CHART,
     "area": _CHART,
-    "donut": Parts(("label", "value"), values=1),
+    "donut": Encodings(("label", "value"), values=1),
 }
 
 

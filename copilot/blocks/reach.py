@@ -97,7 +97,7 @@ class SqlTarget(Target):
         self.outputs = outputs_of(self.statement.tree, access.tables)
 
     def time_field(self) -> FieldPath | None:
-        """Only where a single one of its tables has one."""
+        """The field that a period filters on, if exactly one of the source's tables has one."""
         paths = {each: catalog.time_field(self.access, each) for each in self.statement.tables()}
         dated = [field_at(self.access, table, path) for table, path in paths.items() if path]
         return dated[0] if len(dated) == 1 else None

@@ -17,7 +17,7 @@ NOT_DATA = ("db_schema", "find_models")
 
 
 def find_result(toolbox: Toolbox, id: str | None) -> tuple[Source, DataResult | None]:
-    """By the id of a call or a block; by default the latest.
+    """Find a result by the id of its call or its block. With no id, find the latest.
 
     Only this turn's reads come with their rows. Any other is run again, under today's rights.
     """

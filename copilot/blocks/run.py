@@ -16,7 +16,7 @@ from copilot.blocks.hints import hints_for
 from copilot.blocks.mapping import complete
 from copilot.blocks.origins import data_of
 from copilot.blocks.reach import Narrowed, narrow
-from copilot.blocks.shared import runner_of
+from copilot.blocks.shared import caller_for_sql
 from copilot.blocks.spec import Map, Source, Spec
 from mcp_tools import Caller
 from mcp_tools.audit import log
@@ -31,7 +31,7 @@ _SHOWS_RECORDS = ("table", "list", "detail", "timeline")
 
 
 @dataclass(frozen=True)
-class Reading:
+class SourceResult:
     """What a source gave, and how it was run."""
 
     data: Data
@@ -39,7 +39,7 @@ class Reading:
 
     @property
     def args(self) -> dict[str, Any]:
-        """With their parameters bound, and a query's with its filters."""
+        """The arguments as they ran: parameters are bound, and a query has its filters."""
         return self.narrowed.args
 
 
@@ -55,7 +55,7 @@ async def run_spec(
 
 async def read(
     caller: Caller, source: Source, selections: Sequence[Selection] = (), **options: Any
-) -> Reading:
+) -> SourceResult:
     """`options` are those of `call_tool`."""
     result, narrowed = await _call(caller, source, selections, options)
     return await in_database(_reading_of, caller, source, result, narrowed)
@@ -73,7 +73,7 @@ def block_of(caller: Caller, spec: Spec, result: Any, narrowed: Narrowed | None 
 
 
 def fitting_block(caller: Caller, source: Source, result: Any, title: str = "") -> Block:
-    """As `block_of`, of the type that suits the result."""
+    """Make a block of the type that suits the result."""
     with caller.activated():
         reading = _reading_of(caller, source, result)
         spec = Spec(type=fitting_type(reading.data), title=title[:200], source=source)
@@ -88,7 +88,7 @@ async def _call(
     caller: Caller, source: Source, selections: Sequence[Selection], options: dict[str, Any]
 ) -> tuple[Any, Narrowed]:
     if source.sql:
-        caller = await in_database(runner_of, caller, source.sql)
+        caller = await in_database(caller_for_sql, caller, source.sql)
     binding = Binding(caller, source, selections)
     narrowed = Narrowed(binding.args, dict.fromkeys(binding.used, ""))
     # SQL only reads, so with no filter to place it needs no check here.
@@ -105,14 +105,14 @@ async def _call(
 
 def _reading_of(
     caller: Caller, source: Source, result: Any, narrowed: Narrowed | None = None
-) -> Reading:
+) -> SourceResult:
     narrowed = narrowed or Narrowed(Binding(caller, source).args)
     with caller.activated():
         data = data_of(caller, Source(tool=source.tool, args=narrowed.args), result)
-    return Reading(data, narrowed)
+    return SourceResult(data, narrowed)
 
 
-def _fill(caller: Caller, spec: Spec, reading: Reading) -> Block:
+def _fill(caller: Caller, spec: Spec, reading: SourceResult) -> Block:
     data = reading.data
     mapping = complete(spec.type, spec.map, data)
     is_stacked = bool(spec.style.stacked)

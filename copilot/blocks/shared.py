@@ -13,7 +13,7 @@ shared_sql_sources: list[Callable[[Caller], Iterable[str]]] = []
 _found: WeakKeyDictionary[Caller, tuple[set[str], Caller]] = WeakKeyDictionary()
 
 
-def runner_of(caller: Caller, sql: str) -> Caller:
+def caller_for_sql(caller: Caller, sql: str) -> Caller:
     """Who to run this SQL as. Only its exact text makes it shared, so no client can claim that."""
     if caller.can(Feature.WRITE_SQL):
         return caller

@@ -26,8 +26,8 @@ def outcome_note(card_id: str, status: str, result: Any, edits: Any = None) -> s
     return f"Outcome of {card_id}: {status}.{edited}{told}"
 
 
-def untold_outcomes(caller: Caller, history: Sequence[Message]) -> str:
-    """Of the cards that ended outside the conversation: on their page, by time, or in a crash."""
+def unreported_outcomes(caller: Caller, history: Sequence[Message]) -> str:
+    """Tell the model of cards that ended elsewhere: on their page, by expiry or in a crash."""
     waiting = set()
     for message in history:
         if isinstance(message, ToolResult) and (proposed := _PROPOSED.match(message.content)):

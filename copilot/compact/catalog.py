@@ -42,7 +42,7 @@ class Attribute:
 
     @property
     def is_settable(self) -> bool:
-        """By a plain value. A new row's links come from the names in the message."""
+        """Whether a plain value can set it. A new row's links come from names in the message."""
         return self.column.field.editable and not (self.is_key or self.column.annotation)
 
     @property
@@ -111,7 +111,7 @@ class Entity:
 
 
 @dataclass(frozen=True)
-class Step:
+class JoinStep:
     """One join, from a table that the query has to one that it needs."""
 
     near: Attribute
@@ -123,19 +123,21 @@ class Step:
 
 
 class Catalog:
-    """Make it inside `caller.activated()`. After that it needs no database."""
+    """What a question names. Make it inside `caller.activated()`; later it needs no database."""
 
     def __init__(self, caller: Caller) -> None:
         self.entities: dict[str, Entity] = {}
         for table in caller.access.tables.values():
             self._add(table)
-        self._steps: dict[Entity, list[Step]] = {entity: [] for entity in self.entities.values()}
+        self._steps: dict[Entity, list[JoinStep]] = {
+            entity: [] for entity in self.entities.values()
+        }
         by_field = {a.column.field: a for a in self.attributes() if a.column.is_plain}
         for source, attribute in by_field.items():
             if source.is_relation and (target := by_field.get(source.target_field)):  # type: ignore[attr-defined]
                 attribute.target = target
-                self._steps[attribute.entity].append(Step(attribute, target))
-                self._steps[target.entity].append(Step(target, attribute))
+                self._steps[attribute.entity].append(JoinStep(attribute, target))
+                self._steps[target.entity].append(JoinStep(target, attribute))
         for steps in self._steps.values():
             steps.sort(key=lambda step: step.is_to_many)
 
@@ -143,7 +145,7 @@ class Catalog:
         return [a for entity in self.entities.values() for a in entity.attributes.values()]
 
     def find(self, name: str) -> Entity | None:
-        """By its short name, its name in the database, or a plural of the short one."""
+        """Find a table by its short name, the plural of that, or its name in the database."""
         if entity := self.entities.get(name.lower()):
             return entity
         entities = self.entities.values()
@@ -159,9 +161,9 @@ class Catalog:
 
     def path(
         self, sources: Iterable[Entity], goal: Entity, preferred: Collection[Attribute] = ()
-    ) -> list[Step] | None:
+    ) -> list[JoinStep] | None:
         """The fewest joins from any of these tables to the goal, by a preferred key if two do."""
-        paths: dict[Entity, list[Step]] = {source: [] for source in sources}
+        paths: dict[Entity, list[JoinStep]] = {source: [] for source in sources}
         queue = deque(paths)
         while queue and goal not in paths:
             entity = queue.popleft()

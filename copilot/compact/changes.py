@@ -10,7 +10,7 @@ from copilot.compact import periods
 from copilot.compact.catalog import Attribute, Entity
 from copilot.compact.columns import overview
 from copilot.compact.conditions import condition_for, mend_conditions
-from copilot.compact.drafts import Unusable, column, entity_named, parse, resolve
+from copilot.compact.drafts import UnusableDraft, column, entity_named, parse, resolve
 from copilot.compact.queries import Query, finish
 from copilot.compact.reading import Reading
 from copilot.compact.words import stems
@@ -56,7 +56,7 @@ def read_change(sql: str, reading: Reading) -> Change | None:
         _link(change, entity, reading)
     else:
         if change.verb == "update" and not change.values:
-            raise Unusable(f"Say which column of {entity.name} to set.")
+            raise UnusableDraft(f"Say which column of {entity.name} to set.")
         rows = exp.select("*").from_(entity.name).where(where)
         resolve(rows, reading.catalog)
         mend_conditions(rows, reading, tuple(spent))
@@ -72,14 +72,14 @@ def _clauses(text: str) -> tuple[list[tuple[exp.Column, exp.Expr]], exp.Expr | N
         names = [exp.column(name.name) for name in tree.this.expressions]
         row = tree.find(exp.Tuple)
         if row is None or len(row.expressions) != len(names):
-            raise Unusable("Give one value for each column.")
+            raise UnusableDraft("Give one value for each column.")
         return list(zip(names, row.expressions, strict=True)), None
     tree = parse(
         f"UPDATE t {text}" if re.match(r"\s*SET\b", text, re.I) else f"DELETE FROM t {text}"
     )
     pairs = [(part.this, part.expression) for part in tree.expressions]
     if not all(isinstance(name, exp.Column) and value for name, value in pairs):
-        raise Unusable("Write each change as column = value.")
+        raise UnusableDraft("Write each change as column = value.")
     where = tree.args.get("where")
     return pairs, where.this if where else None
 
@@ -90,7 +90,7 @@ def _argument(node: exp.Expr, reading: Reading) -> Any:
     if node.is_number:
         return node.sql()
     if not node.is_string:
-        raise Unusable("Set each column to a plain value.")
+        raise UnusableDraft("Set each column to a plain value.")
     return _day(node.name, reading) if node.name.isalpha() else node.name
 
 
@@ -138,6 +138,6 @@ def _candidates(
 ) -> tuple[Entity, Query]:
     key = key or entity.key
     if key is None:
-        raise Unusable(f"{entity.name} cannot be changed.")
+        raise UnusableDraft(f"{entity.name} cannot be changed.")
     rows.set("expressions", [column(a) for a in dict.fromkeys([key, *overview(entity)])])
     return entity, finish(rows.limit(MAX_CANDIDATES), reading, set())

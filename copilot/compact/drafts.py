@@ -9,7 +9,7 @@ from sqlglot import exp
 from copilot.compact.catalog import Attribute, Catalog, Entity
 
 
-class Unusable(Exception):
+class UnusableDraft(Exception):
     """A draft that cannot be mended. The message tells the model why."""
 
 
@@ -17,7 +17,7 @@ def parse(sql: str) -> exp.Expr:
     try:
         tree = sqlglot.parse_one(sql.strip().rstrip(";"))
     except (sqlglot.errors.SqlglotError, RecursionError):
-        raise Unusable("That is not valid SQL.") from None
+        raise UnusableDraft("That is not valid SQL.") from None
     # sqlglot reads `MONTH(x)` as the month of `x` cast to a date.
     for cast in list(tree.find_all(exp.TsOrDsToDate)):
         cast.replace(cast.this)
@@ -29,7 +29,7 @@ def column(attribute: Attribute) -> exp.Column:
 
 
 def attribute_of(node: exp.Expr | None, catalog: Catalog) -> Attribute | None:
-    """Of a column that `resolve` has been through."""
+    """The attribute behind a column that `resolve` has been through."""
     if isinstance(node, exp.Column) and (entity := catalog.entities.get(node.table)):
         return entity.attributes.get(node.name)
     return None
@@ -56,7 +56,7 @@ def entity_named(name: str, catalog: Catalog) -> Entity:
     if entity := catalog.find(name):
         return entity
     alike = get_close_matches(name, catalog.entities, n=5, cutoff=0)
-    raise Unusable(f"There is no table {name}. There are: {', '.join(alike)}.")
+    raise UnusableDraft(f"There is no table {name}. There are: {', '.join(alike)}.")
 
 
 def resolve(select: exp.Expr, catalog: Catalog) -> set[Attribute]:
@@ -65,14 +65,14 @@ def resolve(select: exp.Expr, catalog: Catalog) -> set[Attribute]:
     Returns the keys that those joins used.
     """
     if not isinstance(select, exp.Select) or select.ctes or not select.args.get("from_"):
-        raise Unusable("Write one plain SELECT from a table, with no WITH and no UNION.")
+        raise UnusableDraft("Write one plain SELECT from a table, with no WITH and no UNION.")
     joins = select.args.pop("joins", None) or []
     sources = [select.args["from_"].this, *(join.this for join in joins)]
     if not all(isinstance(source, exp.Table) for source in sources):
-        raise Unusable("Select from a table, and not from a sub-query.")
+        raise UnusableDraft("Select from a table, and not from a sub-query.")
     scope = {s.alias_or_name.lower(): entity_named(s.name, catalog) for s in sources}
     if len(set(scope.values())) < len(sources):
-        raise Unusable("Use each table only once.")
+        raise UnusableDraft("Use each table only once.")
     select.from_(next(iter(scope.values())).name, copy=False)
     select.meta["tables"] = list(scope.values())
 
@@ -138,7 +138,7 @@ def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
 
 
 def _find(node: exp.Column, scope: dict[str, Entity], catalog: Catalog) -> Attribute:
-    """In the table that it is said to be in, or else in the nearest one that has it."""
+    """Find a column in the table that the draft names, or else in the nearest one that has it."""
     said = scope.get(node.table.lower()) or (catalog.find(node.table) if node.table else None)
     near = [said] if said else list(scope.values())
     for entity in dict.fromkeys([*near, *(n for e in near for n in catalog.neighbours(e))]):
@@ -146,4 +146,4 @@ def _find(node: exp.Column, scope: dict[str, Entity], catalog: Catalog) -> Attri
             return attribute
     names = [str(attribute) for attribute in catalog.attributes()]
     alike = get_close_matches(f"{near[0].name}.{node.name}", names, n=5, cutoff=0)
-    raise Unusable(f"There is no column {node.name}. There are: {', '.join(alike)}.")
+    raise UnusableDraft(f"There is no column {node.name}. There are: {', '.join(alike)}.")

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from sqlglot import exp
 
-from copilot.compact.catalog import Attribute, Catalog, Entity, Step
+from copilot.compact.catalog import Attribute, Catalog, Entity, JoinStep
 from copilot.compact.drafts import (
-    Unusable,
+    UnusableDraft,
     attribute_of,
     attributes_in,
     column,
@@ -30,13 +30,15 @@ def add_joins(select: exp.Select, catalog: Catalog, preferred: Collection[Attrib
 def _join(select: exp.Select, catalog: Catalog, preferred: Collection[Attribute]) -> None:
     joined = [root_of(select, catalog)]
 
-    def path_to(entity: Entity) -> list[Step]:
+    def path_to(entity: Entity) -> list[JoinStep]:
         path = catalog.path(joined, entity, preferred)
         if path is None:
-            raise Unusable(f"{entity.name} has no link to {joined[0].name}. Use only one of them.")
+            raise UnusableDraft(
+                f"{entity.name} has no link to {joined[0].name}. Use only one of them."
+            )
         return path
 
-    def join(steps: list[Step]) -> None:
+    def join(steps: list[JoinStep]) -> None:
         for step in steps:
             is_optional = step.near.column.field.null and step.near.target is step.far
             on = column(step.near).eq(column(step.far))
@@ -48,7 +50,7 @@ def _join(select: exp.Select, catalog: Catalog, preferred: Collection[Attribute]
     for attribute in attributes_in(select, catalog):
         join(path_to(attribute.entity))
 
-    beyond: dict[Step, list[list[exp.Expr]]] = {}
+    beyond: dict[JoinStep, list[list[exp.Expr]]] = {}
     for condition in conditions:
         paths = [path_to(attribute.entity) for attribute in attributes_in(condition, catalog)]
         forks = {next((step for step in path if step.is_to_many), None) for path in paths}

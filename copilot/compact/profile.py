@@ -19,8 +19,8 @@ from copilot.agent.messages import (
 from copilot.agent.model import Completion, Model, ModelEvent, ModelRequest, ToolSpec
 from copilot.compact import script
 from copilot.compact.prompt import about_the_user
-from copilot.compact.reading import MAX_QUESTION_CHARS, Exchange, Reading
-from copilot.compact.steps import Outcome, Script, Use
+from copilot.compact.reading import MAX_QUESTION_CHARS, EarlierQuestion, Reading
+from copilot.compact.steps import Script, StepResult, ToolRequest
 from copilot.compact.words import stems
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
@@ -59,13 +59,13 @@ class CompactModel:
     async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
         last = request.messages[-1]
         if self._script and isinstance(last, ToolResult):
-            step = await self._script.asend(Outcome.of(last))
+            step = await self._script.asend(StepResult.of(last))
         else:
             self._script = script.answer(self.brief, self._ask, {t.name for t in request.tools})
             step = await anext(self._script)
         while self._notices:
             yield self._notices.pop(0)
-        if isinstance(step, Use) and request.may_call_tools:
+        if isinstance(step, ToolRequest) and request.may_call_tools:
             call = ToolCall(f"call_{uuid.uuid4().hex[:12]}", step.tool, dumps(step.args))
             replay = Replay(AUTHOR, step.draft) if step.draft else None
             yield Completion(AssistantMessage(calls=(call,), replay=replay))
@@ -114,14 +114,14 @@ def _values_told(reading: Reading) -> set[Read]:
     return {Read("value", a.entity.table.db_name, a.column.name) for a in told if not a.choices}
 
 
-def _last_exchange(history: Sequence[Message]) -> Exchange | None:
+def _last_exchange(history: Sequence[Message]) -> EarlierQuestion | None:
     question, exchange = "", None
     for message in history:
         if isinstance(message, UserMessage):
             question = message.text
         replay = message.replay if isinstance(message, AssistantMessage) else None
         if replay and replay.author == AUTHOR:
-            exchange = Exchange(question, replay.payload)
+            exchange = EarlierQuestion(question, replay.payload)
     return exchange
 
 

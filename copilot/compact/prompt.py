@@ -9,7 +9,7 @@ from copilot.agent.messages import Message, UserMessage
 from copilot.agent.model import ModelRequest, ToolSpec
 from copilot.compact.catalog import Attribute, Entity
 from copilot.compact.conditions import condition_for
-from copilot.compact.drafts import Unusable, shorthand
+from copilot.compact.drafts import UnusableDraft, shorthand
 from copilot.compact.lessons import LESSONS, RULES, reply, task
 from copilot.compact.pattern import reply_pattern
 from copilot.compact.reading import Reading
@@ -129,6 +129,6 @@ def _nearest_example(reading: Reading) -> tuple[str, str] | None:
             break
         try:
             return str(question), shorthand(sql, reading.catalog)
-        except Unusable:  # it reads a table or a column that this caller does not have
+        except UnusableDraft:  # it reads a table or a column that this caller does not have
             continue
     return None

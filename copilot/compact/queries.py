@@ -12,7 +12,7 @@ from copilot.compact.bounds import mend_bounds
 from copilot.compact.catalog import Attribute, Catalog, identifier
 from copilot.compact.conditions import mend_conditions
 from copilot.compact.drafts import (
-    Unusable,
+    UnusableDraft,
     aggregates,
     attribute_of,
     conjuncts,
@@ -32,7 +32,7 @@ DATE_PARTS: dict[type[exp.Expr], int] = {exp.Year: 4, exp.Month: 7, exp.Day: 10}
 
 
 class _NullsAreLarge(Dialect):
-    """As on PostgreSQL, so that the SQL says where nulls go whenever that database must be told."""
+    """Sorts nulls as PostgreSQL does, so the SQL says where they go when that database needs it."""
 
     NULL_ORDERING = "nulls_are_large"
 
@@ -131,7 +131,9 @@ def _date_range(node: exp.Expr, names: list[str], reading: Reading) -> exp.Expr:
     spans: list[list[exp.Expr]] = []
     for name in names:
         if not (days := periods.bounds(name, reading.calendar)):
-            raise Unusable(f"'{name}' is no date. Write one like 'last month' or '2024-03-31'.")
+            raise UnusableDraft(
+                f"'{name}' is no date. Write one like 'last month' or '2024-03-31'."
+            )
         if relative := periods.parameters_for(name):
             spans.append([exp.Placeholder(this=parameter) for parameter in relative])
         else:

@@ -26,7 +26,7 @@ _FILLERS = frozenset(stems("the of my our their different distinct unique"))
 
 
 @dataclass(frozen=True)
-class Exchange:
+class EarlierQuestion:
     """An earlier question, and the draft that answered it."""
 
     question: str
@@ -34,9 +34,11 @@ class Exchange:
 
 
 class Reading:
-    """Make it inside `caller.activated()`. After that it needs no database."""
+    """What a question names. Make it inside `caller.activated()`; later it needs no database."""
 
-    def __init__(self, caller: Caller, question: str, earlier: Exchange | None = None) -> None:
+    def __init__(
+        self, caller: Caller, question: str, earlier: EarlierQuestion | None = None
+    ) -> None:
         self.catalog = Catalog(caller)
         self.question = question.strip()
         self.calendar = Calendar(caller)
@@ -192,7 +194,7 @@ class Reading:
         return range(*(len(split(self.text[:offset])) for offset in match.span()))
 
     def _named(self, things: list[Thing]) -> dict[Thing, set[int]]:
-        """In the question's order. "Invoice line" does not also name the invoice."""
+        """What the question names, in its order. "Invoice line" does not also name the invoice."""
         found = {t: set().union(*(positions(p, self.words) for p in t.phrases)) for t in things}
         found = {thing: at for thing, at in found.items() if at}
         kept = [

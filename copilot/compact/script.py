@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from copilot.agent.model import ModelRequest, ToolSpec
 from copilot.compact import wording
 from copilot.compact.changes import Change, read_change
-from copilot.compact.drafts import Unusable, parse
+from copilot.compact.drafts import UnusableDraft, parse
 from copilot.compact.prompt import draft_request
 from copilot.compact.queries import Query, build_query
 from copilot.compact.reading import Reading
-from copilot.compact.steps import Outcome, Script, Use
+from copilot.compact.steps import Script, StepResult, ToolRequest
 from copilot.compact.unknowns import unknown_subject, unused_words
 
 MAX_DRAFTS = 3
@@ -43,21 +43,21 @@ async def answer(
         reply = _fields_of(text)
         draft = reply.get("sql")
         if not draft and reply.get("say"):
-            yield f"{wording.plain(reply['say'])} {wording.topics(reading)}"
+            yield f"{wording.escape_markdown(reply['say'])} {wording.topics(reading)}"
         if not draft and reply.get("missing"):
             yield wording.not_found(reading)
         try:
             if not draft:
-                raise Unusable('Reply with JSON such as {"sql": "SELECT …"}.')
+                raise UnusableDraft('Reply with JSON such as {"sql": "SELECT …"}.')
             plan = read_change(draft, reading) or build_query(parse(draft), reading)
-        except Unusable as problem:
+        except UnusableDraft as problem:
             attempts.append((draft or text, str(problem)))
             continue
 
         if isinstance(plan, Change):
             script = _propose(plan, brief, offered)
         else:
-            outcome = yield Use("query_db", plan.args, plan.draft)
+            outcome = yield ToolRequest("query_db", plan.args, plan.draft)
             if not outcome.ok and outcome.result.get("error") not in FINAL_ERRORS:
                 attempts.append((draft, outcome.error))
                 continue
@@ -82,17 +82,17 @@ def _fields_of(text: str) -> dict[str, str]:
 
 
 async def _present(
-    query: Query, outcome: Outcome, reading: Reading, offered: Collection[str]
+    query: Query, outcome: StepResult, reading: Reading, offered: Collection[str]
 ) -> Script:
     if not outcome.ok:
-        yield wording.plain(outcome.error)
+        yield wording.escape_markdown(outcome.error)
     block = wording.block_for(query, outcome, reading, offered)
     if block and not wording.is_empty(outcome):
         shown = yield block
         if not shown.ok and block.tool != "show_table":
-            yield Use("show_table", block.args)
+            yield ToolRequest("show_table", block.args)
     unused = unused_words(reading, f"{query.sql} {query.params}")
-    yield f"{wording.doubt(unused)} {wording.tell(query, outcome)}".lstrip()
+    yield f"{wording.unused_words_note(unused)} {wording.answer_text(query, outcome)}".lstrip()
 
 
 async def _propose(change: Change, brief: Brief, offered: Collection[str]) -> Script:
@@ -103,17 +103,19 @@ async def _propose(change: Change, brief: Brief, offered: Collection[str]) -> Sc
         return
     args = dict(change.values)
     for name, (entity, query) in change.lookups.items():
-        found = yield Use("query_db", query.args)
+        found = yield ToolRequest("query_db", query.args)
         if not found.ok:
-            yield wording.plain(found.error)
+            yield wording.escape_markdown(found.error)
         if not found.rows:
             yield f"{_('I found no such record.')} {wording.filters_of(query)}".strip()
         if found.row_count != 1:
             if "show_table" in offered:
-                yield Use("show_table", {"title": entity.label.capitalize()})
+                yield ToolRequest("show_table", {"title": entity.label.capitalize()})
             yield _("More than one record matches. Ask again, and say which one you mean.")
         args[name] = found.rows[0][0]
-    outcome = yield Use(tool, args)
+    outcome = yield ToolRequest(tool, args)
     if not outcome.ok:
-        yield _("Nothing was changed: %(error)s") % {"error": wording.plain(outcome.error)}
+        yield _("Nothing was changed: %(error)s") % {
+            "error": wording.escape_markdown(outcome.error)
+        }
     yield _("Please check this change. Nothing happens until you approve it.")

@@ -9,7 +9,7 @@ from copilot.agent.messages import ToolResult
 
 
 @dataclass(frozen=True)
-class Use:
+class ToolRequest:
     """Run this tool."""
 
     tool: str
@@ -18,12 +18,12 @@ class Use:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StepResult:
     ok: bool
     result: Any
 
     @classmethod
-    def of(cls, message: ToolResult) -> "Outcome":
+    def of(cls, message: ToolResult) -> "StepResult":
         return cls(not message.is_error, json.loads(message.content))
 
     @property
@@ -44,4 +44,4 @@ class Outcome:
 
 
 # It yields the tools to use, is sent their outcomes, and ends by yielding the answer.
-Script = AsyncGenerator[Use | str, Outcome]
+Script = AsyncGenerator[ToolRequest | str, StepResult]

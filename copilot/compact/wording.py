@@ -13,22 +13,22 @@ from django.utils.translation import ngettext
 from copilot.compact import cues
 from copilot.compact.queries import Query
 from copilot.compact.reading import Reading
-from copilot.compact.steps import Outcome, Use
+from copilot.compact.steps import StepResult, ToolRequest
 
 MAX_BARS = 20
 MAX_VALUES_TOLD = 4
 MAX_TOPICS = 8
 
 
-def is_empty(outcome: Outcome) -> bool:
+def is_empty(outcome: StepResult) -> bool:
     return outcome.row_count == 0 or (
         outcome.row_count == 1 and all(cell is None for cell in outcome.rows[0])
     )
 
 
 def block_for(
-    query: Query, outcome: Outcome, reading: Reading, offered: Collection[str]
-) -> Use | None:
+    query: Query, outcome: StepResult, reading: Reading, offered: Collection[str]
+) -> ToolRequest | None:
     count = outcome.row_count or 0
     fitting = ["show_table"]
     if count == 1 and all(query.figures):
@@ -43,10 +43,10 @@ def block_for(
     title = Truncator(capfirst(" ".join(reading.question.split()))).chars(100)
     # Shown from its SQL alone, "this month" is still this month in a block that is saved.
     source = {"sql": query.sql} if query.params else {}
-    return Use(tool, {"title": title, **source}) if tool else None
+    return ToolRequest(tool, {"title": title, **source}) if tool else None
 
 
-def tell(query: Query, outcome: Outcome) -> str:
+def answer_text(query: Query, outcome: StepResult) -> str:
     count = outcome.row_count
     if is_empty(outcome):
         text = _("I found nothing that matches.")
@@ -57,7 +57,9 @@ def tell(query: Query, outcome: Outcome) -> str:
         text %= {"count": _number(count)}
     elif count == 1 and len(query.figures) <= MAX_VALUES_TOLD:
         cells = zip(outcome.result["columns"], outcome.rows[0], query.figures, strict=True)
-        text = " ".join(f"{plain(n)}: **{_cell(cell, figure)}**." for n, cell, figure in cells)
+        text = " ".join(
+            f"{escape_markdown(n)}: **{_cell(cell, figure)}**." for n, cell, figure in cells
+        )
     elif query.is_ranked:
         text = ngettext("Here is the first result.", "Here are the first %(count)s.", count)
         text %= {"count": _number(count)}
@@ -68,7 +70,7 @@ def tell(query: Query, outcome: Outcome) -> str:
 
 
 def filters_of(query: Query) -> str:
-    filters = plain("; ".join(query.filters))
+    filters = escape_markdown("; ".join(query.filters))
     return _("Filtered by: %(filters)s.") % {"filters": filters} if filters else ""
 
 
@@ -77,19 +79,20 @@ def not_found(reading: Reading, subject: str = "") -> str:
     text = _("I can't find that in the data that you have permission to see.")
     if subject:
         text = _("I can't find “%(subject)s” in the data that you have permission to see.")
-        text %= {"subject": plain(subject)}
+        text %= {"subject": escape_markdown(subject)}
     entity = next(iter(reading.entities), None)
     if entity is None:
         return f"{text} {topics(reading)}"
     labels = ", ".join(a.label for a in entity.attributes.values() if a is not entity.key)
     known = _("Of %(things)s, I know: %(columns)s.")
-    return f"{text} {known % {'things': plain(entity.label), 'columns': plain(labels)}}"
+    values = {"things": escape_markdown(entity.label), "columns": escape_markdown(labels)}
+    return f"{text} {known % values}"
 
 
-def doubt(unused: Sequence[str]) -> str:
+def unused_words_note(unused: Sequence[str]) -> str:
     if not unused:
         return ""
-    words = ", ".join(f"“{plain(word)}”" for word in unused[:MAX_VALUES_TOLD])
+    words = ", ".join(f"“{escape_markdown(word)}”" for word in unused[:MAX_VALUES_TOLD])
     text = _("I can't find %(words)s in your data, so this may not answer your question.")
     return text % {"words": words}
 
@@ -98,11 +101,11 @@ def topics(reading: Reading) -> str:
     entities = [e for e in reading.catalog.entities.values() if e.table.manifest]
     entities.sort(key=lambda entity: -len(reading.catalog.neighbours(entity)))
     labels = ", ".join(entity.label for entity in entities[:MAX_TOPICS])
-    return _("You can ask me about: %(topics)s.") % {"topics": plain(labels)}
+    return _("You can ask me about: %(topics)s.") % {"topics": escape_markdown(labels)}
 
 
-def plain(text: str) -> str:
-    """A record's text is no Markdown."""
+def escape_markdown(text: str) -> str:
+    """Escape a record's text, so that it is not read as Markdown."""
     return re.sub(r"[\\`*_\[\]~|]|<(?=\S)", r"\\\g<0>", " ".join(text.split()))
 
 
@@ -111,7 +114,7 @@ def _cell(value: Any, is_figure: bool) -> str:
         return _("none")
     if isinstance(value, bool):
         return _("yes") if value else _("no")
-    return _number(value) if is_figure else plain(Truncator(str(value)).chars(200))
+    return _number(value) if is_figure else escape_markdown(Truncator(str(value)).chars(200))
 
 
 def _number(value: Any) -> str:
@@ -120,5 +123,5 @@ def _number(value: Any) -> str:
         if abs(number) >= 1 and -int(number.as_tuple().exponent) > 2:
             number = round(number, 2)
     except (ArithmeticError, ValueError):  # SQLite lets a number's column hold text
-        return plain(str(value))
+        return escape_markdown(str(value))
     return number_format(number, force_grouping=True)

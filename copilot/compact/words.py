@@ -64,7 +64,7 @@ def positions(phrase: tuple[str, ...], words: tuple[str, ...]) -> set[int]:
 
 
 def numbers_in(text: str) -> list[str]:
-    """In SQL's spelling. "10,000", "10.000,50", "10k" and "ten" are all understood."""
+    """The numbers in the text, as SQL spells them. "10.000,50", "10k" and "ten" all count."""
     found = []
     for digits, scale in re.findall(
         r"(?<![\w.])(\d+(?:[.,]\d+)*)(?: ?(k|thousand|mil|m|million)\b)?", fold(text)

@@ -14,7 +14,7 @@ GRID_LINES = 4
 
 
 @dataclass(frozen=True)
-class Column:
+class Bar:
     """Lengths are percentages of the plot."""
 
     x: float
@@ -35,7 +35,7 @@ class Column:
 @dataclass(frozen=True)
 class ColumnChart:
     title: str
-    columns: list[Column]
+    columns: list[Bar]
     grid: list[tuple[float, str]]
 
     @property
@@ -68,7 +68,7 @@ def by_day(
         if days_each > 1:
             when += f" - {date_format(start + timedelta(min(days_each - 1, (last - start).days)))}"
         columns.append(
-            Column(
+            Bar(
                 x=slot * (index + 0.14),
                 width=slot * 0.72,
                 height=float(100 * value / (step * GRID_LINES)),

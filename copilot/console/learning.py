@@ -12,7 +12,7 @@ from copilot.console.shapes import (
     LearningJson,
     SignalsJson,
 )
-from copilot.learning.models import Memory, Outcome, Rating, Signal
+from copilot.learning.models import CardResponse, Memory, Rating, Signal
 
 TOP_ACTIONS = 50
 
@@ -20,7 +20,9 @@ TOP_ACTIONS = 50
 @overview_section("learning")
 def counts(selection: Selection) -> LearningJson:
     signals = Signal.objects.filter(selection.in_tenant, selection.during())
-    by_outcome = {outcome: Count("pk", filter=Q(outcome=outcome)) for outcome in Outcome.values}
+    by_outcome = {
+        outcome: Count("pk", filter=Q(outcome=outcome)) for outcome in CardResponse.values
+    }
     by_action = signals.values("action").annotate(**by_outcome, total=Count("pk"))
     memories = Memory.objects.filter(selection.in_tenant)
     active = memories.active().aggregate(

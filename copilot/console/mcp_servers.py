@@ -1,4 +1,4 @@
-"""The registry, for a token with the scope `admin`: its tenant's servers, or else the site's."""
+"""The operator's routes for outside MCP servers: their tenant's, or else the site's."""
 
 from datetime import datetime
 from typing import Annotated, Literal

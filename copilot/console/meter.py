@@ -1,4 +1,4 @@
-"""Where one user stands: for their own meter, and for an operator who asks about them."""
+"""How much of their quotas a user has spent, for their own meter and for operators."""
 
 from django.db.models import Q
 from django.utils.translation import gettext as _

@@ -78,7 +78,7 @@ def rotation(selection: Selection) -> RotationJson:
     }
 
 
-def tool_troubles(selection: Selection) -> list[dict[str, Any]]:
+def tool_failures(selection: Selection) -> list[dict[str, Any]]:
     troubles = AuditEntry.objects.filter(
         selection.in_tenant,
         selection.during(),

@@ -91,7 +91,7 @@ def observability(request: HttpRequest, selection: Selection) -> dict[str, Any]:
         ],
         "models": figures.rows(by_latency),
         "rotation": operations.rotation(selection),
-        "tools": operations.tool_troubles(selection),
+        "tools": operations.tool_failures(selection),
     }
 
 

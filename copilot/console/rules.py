@@ -21,7 +21,7 @@ from usage.quotas.wording import amounts_of
 SUGGESTIONS = 5
 
 
-class Question(forms.Form):
+class RuleLookupForm(forms.Form):
     user = forms.CharField(label=_("User"), max_length=255)
     context = forms.CharField(label=_("Context"), max_length=64, required=False)
     tenant = forms.CharField(label=_("Tenant"), max_length=255, required=False)
@@ -62,7 +62,7 @@ class Question(forms.Form):
 
 @page("rules", _("Which rule applies?"), position=70, filters=())
 def rules(request: HttpRequest, selection: Selection) -> dict[str, Any]:
-    form = Question(request.GET if "user" in request.GET else None, selection.tenant)
+    form = RuleLookupForm(request.GET if "user" in request.GET else None, selection.tenant)
     if not form.is_valid():
         return {"form": form}
     asked = form.cleaned_data

@@ -155,7 +155,7 @@ def end(progress: Progress, status: str, **conditions: Any) -> bool:
 
 
 def end_if_abandoned(turn: Turn) -> Turn:
-    """The turn as it now stands. If its lease has run out, its process is gone: end it."""
+    """End the turn if its lease has run out, since its process is then gone. Return it."""
     now = timezone.now()
     if not turn.is_running or turn.lease_expires_at > now:
         return turn

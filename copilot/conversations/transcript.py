@@ -7,7 +7,7 @@ from copilot.conversations import lease
 from copilot.conversations.frames import joined, load_frames
 from copilot.conversations.models import Conversation
 from copilot.conversations.reads import reads_of
-from copilot.conversations.screen import Screen
+from copilot.conversations.redaction import Redactor
 from mcp_tools import Caller
 from mcp_tools.policy.rights import Rights
 
@@ -29,7 +29,7 @@ def transcript_page(
     entries, rights = [], Rights(caller)
     for turn in turns.order_by("first_seq"):
         turn = lease.end_if_abandoned(turn)
-        frames = Screen(rights, reads_of(rights, turn)).apply(joined(load_frames(turn.events)))
+        frames = Redactor(rights, reads_of(rights, turn)).apply(joined(load_frames(turn.events)))
         entries.append(
             {
                 "turnId": str(turn.id),

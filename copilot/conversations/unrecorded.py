@@ -17,7 +17,7 @@ from copilot.agent.messages import UserMessage, load_messages
 from copilot.conversations.models import Turn
 from mcp_tools.policy.footprints import (
     column_names,
-    is_clear,
+    is_unmasked,
     reads_of_card,
     reads_of_listing,
     reads_of_records,
@@ -81,7 +81,7 @@ def _of_call(rights: Rights, name: str, args: Any, result: Any) -> Iterator[Read
 
 
 def _of_path(rights: Rights, model: Any, path: str, rows: list[dict[str, Any]]) -> Iterator[Read]:
-    """Of a name such as `customer__email__icontains`, in a filter, an ordering or a result."""
+    """What a name such as `customer__email__icontains` reads, wherever it is used."""
     parts = path.split("__")
     for index, part in enumerate(parts):
         field = _fields(model).get(part)
@@ -94,7 +94,7 @@ def _of_path(rights: Rights, model: Any, path: str, rows: list[dict[str, Any]]) 
         elif part in column_names(rights, model).values():
             key = "__".join(parts[: index + 1])
             shown = [row[key] for row in rows if key in row]
-            was_masked = following == ["isnull"] or (shown and not any(map(is_clear, shown)))
+            was_masked = following == ["isnull"] or (shown and not any(map(is_unmasked, shown)))
             yield Read("column" if was_masked else "value", db_name_of(model), part)
             return
 
@@ -133,7 +133,7 @@ def _of_sql(rights: Rights, sql: str, result: dict[str, Any]) -> Iterator[Read]:
 def _columns_in(query: exp.Expr, result: dict[str, Any]) -> Iterator[tuple[str, str, bool]]:
     """The qualifier and name of each column in the query, and whether it was masked."""
     is_masked = {
-        name.lower(): not any(is_clear(row[index]) for row in result["rows"])
+        name.lower(): not any(is_unmasked(row[index]) for row in result["rows"])
         for index, name in enumerate(result["columns"])
     }
     renamed = {
@@ -156,6 +156,6 @@ def _columns_in(query: exp.Expr, result: dict[str, Any]) -> Iterator[tuple[str, 
 
 
 def _is_behind_its_alias(column: exp.Column) -> bool:
-    """As `total` is in `SUM(total) AS total`."""
+    """Whether the column has its own alias's name, as in `SUM(total) AS total`."""
     alias = column.find_ancestor(exp.Alias)
     return alias is not None and alias.alias.lower() == column.name.lower()

@@ -21,7 +21,7 @@ SYNONYMS = {"query": "sql", "reference": "sql", "reference_sql": "sql", "usernam
 _FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 
 
-class BadFile(Exception):
+class InvalidCaseFile(Exception):
     pass
 
 
@@ -63,30 +63,30 @@ def read_cases(path: Path, encoding: str = "utf-8-sig") -> list[Case]:
     try:
         text = path.read_text(encoding)
     except UnicodeError:
-        raise BadFile(
+        raise InvalidCaseFile(
             f"{path} is not in {encoding.removesuffix('-sig')}. Save it as “CSV UTF-8”, or name "
             "its encoding: --encoding cp1252, or --encoding utf-16."
         ) from None
     except (OSError, LookupError) as error:
-        raise BadFile(f"{path} cannot be read: {error}") from None
+        raise InvalidCaseFile(f"{path} cannot be read: {error}") from None
     text = _FENCE.sub("", text)
     if not text.strip():
-        raise BadFile(f"{path} is empty.")
+        raise InvalidCaseFile(f"{path} is empty.")
     if text.lstrip().startswith("["):
-        raise BadFile(f"{path} is a JSON array. Write JSON Lines: one object on each line.")
+        raise InvalidCaseFile(f"{path} is a JSON array. Write JSON Lines: one object on each line.")
     cases = []
     for line, record in (_json_lines if text.lstrip().startswith("{") else _csv_rows)(text):
         fields = {_field_name(n): v for n, v in record.items() if v is not None and str(v).strip()}
         _refuse_misspelt(fields, line)
         if not is_storable(fields):
-            raise BadFile(f"Line {line} holds a NUL or a broken character.")
+            raise InvalidCaseFile(f"Line {line} holds a NUL or a broken character.")
         try:
             cases.append(Case.model_validate(fields | {"line": line}))
         except ValidationError as error:
             problem = describe_invalid(error).replace("Value error, ", "")
-            raise BadFile(f"Line {line}: {problem}") from None
+            raise InvalidCaseFile(f"Line {line}: {problem}") from None
     if not cases:
-        raise BadFile(f"{path} has no questions.")
+        raise InvalidCaseFile(f"{path} has no questions.")
     return cases
 
 
@@ -99,7 +99,9 @@ def _refuse_misspelt(fields: dict[str, Any], line: int) -> None:
     """Other columns are the author's own, but a misspelt one would be ignored unnoticed."""
     for name in fields.keys() - Case.model_fields.keys():
         if alike := get_close_matches(name, Case.model_fields.keys() - {"line", *fields}, 1, 0.75):
-            raise BadFile(f"Line {line}: there is no column “{name}”. Did you mean “{alike[0]}”?")
+            raise InvalidCaseFile(
+                f"Line {line}: there is no column “{name}”. Did you mean “{alike[0]}”?"
+            )
 
 
 def _json_lines(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -109,9 +111,11 @@ def _json_lines(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
         try:
             record = json.loads(line)
         except ValueError as error:
-            raise BadFile(f"Line {number} is not JSON, with one object a line: {error}") from None
+            raise InvalidCaseFile(
+                f"Line {number} is not JSON, with one object a line: {error}"
+            ) from None
         if not isinstance(record, dict):
-            raise BadFile(f"Line {number} is not a JSON object.")
+            raise InvalidCaseFile(f"Line {number} is not a JSON object.")
         yield number, record
 
 
@@ -124,7 +128,7 @@ def _csv_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
         for row in reader:
             cells = [cell.strip() for cell in row]
             if any(cell and not name for name, cell in zip_longest(header, cells)):
-                raise BadFile(
+                raise InvalidCaseFile(
                     f"Line {line} has a cell under no heading. "
                     f"Put double quotes around any cell that holds a “{delimiter}”."
                 )
@@ -133,7 +137,7 @@ def _csv_rows(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
                 yield line, dict(zip(header, cells, strict=False))
             line = start + reader.line_num + 1
     except csv.Error as error:
-        raise BadFile(f"Line {line} has unbalanced double quotes: {error}") from None
+        raise InvalidCaseFile(f"Line {line} has unbalanced double quotes: {error}") from None
 
 
 def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
@@ -146,9 +150,9 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
             names = list(map(_field_name, cells))
             if "question" in names and len(names) > 1:
                 if twice := [name for name in names if name and names.count(name) > 1]:
-                    raise BadFile(f"Line {number} has the heading “{twice[0]}” twice.")
+                    raise InvalidCaseFile(f"Line {number} has the heading “{twice[0]}” twice.")
                 return number, delimiter, names
-    raise BadFile(
+    raise InvalidCaseFile(
         "This is neither CSV with the headings “question” and “sql”, “tool” or “expect”, "
         "nor JSON Lines, which has one object on each line and nothing else."
     )

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import mean, median
 from typing import Any
 
-from copilot.evaluation.runs import Run
+from copilot.evaluation.runs import CaseResult
 from mcp_tools.management.base import format_table
 
 
-def summarise(runs: Sequence[Run]) -> dict[str, Any]:
+def summarise(runs: Sequence[CaseResult]) -> dict[str, Any]:
     kinds = defaultdict(list)
     for run in runs:
         if run.case.kind:
@@ -52,7 +52,7 @@ def as_table(summary: dict[str, Any]) -> str:
     return format_table(header, rows)
 
 
-def _figures(runs: Sequence[Run]) -> dict[str, Any]:
+def _figures(runs: Sequence[CaseResult]) -> dict[str, Any]:
     outcomes = defaultdict(list)
     for run in runs:
         outcomes[run.case.line].append(run.outcome)

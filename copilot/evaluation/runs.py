@@ -9,8 +9,8 @@ from typing import Any
 from copilot.blocks.binding import Binding
 from copilot.blocks.spec import Source
 from copilot.conversations.models import Conversation, Turn
-from copilot.evaluation.cases import BadFile, Case
-from copilot.evaluation.scoring import Rows, Transcript, fault_of
+from copilot.evaluation.cases import Case, InvalidCaseFile
+from copilot.evaluation.scoring import Rows, Transcript, failure_reason
 from copilot.transports.terminal import frames_of
 from copilot.turns.question import Question
 from copilot.turns.turn import ask
@@ -29,7 +29,7 @@ QUOTA_ERRORS = ("quota_exceeded", "quota_unavailable", "price_unknown")
 
 
 @dataclass(frozen=True)
-class Run:
+class CaseResult:
     case: Case
     fault: str  # empty if the answer is right
     is_exact: bool  # right, and with no more columns than the reference
@@ -42,7 +42,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Examiner:
+class Evaluator:
     """Asks as `username`, unless a case names its own user."""
 
     username: str = ""
@@ -52,7 +52,9 @@ class Examiner:
 
     def caller(self, case: Case) -> Caller:
         if not (case.user or self.username):
-            raise BadFile(f"Line {case.line} names no user. Add a column “user”, or pass --user.")
+            raise InvalidCaseFile(
+                f"Line {case.line} names no user. Add a column “user”, or pass --user."
+            )
         user = get_user(case.user or self.username)
         caller = Caller(
             user, self.tenant, entrance="command", confirms_every_write=True, is_vouched_for=True
@@ -69,10 +71,10 @@ class Examiner:
         args = Binding(caller, Source.of_sql(case.sql)).args  # with dates such as :today
         outcome = wait_for(call_tool(caller, "query_db", args))
         if not outcome.ok:
-            raise BadFile(f"Line {case.line}: its `sql` fails. {outcome.result['message']}")
+            raise InvalidCaseFile(f"Line {case.line}: its `sql` fails. {outcome.result['message']}")
         return outcome.result["rows"]  # type: ignore[no-any-return]
 
-    def run(self, case: Case, reference: Rows) -> Run:
+    def run(self, case: Case, reference: Rows) -> CaseResult:
         conversation = f"eval-{uuid.uuid4().hex}"
         try:
             if case.after:
@@ -86,10 +88,10 @@ class Examiner:
         for error in transcript.data("error"):
             if error["code"] in QUOTA_ERRORS:  # scoring on would count it against the model
                 raise Refusal(error["code"], error["message"])
-        fault = fault_of(case, transcript, reference)
+        fault = failure_reason(case, transcript, reference)
         widths = {len(row) for rows in (reference, *transcript.tables) for row in rows}
         proposed = [(card["tool"], card["fields"]) for card in transcript.cards]
-        return Run(
+        return CaseResult(
             case,
             fault,
             is_exact=not fault and len(widths) <= 1,

@@ -49,7 +49,7 @@ class Transcript:
         ]
 
 
-def fault_of(case: Case, turn: Transcript, reference: Rows) -> str:
+def failure_reason(case: Case, turn: Transcript, reference: Rows) -> str:
     """What is wrong with the turn, or nothing if it is right."""
     if errors := turn.data("error"):
         return f"failed: {errors[0]['message']}"

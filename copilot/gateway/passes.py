@@ -20,7 +20,7 @@ def mint(caller: Caller) -> str:
     return jwt.encode({"aud": _AUDIENCE, "sub": caller.token_id, "exp": expiry}, _key(), "HS256")
 
 
-def holder_of(credential: str) -> Caller:
+def authenticate_pass(credential: str) -> Caller:
     """The project token's owner. A pass dies with its token, and with them."""
     try:
         claims = jwt.decode(credential, _key(), ["HS256"], audience=_AUDIENCE)

@@ -68,7 +68,7 @@ class GatewayChatView(ProjectView):
         credential = request.headers.get("Authorization", "").partition(" ")[2].strip()
         if credential.count(".") != 2:
             return super().identify(request)
-        self.caller = passes.holder_of(credential)
+        self.caller = passes.authenticate_pass(credential)
         self.localize(language=translation.get_language())
 
     @operation(

@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from copilot import conf
-from copilot.learning.models import Memory, Signal, horizon
+from copilot.learning.models import Memory, Signal, memory_cutoff
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
@@ -26,7 +26,7 @@ def record_signal(caller: Caller, action: str, outcome: str) -> None:
         return
     pattern = {"user": caller.user, "tenant": caller.tenant, "action": action, "outcome": outcome}
     Signal.objects.create(**pattern)
-    count = Signal.objects.filter(**pattern, created_at__gte=horizon()).count()
+    count = Signal.objects.filter(**pattern, created_at__gte=memory_cutoff()).count()
     reinforced = {"strength": F("strength") + 1, "reinforced_at": timezone.now()}
     if Memory.objects.active().filter(**pattern).update(**reinforced):
         return
@@ -61,7 +61,7 @@ def save(caller: Caller, text: str) -> Memory:
 
 
 def forget(memory: Memory) -> None:
-    """With its signals, or the next one would bring it back."""
+    """Delete a memory with its signals, or the next signal would bring it back."""
     names = ("user_id", "tenant", "action", "outcome")
     Signal.objects.filter(**{name: getattr(memory, name) for name in names}).delete()
     memory.delete()
@@ -83,7 +83,7 @@ def for_the_prompt(caller: Caller) -> str:
 
 def decay() -> int:
     """Archive the learned memories that were not reinforced, and drop the signals as old."""
-    due = Memory.objects.filter(source=Memory.Source.LEARNED, reinforced_at__lt=horizon())
+    due = Memory.objects.filter(source=Memory.Source.LEARNED, reinforced_at__lt=memory_cutoff())
     archived = due.filter(archived_at=None).update(archived_at=timezone.now())
-    jobs.delete_in_batches(Signal.objects.filter(created_at__lt=horizon()))
+    jobs.delete_in_batches(Signal.objects.filter(created_at__lt=memory_cutoff()))
     return archived

@@ -24,12 +24,12 @@ class MemoryJson(TypedDict):
     createdAt: datetime
 
 
-class Outcome(models.TextChoices):
+class CardResponse(models.TextChoices):
     APPROVED = "approved", _("approved")
     CANCELLED = "cancelled", _("cancelled")
 
 
-def horizon() -> datetime:
+def memory_cutoff() -> datetime:
     """What was last seen before this no longer counts."""
     return timezone.now() - timedelta(days=conf.MEMORY_DAYS.get())
 
@@ -40,7 +40,7 @@ class Signal(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     tenant = models.CharField(max_length=255, blank=True)
     action = models.CharField(max_length=255)
-    outcome = models.CharField(max_length=16, choices=Outcome)
+    outcome = models.CharField(max_length=16, choices=CardResponse)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
@@ -67,14 +67,14 @@ class MemoryQuerySet(models.QuerySet["Memory"]):
         return self.filter(user=caller.user, tenant=caller.tenant)
 
     def active(self) -> "MemoryQuerySet":
-        """Also without those that are due to be archived, so that no worker is needed."""
-        due = models.Q(source=Memory.Source.LEARNED, reinforced_at__lt=horizon())
+        """Leave out what is archived or is due to be, so that no worker is needed."""
+        due = models.Q(source=Memory.Source.LEARNED, reinforced_at__lt=memory_cutoff())
         return self.filter(archived_at=None).exclude(due)
 
     def active_for(self, caller: Caller) -> list["Memory"]:
         """The top one first: what the user said outranks what was inferred."""
         # Sifted in Python: this runs at every turn, for few rows, and mostly for none.
-        since = horizon()
+        since = memory_cutoff()
         found = MEMORIES.of(caller)
         active = [m for m in found if m.source == m.Source.SAVED or m.reinforced_at >= since]
         return sorted(active, key=attrgetter("source", "strength", "reinforced_at"), reverse=True)
@@ -90,7 +90,7 @@ class Memory(models.Model):
     source = models.CharField(max_length=16, choices=Source)
     text = models.CharField(max_length=MAX_TEXT_CHARS, blank=True)  # a saved one's
     action = models.CharField(max_length=255, blank=True)  # a learned one's, with its outcome
-    outcome = models.CharField(max_length=16, choices=Outcome, blank=True)
+    outcome = models.CharField(max_length=16, choices=CardResponse, blank=True)
     strength = models.PositiveIntegerField(default=1)
     created_at = models.DateTimeField(default=timezone.now)
     reinforced_at = models.DateTimeField(default=timezone.now)
@@ -113,7 +113,7 @@ class Memory(models.Model):
     def wording(self) -> str:
         if self.source == self.Source.SAVED:
             return self.text
-        if self.outcome == Outcome.APPROVED:
+        if self.outcome == CardResponse.APPROVED:
             template = gettext("Has often approved the action %(action)s.")
         else:
             template = gettext("Has often cancelled the action %(action)s. Propose it with care.")

@@ -3,19 +3,19 @@ from typing import Any
 from django.dispatch import receiver
 
 from copilot.learning import memories
-from copilot.learning.models import Outcome
+from copilot.learning.models import CardResponse
 from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
-from mcp_tools.execution.decisions import Decision
+from mcp_tools.approvals.outcomes import Decision
 from mcp_tools.signals import proposal_decided
 
 _OUTCOMES: dict[str, str] = {
-    Proposal.Status.APPLIED: Outcome.APPROVED,
+    Proposal.Status.APPLIED: CardResponse.APPROVED,
     # The user said yes, whatever then became of the write.
-    Proposal.Status.STALE: Outcome.APPROVED,
-    Proposal.Status.FAILED: Outcome.APPROVED,
-    Proposal.Status.UNKNOWN: Outcome.APPROVED,
-    Proposal.Status.REJECTED: Outcome.CANCELLED,
+    Proposal.Status.STALE: CardResponse.APPROVED,
+    Proposal.Status.FAILED: CardResponse.APPROVED,
+    Proposal.Status.UNKNOWN: CardResponse.APPROVED,
+    Proposal.Status.REJECTED: CardResponse.CANCELLED,
 }
 
 

@@ -112,7 +112,7 @@ def outside_tools(caller: Caller) -> list[Tool]:
 
 
 def _text_of(part: Any) -> str:
-    """Of an image or a file, only that there was one."""
+    """The text of one part of a result. An image or a file gives only its type."""
     holder = getattr(part, "resource", part)
     return str(getattr(holder, "text", f"[{part.type}]"))
 

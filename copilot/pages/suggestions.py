@@ -61,7 +61,7 @@ class _Meter(LedgerMeter):
 
 
 def can_suggest(caller: Caller, plan: ModelPlan) -> bool:
-    """Not where it would hold up a small model's first answer, or use up a day's free questions."""
+    """False where suggestions would delay a small model's answer, or use up free questions."""
     is_rationed = plan.billing.is_free and preferences_of(caller).free_daily_limit
     is_affordable = plan.profile == "full" and not is_rationed
     return conf.SUGGESTIONS_ENABLED.get() and is_affordable and bool(caller.access.tables)

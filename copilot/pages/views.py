@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from copilot import conf
 from copilot.agent.events import Chip
-from copilot.attachments.images import cannot_see
+from copilot.attachments.images import no_vision_refusal
 from copilot.pages.capabilities import sections_for, starters_for
 from copilot.pages.suggestions import can_suggest, suggestions_for
 from copilot.preferences.selection import plan_for
@@ -132,7 +132,7 @@ def _model_status(caller: Caller) -> ModelStatusJson:
     except Refusal as refusal:
         return {"notice": refusal.message, "images": images, "canSuggest": False}
     if not plan.sees_images:
-        images["refusal"] = cannot_see().message
+        images["refusal"] = no_vision_refusal().message
     return {"notice": None, "images": images, "canSuggest": can_suggest(caller, plan)}
 
 

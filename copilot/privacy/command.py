@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from copilot.privacy.holdings import Subject
+from copilot.privacy.subjects import Subject
 from mcp_tools.management.base import get_user
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models, router, transaction
 from django.db.models import QuerySet
 
-from copilot.privacy.holdings import Subject, holdings, our_models, treatment_of, user_keys
+from copilot.privacy.subjects import Subject, our_models, querysets_of, treatment_of, user_keys
 from usage import anonymity
 
 
@@ -16,7 +16,9 @@ def erase(subject: Subject) -> None:
         # Afterwards none of the books' rows is the subject's. It also writes first, for SQLite.
         anonymity.forget(**subject.lookups)
         # Those with a treatment go first, while what they may want to keep is still there.
-        for rows in sorted(holdings(subject), key=lambda rows: treatment_of(rows).erase is None):
+        for rows in sorted(
+            querysets_of(subject), key=lambda rows: treatment_of(rows).erase is None
+        ):
             (treatment_of(rows).erase or _erase_rows)(rows, subject)
 
 

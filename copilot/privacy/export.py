@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from copilot.privacy.holdings import Subject, holdings, treatment_of
+from copilot.privacy.subjects import Subject, querysets_of, treatment_of
 from copilot.secrets import SealedField
 from mcp_tools.encoding import dumps
 
@@ -12,7 +12,7 @@ from mcp_tools.encoding import dumps
 def export(subject: Subject) -> Iterator[str]:
     """One JSON object, `{"app.Model": [row]}`, in pieces, since a tenant's may be large."""
     yield "{"
-    for table, rows in enumerate(holdings(subject)):
+    for table, rows in enumerate(querysets_of(subject)):
         yield f"{',' if table else ''}\n{dumps(rows.model._meta.label)}: ["
         treatment = treatment_of(rows)
         fields = [
@@ -29,7 +29,7 @@ def export(subject: Subject) -> Iterator[str]:
 
 
 def _in_batches(rows: QuerySet[Any], size: int) -> Iterator[Any]:
-    """Not `rows.iterator()`, which fetches everything where server-side cursors are disabled."""
+    """Read the rows in batches. `iterator()` fetches them all without server-side cursors."""
     keys = rows.values_list("pk", flat=True).iterator()
     while batch := list(islice(keys, size)):
         yield from rows.filter(pk__in=batch)

@@ -9,7 +9,7 @@ from copilot.attachments.models import Attachment
 from copilot.conversations.models import Turn
 from copilot.hosts.models import JwtAccount
 from copilot.privacy.erase import erase
-from copilot.privacy.holdings import Subject, Treatment, treatments
+from copilot.privacy.subjects import Subject, Treatment, treatments
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.auth.models import Token
 

@@ -72,6 +72,6 @@ def _admitted(request: HttpRequest) -> Caller | None:
 
 
 def _nonce(context: template.Context, request: HttpRequest) -> str:
-    """For a host whose own CSP is by nonce, be it Django's or django-csp's."""
+    """The nonce of the host's own CSP, from Django or from django-csp."""
     nonce = context.get("csp_nonce", getattr(request, "csp_nonce", None))
     return "" if nonce is None else format_html(' nonce="{}"', str(nonce))

@@ -24,7 +24,13 @@ from copilot.turns.turn import register, run_to_end
 from mcp_tools import Caller
 from mcp_tools.api import Body
 from mcp_tools.approvals.models import Proposal
-from mcp_tools.execution.decisions import Decision, approval_of, decide, find_proposal, require_say
+from mcp_tools.approvals.outcomes import Decision
+from mcp_tools.execution.decisions import (
+    approval_of,
+    decide,
+    find_proposal,
+    require_right_to_decide,
+)
 from mcp_tools.policy.footprints import reads_of_card
 from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import spawn
@@ -52,7 +58,7 @@ def start_decision(
     """It goes where the card was shown. `conversation` is for a card that no turn proposed."""
     caller.prefetched.clear()  # a write is judged by the rules of its own moment
     proposal = find_proposal(caller, confirm.id)
-    require_say(caller, proposal, confirm.approved)
+    require_right_to_decide(caller, proposal, confirm.approved)
     if origin := proposing_turn(proposal):
         conversation = origin.conversation.key
     # Its steps and its outcome quote the card.

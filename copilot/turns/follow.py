@@ -14,7 +14,7 @@ from copilot.conversations import lease
 from copilot.conversations.frames import Frame, joined, load_frames
 from copilot.conversations.models import Turn
 from copilot.conversations.reads import reads_of
-from copilot.conversations.screen import Screen
+from copilot.conversations.redaction import Redactor
 from copilot.turns import relay
 from copilot.turns.feed import HEARTBEAT_SECONDS
 from copilot.turns.running import running
@@ -32,7 +32,7 @@ class Watcher:
     def __init__(self, caller: Caller, turn: Turn, client_tools: Collection[str] = ()) -> None:
         self.turn, rights = turn, Rights(caller)
         run = running.get(turn.id)  # its row may be a step behind
-        self._screen = Screen(rights, run.reads if run else reads_of(rights, turn), client_tools)
+        self._screen = Redactor(rights, run.reads if run else reads_of(rights, turn), client_tools)
 
     async def frames(self, after: int = 0) -> AsyncGenerator[list[Frame], None]:
         """As `follow` gives them, less what the user may not see."""

@@ -12,7 +12,7 @@ from copilot.agent.model import Model
 from copilot.attachments.images import load_images
 from copilot.blocks.binding import Binding
 from copilot.blocks.spec import Source
-from copilot.cards.outcomes import untold_outcomes
+from copilot.cards.outcomes import unreported_outcomes
 from copilot.compact import profile
 from copilot.conversations import lease
 from copilot.learning.models import MEMORIES
@@ -72,7 +72,7 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
         caller, question.spending_context, turn_id, lease=lease.DURATION
     )
     history, run.reads.inherited = history_before(caller, run.turn)
-    if outcomes := untold_outcomes(caller, history):
+    if outcomes := unreported_outcomes(caller, history):
         run.messages.insert(0, UserMessage("", outcomes))
     is_compact = plan.profile == "compact"
     with caller.activated():

@@ -32,7 +32,7 @@ class SavedView(SpecView):
                 self.caller.require(self.feature)
 
     def run(self, spec: Spec, origin: str = "") -> Block:
-        """Also the check before saving: a client's spec must run, as a model's must."""
+        """Run a spec. This is also the check before saving, since only a spec that runs is kept."""
         return wait_for(run_spec(self.caller, spec, origin=origin))
 
 

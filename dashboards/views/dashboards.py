@@ -137,7 +137,7 @@ class DashboardView(BaseDashboardView):
         """Replace the title, the layout or the filters."""
         try:
             return self.save(self.owned(id), self.parse(DashboardChanges))
-        except editing.Stale as refusal:
+        except editing.VersionConflict as refusal:
             refusal.details = {"dashboard": self.describe_one(self.owned(id))}
             raise
 

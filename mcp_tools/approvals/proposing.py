@@ -67,7 +67,7 @@ def check_together(steps: Sequence[Step]) -> None:
 
 
 def for_each(steps: Sequence[Step], ask: Callable[[Step], T]) -> list[T]:
-    """A refusal says which of several writes it is about."""
+    """Apply `ask` to each step. A refusal then says which of the writes it is about."""
     answers = []
     for number, step in enumerate(steps, 1):
         try:

@@ -14,7 +14,7 @@ from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.proposing import check_together, for_each
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal, ToolError
-from mcp_tools.execution.commit import Commit, alongside
+from mcp_tools.execution.commit import Commit, store_with_write
 from mcp_tools.tools.steps import Step, Writes
 
 Status = Proposal.Status
@@ -50,7 +50,9 @@ def apply(approval: Approval, steps: Sequence[Step], commit: Commit) -> Any:
     def record() -> None:
         Proposal.objects.filter(pk=proposal.pk).update(**applied_fields(approval, commit.result))
 
-    return commit.write(steps, before, lambda used: alongside(used, Proposal, record), proposal.id)
+    return commit.write(
+        steps, before, lambda used: store_with_write(used, Proposal, record), proposal.id
+    )
 
 
 def applied_fields(approval: Approval, result: Any) -> dict[str, Any]:

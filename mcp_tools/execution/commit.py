@@ -49,7 +49,7 @@ class Commit:
             for step, item in zip(steps, applied, strict=True):
                 changes = to_json(item.changes) or None
                 record = partial(log.record, step.call, changes=changes, proposal=proposal)
-                alongside(database, AuditEntry, record)
+                store_with_write(database, AuditEntry, record)
         self._mark_done()
         return self.result
 
@@ -70,7 +70,7 @@ class Commit:
             self.time_limit.before_commit()
 
 
-def alongside(database: str | None, model: type[Model], store: Callable[[], object]) -> None:
+def store_with_write(database: str | None, model: type[Model], store: Callable[[], object]) -> None:
     """Store our own row in the write's transaction, or else as soon as that has committed."""
     if database in (None, router.db_for_write(model)):
         store()

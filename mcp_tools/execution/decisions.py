@@ -24,8 +24,6 @@ from mcp_tools.runtime import in_database, spawn
 from mcp_tools.signals import proposal_decided
 from mcp_tools.tools.steps import Write
 
-__all__ = ["Decision", "approval_of", "decide", "decide_now", "find_proposal", "require_say"]
-
 Status = Proposal.Status
 Values = dict[str, Any] | None
 
@@ -40,7 +38,7 @@ def find_proposal(caller: Caller, proposal_id: str) -> Proposal:
     raise Refusal("not_found", _("There is no such card."), 404)
 
 
-def require_say(caller: Caller, proposal: Proposal, approved: bool) -> None:
+def require_right_to_decide(caller: Caller, proposal: Proposal, approved: bool) -> None:
     require_scope(caller, "approve")
     if approved:
         require_scope(caller, "write")
@@ -93,7 +91,7 @@ def _open(caller: Caller, proposal_id: str, approved: bool, values: Values) -> A
     time_zone, language = ZoneInfo(proposal.time_zone), proposal.language or caller.language
     caller = replace(caller, user=proposal.user, time_zone=time_zone, language=language)
     caller.require_admitted()
-    require_say(caller, proposal, approved)
+    require_right_to_decide(caller, proposal, approved)
     unedited = approval_of(caller, proposal, {})
     if proposal.current_status != Status.PENDING:
         return _too_late(unedited)

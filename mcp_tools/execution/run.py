@@ -54,7 +54,7 @@ class Outcome:
 
 
 async def call_tool(caller: Caller, name: str, args: Any, **options: Any) -> Outcome:
-    """For the options, see `Call`."""
+    """Run a tool by its name. `Call` lists the options."""
     return await dispatch(Call(caller, name, args, **options))
 
 

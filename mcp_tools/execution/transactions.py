@@ -16,7 +16,7 @@ def atomic_write(database: str) -> Iterator[None]:
 
 @contextmanager
 def atomic_from_first_write(database: str) -> Iterator[None]:
-    """For code that may wait on a service before it writes, and must not lock the site so long."""
+    """A transaction that locks nothing before its first write, for code that may first wait."""
     connection: Any = connections[database]
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         with transaction.atomic(database):

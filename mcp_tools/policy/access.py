@@ -157,7 +157,7 @@ class Access:
         return FieldRules(FIELD_RULES.of(self.caller))
 
     def any_table(self, test: Callable[[Table], bool]) -> bool:
-        """As with `tables`, but it stops at the first that passes."""
+        """Whether any of the caller's tables passes the test. It stops at the first that does."""
         return any(map(test, self._listed())) or any(map(test, self._unregistered()))
 
     def _listed(self) -> Iterator[Table]:
@@ -172,7 +172,7 @@ class Access:
         return self._tables[model]
 
     def _views_among(self, manifests: Iterable[ModelTools]) -> list[Table]:
-        """Of the manifests over one model: the model's own, or else those of its proxies."""
+        """Choose among the manifests of one model: its own, or else those of its proxies."""
         views = [self.view(manifest) for manifest in manifests]
         return [view for view in views if not view.model._meta.proxy][:1] or views
 
@@ -289,7 +289,7 @@ class Access:
 
     @cached_property
     def _manifests(self) -> dict[type[models.Model], dict[ModelTools, list[ModelTool]]]:
-        """By concrete model, so that a model's and its proxies' are together."""
+        """Manifests and their tools by concrete model, so that proxies are with their model."""
         found: dict[type[models.Model], dict[ModelTools, list[ModelTool]]] = {}
         for tool in self.known.values():
             if isinstance(tool, ModelTool):

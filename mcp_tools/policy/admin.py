@@ -88,7 +88,7 @@ class FieldRuleAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 def _fields_by_model() -> list[tuple[str, list[tuple[str, str]]]]:
-    """Of every model, since a viewset or an annotation can show one that has no tools."""
+    """Every model's fields, since a viewset or an annotation can show a model with no tools."""
     models = [m for m in apps.get_models() if not (m._meta.proxy or is_secret_model(m))]
     return [
         (

@@ -18,7 +18,7 @@ SCHEMA_TOOLS = ("db_schema", "find_models", "find_tools")
 
 
 def footprint(rights: Rights, trace: set[object], shown: Iterable[Read]) -> set[Read]:
-    """Of a call that has just run."""
+    """All that a call has just read, from its trace and from what it showed."""
     reads = set(shown)
     columns = {each for each in trace if isinstance(each, Column)}
     for table in (each for each in trace if isinstance(each, Table)):
@@ -42,12 +42,12 @@ def reads_of_result(rights: Rights, tool: Tool, result: Any) -> Iterator[Read]:
     elif isinstance(tool, ModelTool):
         yield from reads_of_records(rights, tool.manifest.model, _records(tool, result))
     elif tool.has_masked_keys:
-        clear = {key for key, value in _pairs(result) if key.isidentifier() and is_clear(value)}
+        clear = {key for key, value in _pairs(result) if key.isidentifier() and is_unmasked(value)}
         yield from (Read("key_value", tool.name, key) for key in clear)
 
 
 def reads_of_listing(rights: Rights, listing: dict[str, Any]) -> Iterator[Read]:
-    """Of a search for tools, which names some and describes others with their fields."""
+    """What a search for tools shows: the names of some, and the fields of others."""
     described = {spec["name"]: set(re.findall(r"\w+", dumps(spec))) for spec in listing["tools"]}
     for name in [*described, *listing["others"]]:
         tool = rights.caller.access.named(name)
@@ -79,7 +79,7 @@ def reads_of_records(
     reads = {Read("record", name)}
     for record in records:
         for key in record.keys() & columns:
-            reads.add(Read("value" if is_clear(record[key]) else "column", name, key))
+            reads.add(Read("value" if is_unmasked(record[key]) else "column", name, key))
     return reads
 
 
@@ -90,7 +90,7 @@ def column_names(rights: Rights, model: type[Model]) -> dict[str, str]:
     return fields | {name.lower(): name for each in manifests for name in each.annotations}
 
 
-def is_clear(value: Any) -> bool:
+def is_unmasked(value: Any) -> bool:
     """Whether it is more than a mask would show."""
     return value not in (None, "") and not (isinstance(value, str) and value.endswith(MASK))
 

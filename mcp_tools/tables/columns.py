@@ -69,7 +69,7 @@ class Column:
         return Column(self.name, self.db_name, field.base_field) if self.is_array else None
 
     def is_called(self, name: str) -> bool:
-        """In any case, and by its name in tools, in SQL or in Python."""
+        """Whether this is its name in tools, in SQL or in Python, ignoring case."""
         in_python = self.name if self.annotation else self.field.attname
         return name.lower() in (self.name.lower(), self.db_name.lower(), in_python.lower())
 

@@ -36,7 +36,7 @@ def by_relevance(tables: Collection[Table]) -> list[Table]:
 
 
 def search_tables(tables: dict[str, Table], query: str) -> list[Table]:
-    """By their names, labels, descriptions and glossaries, and by their columns and choices."""
+    """Find tables by their names, labels, descriptions, glossaries, columns and choices."""
     index = WordIndex[Table]()
     for table in tables.values():
         glossary = glossary_of(table, tables)

@@ -8,7 +8,7 @@ from mcp_tools.tables.table import Table
 
 
 def masked_value(column: Column, table: Table | None) -> ToolError:
-    """For comparing, searching, sorting, grouping, joining or counting by a masked column."""
+    """Refuse to compare, search, sort, group, join or count by a masked column."""
     message = _(
         "“%(name)s” is masked for you, and different values look the same behind a mask. "
         "You can show it or ask whether it is empty, but not compare, search, sort or group by it."
@@ -20,7 +20,7 @@ def masked_value(column: Column, table: Table | None) -> ToolError:
 
 
 def converted_value(column: Column) -> ToolError:
-    """For any work by the database on a column that `is_converted`."""
+    """Refuse any work by the database on a column that `is_converted`."""
     message = _(
         "The database stores “%(name)s” in another form than the site shows, so it cannot "
         "work with its values. Read the field as it is, or ask whether it is null."
@@ -29,7 +29,7 @@ def converted_value(column: Column) -> ToolError:
 
 
 def mixed_currencies(column: Column) -> ToolError:
-    """For adding, comparing or ranking amounts that may be in different currencies."""
+    """Refuse to add, compare or rank amounts that may be in different currencies."""
     assert column.currency
     message = _(
         "“%(name)s” holds amounts in different currencies, which cannot be added or compared. "

@@ -16,7 +16,7 @@ from mcp_tools.tables.types import conversion_of
 from mcp_tools.writes import tags
 
 
-class Kept(forms.Field):
+class UnchangedField(forms.Field):
     """Stands in for a field that was not given. Cleaning would trim its text and its seconds."""
 
     def __init__(self, value: Any, original: forms.Field) -> None:
@@ -68,7 +68,7 @@ def bind(form: Any, values: dict[str, Any]) -> None:
         elif name in values:
             _give(form, name, _as_input(field, stored, values[name]))
         elif stored and (not obj._state.adding or _has_value(obj, stored)):
-            form.fields[name] = Kept(_current(obj, stored), field)
+            form.fields[name] = UnchangedField(_current(obj, stored), field)
         else:
             field.disabled = True  # so it takes its initial value, or says that it is required
 
@@ -84,7 +84,11 @@ def is_valid(form: Any) -> bool:
         cleaned = clean()
         cleaned = form.cleaned_data if cleaned is None else cleaned
         for name, field in form.fields.items():
-            if isinstance(field, Kept) and name in cleaned and cleaned[name] is field.value:
+            if (
+                isinstance(field, UnchangedField)
+                and name in cleaned
+                and cleaned[name] is field.value
+            ):
                 untouched[name] = cleaned.pop(name)
         for field in obj._meta.fields:
             # In a form that also has the translated field, the package would ignore an erasure.

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.utils import translation
 
 from mcp_tools.audit.redaction import masked, masked_for_anyone
-from mcp_tools.execution.commit import alongside
+from mcp_tools.execution.commit import store_with_write
 from mcp_tools.writes.target import Target
 
 
@@ -50,4 +50,4 @@ def add_to_admin_history(
         action_flag=flag,
         change_message=json.dumps(message),
     )
-    alongside(target.database, LogEntry, entry.save)
+    store_with_write(target.database, LogEntry, entry.save)

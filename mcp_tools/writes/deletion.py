@@ -28,7 +28,7 @@ class Deletion:
 def plan_deletion(target: Target, key: Any) -> Deletion:
     obj = target.load(key, "delete")
     collector = collect(obj, target.database)
-    taken = taken_with(obj, collector)
+    taken = cascaded_rows(obj, collector)
     tables = {model: _table_showing(target, rows) for model, rows in taken.items()}
     if collector.protected:
         blocking = [
@@ -58,8 +58,8 @@ def hidden_rows_depend() -> ToolError:
     return ToolError(message, "not_permitted")
 
 
-def taken_with(obj: Any, collector: Any) -> dict[Any, list[Any]]:
-    """Less the pairs behind many-to-many fields and tags, and the parts of an inherited row."""
+def cascaded_rows(obj: Any, collector: Any) -> dict[Any, list[Any]]:
+    """The rows that go with this one, less many-to-many pairs, tags and its inherited parts."""
     rows = [row for found in collector.data.values() for row in found]
     parts = {(parent, row.pk) for row in rows for parent in row._meta.get_parent_list()}
     return _by_model(

@@ -84,7 +84,7 @@ def described_fields(target: Target, is_new: bool) -> dict[str, Any]:
 
 @lru_cache(maxsize=1024)
 def _form_to_describe(model: Any, *names: str) -> Any:
-    """Not for validating: its relations keep the queryset of the tenant who was first."""
+    """A cached form. Never validate with it: its relations keep the first tenant's querysets."""
     return forms.modelform_factory(model, fields=names)
 
 
@@ -93,7 +93,7 @@ def _editable(target: Target) -> list[str]:
 
 
 def writable(target: Target, fields: dict[str, Any], obj: Any, is_new: bool) -> dict[str, Any]:
-    """Of a form's fields, those that arguments may set."""
+    """The fields of a form that arguments may set."""
     locked = set(target.manifest.get_readonly_fields(target.caller, obj))
     if not is_new:
         locked |= {"id", *(column.name for column in target.table.key)}

@@ -9,7 +9,7 @@ from mcp_tools.errors import ToolError
 
 
 def read_names(field: Any, value: Any) -> list[str]:
-    """From a list, or from text as it is typed in the admin."""
+    """Read the names of tags from a list, or from text as it is typed in the admin."""
     from taggit.utils import parse_tags
 
     names = parse_tags(value) if isinstance(value, str) else [] if value is None else value

@@ -90,7 +90,7 @@ class Target:
 
 
 def seen_state(table: Table, row: Any) -> list[Any]:
-    """For a card's fingerprint. Going stale over a hidden field would tell that it has changed."""
+    """What a card's fingerprint covers. Going stale over a hidden field would reveal a change."""
     stored = [column.field for column in table.columns.values() if column.annotation is None]
     return [table.db_name, row.pk, [field.value_to_string(row) for field in stored]]
 

@@ -19,7 +19,7 @@ from rest_framework import serializers, viewsets
 
 import mcp_tools
 from copilot.console import registry as console
-from copilot.privacy.holdings import treatments
+from copilot.privacy.subjects import treatments
 from demo.models import Deal
 from mcp_tools.registry import registry
 from mcp_tools.signals import proposal_decided

@@ -6,9 +6,9 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from copilot import conf
-from copilot.evaluation.cases import BadFile, Case, read_cases
+from copilot.evaluation.cases import Case, InvalidCaseFile, read_cases
 from copilot.evaluation.report import as_table, summarise
-from copilot.evaluation.runs import Examiner, Run
+from copilot.evaluation.runs import CaseResult, Evaluator
 from copilot.preferences import selection
 from copilot.providers import local
 from mcp_tools.errors import Refusal
@@ -37,7 +37,7 @@ class Command(BaseCommand):
         output = options["output"]
         if output and (output.is_dir() or not output.parent.is_dir()):
             raise CommandError(f"--output needs a file in a folder that exists, not {output}.")
-        examiner = Examiner(*(options[n] for n in ("user", "tenant", "time_zone", "language")))
+        examiner = Evaluator(*(options[n] for n in ("user", "tenant", "time_zone", "language")))
         try:
             cases = read_cases(options["file"], options["encoding"])
             if options["list"]:
@@ -46,14 +46,14 @@ class Command(BaseCommand):
                     self.stdout.write(json.dumps(fields))
                 return
             summary = summarise(self.ask_all(examiner, cases, options["repeat"]))
-        except (BadFile, Refusal) as error:
+        except (InvalidCaseFile, Refusal) as error:
             raise CommandError(str(error)) from None
         as_json = json.dumps(summary, indent=2)
         self.stdout.write(as_json if options["json"] else as_table(summary))
         if output:
             output.write_text(f"{as_json}\n", encoding="utf-8")
 
-    def ask_all(self, examiner: Examiner, cases: list[Case], repeat: int) -> list[Run]:
+    def ask_all(self, examiner: Evaluator, cases: list[Case], repeat: int) -> list[CaseResult]:
         if not conf.ENABLED.get():
             raise CommandError(f"{conf.ENABLED.name} is off.")
         # Every reference first, so that a mistake in the file costs no model call.

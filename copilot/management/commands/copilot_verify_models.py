@@ -83,7 +83,7 @@ def _caller(username: str | None, tenant: str) -> Caller:
 
 
 def _codex(path: Path, model: str, preferences: Effective) -> routes.Route:
-    """With no row behind it, so it is never refreshed: that would sign the Codex CLI out."""
+    """A route with no stored row, since refreshing its token would sign the Codex CLI out."""
     if not conf.CODEX_EXPERIMENTAL.get():
         raise CommandError("Codex is off. COPILOT_CODEX_EXPERIMENTAL turns it on.")
     try:

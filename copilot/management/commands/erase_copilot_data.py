@@ -5,7 +5,7 @@ from django.core.management.base import CommandError
 
 from copilot.privacy.command import SubjectCommand
 from copilot.privacy.erase import erase
-from copilot.privacy.holdings import holdings
+from copilot.privacy.subjects import querysets_of
 from mcp_tools.management.base import format_table
 
 
@@ -20,7 +20,7 @@ class Command(SubjectCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         subject = self.subject(options)
-        counts = [(rows.model._meta.label, rows.count()) for rows in holdings(subject)]
+        counts = [(rows.model._meta.label, rows.count()) for rows in querysets_of(subject)]
         found = [(label, count) for label, count in counts if count]
         if not found:
             self.stdout.write("Nothing is held.")

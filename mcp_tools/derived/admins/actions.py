@@ -35,7 +35,7 @@ class ActionArguments(Arguments):
 
 
 @dataclass
-class Selection:
+class SelectedRows:
     target: Target
     rows: list[Any]
 
@@ -86,7 +86,7 @@ class ActionTool(ModelTool):
         permission = manifest.permission_for("update")
         return None if caller.has_perm(permission) else f"needs the permission {permission}"
 
-    def validate(self, call: Call) -> Selection:
+    def validate(self, call: Call) -> SelectedRows:
         ids, limit = super().validate(call).ids, conf.MAX_CARD_WRITES
         if len(ids) > limit.get():
             message = _("An action takes at most %(limit)d records (%(setting)s).")
@@ -99,9 +99,9 @@ class ActionTool(ModelTool):
             is_asked = permission in needs and may(call.caller, verb)
             if is_asked and not all(may(call.caller, verb, row) for row in rows):
                 raise PermissionDenied
-        return Selection(target, rows)
+        return SelectedRows(target, rows)
 
-    def preview(self, call: Call, arguments: Selection) -> Preview:
+    def preview(self, call: Call, arguments: SelectedRows) -> Preview:
         rows, meta = arguments.rows, self.manifest.model._meta
         names = [(row.pk, label_of(arguments.target.table, row)) for row in rows]
         keys = [row.pk for row in rows]
@@ -111,7 +111,7 @@ class ActionTool(ModelTool):
         states = [seen_state(arguments.target.table, row) for row in rows]
         return Preview(self.label, [field], [effect], is_danger, fingerprint_of(states))
 
-    def run(self, call: Call, arguments: Selection) -> Applied:
+    def run(self, call: Call, arguments: SelectedRows) -> Applied:
         target, keys = arguments.target, [row.pk for row in arguments.rows]
         request = self._request(call.caller, keys)
         with atomic_write(target.database):
@@ -135,7 +135,7 @@ class ActionTool(ModelTool):
         request.META = request.META | {"HTTP_REFERER": request.path}
         return request
 
-    def _record(self, selection: Selection) -> dict[str, Any]:
+    def _record(self, selection: SelectedRows) -> dict[str, Any]:
         """What the action did to the selected rows, by id. It goes into their history too."""
         target, changes = selection.target, {}
         stored = target.model._base_manager.using(target.database)

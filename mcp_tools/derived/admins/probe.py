@@ -20,7 +20,7 @@ logger = logging.getLogger("mcp_tools")
 
 
 class RowWasRead(BaseException):
-    """Not an `Exception`, so that no handler of the host's takes it for a missing value."""
+    """A hook read the stand-in row. It is no `Exception`, so that the host does not catch it."""
 
 
 def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
@@ -62,7 +62,7 @@ def for_some_row(
 
 
 def with_fallback(hook: Callable[..., T], fallback: Callable[..., T]) -> Callable[..., T]:
-    """The admin's hook, but where it reads the stand-in, `fallback(request, **kwargs)`."""
+    """Wrap an admin's hook, so that `fallback` answers when the hook reads the stand-in row."""
 
     def call(request: Any, obj: Any = None, *args: Any, **kwargs: Any) -> T:
         try:

@@ -22,7 +22,7 @@ from mcp_tools.caller import Caller
 
 
 def mounted_sites(urlconf: Any = None) -> list[AdminSite]:
-    """In the order of the URLs. A site without one admits nobody, whatever it has registered."""
+    """The admin sites that have a URL, in the URLs' order. Any other site admits nobody."""
     return _sites_under(get_resolver(urlconf))
 
 
@@ -58,7 +58,7 @@ def admin_request(
 def _page(
     admin: "ModelAdmin[Any]", view: str, object_id: str | None, language: str, prefix: str
 ) -> tuple[str, ResolverMatch]:
-    """By script prefix and language, which a URL may begin with."""
+    """An admin page's URL and match. The cache is keyed by prefix and language, as URLs are."""
     site, path = admin.admin_site.name, prefix
     name = f"{admin.opts.app_label}_{admin.opts.model_name}_{view}"
     kwargs = {} if object_id is None else {"object_id": object_id}

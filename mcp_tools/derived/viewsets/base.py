@@ -80,7 +80,7 @@ def serializer_of(view: Any, *args: Any, **kwargs: Any) -> Any:
 
 @contextmanager
 def refusals_explained() -> Iterator[None]:
-    """For the parts of a view that are called outside its own exception handler."""
+    """Explain DRF's refusals where a part of a view runs outside its exception handler."""
     try:
         yield
     except APIException as error:

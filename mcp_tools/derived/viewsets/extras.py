@@ -11,7 +11,7 @@ from mcp_tools.derived.viewsets.inputs import writable_fields
 from mcp_tools.derived.viewsets.masks import require_unmasked
 from mcp_tools.derived.viewsets.query import WatchedQuery
 from mcp_tools.derived.viewsets.reads import KeyArguments
-from mcp_tools.derived.viewsets.writes import Write, WriteTool
+from mcp_tools.derived.viewsets.writes import ViewSetWrite, ViewSetWriteTool
 from mcp_tools.tools.base import Arguments, Call
 
 
@@ -46,7 +46,7 @@ class ExtraRead(_Extra):
         return answer
 
 
-class ExtraWrite(_Extra, WriteTool):
+class ExtraWrite(_Extra, ViewSetWriteTool):
     def fields_of(self, view: Any, row: Any = None) -> dict[str, Any] | None:
         # The viewset's serializer describes its rows, and only the action's own its input.
         if "serializer_class" not in self.endpoint.options:
@@ -59,5 +59,5 @@ class ExtraWrite(_Extra, WriteTool):
     def row_serializer(self, view: Any, row: Any) -> Any:
         return None if "serializer_class" in self.endpoint.options else serializer_of(view, row)
 
-    def run(self, call: Call, write: Write) -> Any:
+    def run(self, call: Call, write: ViewSetWrite) -> Any:
         return {"done": True, "result": self.send(call, write)}

@@ -36,7 +36,7 @@ class KeyArguments(Arguments):
     id: StrictInt | str
 
 
-class ListTool(ViewSetTool, ListsRows, HasScope):
+class ViewSetListTool(ViewSetTool, ListsRows, HasScope):
     risk = "read"
     arguments = QueryArguments
     wording = _("Looking up {record} records")
@@ -102,7 +102,7 @@ class ListTool(ViewSetTool, ListsRows, HasScope):
         return answer
 
 
-class GetTool(ViewSetTool):
+class ViewSetGetTool(ViewSetTool):
     risk = "read"
     arguments = KeyArguments
     wording = _("Reading one {record}")

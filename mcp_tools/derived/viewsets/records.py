@@ -28,13 +28,13 @@ def locked_row(view: Any) -> Any:
 
 
 def name_of(shown: dict[str, Any], key: Any) -> str:
-    """From what the serializer shows, since `str(row)` may hold more."""
+    """Name a record from what the serializer shows, since `str(row)` may hold more."""
     name = next(filter(None, map(shown.get, NAMING_FIELDS)), "" if key is None else f"#{key}")
     return Truncator(" ".join(str(name).split())).chars(MAX_LABEL_CHARS)
 
 
 def seen_fields(row: Any, serializer: Any) -> Any:
-    """For a card's fingerprint: the stored fields that the serializer has, or with none, all."""
+    """What a card's fingerprint covers: the serializer's stored fields, or all if there is none."""
     if serializer is None or not isinstance(row, Model):
         return row
     sources = {field.source.partition(".")[0] for field in serializer.fields.values()}

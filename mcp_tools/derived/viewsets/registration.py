@@ -19,11 +19,11 @@ ViewSet = TypeVar("ViewSet", bound=type[ViewSetMixin])
 
 # Verb, tool, method, the viewset's action, and whether it is about one row.
 STANDARD: list[tuple[str, type[ViewSetTool], str, str, bool]] = [
-    ("list", reads.ListTool, "get", "list", False),
-    ("get", reads.GetTool, "get", "retrieve", True),
-    ("create", writes.CreateTool, "post", "create", False),
-    ("update", writes.UpdateTool, "patch", "partial_update", True),
-    ("delete", writes.DeleteTool, "delete", "destroy", True),
+    ("list", reads.ViewSetListTool, "get", "list", False),
+    ("get", reads.ViewSetGetTool, "get", "retrieve", True),
+    ("create", writes.ViewSetCreateTool, "post", "create", False),
+    ("update", writes.ViewSetUpdateTool, "patch", "partial_update", True),
+    ("delete", writes.ViewSetDeleteTool, "delete", "destroy", True),
 ]
 
 

@@ -27,7 +27,7 @@ def cascade_of(caller: Caller, row: Any) -> Cascade:
     collector = deletion.collect(row, row._state.db or "default")
     if collector.protected:
         raise ToolError(_("This cannot be deleted while other records need it."), "protected")
-    for model, rows in deletion.taken_with(row, collector).items():
+    for model, rows in deletion.cascaded_rows(row, collector).items():
         records, keys = model._meta.verbose_name_plural, [other.pk for other in rows]
         if is_exposed := bool(tools_showing(caller, model)):
             if not listed_keys(caller, model, "pk", keys).issuperset(keys):

@@ -28,7 +28,7 @@ from mcp_tools.tools.schemas import schema_of
 
 
 @dataclass
-class Write:
+class ViewSetWrite:
     key: Any
     data: dict[str, Any]
     row: Any  # None for a new one, and where the viewset has no `get_object`
@@ -37,7 +37,7 @@ class Write:
     state: Any  # for the fingerprint
 
 
-class WriteTool(ViewSetTool):
+class ViewSetWriteTool(ViewSetTool):
     def input_schema(self, caller: Caller) -> dict[str, Any]:
         schema = schema_of(KeyArguments) if self.endpoint.is_detail else {}
         fields = self.fields_of(self.endpoint.admitted_view(caller))
@@ -57,7 +57,7 @@ class WriteTool(ViewSetTool):
         serializer = serializer_of(view, row)
         return None if serializer is None else writable_fields(serializer)
 
-    def validate(self, call: Call) -> Write:
+    def validate(self, call: Call) -> ViewSetWrite:
         data = dict(call.args)
         key = data.pop("id", None) if self.endpoint.is_detail else None
         if self.endpoint.is_detail and type(key) not in (int, str):
@@ -81,7 +81,7 @@ class WriteTool(ViewSetTool):
                 serializer = self.serializer_for(view, row, data)
                 serializer.is_valid(raise_exception=True)
                 require_visible_keys(call.caller, serializer)
-            return Write(key, data, row, before, fields, state)
+            return ViewSetWrite(key, data, row, before, fields, state)
 
     def serializer_for(self, view: Any, row: Any, data: dict[str, Any]) -> Any:
         return view.get_serializer(row, data=data, partial=row is not None)
@@ -89,7 +89,7 @@ class WriteTool(ViewSetTool):
     def row_serializer(self, view: Any, row: Any) -> Any:
         return serializer_of(view, row)
 
-    def preview(self, call: Call, write: Write) -> Preview:
+    def preview(self, call: Call, write: ViewSetWrite) -> Preview:
         lines = [] if write.key is None else [CardField("id", write.key, "ID")]
         old = {
             f"{amount}_currency": getattr(write.row, currency.name, ABSENT)
@@ -106,7 +106,7 @@ class WriteTool(ViewSetTool):
             title += f" “{name}”"
         return Preview(title, lines, fingerprint=fingerprint_of(write.state))
 
-    def send(self, call: Call, write: Write) -> Any:
+    def send(self, call: Call, write: ViewSetWrite) -> Any:
         return self.endpoint.call(call.caller, write.key, write.data)
 
     def changes(self, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
@@ -118,13 +118,13 @@ class WriteTool(ViewSetTool):
         }
 
 
-class CreateTool(WriteTool):
+class ViewSetCreateTool(ViewSetWriteTool):
     wording = _("Add {record}")
 
     def describe(self, caller: Caller) -> str:
         return f"Create a {self.noun}."
 
-    def run(self, call: Call, write: Write) -> Applied:
+    def run(self, call: Call, write: ViewSetWrite) -> Applied:
         row = self.send(call, write)
         shown = row if isinstance(row, dict) else {}
         key = shown.get(getattr(self.endpoint.viewset, "lookup_field", "pk"), shown.get("id"))
@@ -132,20 +132,20 @@ class CreateTool(WriteTool):
         return Applied({"created": True, "id": key, "row": row}, self.changes({}, shown))
 
 
-class UpdateTool(WriteTool):
+class ViewSetUpdateTool(ViewSetWriteTool):
     wording = _("Change {record}")
 
     def describe(self, caller: Caller) -> str:
         return f"Change a {self.noun}. Give its id and only the fields that change."
 
-    def run(self, call: Call, write: Write) -> Applied:
+    def run(self, call: Call, write: ViewSetWrite) -> Applied:
         row = self.send(call, write)
         changes = self.changes(write.before, row if isinstance(row, dict) else write.data)
         add_to_history(call, self, getattr(write.row, "pk", None), write.before, changes)
         return Applied({"updated": True, "id": write.key, "row": row}, changes)
 
 
-class DeleteTool(WriteTool):
+class ViewSetDeleteTool(ViewSetWriteTool):
     wording = _("Delete {record}")
 
     def describe(self, caller: Caller) -> str:
@@ -154,12 +154,12 @@ class DeleteTool(WriteTool):
     def fields_of(self, view: Any, row: Any = None) -> dict[str, Any]:
         return {}
 
-    def preview(self, call: Call, write: Write) -> Preview:
+    def preview(self, call: Call, write: ViewSetWrite) -> Preview:
         card, cascade = super().preview(call, write), cascade_of(call.caller, write.row)
         fingerprint = fingerprint_of(write.state, cascade.shown)
         return Preview(card.title, card.fields, cascade.effects, True, fingerprint)
 
-    def run(self, call: Call, write: Write) -> Applied:
+    def run(self, call: Call, write: ViewSetWrite) -> Applied:
         self.send(call, write)
         changes = self.changes(write.before, dict.fromkeys(write.before))
         add_to_history(call, self, getattr(write.row, "pk", None), write.before)

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from copilot.compact import values
-from copilot.compact.drafts import Unusable, parse
+from copilot.compact.drafts import UnusableDraft, parse
 from copilot.compact.pattern import reply_pattern
 from copilot.compact.queries import build_query
 from copilot.compact.reading import Reading
@@ -267,7 +267,7 @@ def test_whatever_the_pattern_allows_is_run_or_explained(transactional_db, shop,
         )
     )
     def run(reply):
-        with suppress(Unusable):
+        with suppress(UnusableDraft):
             query = build_query(parse(json.loads(reply).get("sql", "")), reading)
             outcomes.append(call_tool(ana, "query_db", query.args))
 

@@ -7,8 +7,8 @@ from copilot.conversations import transcript
 from copilot.conversations.models import Conversation, Turn
 from copilot.privacy.erase import erase
 from copilot.privacy.export import export
-from copilot.privacy.holdings import Subject
 from copilot.privacy.retention import prune
+from copilot.privacy.subjects import Subject
 from copilot.testing import ask, scripted_model
 from tests.support.long_chat import lengthen
 

@@ -2,8 +2,8 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
-from copilot.evaluation.cases import BadFile, read_cases
-from copilot.evaluation.runs import Examiner
+from copilot.evaluation.cases import InvalidCaseFile, read_cases
+from copilot.evaluation.runs import Evaluator
 from demo.seed import store
 from demo.seed.logins import create_logins
 from mcp_tools.registry import registry
@@ -37,7 +37,7 @@ def test_a_file_is_read_however_it_was_saved(read, content):
 
 def test_another_encoding_has_to_be_named(read):
     content = "question,sql\nSão?,SELECT 1".encode("cp1252")
-    with pytest.raises(BadFile, match="--encoding"):
+    with pytest.raises(InvalidCaseFile, match="--encoding"):
         read(content)
     assert read(content, encoding="cp1252") == [("São?", "SELECT 1")]
 
@@ -59,7 +59,7 @@ def test_another_encoding_has_to_be_named(read):
     ],
 )
 def test_a_mistake_is_named_with_its_line(read, content, message):
-    with pytest.raises(BadFile, match=message):
+    with pytest.raises(InvalidCaseFile, match=message):
         read(content)
 
 
@@ -69,4 +69,4 @@ def test_the_demos_questions_are_distinct_and_their_references_run(transactional
     cases = [*read_cases(QUESTIONS / "tuning.csv"), *read_cases(QUESTIONS / "held_out.csv")]
     examples = {text for m in registry.manifests.values() for text, _sql in m.examples}
     assert len({case.question for case in cases} - examples) == 100
-    assert sum(bool(Examiner().reference(case)) for case in cases) > 50
+    assert sum(bool(Evaluator().reference(case)) for case in cases) > 50

@@ -18,7 +18,7 @@ from copilot.conversations.models import Conversation
 from copilot.hosts import claims
 from copilot.preferences.models import Preferences
 from copilot.privacy.erase import erase
-from copilot.privacy.holdings import Subject
+from copilot.privacy.subjects import Subject
 from copilot.testing import Answer, call, scripted_model
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -11,7 +11,7 @@ from django.db import models
 from django.utils import timezone
 
 from copilot.attachments.models import Attachment, get_storage
-from copilot.privacy.holdings import APP_LABELS
+from copilot.privacy.subjects import APP_LABELS
 
 # Where any value of the right type would not do.
 FIXED = {

@@ -7,7 +7,7 @@ from django.apps import apps
 from django.contrib.auth.models import User
 
 from copilot.privacy.export import export
-from copilot.privacy.holdings import Subject, holdings
+from copilot.privacy.subjects import Subject, querysets_of
 from mcp_tools.tables.secrets import is_secret_field
 from tests.copilot.privacy.belongings import belongings
 
@@ -27,7 +27,7 @@ NOT_SECRET = {"token", "copilot.Conversation.key", "copilot_usage.QuotaAlert.dig
 
 
 def tables_of(subject):
-    return {rows.model._meta.label for rows in holdings(subject)}
+    return {rows.model._meta.label for rows in querysets_of(subject)}
 
 
 def test_every_table_leads_to_its_user():

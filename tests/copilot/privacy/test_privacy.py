@@ -11,7 +11,7 @@ from copilot.attachments.models import Attachment, get_storage
 from copilot.conversations.models import Conversation
 from copilot.hosts.models import JwtAccount
 from copilot.preferences.models import Preferences, ProviderConfig
-from copilot.privacy.holdings import Treatment, treatments
+from copilot.privacy.subjects import Treatment, treatments
 from mcp_tools.auth.models import Token
 from tests.copilot.privacy.belongings import belongings
 from tests.usage.books import spend, spender

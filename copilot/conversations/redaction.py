@@ -18,8 +18,11 @@ from mcp_tools.policy.rights import Rights
 WITHHELD = "withheld"
 
 
-class Screen:
-    """Made where the database may be used, and then applied anywhere, to frames in their order."""
+class Redactor:
+    """Takes out of a turn's frames what the caller may no longer see.
+
+    Making one queries the database. Applying it does not, but the frames must come in order.
+    """
 
     def __init__(
         self, rights: Rights, reads: TurnReads, client_tools: Collection[str] = ()

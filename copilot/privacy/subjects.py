@@ -33,7 +33,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Treatment:
-    """How a table differs from the rule."""
+    """How exporting or erasing a table differs from the default."""
 
     omit: Sequence[str] = ()  # fields that no export holds
     extra: Callable[[Any], dict[str, Any]] | None = None  # more to export with a row
@@ -48,7 +48,7 @@ def treatment_of(rows: QuerySet[Any]) -> Treatment:
     return treatments.get(rows.model, Treatment())
 
 
-def holdings(subject: Subject) -> Iterator[QuerySet[Any]]:
+def querysets_of(subject: Subject) -> Iterator[QuerySet[Any]]:
     """The subject's rows in each table that can have any."""
     for model in our_models():
         conditions = []
