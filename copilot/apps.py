@@ -14,7 +14,6 @@ class CopilotConfig(AppConfig):
         _register_chat_tools()
         _register_console_pages()
         _extend_mcp_tools()
-        _annotate_transcripts()
 
 
 # A module can be imported only once the models are loaded. Its decorators do the registering.
@@ -62,11 +61,3 @@ def _extend_mcp_tools() -> None:
     bearer.entry_checks.append(maintenance.check_entry)
     registry.sources.append(outside_tools)
     chat_only_tools.maps.append(chat_tools)  # type: ignore[arg-type]
-
-
-def _annotate_transcripts() -> None:
-    from copilot.cards.transcript import show_cards_as_they_stand
-    from copilot.conversations.transcript import annotators
-    from copilot.learning.ratings import show_ratings
-
-    annotators.extend([show_cards_as_they_stand, show_ratings])

@@ -3,8 +3,8 @@ from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
 
 
-def show_cards_as_they_stand(caller: Caller, entries: list[Entry]) -> None:
-    """A turn stores its cards as they were first shown."""
+def update_cards(caller: Caller, entries: list[Entry]) -> None:
+    """Give each card its present status, since a turn stores it as it was first shown."""
     events = (event for entry in entries for event in entry["events"] if event["type"] == "block")
     cards = [event["data"] for event in events if event["data"].get("type") == "confirm"]
     if not cards:

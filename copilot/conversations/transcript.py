@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 from django.db.models.functions import Length
@@ -15,9 +14,6 @@ Entry = dict[str, Any]
 
 # A turn with tables is a thousand times the size of one without, so a count is no bound.
 PAGE_CHARS = 1_000_000
-
-# Each may bring the entries up to date, in place: a card's status, an answer's rating.
-annotators: list[Callable[[Caller, list[Entry]], None]] = []
 
 
 def transcript_page(
@@ -39,8 +35,6 @@ def transcript_page(
                 "events": [frame.as_json() for frame in frames],
             }
         )
-    for annotate in annotators:
-        annotate(caller, entries)
     return entries, page[-1] if has_more else None
 
 

@@ -1,9 +1,8 @@
 from copilot.conversations.transcript import Entry
 from copilot.learning.models import Rating
-from mcp_tools import Caller
 
 
-def show_ratings(caller: Caller, entries: list[Entry]) -> None:
+def add_ratings(entries: list[Entry]) -> None:
     ratings = Rating.objects.filter(turn__in=[entry["turnId"] for entry in entries])
     values = {str(rating.pk): rating.value for rating in ratings}
     for entry in entries:

@@ -10,9 +10,11 @@ from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
+from copilot.cards.transcript import update_cards
 from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.reads import TurnReads, record_missing_reads
 from copilot.conversations.transcript import transcript_page
+from copilot.learning.ratings import add_ratings
 from copilot.transports.shapes import EventJson
 from copilot.turns.stopping import stop_conversation
 from mcp_tools import Caller
@@ -118,6 +120,8 @@ class ConversationView(OneConversationView):
         conversation, query = self.get_conversation(), self.parse_query(TranscriptQuery)
         before = _read_cursor(query.cursor, TRANSCRIPT_SALT) if query.cursor else None
         entries, earlier = transcript_page(self.caller, conversation, before, query.limit)
+        update_cards(self.caller, entries)
+        add_ratings(entries)
         cursor = None if earlier is None else signing.dumps(earlier, salt=TRANSCRIPT_SALT)
         return json_response({**_summary(conversation), "transcript": entries, "next": cursor})
 
