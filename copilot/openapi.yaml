@@ -2593,6 +2593,7 @@ components:
       - action
       type: object
     AgUiEvent:
+      additionalProperties: true
       description: An event of AG-UI 1.0. Cards are interrupts, and blocks are custom
         events.
       properties:
@@ -3039,8 +3040,8 @@ components:
       - effects
       type: object
     Cell:
-      description: Without a size it gets one that suits its type, and without a free
-        place the first one.
+      description: A widget's place. By default its size suits its type, and it takes
+        the first free place.
       properties:
         widgetId:
           exclusiveMaximum: 9223372036854775808
@@ -3670,7 +3671,7 @@ components:
           const: error
           type: string
         data:
-          $ref: '#/components/schemas/Problem'
+          $ref: '#/components/schemas/Notice'
         seq:
           type: integer
       required:
@@ -4478,6 +4479,21 @@ components:
       - name
       - url
       type: object
+    Notice:
+      properties:
+        code:
+          type: string
+        message:
+          type: string
+        resetAt:
+          anyOf:
+          - format: date-time
+            type: string
+          - type: 'null'
+      required:
+      - code
+      - message
+      type: object
     OfferedFilter:
       properties:
         name:
@@ -4677,21 +4693,6 @@ components:
       - y
       - w
       - h
-      type: object
-    Problem:
-      properties:
-        code:
-          type: string
-        message:
-          type: string
-        resetAt:
-          anyOf:
-          - format: date-time
-            type: string
-          - type: 'null'
-      required:
-      - code
-      - message
       type: object
     ProjectPass:
       properties:
@@ -5672,6 +5673,7 @@ components:
           type: string
         data:
           $ref: '#/components/schemas/TokensUsed'
+          description: '`prompt` includes the cached tokens'
         seq:
           type: integer
       required:
@@ -5712,6 +5714,7 @@ components:
       - rows
       type: object
     UsageRow:
+      additionalProperties: true
       description: Also has what `by` groups by, such as `userId` and `username`.
       properties:
         calls:
@@ -5780,7 +5783,7 @@ components:
           const: warning
           type: string
         data:
-          $ref: '#/components/schemas/Problem'
+          $ref: '#/components/schemas/Notice'
         seq:
           type: integer
       required:

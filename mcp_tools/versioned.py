@@ -17,6 +17,8 @@ from django.db import DatabaseError, connections, router
 from django.db.models import Expression, Field, Model, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, JSONArray
 
+from mcp_tools.internals.queries import sql_of
+
 logger = logging.getLogger("mcp_tools")
 
 M = TypeVar("M", bound=Model)
@@ -55,12 +57,12 @@ class VersionedRows(Generic[M]):
         if len(rows) < len(versions):
             # Read with their versions again, since they may have changed in between.
             found: QuerySet[Any] = self.select(caller.user.pk, caller.tenant).annotate(
-                _version=self.version()
+                mcp_version=self.version()
             )
             rows = list(found)
             if len(self._kept) > MAX_KEPT_ROWS:
                 self._kept = {}
-            self._kept.update({vars(row).pop("_version"): row for row in rows})
+            self._kept.update({vars(row).pop("mcp_version"): row for row in rows})
         # Copies, so that a related object which one turn loads is not kept for the next.
         return sorted(map(copy.copy, rows), key=attrgetter("pk"))
 
@@ -107,7 +109,7 @@ def _statement(alias: str, *group: VersionedRows[Any]) -> tuple[str, tuple[Any, 
         rows.select(user, tenant).values_list(Value(number), rows.version())
         for number, rows in enumerate(group)
     )
-    sql, params = first.union(*others, all=True).query.get_compiler(alias).as_sql()
+    sql, params = sql_of(first.union(*others, all=True), alias)
     return sql, tuple(params)
 
 

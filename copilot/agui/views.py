@@ -1,6 +1,7 @@
 from typing import Any, NotRequired
 
 from django.http import StreamingHttpResponse
+from pydantic import with_config
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -26,6 +27,7 @@ class AgUiRunJson(TypedDict):
     forwardedProps: NotRequired[Any]
 
 
+@with_config(extra="allow")
 class AgUiEventJson(TypedDict):
     """An event of AG-UI 1.0. Cards are interrupts, and blocks are custom events."""
 

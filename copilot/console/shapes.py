@@ -4,7 +4,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from mcp_tools.api import described_as
@@ -42,6 +42,7 @@ class HeadlineJson(TotalsJson):
     users: int
 
 
+@with_config(extra="allow")
 class UsageRowJson(TotalsJson):
     """Also has what `by` groups by, such as `userId` and `username`."""
 

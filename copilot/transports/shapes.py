@@ -52,7 +52,7 @@ class ConfirmResultJson(TypedDict):
     errors: NotRequired[dict[str, list[str]]]
 
 
-class ProblemJson(TypedDict):
+class NoticeJson(TypedDict):
     code: str
     message: str
     resetAt: NotRequired[datetime | None]
@@ -86,8 +86,8 @@ EventJson = frames(
         DataBlockJson | CalloutBlockJson | DashboardBlockJson | CardJson, Discriminator("type")
     ],
     confirm_result=ConfirmResultJson,
-    usage=events.TokensUsed,
-    warning=ProblemJson,
-    error=ProblemJson,
+    usage=Annotated[events.TokensUsed, Field(description="`prompt` includes the cached tokens")],
+    warning=NoticeJson,
+    error=NoticeJson,
     message_end=EndingJson,
 )
