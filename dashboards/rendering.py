@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from copilot.blocks.boards import Board
@@ -14,6 +15,8 @@ from dashboards.shapes import (
 )
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.runtime import in_database
+from mcp_tools.sql.query import compile_sql
 
 Part = tuple[str, dict[str, Any]]  # "widget" or "filter", and its JSON
 
@@ -27,6 +30,7 @@ class Rendering:
         sources = [spec.source for _widget, spec in self.widgets if isinstance(spec, Spec)]
         selections = mark_ambiguous(caller.access, sources, select(caller, self.filters, values))
         self.board = Board(caller, selections, origin=f"dashboard:{dashboard.pk}")
+        self.warns_of_repeats = dashboard.user_id == caller.user.pk and dashboard.shares.exists()
 
     async def whole(self) -> RenderingJson:
         parts = await asyncio.gather(*self._start())
@@ -57,7 +61,23 @@ class Rendering:
             result = spec.as_json()
         else:
             result = await self.board.run(spec, widget.pk)
+            if self.warns_of_repeats and spec.source.sql and "block" in result:
+                args = result["block"].get("ran", spec.source.args)
+                result["mayRepeat"] = await in_database(_may_repeat, self.board.caller, args)
         return "widget", {"id": widget.pk, "title": widget.title, **result}
+
+
+def _may_repeat(caller: Caller, args: dict[str, Any]) -> bool:
+    """SQL is refused only where rows do repeat, which a viewer's may and its owner's may not."""
+    with caller.activated(), suppress(Refusal):
+        context, _relation = compile_sql(
+            caller.access.tables,
+            args["sql"],
+            {name.removeprefix(":"): value for name, value in (args.get("params") or {}).items()},
+            allow_repeats=bool(args.get("allow_repeats")),
+        )
+        return any(alarm.code == "repeated_rows" for alarm in context.alarms)
+    return False
 
 
 def _spec_of(widget: Widget) -> Spec | Refusal:

@@ -8,13 +8,13 @@ from copilot.blocks.links import record_urls, urls_of_visible
 from copilot.blocks.mapping import is_period
 from copilot.blocks.spec import Style
 from mcp_tools import Caller
+from mcp_tools.tables.scales import is_currency
 
 # A date that stands for a period is its first day, which alone does not tell a year from January.
 _FIRST_DAYS = {
     "year": re.compile(r"[0-9]{4}-01-01(T00:00:00.*)?"),
     "quarter": re.compile(r"[0-9]{4}-(01|04|07|10)-01(T00:00:00.*)?"),
 }
-_CURRENCY = re.compile(r"[A-Z]{3}")
 
 
 def hints_for(
@@ -67,7 +67,7 @@ def _own_style(data: Data, name: str, values: list[str], style: Style) -> dict[s
     if format.ratio_of and is_for_quotients:
         is_fraction = format.ratio_of == 1
         return {"unit": "", "format": "percent"} if is_fraction else {"unit": "%", **unscaled}
-    is_for_money = bool(_CURRENCY.fullmatch(style.unit or "")) or style.format == "currency"
+    is_for_money = is_currency(style.unit or "") or style.format == "currency"
     # One style cannot be meant for figures of different kinds. It goes to the likelier ones.
     others = [data.format_of(other) for other in values]
     if format.ratio_of and is_for_money:

@@ -10,11 +10,10 @@ from typing import Literal
 
 from sqlglot import exp
 
-from mcp_tools.metrics.kinds import Kind
-from mcp_tools.policy import scales
 from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.compiler.values import Origin
 from mcp_tools.sql.narrowing import sources_of
+from mcp_tools.tables import scales
 from mcp_tools.tables.columns import Column
 from mcp_tools.tables.table import Table
 
@@ -241,8 +240,8 @@ def _keeps_unit(amount: Lineage, factor: Lineage) -> bool:
         return factor.scale == scales.of_constant(Decimal(1))
     is_whole = factor.origin and factor.origin.column.type == "integer"
     is_quantity = factor.kind == "count" or is_whole or factor.unit
-    is_money = [Kind("decimal", unit=each.unit).is_money for each in (amount, factor)]
-    return bool(is_quantity) and is_money == [True, False]
+    is_price = scales.is_currency(amount.unit) and not scales.is_currency(factor.unit)
+    return bool(is_quantity) and is_price
 
 
 def _quotient(left: Lineage, right: Lineage, is_of_the_whole: bool) -> Lineage:

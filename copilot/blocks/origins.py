@@ -17,11 +17,9 @@ from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.errors import ToolError
 from mcp_tools.metrics.arguments import Question
-from mcp_tools.policy import scales
 from mcp_tools.reads.paths import Path, resolve
-from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.parsing import parse
-from mcp_tools.sql.query import compile_sql
+from mcp_tools.tables import scales
 from mcp_tools.tables.columns import Column
 from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import ModelTool
@@ -46,7 +44,7 @@ def data_of(caller: Caller, source: Source, result: Any) -> Data:
     if table:
         _describe_records(caller, table, source, data)
     elif source.sql:
-        _describe_sql(caller.access.tables, source, data)
+        _describe_sql(caller.access.tables, source, result, data)
     elif source.query:
         describe_answer(caller.access, Question.model_validate(source.query), result, data)
     elif tool := caller.access.named(source.tool):
@@ -87,7 +85,7 @@ def _describe_records(caller: Caller, table: Table, source: Source, data: Data) 
     data.reading = reading_of_records(caller.access, table, source.args)
 
 
-def _describe_sql(tables: dict[str, Table], source: Source, data: Data) -> None:
+def _describe_sql(tables: dict[str, Table], source: Source, result: Any, data: Data) -> None:
     query = parse(source.sql or "", "sqlite" if connection.vendor == "sqlite" else "postgresql")
     data.reading = _("Written SQL")
     limit = query.args.get("limit")
@@ -98,9 +96,14 @@ def _describe_sql(tables: dict[str, Table], source: Source, data: Data) -> None:
     if len(outputs) == len(data.columns):
         for name, lineage in zip(data.columns, outputs, strict=True):
             _describe_output(query, name, lineage, data)
-    read = filter(None, (table_named(tables, node) for node in query.find_all(exp.Table)))
-    if any(column.currency for table in read for column in table.columns.values()):
-        _describe_money(tables, source, data)
+    for money in result.get("currencies", ()):
+        name, beside = data.columns[money["column"]], money.get("from")
+        data.formats[name] = replace(
+            data.format_of(name),
+            kind="money",
+            unit=money.get("code", ""),
+            currency_column="" if beside is None else data.columns[beside],
+        )
 
 
 def _describe_output(query: exp.Expr, name: str, lineage: Lineage, data: Data) -> None:
@@ -115,23 +118,6 @@ def _describe_output(query: exp.Expr, name: str, lineage: Lineage, data: Data) -
     else:
         format = _computed(lineage)
     data.formats[name] = replace(format, adds=lineage.adds)
-
-
-def _describe_money(tables: dict[str, Table], source: Source, data: Data) -> None:
-    """The compiler lets no amount through unless a constant or a neighbour gives its currency."""
-    params = source.args.get("params") or {}
-    _context, relation = compile_sql(tables, source.sql or "", params, allow_repeats=True)
-    outputs = dict(zip(data.columns, relation.outputs, strict=False))
-    names = {output.sql_name: name for name, output in outputs.items()}
-    for name, output in outputs.items():
-        if output.currency:
-            key = output.currency.key
-            data.formats[name] = replace(
-                data.format_of(name),
-                kind="money",
-                unit=key[1:] if key.startswith("=") else "",
-                currency_column=names.get(key, ""),
-            )
 
 
 def _computed(lineage: Lineage) -> Format:

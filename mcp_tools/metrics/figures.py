@@ -15,7 +15,7 @@ from mcp_tools.metrics import errors
 from mcp_tools.metrics.joins import Node
 from mcp_tools.metrics.kinds import SYMBOLS, Kind, as_decimal, kind_of_constant, with_places
 from mcp_tools.metrics.terms import unsupported
-from mcp_tools.policy import scales
+from mcp_tools.tables import scales
 from mcp_tools.tables.columns import Column
 
 Values = Sequence[Any]  # one group's aggregates, by their numbers

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import uuid
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -14,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.metrics import errors
 from mcp_tools.tables.columns import Column
+from mcp_tools.tables.scales import is_currency
 from mcp_tools.tables.types import NUMBERS, type_of
 
 SYMBOLS = {"+": "+", "-": "−", "*": "×", "/": "÷"}  # noqa: RUF001
@@ -39,7 +39,7 @@ class Kind:
 
     @property
     def is_money(self) -> bool:
-        return self.unit == ROW_CURRENCY or bool(re.fullmatch("[A-Z]{3}", self.unit))
+        return self.unit == ROW_CURRENCY or is_currency(self.unit)
 
     def combined(self, operator: str, other: Kind, label: str) -> Kind:
         durations = (self.type == "duration", other.type == "duration")

@@ -25,8 +25,8 @@ from mcp_tools.metrics.kinds import ROW_CURRENCY, SYMBOLS, Kind
 from mcp_tools.metrics.library import declared_on, metrics_on
 from mcp_tools.metrics.models import NAME
 from mcp_tools.metrics.terms import Term, Terms, column_term, unsupported
-from mcp_tools.policy import scales
 from mcp_tools.policy.access import Access
+from mcp_tools.tables import scales
 from mcp_tools.tables.table import Table
 
 AGGREGATES = tuple(wording.AGGREGATES)

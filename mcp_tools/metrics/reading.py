@@ -14,7 +14,7 @@ from mcp_tools.metrics.library import metrics_on
 from mcp_tools.metrics.measures import bare
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
 from mcp_tools.metrics.selection import Selection
-from mcp_tools.policy import scales
+from mcp_tools.tables import scales
 
 QUOTIENT_PLACES = 2
 PERCENT_PLACES = 1

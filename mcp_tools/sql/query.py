@@ -26,8 +26,20 @@ def run_query(
     context, relation = compile_sql(tables, sql, params, allow_repeats=allow_repeats)
     fetch = sqlite.fetch if context.is_sqlite else postgresql.fetch
     result = fetch(call, context, relation, connection_for(context.database))
-    notes = near_miss_notes(context.compared)
-    return result | {"notes": notes} if notes else result
+    extras = {"currencies": _currencies(relation), "notes": near_miss_notes(context.compared)}
+    return result | {name: value for name, value in extras.items() if value}
+
+
+def _currencies(relation: Relation) -> list[dict[str, Any]]:
+    """Each column of money, with the constant or the neighbour that gives its currency."""
+    positions = {output.sql_name: at for at, output in enumerate(relation.outputs)}
+    found = []
+    for at, output in enumerate(relation.outputs):
+        if output.currency:
+            key = output.currency.key
+            named = {"code": key[1:]} if key.startswith("=") else {"from": positions.get(key)}
+            found.append({"column": at, **named})
+    return found
 
 
 def compile_sql(

@@ -103,3 +103,19 @@ def test_only_the_owner_confirms_that_repeated_rows_are_meant(hers, his, ana, br
 
     assert (figures(hers, url), figures(his, url)) == ([[["15.00"]]], [[["10.00"]]])
     assert b"15.00" in hers.post(f"/embed/v1/favorites/{favorite.pk}/run", {}).content
+
+
+def test_an_owner_whose_rows_do_not_repeat_can_confirm_for_a_viewer_whose_do(hers, his, ana, shop):
+    sql = """SELECT SUM(p.price) AS sold FROM shop_product p
+        JOIN shop_invoiceline l ON l.product_id = p.id"""
+    plain = {"type": "kpis", "sql": "SELECT SUM(total) AS sold FROM shop_invoice"}
+    url = save_dashboard(his, {"type": "kpis", "sql": sql}, plain)
+    ok(his.put(f"{url}/share", {"users": [ana.pk], "groups": []}))
+    assert figures(hers, url)[0] == "repeated_rows"
+
+    widgets = ok(his.get(f"{url}/render"))["widgets"]
+    assert [widget["mayRepeat"] for widget in widgets] == [True, False]
+    ok(his.post(f"/embed/v1/widgets/{widgets[0]['id']}/allow-repeats", {}))
+
+    assert figures(hers, url)[0] == [["15.00"]]
+    assert not ok(his.get(f"{url}/render"))["widgets"][0]["mayRepeat"]

@@ -8,7 +8,7 @@ import { Failure, Loading } from "copilot/ui/status.js";
 import { html } from "copilot/vendor/preact.js";
 import { inReadingOrder, settled } from "./layout.js";
 import { WIDGETS } from "./paths.js";
-import { AllowRepeats, REPEATED_ROWS } from "./repeats.js";
+import { AllowRepeats, allowingRepeats, REPEATED_ROWS } from "./repeats.js";
 
 /** @typedef {import("./results.js").Results} Results @typedef {import("./types.js").Dashboard} Dashboard */
 /** @typedef {import("./types.js").Summary} Summary */
@@ -37,6 +37,7 @@ export function Grid({ dashboard, isNarrow, Content = Widget, ...rest }) {
  */
 export function Widget({ widget, run, fill, onPickFields }) {
   const result = run.results[widget.id];
+  const path = `${WIDGETS}/${widget.id}`;
   const isPending = !result || result.isStale;
   // After a failure the old figures would stand under filters that they do not obey.
   const isLost = isPending && run.error;
@@ -50,7 +51,8 @@ export function Widget({ widget, run, fill, onPickFields }) {
       run.setValues({ ...run.values, ...change }),
     );
     return html`<div class="board-widget" aria-busy=${Boolean(isPending)}>
-      <${Block} api=${api} fill=${fill} block=${block} filters=${reaching(block, filters)} values=${values} onPick=${onPick}>
+      <${Block} api=${api} fill=${fill} block=${block} filters=${reaching(block, filters)} values=${values} onPick=${onPick}
+        dialogs=${result.mayRepeat && [allowingRepeats(path, run.refresh)]}>
         <${Unfiltered} block=${block} filters=${filters} values=${values}>
           ${onPickFields && html`<button type="button" class="no-print" onClick=${() => onPickFields(widget)}>${gettext("Choose a field…")}</button>`}
         <//>
@@ -58,12 +60,17 @@ export function Widget({ widget, run, fill, onPickFields }) {
     </div>`;
   }
   const message = isLost ? gettext("This could not be loaded.") : !isPending && result.message;
-  const mayConfirm = run.canEdit && !isPending && result.error === REPEATED_ROWS;
+  const remedy =
+    !isPending &&
+    result.error === REPEATED_ROWS &&
+    (run.canEdit
+      ? html`<${AllowRepeats} path=${path} onDone=${run.refresh} />`
+      : html`<p class="muted small">${gettext("Its owner can mend the query, or allow repeated rows in the widget's menu.")}</p>`);
   return html`<div class="board-widget">
     <figure class="block card ${fill ? "fill" : ""}">
       <figcaption><h3 dir="auto">${widget.title}</h3></figcaption>
       <div class="block-body" tabindex=${message ? 0 : null}>
-        ${message ? html`<div class="block-padded"><${Failure} error=${{ message }} />${mayConfirm && html`<${AllowRepeats} path="${WIDGETS}/${widget.id}" onDone=${run.refresh} />`}</div>` : html`<${Loading} />`}
+        ${message ? html`<div class="block-padded"><${Failure} error=${{ message }} />${remedy}</div>` : html`<${Loading} />`}
       </div>
     </figure>
   </div>`;

@@ -20,6 +20,7 @@
  *
  * @typedef {object} Result what a widget gave
  * @property {Block} [block]
+ * @property {boolean} [mayRepeat] its SQL may be refused to a viewer, which only its owner is told
  * @property {string} [error] its code
  * @property {string} [message] of its error
  * @property {Record<string, any>} values the filters' values that it ran under

@@ -86,6 +86,7 @@ export function Actions({ original, onSwitch, onAbout, ...props }) {
       onSelect: () => exporting.run(exportCsv),
     },
     ...(actions ?? savers.map((saver) => ({ ...saver, onSelect: () => setOpen(saver) }))),
+    ...(props.dialogs || []).map((item) => ({ ...item, onSelect: () => setOpen(item) })),
   ];
   return html`${exporting.busy && html`<span class="spinner" role="status" aria-label=${gettext("Exporting")} />`}
     <div ref=${holder}><${Menu} label=${gettext("Options")} items=${items} /></div>

@@ -75,6 +75,7 @@
  * @property {Filter[]} [filters] with `values`, what the block was run under
  * @property {Record<string, any>} [values]
  * @property {import("copilot/ui/menu.js").MenuItem[]} [actions] in place of those that save it
+ * @property {{label: string, Dialog: any}[] | false} [dialogs] more items for its menu
  */
 
 export {};

@@ -3,6 +3,7 @@
 None stands for a scale that is not known.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -19,6 +20,10 @@ class Scale:
 
 
 COUNT = Scale(_ROWS)
+
+
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch("[A-Z]{3}", unit))
 
 
 def of_constant(number: Decimal) -> Scale:
