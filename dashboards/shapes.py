@@ -1,6 +1,6 @@
 """Widgets, favourites and dashboards as a client receives them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -49,6 +49,7 @@ class DashboardJson(TypedDict):
 class RenderedWidgetJson(BlockOrErrorJson):
     id: int
     title: str
+    mayRepeat: NotRequired[bool]
 
 
 class RenderingJson(TypedDict):

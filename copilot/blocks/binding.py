@@ -52,14 +52,16 @@ class Binding:
 
     def _for(self, args: dict[str, Any]) -> dict[str, Any]:
         """In another tool a parameter is a whole value, which is left out while it is unset."""
-        bound = {}
+        bound: dict[str, Any] = {}
         for key, given in args.items():
-            if key == "filters" and isinstance(given, dict):
+            if key in ("filters", "period") and isinstance(given, dict):
                 bound[key] = self._for(given)
+            elif key == "measures" and isinstance(given, list):
+                bound[key] = [self._for(each) if isinstance(each, dict) else each for each in given]
             elif isinstance(given, list):
                 items = [self._value(item) for item in given]
                 if items.count(None) == given.count(None):
-                    bound[key] = items  # type: ignore[assignment]
+                    bound[key] = items
             elif (value := self._value(given)) is not None or given is None:
                 bound[key] = value
         return bound

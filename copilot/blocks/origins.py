@@ -1,5 +1,6 @@
 """What the caller's tables tell of a result's columns: their types, formats and records."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -36,13 +37,17 @@ def column_at(caller: Caller, table: Table, name: str) -> Column | None:
     return path.column if path else None
 
 
-def data_of(caller: Caller, source: Source, result: Any) -> Data:
+def data_of(
+    caller: Caller, source: Source, result: Any, narrowed: Sequence[dict[str, Any]] = ()
+) -> Data:
+    """`narrowed` has the filters that a dashboard put on the source's table."""
     table = table_behind(caller, source)
     # A record may have fields named `rows` or `results`.
     is_record = table and "id" in source.args
     data = tabulate([result] if is_record else result)
     if table:
         _describe_records(caller, table, source, data)
+        data.reading = reading_of_records(caller.access, table, source.args, narrowed)
     elif source.sql:
         _describe_sql(caller.access.tables, source, result, data)
     elif source.query:
@@ -82,7 +87,6 @@ def _describe_records(caller: Caller, table: Table, source: Source, data: Data) 
             format = replace(format, currency_column=data.named(beside) or "")
         data.formats[name] = format
     data.own_keys = [name for name in data.columns if _is_key_of(table, name)]
-    data.reading = reading_of_records(caller.access, table, source.args)
 
 
 def _describe_sql(tables: dict[str, Table], source: Source, result: Any, data: Data) -> None:

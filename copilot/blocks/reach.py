@@ -9,13 +9,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
+from sqlglot import exp
 
 from copilot.blocks.fields import FieldPath, field_at, find_field
 from copilot.blocks.filters import Filter, Selection
 from copilot.blocks.lineage import Lineage, outputs_of
 from copilot.blocks.spec import Source
 from mcp_tools.errors import ToolError
-from mcp_tools.metrics import catalog
+from mcp_tools.metrics import catalog, lifetime
 from mcp_tools.metrics.arguments import Period, Question
 from mcp_tools.policy.access import Access
 from mcp_tools.reads.tools import ListTool
@@ -93,14 +94,29 @@ class Target:
 class SqlTarget(Target):
     def __init__(self, access: Access, sql: str) -> None:
         self.statement = Statement(sql, access.tables)
-        super().__init__(access, self.statement.narrowable())
+        named = {node.name.lower() for node in self.statement.tree.find_all(exp.Column)}
+        # A lifetime figure, such as a customer's revenue, obeys no filter on the rows in it.
+        self.covered = {
+            model
+            for table in self.statement.tables()
+            for column in table.columns.values()
+            if column.db_name.lower() in named
+            for model in lifetime.covered_by(table, column)
+        }
+        free = self.statement.narrowable()
+        super().__init__(
+            access, [each for each in free if each.model._meta.concrete_model not in self.covered]
+        )
         self.outputs = outputs_of(self.statement.tree, access.tables)
 
     def time_field(self) -> FieldPath | None:
-        """The field that a period filters on, if exactly one of the source's tables has one."""
+        """The field that a period filters on, if the tables have exactly one between them."""
+        if lifetime.have_dates(self.covered):
+            return None
         paths = {each: catalog.time_field(self.access, each) for each in self.statement.tables()}
         dated = [field_at(self.access, table, path) for table, path in paths.items() if path]
-        return dated[0] if len(dated) == 1 else None
+        is_single = len({each.column.field for each in dated}) == 1
+        return min(dated, key=lambda each: len(each.path)) if is_single else None
 
     def shows(self, name: str) -> bool:
         return not self.outputs or bool(self._named(name))
@@ -178,7 +194,15 @@ class QueryTarget(ModelTarget):
             self.has_new_period = True
         else:
             question = question.narrowed(filters=selection.lookups(field.path))
+            if selection.filter.type == "date_range" and self._dates_the_same_rows(field):
+                question.compare = None  # the range would cut the earlier period short
         narrowed.args = question.as_json()
+
+    def _dates_the_same_rows(self, field: FieldPath) -> bool:
+        with suppress(ToolError):
+            timed_by = self.time_field()
+            return bool(timed_by and timed_by.end.model is field.end.model)
+        return False
 
     def _is_period(self, field: FieldPath) -> bool:
         with suppress(ToolError):

@@ -1,5 +1,6 @@
 """What a list of records is, in words: "Invoices where status is Paid"."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -11,13 +12,17 @@ from mcp_tools.reads.paths import resolve
 from mcp_tools.tables.table import Table
 
 
-def reading_of_records(access: Access, table: Table, args: dict[str, Any]) -> str:
-    """`args` are those that a `list` or `get` tool has just accepted."""
+def reading_of_records(
+    access: Access, table: Table, args: dict[str, Any], narrowed: Sequence[dict[str, Any]]
+) -> str:
+    """`args` are those that a `list` or `get` tool has just accepted, and `narrowed` its filters
+    from a dashboard.
+    """
     meta = table.model._meta
     if "id" in args:
         return reading.sentence([str(meta.verbose_name)])
-    filters = args.get("filters") or {}
-    conditions = [_condition(access, table, name, value) for name, value in filters.items()]
+    filters = [item for each in (args.get("filters") or {}, *narrowed) for item in each.items()]
+    conditions = [_condition(access, table, name, value) for name, value in filters]
     search = args.get("search") and _("matching “%(text)s”") % {"text": args["search"]}
     return reading.sentence(
         [wording.where(str(meta.verbose_name_plural), conditions), search or ""]

@@ -108,7 +108,8 @@ def _reading_of(
 ) -> SourceResult:
     narrowed = narrowed or Narrowed(Binding(caller, source).args)
     with caller.activated():
-        data = data_of(caller, Source(tool=source.tool, args=narrowed.args), result)
+        filters = [each for _table, each in narrowed.conditions]
+        data = data_of(caller, Source(tool=source.tool, args=narrowed.args), result, filters)
     return SourceResult(data, narrowed)
 
 

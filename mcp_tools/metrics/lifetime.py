@@ -10,6 +10,8 @@ from mcp_tools.errors import ToolError
 from mcp_tools.internals.queries import models_in
 from mcp_tools.metrics.aggregates import Aggregate
 from mcp_tools.metrics.joins import Node
+from mcp_tools.tables.columns import Column
+from mcp_tools.tables.table import Table
 
 
 def check_obeys(aggregate: Aggregate, narrowed: Iterable[Node], has_plain_period: bool) -> None:
@@ -21,14 +23,14 @@ def check_obeys(aggregate: Aggregate, narrowed: Iterable[Node], has_plain_period
     for owner, column in aggregate.term.reads if aggregate.term else ():
         if column is None or column.annotation is None:
             continue
-        inside = set(models_in(column.annotation, owner.table.model))
+        inside = covered_by(owner.table, column)
         crossed = {
             step.table.model._meta.concrete_model
             for node in nodes
             for step in owner.route_to(node)
             if not owner.determines(step)
         }
-        if inside & crossed or (has_plain_period and any(map(_has_dates, inside))):
+        if inside & crossed or (has_plain_period and have_dates(inside)):
             message = _(
                 "“%(name)s” is a lifetime figure, which cannot obey this period, filter or "
                 "grouping. Measure the related rows themselves, through their path."
@@ -36,5 +38,11 @@ def check_obeys(aggregate: Aggregate, narrowed: Iterable[Node], has_plain_period
             raise ToolError(message % {"name": column.name}, "lifetime_figure")
 
 
-def _has_dates(model: Any) -> bool:
-    return any(isinstance(field, models.DateField) for field in model._meta.concrete_fields)
+def covered_by(table: Table, column: Column) -> set[Any]:
+    """The models whose rows this column adds up, whatever narrows them elsewhere in a query."""
+    return set(models_in(column.annotation, table.model))
+
+
+def have_dates(covered: Iterable[Any]) -> bool:
+    fields = (field for model in covered for field in model._meta.concrete_fields)
+    return any(isinstance(field, models.DateField) for field in fields)

@@ -4,8 +4,10 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+from django.db.models import Max
 
-from tests.shop.models import Customer, Invoice
+from tests.mcp_tools.metrics.conftest import declare  # noqa: F401
+from tests.shop.models import Customer, Invoice, InvoiceLine
 
 DUE = {"name": "f", "type": "date_range", "field": "shop.invoice.due_on"}
 STATUS = {"name": "f", "type": "select", "field": "shop.invoice.status"}
@@ -52,6 +54,38 @@ def test_a_period_cuts_into_a_month(filtered, shop):
     assert numbers(filtered(DUE, week, sql=BY_MONTH)) == [5]
     assert numbers(filtered(by_column, week, sql=BY_MONTH)) == [5]
     assert numbers(filtered(DUE, week, **asking({**TOTAL, "by": ["due_on:month"]}))) == [5]
+
+
+def test_sql_that_reads_a_lifetime_figure_is_not_filtered_on_its_rows(filtered, declare):  # noqa: F811
+    declare(Invoice, time_field="due_on", annotations={"largest": Max("customer__invoices__total")})
+    declare(InvoiceLine, time_field="invoice__due_on")
+    period, january = {"name": "f", "type": "date_range"}, {"end": "2026-01-31"}
+    lines = "FROM shop_invoiceline l JOIN shop_invoice i ON i.id = l.invoice_id"
+
+    assert filtered(period, january, sql=f"SELECT SUM(quantity) {lines}") == [25]
+    assert filtered(period, january, sql="SELECT number, largest FROM shop_invoice") is None
+
+
+def test_a_range_on_another_date_of_the_same_rows_ends_the_comparison(run):
+    year = {"start": "2026-01-01", "end": "2026-12-31"}
+    query = TOTAL | {"period": {"field": "created_at", **year}, "compare": "previous_year"}
+
+    block = run(filters=[DUE], values={"f": year}, query=query)
+
+    assert block["columns"] == ["total__sum"]
+
+
+def test_a_lists_reading_names_the_filters_on_it(run):
+    block = run(filters=[COUNTRY], values={"f": "Brazil"}, **listing("invoice"))
+
+    assert block["reading"] == "Invoices where country of customer is Brazil"
+
+
+def test_a_named_day_is_bound_in_a_measures_filters_and_in_a_period(run):
+    past = {"as": "past", "measure": "count", "filters": {"due_on__lt": ":days_ahead_3650"}}
+    period = {"field": "due_on", "start": "2026-02-01", "end": ":days_ahead_3650"}
+
+    assert run(query=TOTAL | {"measures": [past], "period": period})["rows"] == [[2]]
 
 
 def test_a_filter_acts_before_the_limit(filtered):
