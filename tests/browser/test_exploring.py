@@ -277,6 +277,14 @@ def test_a_blocks_menu_changes_its_period_and_bucket_and_breaks_it_down(
     expect(chat.frame.get_by_role("alert")).to_contain_text("do not add up")
 
 
+def test_a_menu_at_the_foot_of_the_window_opens_upwards(home):
+    options = widget(home, "Top customers").get_by_role("button", name="Options")
+    options.evaluate("button => button.scrollIntoView({ block: 'end' })")
+    options.click()
+
+    expect(home.frame.get_by_role("menu")).to_be_in_viewport(ratio=0.99)
+
+
 def test_exploring_a_widget_starts_from_the_dashboards_filters(home, billed):
     home.field("Industry").select_option("energy")
     theirs = billed(customer__industry="energy")

@@ -11,11 +11,13 @@ export function Menu({ label, items, icon = Ellipsis }) {
   const id = useId();
   const list = useRef(/** @type {any} */ (null));
   const [open, setOpen] = useState(false);
+  const isCutOff = useRef(false);
 
   function place() {
     const menu = list.current;
     const anchor = menu.previousElementSibling.getBoundingClientRect();
-    const fitsBelow = anchor.bottom + menu.offsetHeight + 8 < innerHeight;
+    const prefersAbove = isCutOff.current && anchor.top > menu.offsetHeight + 8;
+    const fitsBelow = !prefersAbove && anchor.bottom + menu.offsetHeight + 8 < innerHeight;
     menu.style.top = `${fitsBelow ? anchor.bottom + 4 : anchor.top - menu.offsetHeight - 4}px`;
     menu.style.left = `${Math.max(8, anchor.right - menu.offsetWidth)}px`;
   }
@@ -27,7 +29,18 @@ export function Menu({ label, items, icon = Ellipsis }) {
     for (const type of ["scroll", "resize"])
       addEventListener(type, place, { capture: true, signal: listeners.signal });
     place();
-    return () => listeners.abort();
+    // A frame may be taller than the window, and only an observer knows how much of it shows.
+    const observer = new IntersectionObserver(([{ intersectionRect, boundingClientRect }]) => {
+      observer.disconnect();
+      isCutOff.current = intersectionRect.bottom < boundingClientRect.bottom - 1;
+      place();
+    });
+    observer.observe(list.current);
+    return () => {
+      listeners.abort();
+      observer.disconnect();
+      isCutOff.current = false;
+    };
   }, [open]);
 
   /** @param {MouseEvent} event */
