@@ -4894,6 +4894,8 @@ components:
           type: integer
         title:
           type: string
+        mayRepeat:
+          type: boolean
       required:
       - id
       - title

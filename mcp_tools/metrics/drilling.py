@@ -13,6 +13,7 @@ from mcp_tools.metrics.fetching import Fetcher, one_snapshot
 from mcp_tools.metrics.groups import Dimension, Times, records_of
 from mcp_tools.metrics.joins import Node, label_of
 from mcp_tools.metrics.kinds import WIDE, Kind
+from mcp_tools.metrics.measures import bare
 from mcp_tools.metrics.names import naming_columns
 from mcp_tools.metrics.plan import Output, Plan
 from mcp_tools.metrics.results import Result, holding, keys_of
@@ -83,7 +84,7 @@ def _rows_behind(call: Call, plan: Plan, drill: Drill) -> dict[str, Any]:
         "rows": rows,
         "truncated": len(found) > len(kept),
         "totals": {output.name: value(totals)},
-        "reading": reading.sentence([subject, reading.during(plan, era)]),
+        "reading": reading.sentence([bare(subject), reading.during(plan, era)]),
         "partial": False,
         "keys": [keys_of(group) for group, _cell in kept],
         "formats": {each.name: reading.group_format(each) for each in shown}

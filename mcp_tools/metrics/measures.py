@@ -21,7 +21,7 @@ from mcp_tools.metrics.definitions import Metric
 from mcp_tools.metrics.figures import FUNCTIONS, Amount, Figure, through
 from mcp_tools.metrics.fragments import sql
 from mcp_tools.metrics.joins import Joins, Node, guard, in_order, with_ancestors
-from mcp_tools.metrics.kinds import ROW_CURRENCY, SYMBOLS, Kind
+from mcp_tools.metrics.kinds import PERCENT, ROW_CURRENCY, SYMBOLS, Kind
 from mcp_tools.metrics.library import declared_on, metrics_on
 from mcp_tools.metrics.models import NAME
 from mcp_tools.metrics.terms import Term, Terms, column_term, unsupported
@@ -96,7 +96,8 @@ class Measures:
         keeps_unit = figure.kind.unit == ROW_CURRENCY or not metric.unit
         kind = figure.kind if keeps_unit else replace(figure.kind, unit=metric.unit)
         phrase = wording.of(label, context.node.label) if context.node.parent else label
-        scale = figure.scale if keeps_unit else scales.of_unit(metric.unit)
+        keeps_scale = keeps_unit or (metric.unit == PERCENT and scales.whole_of(figure.scale))
+        scale = figure.scale if keeps_scale else scales.of_unit(metric.unit)
         return replace(figure, kind=kind, label=label, phrase=phrase, scale=scale)
 
     def _named(self, name: str, context: Context) -> Figure:

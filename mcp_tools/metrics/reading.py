@@ -93,7 +93,10 @@ def measure_format(plan: Plan, output: Output) -> dict[str, Any]:
     if not is_taken and name not in (output.measure.measure, output.measure.formula):
         label = _marked(output, name.replace("_", " "))
     found = format_of(output.kind) | {"label": capfirst(label), "role": "measure"}
-    if found["kind"] == "number" and (whole := scales.whole_of(output.figure.scale)):
+    whole = None if output.measure.show else scales.whole_of(output.figure.scale)
+    if found["kind"] == "percent" and whole == 100:
+        found |= {"kind": "number", "unit": PERCENT}  # it is a percentage already
+    elif found["kind"] == "number" and whole:
         found["ratio_of"] = whole
     return found | ({"previous_of": name} if output.era == PREVIOUS else {})
 

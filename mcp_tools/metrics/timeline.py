@@ -77,8 +77,7 @@ def earlier_window(
         has_same_day = unit == "day" or last.day == calendar.today.day
         is_cut = type == "datetime" and has_same_day
         return Window(first, last, datetime.combine(last, calendar.now.time()) if is_cut else None)
-    ends_a_month = (end + DAY).day == 1
-    last = shift(end + DAY, unit, -count) - DAY if ends_a_month else shift(end, unit, -count)
+    last = shift(end + DAY, unit, -count) - DAY if is_whole_months else shift(end, unit, -count)
     return Window(first, last)
 
 

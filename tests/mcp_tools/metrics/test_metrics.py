@@ -184,3 +184,13 @@ def test_a_definition_that_its_model_has_outgrown_is_reported():
     MetricDefinition.objects.create(model="shop.order", name="orders", measure="count")
     assert check_definitions(databases=None) == []
     assert [warning.id for warning in check_definitions(["default"])] == ["mcp_tools.W201"] * 2
+
+
+def test_a_percentage_that_is_multiplied_by_100_is_not_shown_as_a_fraction(ana, shop, declare):
+    paid = Count("id", filter=Q(status="paid")) / Count("id")
+    declare(Invoice, metrics={"a": Metric(paid, unit="%"), "b": Metric(100 * paid, unit="%")})
+    formats = result(ana, "invoice", "a", "b")["formats"].values()
+    assert [(each["kind"], each.get("unit")) for each in formats] == [
+        ("percent", None),
+        ("number", "%"),
+    ]

@@ -89,3 +89,10 @@ def test_a_site_without_time_zones_has_periods_and_buckets(ana, shop, settings):
     ]
     hours = rows(ana, "invoice", "count", by=["created_at:hour"], period=period)
     assert (len(hours), hours[-1]) == (24, ["2026-03-31T23:00:00", 3])
+
+
+@pytest.mark.parametrize(("start", "last"), [("2025-02-28", 28), ("2025-02-01", 29)])
+def test_only_a_whole_february_is_compared_with_a_leap_day(ana, shop, start, last):
+    period = {"field": "due_on", "start": start, "end": "2025-02-28"}
+    answer = result(ana, "invoice", "count", period=period, compare="previous_year")
+    assert answer["period"]["previous"]["end"] == f"2024-02-{last}"
