@@ -277,12 +277,18 @@ def test_a_blocks_menu_changes_its_period_and_bucket_and_breaks_it_down(
     expect(chat.frame.get_by_role("alert")).to_contain_text("do not add up")
 
 
-def test_a_menu_at_the_foot_of_the_window_opens_upwards(home):
+def test_a_ranking_at_the_foot_of_the_window_is_broken_down_whole(home, billed):
     options = widget(home, "Top customers").get_by_role("button", name="Options")
     options.evaluate("button => button.scrollIntoView({ block: 'end' })")
     options.click()
 
     expect(home.frame.get_by_role("menu")).to_be_in_viewport(ratio=0.99)
+    home.frame.get_by_role("menuitem", name="Break down by…").click()
+    home.field("Break down by").select_option("status")
+
+    drawn = mark(home, "Revenue by customer and status")["values"]
+    parts = sums(((each["customer__name"], each["status"]), each["total"]) for each in billed())
+    assert sorted(n for line in drawn for n in line if n) == sorted(map(float, parts.values()))
 
 
 def test_exploring_a_widget_starts_from_the_dashboards_filters(home, billed):

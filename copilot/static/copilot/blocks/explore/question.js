@@ -54,7 +54,9 @@ export function changed(question, changes) {
     columns.some((name) => key === name || key.startsWith(`${name}__`)),
   );
   next.having = Object.fromEntries(having);
-  if (!by.length) next.limit = undefined;
+  // The top ten customers, broken down, would be ten pairs, and each customer would lack some parts.
+  const isBrokenDown = by.length > Math.max(question.by?.length ?? 0, 1);
+  if (!by.length || isBrokenDown) next.limit = undefined;
   if (!next.limit) next.other = undefined;
   const isGiven = (/** @type {any} */ value) =>
     typeof value === "object" ? value && Object.keys(value).length : value;
