@@ -23,6 +23,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from mcp_tools import conf
+from mcp_tools.auth.memberships import GROUPS
 from mcp_tools.auth.models import DEFAULT_SCOPES, Token
 from mcp_tools.errors import Refusal
 from mcp_tools.features import USE_COPILOT, Feature
@@ -124,6 +125,11 @@ class Caller:
     def has_perm(self, permission: str) -> bool:
         return hasattr(self.user, "has_perm") and bool(self.user.has_perm(permission))
 
+    @property
+    def needs_activating(self) -> bool:
+        """Whether the host has an `activate` of its own, which may switch to a tenant's tables."""
+        return type(get_adapter()).activate is not Adapter.activate
+
     def require_admitted(self) -> None:
         if not self.is_admitted:
             raise Refusal("not_permitted", _("You do not have permission to use the copilot."), 403)
@@ -184,6 +190,8 @@ class Adapter:
 
     def get_groups(self, caller: Caller) -> Sequence[Group]:
         """The groups that the matrix, quotas, roles and shares see."""
+        if GROUPS in caller.prefetched:
+            return GROUPS.of(caller)
         groups = getattr(caller.user, "groups", None)
         return list(groups.all()) if groups is not None else []
 

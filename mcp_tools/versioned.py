@@ -13,11 +13,11 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar
 
-from django.db import DatabaseError, connections, router
-from django.db.models import Expression, Field, Model, Q, QuerySet, TextField, Value
+from django.db import DatabaseError, router
+from django.db.models import Expression, Model, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, JSONArray
 
-from mcp_tools.internals.queries import sql_of
+from mcp_tools.internals.statements import Select
 
 logger = logging.getLogger("mcp_tools")
 
@@ -33,6 +33,9 @@ class Reader(Protocol):
     tenant: str
     prefetched: dict[Any, list[Any]]
 
+    @property
+    def needs_activating(self) -> bool: ...
+
 
 class VersionedRows(Generic[M]):
     """The rows of one model that bear on a caller. `where` gets a user's key and a tenant."""
@@ -40,6 +43,9 @@ class VersionedRows(Generic[M]):
     def __init__(self, model: type[M], where: Callable[[Any, Any], Q] = lambda *_: Q()) -> None:
         self.model, self.where = model, where
         self._kept: dict[str, M] = {}
+
+    def applies_to(self, caller: Reader) -> bool:
+        return True
 
     def of(self, caller: Reader) -> list[M]:
         """In the order of their keys. It takes a query unless they were prefetched."""
@@ -66,7 +72,7 @@ class VersionedRows(Generic[M]):
         # Copies, so that a related object which one turn loads is not kept for the next.
         return sorted(map(copy.copy, rows), key=attrgetter("pk"))
 
-    def version(self) -> Cast:
+    def version(self) -> Expression:
         names = (field.attname for field in self.model._meta.concrete_fields)
         return Cast(JSONArray(*names), TextField())
 
@@ -75,7 +81,7 @@ def prefetch(caller: Reader, wanted: Iterable[VersionedRows[Any]]) -> None:
     """Give the caller all of these as they now stand, with one query for each database."""
     by_database = defaultdict(list)
     for rows in wanted:
-        if rows not in caller.prefetched:
+        if rows not in caller.prefetched and rows.applies_to(caller):
             by_database[router.db_for_write(rows.model)].append(rows)
     for alias, group in by_database.items():
         try:
@@ -87,41 +93,22 @@ def prefetch(caller: Reader, wanted: Iterable[VersionedRows[Any]]) -> None:
 
 
 def _read_versions(caller: Reader, alias: str, group: list[VersionedRows[Any]]) -> list[list[str]]:
-    connection = connections[alias]
-    sql, params = _statement(alias, *group)
-    given = {
-        "user": caller.user._meta.pk.get_db_prep_value(caller.user.pk, connection),
-        "tenant": caller.tenant,
-    }
     versions: list[list[str]] = [[] for _rows in group]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, [given[p.name] if isinstance(p, _Placeholder) else p for p in params])
-        for number, version in cursor.fetchall():
-            versions[number].append(version)
+    for number, version in _union_of(*group).rows(alias, caller.user, caller.tenant):
+        versions[number].append(version)
     return versions
 
 
 @cache
-def _statement(alias: str, *group: VersionedRows[Any]) -> tuple[str, tuple[Any, ...]]:
-    """Compiled once, since the ORM takes many times longer to build it than it takes to run."""
-    user, tenant = _Placeholder("user"), _Placeholder("tenant")
-    first, *others = (
-        rows.select(user, tenant).values_list(Value(number), rows.version())
-        for number, rows in enumerate(group)
-    )
-    sql, params = sql_of(first.union(*others, all=True), alias)
-    return sql, tuple(params)
+def _union_of(*group: VersionedRows[Any]) -> Select:
+    def build(user: Any, tenant: Any) -> QuerySet[Any, Any]:
+        first, *others = (
+            rows.select(user, tenant).values_list(Value(number), rows.version())
+            for number, rows in enumerate(group)
+        )
+        return first.union(*others, all=True)
 
-
-class _Placeholder(Expression):
-    """Stands in a compiled statement for a value that is given at each run."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__(Field())
-        self.name = name
-
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
-        return "%s", (self,)
+    return Select(build)
 
 
 def of_site_or_tenant(user: Any, tenant: Any) -> Q:

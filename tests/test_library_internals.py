@@ -17,7 +17,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from sqlglot.parsers.postgres import PostgresParser
 
-from copilot.providers.wire import clients
 from mcp_tools.internals import django, drf, queries, row_conditions, row_facts
 from mcp_tools.sql import parsing
 from tests.shop.models import Customer, Invoice, InvoiceLine
@@ -82,6 +81,7 @@ def test_that_search_finds_a_private_name():
         "django.core.handlers.asgi.get_script_prefix",
         "django.core.handlers.base.BaseHandler",
         "django.http.request.split_domain_port",
+        "django.utils.choices.BaseChoiceIterator",
         "django.utils.choices.flatten_choices",
     ],
 )
@@ -204,15 +204,8 @@ class TestSqlParsing:
 
 
 class TestWireClients:
-    @pytest.mark.parametrize("name", ["openai.AsyncOpenAI", "anthropic.AsyncAnthropic"])
-    def test_an_sdk_still_keeps_the_environments_headers_where_we_clear_them(
-        self, name, monkeypatch
-    ):
-        monkeypatch.setenv(f"{name.partition('.')[0].upper()}_CUSTOM_HEADERS", "X-Secret: s")
-        assert import_string(name)(api_key="none")._custom_headers == {"X-Secret": "s"}
-
     def test_the_http_client_still_has_transports_whose_session_we_replace(self):
-        client = clients.load_sdk("openai").DefaultAioHttpClient(proxy="http://proxy.test")
+        client = import_string("openai.DefaultAioHttpClient")(proxy="http://proxy.test")
         transports = [client._transport, *client._mounts.values()]
         assert len(transports) == 2
         assert all(hasattr(each, "client") and each.ssl_context for each in transports)

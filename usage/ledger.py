@@ -4,6 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+from mcp_tools.internals.statements import update
 from usage import rollups
 from usage.models import ModelCall, ModelPrice
 from usage.models.base import dollars
@@ -92,7 +93,7 @@ class Bill:
         }
         for name, value in values.items():
             setattr(call, name, value)
-        if not ModelCall.objects.filter(pk=call.pk, rolled_up=False).update(**values):
+        if not update(ModelCall, values, id=call.pk, rolled_up=False):
             rollups.correct(call.pk, values)  # it was given up for lost, and has ended after all
 
 

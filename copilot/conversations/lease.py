@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db import IntegrityError, connections, router, transaction
+from django.db import IntegrityError, router, transaction
 from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
@@ -18,6 +18,7 @@ from copilot.conversations.frames import Frame, dump_frames, load_frames
 from copilot.conversations.models import Conversation, Turn
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.statements import update, update_each
 from usage import ledger
 
 logger = logging.getLogger("copilot")
@@ -27,6 +28,7 @@ DURATION = timedelta(seconds=7)
 # A dead turn may have sent frames that it never stored, and no `seq` may be used twice.
 SEQ_GAP = 10_000_000
 TITLE_CHARS = 80
+RUNNING = Turn.Status.RUNNING
 
 
 class TurnRunning(Refusal):
@@ -53,7 +55,15 @@ class Progress(NamedTuple):
         }
 
 
-def begin(
+def begin(caller: Caller, key: str, **fields: Any) -> tuple[Turn, bool]:
+    """Store a new turn, or find the one with the same `request_id`. Also returns which it was."""
+    try:
+        return _begin(caller, key, **fields)
+    except IntegrityError:  # another request has just made the conversation
+        return _begin(caller, key, **fields)
+
+
+def _begin(
     caller: Caller,
     key: str,
     *,
@@ -61,18 +71,17 @@ def begin(
     before_commit: Callable[[Turn], None] | None = None,
     **fields: Any,
 ) -> tuple[Turn, bool]:
-    """Store a new turn, or find the one with the same `request_id`. Also returns which it was."""
     now = timezone.now()
     with transaction.atomic(router.db_for_write(Turn)):
         conversation, is_new = _lock(caller, key, fields.get("message", ""))
-        turns = conversation.turns.defer("events", "messages", "answer")
-        if is_new:
-            turns = turns.none()
-        if fields.get("request_id") and (
-            repeated := turns.filter(request_id=fields["request_id"]).first()
-        ):
-            return repeated, False
-        latest = turns.order_by("first_seq").last()
+        latest = None
+        if not is_new:
+            turns = conversation.turns.defer("events", "messages", "answer")
+            if fields.get("request_id") and (
+                repeated := turns.filter(request_id=fields["request_id"]).first()
+            ):
+                return repeated, False
+            latest = turns.order_by("first_seq").last()
         if latest and (latest := end_if_abandoned(latest)).is_running:
             raise TurnRunning(latest)
         last_seq = latest.last_seq if latest else 0
@@ -94,22 +103,16 @@ def begin(
 def _lock(caller: Caller, key: str, message: str) -> tuple[Conversation, bool]:
     """The conversation, locked until the transaction ends, and whether it is new."""
     # The update is the lock, on every database, and on SQLite a transaction must write first.
-    own = Conversation.objects.of(caller).filter(key=key)
-    if own.update(updated_at=timezone.now(), is_archived=False):
-        return own.get(), False
+    own = {"user": caller.user.pk, "tenant": caller.tenant, "key": key}
+    if update(Conversation, {"updated_at": timezone.now(), "is_archived": False}, **own):
+        return Conversation.objects.using(router.db_for_write(Conversation)).get(**own), False
     title = Truncator(" ".join(message[: TITLE_CHARS * 4].split())).chars(TITLE_CHARS)
-    conversation = Conversation(user=caller.user, tenant=caller.tenant, key=key, title=title)
-    try:
-        with transaction.atomic(router.db_for_write(Conversation)):
-            conversation.save()
-    except IntegrityError:  # another request has just made it
-        own.update(updated_at=timezone.now())
-        return own.get(), False
-    return conversation, True
+    new = Conversation.objects.create(user=caller.user, tenant=caller.tenant, key=key, title=title)
+    return new, True
 
 
 def renew(turn_ids: Sequence[UUID]) -> None:
-    held = Turn.objects.filter(pk__in=turn_ids, status=Turn.Status.RUNNING)
+    held = Turn.objects.filter(pk__in=turn_ids, status=RUNNING)
     held.update(lease_expires_at=timezone.now() + DURATION)
 
 
@@ -117,21 +120,10 @@ def save(turns: Sequence[Progress]) -> int:
     """Store those that still hold their lease, and return how many did."""
     if not turns:
         return 0
-    connection = connections[router.db_for_write(Turn)]
-    quote, key = connection.ops.quote_name, Turn._meta.get_field("id")
-    values = [progress.columns() for progress in turns]
-    rows = [
-        [*columns.values(), key.get_db_prep_value(progress.turn.pk, connection)]
-        for progress, columns in zip(turns, values, strict=True)
-    ]
-    # It is SQL because a thousand turns may need it every second, and `bulk_update` is too slow.
-    assignments = ", ".join(f"{quote(name)} = %s" for name in values[0])
-    table = quote(Turn._meta.db_table)
-    sql = f"UPDATE {table} SET {assignments} WHERE id = %s AND status = 'running'"
-    with transaction.atomic(connection.alias), connection.cursor() as cursor:
-        cursor.executemany(sql, rows)
-        stored: int = cursor.rowcount
-    for progress, columns in zip(turns, values, strict=True):
+    updates = [(each.columns(), {"id": each.turn.pk, "status": RUNNING}) for each in turns]
+    with transaction.atomic(router.db_for_write(Turn)):
+        stored = update_each(Turn, updates)
+    for progress, (columns, _held) in zip(turns, updates, strict=True):
         progress.turn.last_seq = columns["last_seq"]
     return stored
 
@@ -145,8 +137,7 @@ def end(progress: Progress, status: str, **conditions: Any) -> bool:
         "answer": answer.replace("\0", "").encode(errors="replace").decode(),
         "ended_at": timezone.now(),
     }
-    held = Turn.objects.filter(pk=turn.pk, status=Turn.Status.RUNNING, **conditions)
-    if not held.update(**columns):
+    if not update(Turn, columns, id=turn.pk, status=RUNNING, **conditions):
         return False
     vars(turn).update(columns)
     if status != Turn.Status.DONE:
@@ -156,16 +147,15 @@ def end(progress: Progress, status: str, **conditions: Any) -> bool:
 
 def end_if_abandoned(turn: Turn) -> Turn:
     """End the turn if its lease has run out, since its process is then gone. Return it."""
-    now = timezone.now()
-    if not turn.is_running or turn.lease_expires_at > now:
+    if not turn.is_running or turn.lease_expires_at > timezone.now():
         return turn
     on_primary = Turn.objects.using(router.db_for_write(Turn))
-    turn = on_primary.get(pk=turn.pk)
+    expired_at, turn = turn.lease_expires_at, on_primary.get(pk=turn.pk)
     frames = load_frames(turn.events)
     frames += interrupted_ending(turn, frames, turn.last_seq + 1)
     progress = Progress(turn, frames, load_messages(turn.messages), turn.reads)
     # Its process may have renewed the lease since the row was read.
-    if not end(progress, Turn.Status.FAILED, lease_expires_at__lte=now):
+    if not end(progress, Turn.Status.FAILED, lease_expires_at=expired_at):
         return on_primary.get(pk=turn.pk)
     logger.warning("Ended an abandoned turn.", extra={"turn_id": str(turn.id)})
     return turn

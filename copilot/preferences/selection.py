@@ -16,8 +16,8 @@ from copilot.providers.gateway import GatewayModel
 from copilot.providers.plan import Billing, Meter, ModelPlan
 from copilot.providers.retry import Retrying
 from copilot.providers.vendors import FREE_ROTATE, is_free
-from copilot.providers.wire.clients import load_sdk
-from copilot.providers.wire.remote import RemoteModel, prepare
+from copilot.providers.wire import clients
+from copilot.providers.wire.remote import RemoteModel
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 
@@ -56,7 +56,7 @@ def _plan(caller: Caller, may_forward: bool) -> ModelPlan:
 
 def prepare_route(route: Route) -> None:
     if route.endpoint.provider != "local":
-        prepare(route.endpoint)
+        clients.load()
 
 
 def single_attempt(route: Route, endpoint: Endpoint, meter: Meter, session: str = "") -> Model:
@@ -92,7 +92,7 @@ def gateway_plan(preferences: Effective) -> ModelPlan:
     if not conf.is_gateway_configured():
         message = _("No gateway is connected. Set COPILOT_GATEWAY_URL and COPILOT_PROJECT_TOKEN.")
         raise Refusal("not_configured", message, status=503)
-    load_sdk("openai")  # for its HTTP client
+    clients.load()
     billing = Billing("gateway", conf.gateway_mode(), "gateway")
     return ModelPlan(
         billing=billing,

@@ -14,6 +14,7 @@ from copilot.turns import shutdown
 from copilot.turns.running import running
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.statements import Select
 from mcp_tools.runtime import release_connections
 from mcp_tools.runtime.lag import Line, backlog
 from mcp_tools.setting import Setting
@@ -29,6 +30,12 @@ RETRY_AFTER_SECONDS = 2
 # One process works on one core, so starting more turns at once only delays those under way.
 _starting = threading.Semaphore(4)
 _waiting_to_start = Line()
+
+_UNDER_WAY = Select(
+    lambda user, now: Turn.objects.filter(
+        conversation__user=user, status=Turn.Status.RUNNING, lease_expires_at__gt=now
+    ).values_list("first_seq")
+)
 
 
 @contextmanager
@@ -78,15 +85,11 @@ def busy(limit: Setting[int]) -> Refusal:
 def check_rate(caller: Caller) -> None:
     """Runs in the transaction that stores a question's turn, before the turn's row is there."""
     # This also holds the user's other questions back, so that the count below stays true.
-    if wait := rate.count_turn(caller.user.pk, max(conf.TURNS_PER_MINUTE.get(), 0)):
+    if wait := rate.count_turn(caller.user, max(conf.TURNS_PER_MINUTE.get(), 0)):
         text = _("You can send %(limit)d messages a minute (%(setting)s). Wait a moment.")
         raise _too_frequent(text, conf.TURNS_PER_MINUTE, wait)
-    under_way = Turn.objects.using(router.db_for_write(Turn)).filter(
-        conversation__user=caller.user,
-        status=Turn.Status.RUNNING,
-        lease_expires_at__gt=timezone.now(),
-    )
-    if 0 < conf.CONCURRENT_TURNS.get() <= under_way.count():
+    under_way = _UNDER_WAY.rows(router.db_for_write(Turn), caller.user, timezone.now())
+    if 0 < conf.CONCURRENT_TURNS.get() <= len(under_way):
         text = _("You can have %(limit)d answers under way at once (%(setting)s). Let one end.")
         raise _too_frequent(text, conf.CONCURRENT_TURNS, 1)
 

@@ -8,11 +8,7 @@ from itertools import groupby
 
 from copilot.agent.events import TextDelta
 from copilot.agent.model import Model, ModelEvent, ModelRequest
-from copilot.turns.running import running
 
-# The busier the process, the longer text gathers before it is passed on.
-SECONDS_PER_TURN = 0.001
-MAX_SECONDS = 1.0
 MAX_EVENTS_AHEAD = 1000
 
 
@@ -32,9 +28,6 @@ class TextBatcher:
                 come = [await ahead.get(), *(ahead.get_nowait() for _ in range(ahead.qsize()))]
                 for event in _joined([event for event in come if event]):
                     yield event
-                pause = min((len(running) - 1) * SECONDS_PER_TURN, MAX_SECONDS)
-                if pause > 0 and isinstance(come[-1], TextDelta):
-                    await asyncio.wait([reading], timeout=pause)
             await reading  # for its error, if it had one
         finally:
             # The turn must not end before the provider's stream is closed and in the ledger.

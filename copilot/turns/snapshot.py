@@ -27,13 +27,17 @@ from copilot.turns.prompt import system_prompt
 from copilot.turns.question import Question
 from copilot.turns.running import RunningTurn
 from mcp_tools import Caller
+from mcp_tools.auth.memberships import GROUP_PERMISSIONS, GROUPS, OWN_PERMISSIONS
 from mcp_tools.metrics.library import METRICS
 from mcp_tools.policy.field_rules import FIELD_RULES
 from mcp_tools.policy.matrix import TOOL_RULES
 from mcp_tools.versioned import VersionedRows, prefetch
 
-# One query reads these. Django's permissions and the host's code are asked anew at every turn.
+# One query reads these. The host's own code is asked anew at every turn.
 ROWS: tuple[VersionedRows[Any], ...] = (
+    GROUPS,
+    OWN_PERMISSIONS,
+    GROUP_PERMISSIONS,
     PREFERENCES,
     CHOSEN_PROVIDER,
     TOOL_RULES,

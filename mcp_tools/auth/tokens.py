@@ -4,9 +4,13 @@ from collections.abc import Iterable
 from datetime import timedelta
 from typing import Any
 
+from django.contrib.auth import get_user_model
+from django.db import router
+from django.db.models import Model
 from django.utils import timezone
 
 from mcp_tools.auth.models import DEFAULT_DAYS, DEFAULT_SCOPES, SCOPES, Token
+from mcp_tools.internals.statements import Select
 
 PREFIX = "mcp_"
 EMBED_PREFIX = "mcp_embed_"
@@ -62,11 +66,29 @@ def revoke_outdated(user: Any) -> None:
     ).revoke()
 
 
+def _columns_of(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
+
+
+_BY_DIGEST = Select(
+    lambda digest: Token.objects.filter(digest=digest).values_list(
+        *_columns_of(Token), *(f"user__{name}" for name in _columns_of(get_user_model()))
+    )
+)
+
+
+def _token_and_user(digest: str) -> Token | None:
+    alias, user_model, own = router.db_for_read(Token), get_user_model(), _columns_of(Token)
+    for row in _BY_DIGEST.rows(alias, digest):
+        token = Token.from_db(alias, own, row[: len(own)])
+        token.user = user_model.from_db(alias, _columns_of(user_model), row[len(own) :])
+        return token
+    return None
+
+
 def find_token(secret: str) -> Token | None:
     """The live token with this secret, with its user freshly loaded."""
-    try:
-        token = Token.objects.select_related("user").get(digest=digest_of(secret))
-    except Token.DoesNotExist:
+    if (token := _token_and_user(digest_of(secret))) is None:
         return None
     if token.status != "active":
         return None

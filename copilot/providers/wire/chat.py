@@ -34,7 +34,6 @@ class _Call:
 
 
 class ChatExchange(Exchange):
-    sdk = "openai"
     path = "/chat/completions"
 
     def __init__(self, endpoint: Endpoint, request: ModelRequest, session: str) -> None:

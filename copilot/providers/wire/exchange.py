@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import astuple
 from decimal import Decimal
 from typing import Any, ClassVar, Literal
+from urllib.parse import urlsplit
 
 from django.utils.translation import gettext as _
 
@@ -21,7 +22,6 @@ _MAX_COUNT = 10**9
 
 
 class Exchange(ABC):
-    sdk: ClassVar[str]
     path: ClassVar[str]
 
     def __init__(self, endpoint: Endpoint, request: ModelRequest, session: str) -> None:
@@ -46,8 +46,13 @@ class Exchange(ABC):
     def finish(self) -> tuple[list[ToolCall], Json]:
         """The reply's calls, and what the provider will want back with them."""
 
+    def url(self) -> str:
+        parts = urlsplit(self.endpoint.base_url)
+        return parts._replace(path=parts.path.rstrip("/") + self.path).geturl()
+
     def headers(self) -> dict[str, str]:
-        return {}
+        # Some servers that need no key, such as Ollama, still want the header.
+        return {"Authorization": f"Bearer {self.endpoint.key or 'none'}"}
 
     def say(self, text: str) -> None:
         if text:

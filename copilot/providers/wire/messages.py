@@ -26,7 +26,6 @@ _STOPS: dict[str, Literal["length", "refusal"]] = {
 
 
 class MessagesExchange(Exchange):
-    sdk = "anthropic"
     path = "/v1/messages"
 
     def __init__(self, endpoint: Endpoint, request: ModelRequest, session: str) -> None:
@@ -34,6 +33,13 @@ class MessagesExchange(Exchange):
         self._blocks: dict[int, Json] = {}
         self._usage: Json = {}
         self._reason = ""
+
+    def url(self) -> str:
+        """The base may be given with or without its version."""
+        return super().url().replace("/v1/v1/messages", "/v1/messages")
+
+    def headers(self) -> dict[str, str]:
+        return {"X-Api-Key": self.endpoint.key or "none", "Anthropic-Version": "2023-06-01"}
 
     def body(self) -> Json:
         request = self.request

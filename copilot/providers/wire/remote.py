@@ -11,6 +11,7 @@ import httpx2
 from pydantic_core import to_json
 
 from copilot.addresses import AddressRefused
+from copilot.agent.events import TextDelta
 from copilot.agent.model import ModelEvent, ModelRequest
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import ProviderError, classify
@@ -28,14 +29,20 @@ _EXCHANGES: dict[str, type[Exchange]] = {
     "messages": MessagesExchange,
     "responses": ResponsesExchange,
 }
+HEADERS = {
+    "Accept": "application/json",
+    "Content-Type": "application/json",
+    "User-Agent": "django-embedded-copilot",
+}
+MAX_ERROR_BYTES = 2**20
 DONE = "[DONE]"
 DRAIN_SECONDS = 0.2
+PAUSE_SECONDS_PER_STREAM = 0.001
+MAX_PAUSE_SECONDS = 1.0
+FULL_READ_CHARS = 8000  # after so much, more has probably arrived already
 _NO_DEADLINE: AbstractAsyncContextManager[Any] = nullcontext()
 
-
-def prepare(endpoint: Endpoint) -> None:
-    """Import what the endpoint needs. Call this off the event loop."""
-    clients.load_sdk(_EXCHANGES[endpoint.vendor.wire].sdk)
+_open: set[Exchange] = set()
 
 
 class RemoteModel:
@@ -47,8 +54,9 @@ class RemoteModel:
         exchange = _EXCHANGES[self._endpoint.vendor.wire](self._endpoint, request, self._session)
         started = asyncio.get_running_loop().time()
         response = None
+        _open.add(exchange)
         try:
-            with _sorted_errors(clients.load_sdk(exchange.sdk)):
+            with _sorted_errors():
                 async with self._deadline(exchange, started):
                     response = await _send(exchange)
                 async with aclosing(response), aclosing(_chunks_of(response)) as batches:
@@ -59,8 +67,11 @@ class RemoteModel:
                             break
                         for chunk in chunks:
                             exchange.read(json.loads(chunk))
-                        for event in exchange.take_events():
+                        events = exchange.take_events()
+                        for event in events:
                             yield event
+                        if events and isinstance(events[-1], TextDelta) and not exchange.stop:
+                            await _let_text_gather(chunks)
                 exchange.complete()
         except ProviderError as error:
             if error.code in ("provider_interrupted", "provider_unreachable"):
@@ -71,6 +82,8 @@ class RemoteModel:
             for event in exchange.take_events():  # an error may come with the tokens that it cost
                 yield event
             raise
+        finally:
+            _open.discard(exchange)
         for event in exchange.take_events():
             yield event
 
@@ -84,19 +97,41 @@ class RemoteModel:
         return asyncio.timeout_at(started + patience.first_output)
 
 
+async def _let_text_gather(just_read: list[str]) -> None:
+    """A run of pieces costs as much on its way as one, so a busy process reads less often."""
+    pause = min((len(_open) - 1) * PAUSE_SECONDS_PER_STREAM, MAX_PAUSE_SECONDS)
+    if pause and sum(map(len, just_read)) < FULL_READ_CHARS:
+        await asyncio.sleep(pause)
+
+
 async def _send(exchange: Exchange) -> httpx2.Response:
     body = to_json(exchange.body(), inf_nan_mode="null")
-    headers = {**exchange.headers(), "Content-Length": str(len(body))}
-    options = {"headers": headers, "timeout": clients.timeout()}
-    # Bytes out and bytes back: the typed methods would walk the body and model each chunk.
-    response: httpx2.Response = await clients.sdk_client(exchange.sdk, exchange.endpoint).post(
-        exchange.path, content=_once(body), options=options, cast_to=httpx2.Response, stream=True
+    headers = {**HEADERS, **exchange.headers(), "Content-Length": str(len(body))}
+    http = clients.http_client(public_only=exchange.endpoint.public_only)
+    request = http.build_request(
+        "POST", exchange.url(), content=_once(body), headers=headers, timeout=clients.timeout()
     )
-    if response.headers.get("content-type", "").startswith("application/json"):
-        async with aclosing(response):  # status 200 with an error for a body, and no stream
-            await response.aread()
-        raise classify(response.json())
-    return response
+    response = await http.send(request, stream=True)
+    is_json = response.headers.get("content-type", "").startswith("application/json")
+    if response.is_success and not is_json:
+        return response
+    # An error may also come with status 200, as a body in place of the stream.
+    status = None if response.is_success else response.status_code
+    raise classify(await _error_in(response), status, response.headers.get("retry-after", ""))
+
+
+async def _error_in(response: httpx2.Response) -> Any:
+    body = bytearray()
+    with suppress(httpx2.HTTPError):  # the status says enough
+        async with aclosing(response):
+            async for received in response.aiter_bytes():
+                body += received
+                if len(body) > MAX_ERROR_BYTES:
+                    break
+    try:
+        return json.loads(body)
+    except ValueError:
+        return body.decode(errors="replace")
 
 
 async def _chunks_of(response: httpx2.Response) -> AsyncGenerator[list[str], None]:
@@ -122,21 +157,17 @@ async def _once(body: bytes) -> AsyncIterator[bytes]:
 
 
 @contextmanager
-def _sorted_errors(sdk: Any) -> Iterator[None]:
+def _sorted_errors() -> Iterator[None]:
     """Always `from None`: the original may quote the key."""
     try:
         yield
-    except sdk.APIStatusError as error:
-        status = error.status_code if error.status_code != 200 else None
-        raise classify(error.body, status, error.response.headers.get("retry-after", "")) from None
+    except AddressRefused:
+        raise ProviderError("provider_address") from None
     except TimeoutError:
         raise ProviderError("provider_timeout") from None
-    except (sdk.APIConnectionError, httpx2.HTTPError, OSError) as error:
-        cause = error.__cause__ if isinstance(error, sdk.APIConnectionError) else error
-        if isinstance(cause, AddressRefused):
-            raise ProviderError("provider_address") from None
-        if isinstance(cause, httpx2.ReadError | httpx2.RemoteProtocolError):
-            raise ProviderError("provider_interrupted") from None
+    except (httpx2.ReadError, httpx2.RemoteProtocolError):
+        raise ProviderError("provider_interrupted") from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError):
         raise ProviderError("provider_unreachable") from None
-    except (sdk.APIError, ValueError, LookupError, TypeError, AttributeError, OverflowError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         raise ProviderError("provider_garbled") from None

@@ -9,7 +9,6 @@ from copilot.providers.wire.history import data_url, wire_arguments, wire_name, 
 
 
 class ResponsesExchange(Exchange):
-    sdk = "openai"
     path = "/responses"
 
     def __init__(self, endpoint: Endpoint, request: ModelRequest, session: str) -> None:
@@ -18,7 +17,8 @@ class ResponsesExchange(Exchange):
         self._refused = False
 
     def headers(self) -> dict[str, str]:
-        return {"ChatGPT-Account-ID": self.endpoint.account} if self.endpoint.account else {}
+        account = {"ChatGPT-Account-ID": self.endpoint.account} if self.endpoint.account else {}
+        return super().headers() | account
 
     def body(self) -> Json:
         request = self.request

@@ -1,6 +1,6 @@
 """Reading server-sent events, as many at a time as have arrived.
 
-The SDKs' readers pass each event through five generators, which was a quarter of a turn's CPU time.
+The libraries' readers pass each event through several generators, which costs more than parsing it.
 """
 
 from copilot.providers.errors import ProviderError

@@ -162,3 +162,9 @@ def test_signals_and_the_log_tell_of_a_turn_and_the_log_holds_no_user_data(ana, 
     assert heard == [(turn_started, ana, "running"), (turn_finished, ana, "done")]
     assert caplog.records[-1].turn_id == answer.data("message_end")[0]["turnId"]
     assert not any(word in caplog.text for word in ("Cobalt", "Bruno", "Ana"))
+
+
+def test_a_turns_output_is_counted_in_bytes(ana, settings):
+    settings.COPILOT_MAX_TURN_BYTES = 1000
+    with scripted_model("a" * 400, "語" * 400):
+        assert [len(ask(ana, "Go on").data("error")) for _ in range(2)] == [0, 1]

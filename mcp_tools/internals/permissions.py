@@ -1,0 +1,25 @@
+"""The cache of permissions that Django's `ModelBackend` keeps on a user."""
+
+from typing import Any
+
+from django.contrib.auth import get_backends
+
+_READERS = ("_get_permissions", "_get_user_permissions", "_get_group_permissions")
+
+
+def reads_permissions_as_usual() -> bool:
+    """Whether no backend would put anything in that cache but the rows of Django's own tables."""
+    # Not at the top, since it needs the user model, and hosts import us from their models.
+    from django.contrib.auth.backends import ModelBackend
+
+    return all(
+        getattr(type(backend), name, usual) is usual
+        for backend in get_backends()
+        for name in _READERS
+        for usual in [getattr(ModelBackend, name)]
+    )
+
+
+def cache_permissions(user: Any, source: str, names: set[str]) -> None:
+    """`source` is "user" or "group"."""
+    vars(user).setdefault(f"_{source}_perm_cache", names)

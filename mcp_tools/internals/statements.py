@@ -1,0 +1,88 @@
+"""Statements that every turn runs, compiled once.
+
+The ORM takes several times longer to build a simple query than the database takes to run it.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from django.db import connections, router
+from django.db.models import Expression, Field, Model, QuerySet, Value
+
+
+class Select:
+    """`build` gets a placeholder for each value that `rows` is given, and returns a queryset."""
+
+    def __init__(self, build: Callable[..., QuerySet[Any, Any]]) -> None:
+        self._build = build
+        self._compiled: dict[str, tuple[str, Any, list[Any]]] = {}
+
+    def rows(self, alias: str, *values: Any) -> list[list[Any]]:
+        """As `values_list` gives them. A model's instance stands for its key."""
+        connection = connections[alias]
+        if alias not in self._compiled:
+            queryset = self._build(*map(_Placeholder, range(len(values))))
+            compiler = queryset.query.get_compiler(alias)
+            self._compiled[alias] = *compiler.as_sql(), [each[0] for each in compiler.select]
+        sql, params, columns = self._compiled[alias]
+        given = [_for_database(value, connection) for value in values]
+        with connection.cursor() as cursor:
+            cursor.execute(sql, [given[p.index] if type(p) is _Placeholder else p for p in params])
+            rows = list(map(list, cursor.fetchall()))
+        for index, column in enumerate(columns if rows else ()):
+            converters = connection.ops.get_db_converters(column)
+            for convert in converters + column.get_db_converters(connection):
+                for row in rows:
+                    row[index] = convert(row[index], column, connection)
+        return rows
+
+
+def update(model: type[Model], changes: dict[str, Any], **equal: Any) -> int:
+    """As `filter(**equal).update(**changes)`, for plain values. Returns how many rows matched."""
+    return update_each(model, [(changes, equal)])
+
+
+def update_each(model: type[Model], updates: list[tuple[dict[str, Any], dict[str, Any]]]) -> int:
+    """Several such updates, all of which name the same fields."""
+    connection = connections[router.db_for_write(model)]
+    sql, fields = _update(model, connection.alias, *map(tuple, updates[0]))
+    rows = [
+        [
+            field.get_db_prep_save(value, connection)
+            for field, value in zip(fields, [*changes.values(), *equal.values()], strict=True)
+        ]
+        for changes, equal in updates
+    ]
+    with connection.cursor() as cursor:
+        if len(rows) == 1:
+            cursor.execute(sql, rows[0])
+        else:
+            cursor.executemany(sql, rows)
+        return int(cursor.rowcount)
+
+
+@cache
+def _update(
+    model: type[Model], alias: str, changed: tuple[str, ...], equal: tuple[str, ...]
+) -> tuple[str, list[Any]]:
+    quote = connections[alias].ops.quote_name
+    fields: list[Any] = [model._meta.get_field(name) for name in (*changed, *equal)]
+    terms = [f"{quote(field.column)} = %s" for field in fields]
+    assignments, conditions = ", ".join(terms[: len(changed)]), " AND ".join(terms[len(changed) :])
+    return f"UPDATE {quote(model._meta.db_table)} SET {assignments} WHERE {conditions}", fields
+
+
+def _for_database(value: Any, connection: Any) -> Any:
+    if isinstance(value, Model):
+        return value._meta.pk.get_db_prep_value(value.pk, connection)
+    return Value(value).output_field.get_db_prep_value(value, connection)
+
+
+class _Placeholder(Expression):
+    def __init__(self, index: int) -> None:
+        super().__init__(Field())
+        self.index = index
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
