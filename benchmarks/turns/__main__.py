@@ -12,13 +12,15 @@ from contextlib import ExitStack
 from benchmarks.turns.rig import SERVERS, Rig
 
 ROUNDS, TURNS_A_ROUND = 5, 40
+HURRIED = {"COPILOT_REQUEST_DEADLINE_MS": "15000"}
 missed = []
 
 
-def judge(name, value, target, unit=""):
-    if value > target:
+def judge(name, value, target, unit="", at_least=False):
+    is_missed = value < target if at_least else value > target
+    if is_missed:
         missed.append(name)
-    verdict = "MISSED" if value > target else ""
+    verdict = "MISSED" if is_missed else ""
     print(f"  {name:52}{value:8.2f}{unit:4} target {target:.2f} {verdict}", flush=True)
 
 
@@ -44,20 +46,66 @@ def compare(rig):
         print(
             f"  {name:12}{cpu:8.1f}{first:15.1f}{ratio:11.2f}{peak.threads:9}{peak.connections:7}"
         )
-    (_floor, plain, product), (ratio, peak) = costs, crowds[-1]
-    judge("CPU a turn, over the plain loop's", product[0] / plain[0], 1)
+    (floor, plain, product), (ratio, peak) = costs, crowds[-1]
+    judge("CPU a turn, over the plain loop's", product[0] / plain[0], 0.9)
     judge("time to the first word, over the plain loop's", product[1] / plain[1], 1)
     judge("200 paced streams: p95 time over ideal", ratio, 1.5)
     judge("threads", peak.threads, 40)
     judge("connections", peak.connections, 10)
+    print(f"  CPU a turn, over the floor's: {product[0] / floor[0]:.1f}")
+    print(f"  refusals among the 200 streams, each sent again: {loads[-1].refusals}")
+
+
+def queries(rig):
+    """Queries in the standard turn."""
+    from benchmarks.turns.data import queries_of_a_turn
+
+    judge("queries", queries_of_a_turn(rig.headers[0]), 14)
+
+
+def overload(rig):
+    """Three times what one process can finish, for 20 s, with a deadline of 15 s."""
+    with rig.serve("product", **HURRIED) as load:
+        run(load.one_by_one(5))  # warm
+        capacity = run(load.capacity())
+        outcomes, seconds, refusal = run(load.regardless(round(3 * capacity * 20), over=20))
+    print(
+        f"  capacity {capacity:.1f} turns a second; {dict(outcomes)}; a refusal in {refusal:.2f} s"
+    )
+    share = outcomes["finished"] / seconds / capacity
+    judge("turns finished a second, over the capacity", share, 0.8, at_least=True)
+    judge("turns that were admitted and failed", outcomes["failed"], 0)
+
+
+def burst(rig):
+    """200 turns at once on SQLite with Django's default options, with a deadline of 15 s."""
+    environment, headers = rig.stock_sqlite()
+    for name in ("product", "product without wrap"):
+        with rig.serve(name, headers, **environment, **HURRIED) as load:
+            run(load.one_by_one(10))  # warm
+            outcomes, seconds, _refusal = run(load.regardless(200, over=0))
+        print(f"  {name}: {dict(outcomes)} in {seconds:.1f} s")
+        judge("turns that were admitted and failed", outcomes["failed"], 0)
+
+
+def processes(rig):
+    """Two processes against one, behind nginx, with Redis and PostgreSQL."""
+    capacities = []
+    for count in (1, 2):
+        with rig.behind_nginx(count) as load:
+            capacities.append(run(load.capacity()))
+            ratio, _peak = run(load.at_once(200, pace=0.02))
+        print(f"  {count}: {capacities[-1]:.1f} turns a second; 200 streams' p95/ideal {ratio:.2f}")
+    print(f"  turns a second, two over one: {capacities[1] / capacities[0]:.2f}")
 
 
 def crowd(rig):
     """A thousand slow streams of 250 users, arriving over a minute."""
     # To be open all at once, each stream takes 70 s at best, which is near the default deadline.
-    with rig.serve("product", COPILOT_REQUEST_DEADLINE_MS="180000") as load:
+    with rig.serve("product") as load:
+        run(load.one_by_one(5))  # warm
         ratio, peak = run(load.at_once(1000, pace=0.35, arriving_over=60))
-    print(f"  all finished; {peak}; p95 time over ideal {ratio:.2f}")
+    print(f"  all finished; {peak}; p95 time over ideal {ratio:.2f}; {load.refusals} refusals")
     judge("streams that were never open at the same time", 1000 - peak.streams, 0)
     judge("memory", peak.megabytes, 400, " MB")
 
@@ -115,7 +163,10 @@ def soak(rig):
         judge(f"{name}, late over early", getattr(late, name) / getattr(early, name), 1.1)
 
 
-PARTS = {part.__name__: part for part in (compare, crowd, models, history, ledger, soak)}
+PARTS = {
+    part.__name__: part
+    for part in (compare, queries, overload, burst, processes, crowd, models, history, ledger, soak)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

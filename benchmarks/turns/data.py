@@ -1,11 +1,16 @@
 """The benchmark's people and records. Import it once Django is set up."""
 
+import threading
+from unittest import mock
+
 from django.contrib.auth.models import Group, User
 from django.core.management import call_command
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 from django.test import Client
 
 import mcp_tools
+from benchmarks.turns.provider import PIECES
 from demo.models import Customer, Rep, Task
 from demo.seed.logins import REPS
 from mcp_tools.policy.models import ToolRule
@@ -43,6 +48,25 @@ def prepare():
     return headers
 
 
+def queries_of_a_turn(headers):
+    """On every thread of this process, but for the heartbeat's, which go by the clock."""
+    queries, execute = [], CursorWrapper.execute
+
+    def counted(cursor, sql, params=None):
+        if threading.current_thread().name != "copilot-heartbeat":
+            queries.append(sql)
+        return execute(cursor, sql, params)
+
+    with mock.patch.object(CursorWrapper, "execute", counted):
+        for conversation in ("queries-first", "queries-counted"):
+            queries.clear()
+            body = {"message": "0", "conversationId": conversation}
+            client = Client(headers={**headers, "Host": "localhost"})
+            answer = client.post("/embed/v1/chat", body, "application/json").getvalue()
+            assert answer.count(b"word ") == PIECES, answer
+    return len(queries)
+
+
 def grow_ledger(rows):
     """Copy its rows, spread over the last 30 days, until it has this many."""
     skipped = {"id", "day", "rolled_up"}
@@ -62,4 +86,5 @@ def _copy(model, **changes):
 
 
 def _analyze():
-    connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have

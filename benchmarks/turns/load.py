@@ -2,11 +2,12 @@
 
 import asyncio
 import itertools
+import random
 import statistics
 import subprocess
-import sys
 import time
 import uuid
+from collections import Counter
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -25,13 +26,22 @@ class Peak:
     streams: int = 0
 
 
+class Refused(Exception):
+    """A 503, with the seconds to wait."""
+
+
+class Failed(Exception):
+    pass
+
+
 class Load:
     def __init__(self, port, process: subprocess.Popen, headers, database_url):
+        self.port = port
         self.url = f"http://127.0.0.1:{port}/embed/v1/chat"
         self.process, self.name = psutil.Process(process.pid), f"bench-{port}"
         self.headers, self.database_url = headers, database_url
         self.users = itertools.cycle(headers)
-        self.open_streams = 0
+        self.open_streams = self.refusals = 0
 
     async def turn(self, http, pace=0.0, conversation=None):
         """Seconds to the first word and to the end. Fails unless the whole answer came."""
@@ -39,6 +49,9 @@ class Load:
         headers = self.headers[0] if conversation else next(self.users)
         started, first_word, received = time.perf_counter(), None, bytearray()
         async with http.post(self.url, json=body, headers=headers) as response:
+            if response.status == 503:
+                self.refusals += 1
+                raise Refused(int(response.headers["Retry-After"]))
             self.open_streams += 1
             async for piece in response.content.iter_any():
                 received += piece
@@ -46,7 +59,7 @@ class Load:
                     first_word = time.perf_counter() - started
             self.open_streams -= 1
         if received.count(b"word ") != PIECES or not received.endswith(b"[DONE]\n\n"):
-            sys.exit(f"A turn failed with status {response.status}: {received[-600:].decode()}")
+            raise Failed(f"Status {response.status}: {received[-600:].decode()}")
         return first_word, time.perf_counter() - started
 
     async def one_by_one(self, turns, conversations=(None,)):
@@ -63,7 +76,13 @@ class Load:
 
         async def arrive(number):
             await asyncio.sleep(arriving_over * number / streams)
-            return (await self.turn(http, pace))[1]
+            started = time.perf_counter()
+            while True:  # as the chat page does, and the wait counts
+                try:
+                    await self.turn(http, pace)
+                    return time.perf_counter() - started
+                except Refused as refused:
+                    await asyncio.sleep(refused.args[0] * random.uniform(1, 2))
 
         async with _session() as http, self.watched() as peak:
             times = await asyncio.gather(*map(arrive, range(streams)))
@@ -79,6 +98,43 @@ class Load:
         async with _session() as http, self.watched() as peak:
             await asyncio.gather(*(client() for _ in range(clients)))
         return peak
+
+    async def capacity(self, seconds=10, clients=24):
+        """Turns a second, for clients that each wait for one answer before they ask again."""
+        started, finished = time.perf_counter(), []
+
+        async def client():
+            while time.perf_counter() - started < seconds:
+                finished.append(await self.turn(http))
+
+        async with _session() as http:
+            await asyncio.gather(*(client() for _ in range(clients)))
+        return len(finished) / (time.perf_counter() - started)
+
+    async def regardless(self, turns, over):
+        """Clients that ask once, whatever becomes of the others.
+
+        Returns how many finished, were refused and failed, the seconds until the last had ended,
+        and the median seconds that a refusal took.
+        """
+        outcomes, refused_after = Counter(finished=0, refused=0, failed=0), []
+
+        async def arrive(number):
+            await asyncio.sleep(over * number / turns)
+            asked = time.perf_counter()
+            try:
+                await self.turn(http)
+                outcomes["finished"] += 1
+            except Refused:
+                outcomes["refused"] += 1
+                refused_after.append(time.perf_counter() - asked)
+            except Failed:
+                outcomes["failed"] += 1
+
+        started = time.perf_counter()
+        async with _session() as http:
+            await asyncio.gather(*map(arrive, range(turns)))
+        return outcomes, time.perf_counter() - started, statistics.median(refused_after or [0])
 
     @asynccontextmanager
     async def watched(self):

@@ -11,3 +11,6 @@ if os.environ.get("BENCH_PLAIN_LOOP"):
     ROOT_URLCONF = "benchmarks.turns.plain_loop"
     # Django's defaults. With a pool, each stream would hold a connection that others wait for.
     del DATABASES["default"]["OPTIONS"]["pool"]
+
+if os.environ.get("BENCH_STOCK"):
+    DATABASES["default"]["OPTIONS"] = {}

@@ -150,11 +150,6 @@ def expression_sql(expression: Any, connection: Any) -> tuple[str, Any]:
     return sql, params
 
 
-def sql_of(rows: QuerySet[Any], database: str) -> tuple[str, Any]:
-    sql, params = rows.query.get_compiler(database).as_sql()
-    return sql, params
-
-
 def select_sql(rows: QuerySet[Any], cells: list[Any], connection: Any) -> tuple[str, Any]:
     """The SQL and parameters that select these expressions as `mcp_0`, `mcp_1`… in no order."""
     query = rows.values(**{f"mcp_{index}": cell for index, cell in enumerate(cells)}).query

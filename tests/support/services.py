@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import signal
 import socket
@@ -143,6 +144,29 @@ def postgres():
     server.start()
     yield server
     server.remove()
+
+
+@contextmanager
+def documented_nginx(folder, port, upstream_ports):
+    """nginx as docs/deployment.md sets it up, in front of these servers."""
+    program = require_program("nginx", "/usr/sbin/nginx")
+    manual = (Path(__file__).parents[2] / "docs/deployment.md").read_text()
+    block = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
+    servers = "".join(f"server 127.0.0.1:{each}; " for each in upstream_ports)
+    block = re.sub(r"(server 127.0.0.1:80\d\d; )+", servers, block)
+    block = block.replace("listen 80", f"listen 127.0.0.1:{port}")
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    folders = "".join(f"{kind}_temp_path {folder};" for kind in kinds)
+    (folder / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {folder}/pid; events {{ worker_connections 4096; }}"
+        f"http {{ access_log off; gzip on; gzip_types *; {folders} {block} }}"
+    )
+    with subprocess.Popen([program, "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
+        try:
+            wait_until(lambda: (folder / "pid").exists() or process.poll() is not None)
+            yield
+        finally:
+            process.terminate()
 
 
 @contextmanager
