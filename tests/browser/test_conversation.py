@@ -131,6 +131,15 @@ def test_a_message_whose_reply_was_lost_is_not_answered_twice(chat, model, page,
     assert len(model.requests) == 1
 
 
+def test_a_message_that_an_overloaded_server_refused_is_sent_again(chat, model, page, visitor):
+    refusal = {"error": "overloaded", "message": "Not now.", "retryAfter": 0.1}
+    visitor.expect_error("503")
+    page.route("**/embed/v1/chat?*", lambda route: route.fulfill(status=503, json=refusal), times=2)
+    model.queue("At last.")
+    chat.ask("Hello")
+    expect(chat.answer).to_have_text("At last.")
+
+
 def test_the_page_rejoins_a_stream_that_broke(chat, model, page, visitor):
     def cut_after_the_first_event(route):
         response = route.fetch()

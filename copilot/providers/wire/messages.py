@@ -18,6 +18,7 @@ _DELTA_FIELDS = {
     "signature_delta": "signature",
     "input_json_delta": "partial_json",
 }
+API_VERSION = "2026-10-21"
 _STOPS: dict[str, Literal["length", "refusal"]] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
@@ -39,7 +40,7 @@ class MessagesExchange(Exchange):
         return super().url().replace("/v1/v1/messages", "/v1/messages")
 
     def headers(self) -> dict[str, str]:
-        return {"X-Api-Key": self.endpoint.key or "none", "Anthropic-Version": "2023-06-01"}
+        return super().headers() | {"anthropic-version": API_VERSION}
 
     def body(self) -> Json:
         request = self.request

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from types import UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 
+import anthropic
 import pytest
 from anthropic.types import message_create_params
 from openai.types.chat import completion_create_params
@@ -11,6 +12,9 @@ from openai.types.responses import response_create_params
 from typing_extensions import is_typeddict
 
 from copilot.agent.messages import AssistantMessage, Image, ToolCall, ToolResult, UserMessage
+from copilot.agent.model import ModelRequest
+from copilot.providers.endpoint import Endpoint
+from copilot.providers.wire.messages import MessagesExchange
 from tests.copilot.providers.asking import LOOK_UP, ask, model_at
 from tests.support.fake_providers import Call, Think
 
@@ -57,3 +61,12 @@ def test_a_request_has_every_required_field_and_no_unknown_one(fake_provider, pr
     assert [fits(body, TYPES[provider]) for body in bodies] == [True] * 3
     assert not fits({**bodies[0], "tools": [{"name": "look_up"}]}, TYPES[provider])
     assert not fits({**bodies[0], "unknown": 1}, TYPES[provider])
+
+
+def test_anthropic_gets_the_key_and_the_version_as_its_own_sdk_sends_them():
+    sdk = anthropic.Anthropic(api_key="key", base_url="https://api.example")
+    endpoint = Endpoint("anthropic", "model", "https://api.example/v1/", "key")
+    exchange = MessagesExchange(endpoint, ModelRequest("", (), 1), "")
+    assert exchange.url() == "https://api.example/v1/messages"
+    version = {"anthropic-version": sdk.default_headers["anthropic-version"]}
+    assert exchange.headers() == sdk.auth_headers | version

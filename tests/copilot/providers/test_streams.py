@@ -13,7 +13,6 @@ from tests.support.fake_providers import (
     Call,
     Drop,
     End,
-    FakeProvider,
     HttpError,
     Raw,
     StreamError,
@@ -293,15 +292,14 @@ def test_a_reply_that_anthropic_disowns_runs_none_of_its_calls(fake_provider):
 
 
 @every_format
-def test_nothing_of_the_sdks_own_environment_is_sent(fake_provider, monkeypatch, provider):
+def test_nothing_of_the_vendors_own_environment_is_sent(fake_provider, monkeypatch, provider):
     for vendor in ("OPENAI", "ANTHROPIC"):
         for name in ("API_KEY", "ADMIN_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID"):
             monkeypatch.setenv(f"{vendor}_{name}", "operators-own")
         monkeypatch.setenv(f"{vendor}_CUSTOM_HEADERS", "X-Secret: operators-own")
-    with FakeProvider() as fresh:  # so that the SDK's client is made now
-        fresh.queue("Hi.")
-        assert ask(model_at(fresh, provider, key="")).message.text == "Hi."
-    assert "operators-own" not in str(fresh.requests)
+    fake_provider.queue("Hi.")
+    assert ask(model_at(fake_provider, provider, key="")).message.text == "Hi."
+    assert "operators-own" not in str(fake_provider.requests)
 
 
 @every_format

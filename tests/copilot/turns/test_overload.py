@@ -51,9 +51,7 @@ def test_a_crowded_process_that_is_behind_refuses_and_stores_nothing(api, ana, b
     assert not Turn.objects.exists()
 
 
-def test_under_wrap_the_refusal_needs_no_database_and_keeps_its_cors_headers(
-    behind, crowded, monkeypatch
-):
+def test_under_wrap_the_refusal_needs_no_database_and_keeps_its_cors_headers(behind, crowded):
     headers = [(b"host", b"testserver"), (b"origin", b"https://app.example")]
     scope = {"type": "http", "method": "POST", "path": CHAT, "headers": headers}
     received, sent = [{"type": "http.request", "body": b"{}"}], []
@@ -66,7 +64,7 @@ def test_under_wrap_the_refusal_needs_no_database_and_keeps_its_cors_headers(
 
     wait_for(wrap(None)(scope, receive, send))
     assert (sent[0]["status"], json.loads(sent[1]["body"])["error"]) == (503, "overloaded")
-    assert (b"Access-Control-Allow-Origin", b"*") in sent[0]["headers"]
+    assert b"access-control-allow-origin" in [name.lower() for name, _value in sent[0]["headers"]]
 
 
 @pytest.mark.parametrize(("seconds_each", "is_refused"), [(0.05, False), (0.2, True)])

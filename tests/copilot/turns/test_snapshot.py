@@ -1,5 +1,7 @@
 """What the process keeps between turns never outlives a change, even one that sends no signal."""
 
+import re
+
 import pytest
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import Group, Permission, User
@@ -26,7 +28,7 @@ def take_turn(client, *replies):
 def may_list_invoices(client):
     answer, system = take_turn(client, call("shop__list_invoice"))
     is_ok = answer.data("tool_use_end")[0]["ok"]
-    assert ("\nshop.invoice" in system) == is_ok
+    assert bool(re.search(r"^shop\.invoice\b", system, re.MULTILINE)) == is_ok
     return is_ok
 
 
@@ -51,7 +53,7 @@ def test_a_field_rule_and_a_metric_hold_at_the_next_turn(api, ana, shop):
     assert "metric takings" in take_turn(client)[1]
     MetricDefinition.objects.update(name="turnover")
     assert "metric turnover" in take_turn(client)[1]
-    FieldRule.objects.bulk_create([FieldRule(model="shop.invoice", field="total", effect="hide")])
+    FieldRule.objects.bulk_create([FieldRule(field="shop.Invoice.total", effect="hide")])
     assert "metric turnover" not in take_turn(client)[1]
 
 
