@@ -24,7 +24,8 @@ class Select:
         if alias not in self._compiled:
             queryset = self._build(*map(_Placeholder, range(len(values))))
             compiler = queryset.query.get_compiler(alias)
-            self._compiled[alias] = *compiler.as_sql(), [each[0] for each in compiler.select]
+            sql, params = compiler.as_sql()
+            self._compiled[alias] = sql, params, [each[0] for each in compiler.select]
         sql, params, columns = self._compiled[alias]
         given = [_for_database(value, connection) for value in values]
         with connection.cursor() as cursor:

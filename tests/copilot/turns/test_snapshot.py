@@ -53,7 +53,7 @@ def test_a_field_rule_and_a_metric_hold_at_the_next_turn(api, ana, shop):
     assert "metric takings" in take_turn(client)[1]
     MetricDefinition.objects.update(name="turnover")
     assert "metric turnover" in take_turn(client)[1]
-    FieldRule.objects.bulk_create([FieldRule(field="shop.Invoice.total", effect="hide")])
+    FieldRule.objects.bulk_create([FieldRule(field="shop.invoice.total", effect="hide")])
     assert "metric turnover" not in take_turn(client)[1]
 
 
