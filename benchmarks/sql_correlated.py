@@ -61,12 +61,12 @@ def in_the_database(caller, sql):
     """The milliseconds that the statements of one call take, planning and all."""
     from mcp_tools.sql.engines import sqlite_functions
     from mcp_tools.sql.query import compile_sql, run_query
-    from mcp_tools.sql.scoping import Statement
+    from mcp_tools.sql.scoping import BoundSql
     from mcp_tools.tools.base import Call
 
     if connection.vendor == "sqlite":  # whose queries run on a connection of their own
         context, relation = compile_sql(caller.access.tables, sql, {})
-        statement = Statement(relation.text, context, connection)
+        statement = BoundSql(relation.text, context, connection)
         sqlite_functions.register(connection.connection)
         return timed(by_hand, statement.sql, statement.params)[0]
     times = []

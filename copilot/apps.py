@@ -51,6 +51,7 @@ def _extend_mcp_tools() -> None:
     """`mcp_tools` also works without this app, so it is told here of what the chat adds."""
     from copilot.console import maintenance
     from copilot.hosts.accounts import caller_from_jwt
+    from copilot.learning.tools import keep_memory
     from copilot.outside.tools import outside_tools
     from copilot.toolbox import chat_tools
     from mcp_tools import bearer
@@ -60,4 +61,5 @@ def _extend_mcp_tools() -> None:
     bearer.other_authenticators.append(caller_from_jwt)
     bearer.entry_checks.append(maintenance.check_entry)
     registry.sources.append(outside_tools)
+    registry.unlisted[keep_memory.name] = keep_memory
     chat_only_tools.maps.append(chat_tools)  # type: ignore[arg-type]

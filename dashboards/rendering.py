@@ -22,7 +22,7 @@ Part = tuple[str, dict[str, Any]]  # "widget" or "filter", and its JSON
 
 
 class Rendering:
-    """Made where the database may be used, and run on the event loop."""
+    """Runs a dashboard's widgets. Make it on a database thread, and run it on the event loop."""
 
     def __init__(self, caller: Caller, dashboard: Dashboard, values: Mapping[str, Any]) -> None:
         self.filters = dashboard.load_filters()

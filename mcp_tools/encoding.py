@@ -67,7 +67,7 @@ def dumps(value: Any) -> str:
 
 
 def dumps_plain(value: Any) -> str:
-    """For a value that has been through `to_json` already."""
+    """Encode a value that has been through `to_json` already."""
     # Half a surrogate pair can be written in JSON but not in UTF-8, so it stays an escape.
     return _compact.encode(value).encode(errors="backslashreplace").decode()
 

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 
 from copilot.console.api import ReportView
 from copilot.console.learning import counts
-from copilot.console.selection import Query
+from copilot.console.selection import ReportQuery
 from copilot.console.shapes import LearningJson
 from copilot.conversations.models import Conversation, Turn
 from copilot.learning import memories
@@ -94,7 +94,7 @@ class MemoryView(BearerView):
 
 
 class LearningView(ReportView):
-    @operation("getLearning", query=Query)
+    @operation("getLearning", query=ReportQuery)
     def get(self, request: Request) -> JsonAnswer[LearningJson]:
         """Counts of what was learned."""
         return json_response(counts(self.selection))

@@ -85,7 +85,7 @@ def _own_style(data: Data, name: str, values: list[str], style: Style) -> dict[s
 
 
 def _named_bucket(data: Data, name: str) -> str:
-    """For a column such as `order_year`, if all of its dates bear that out."""
+    """The period that a name such as `order_year` suggests, if all of its dates agree."""
     bucket = name.lower().rpartition("_")[2]
     first_day = _FIRST_DAYS.get(bucket)
     cells = [str(cell) for cell in data.cells(name) if cell is not None]

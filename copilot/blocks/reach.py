@@ -20,7 +20,7 @@ from mcp_tools.metrics import catalog, lifetime
 from mcp_tools.metrics.arguments import Period, Question
 from mcp_tools.policy.access import Access
 from mcp_tools.reads.tools import ListTool
-from mcp_tools.sql.narrowing import Statement, as_select
+from mcp_tools.sql.narrowing import ParsedQuery, as_select
 from mcp_tools.tables.table import Table
 
 
@@ -93,7 +93,7 @@ class Target:
 
 class SqlTarget(Target):
     def __init__(self, access: Access, sql: str) -> None:
-        self.statement = Statement(sql, access.tables)
+        self.statement = ParsedQuery(sql, access.tables)
         named = {node.name.lower() for node in self.statement.tree.find_all(exp.Column)}
         # A lifetime figure, such as a customer's revenue, obeys no filter on the rows in it.
         self.covered = {

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 
 from copilot.console import maintenance, operations, registry, spend
 from copilot.console.models import CHANGE, VIEW
-from copilot.console.selection import Query, Selection, select
+from copilot.console.selection import ReportQuery, ReportScope, select
 from copilot.console.shapes import (
     FreeLimitJson,
     HeadlineJson,
@@ -38,17 +38,17 @@ class OperatorView(BearerView):
 
 class ReportView(OperatorView):
     @property
-    def selection(self) -> Selection:
+    def selection(self) -> ReportScope:
         return select(self.request.query_params, self.caller.tenant)
 
 
 class OverviewView(ReportView):
-    @operation("getOverview", query=Query)
+    @operation("getOverview", query=ReportQuery)
     def get(self, request: Request) -> JsonAnswer[OverviewJson]:
         """The console's headline figures."""
         selection = self.selection
         found = spend.report(selection, "user_id")
-        today = Selection(periods.today(), periods.today(), selection.tenant)
+        today = ReportScope(periods.today(), periods.today(), selection.tenant)
         sections = {key: get(selection) for key, get in registry.overview_sections.items()}
         return json_response(
             {
@@ -68,7 +68,7 @@ def _headline(by_user: reports.Report) -> HeadlineJson:
 
 
 class UsageView(ReportView):
-    @operation("getUsage", query=Query)
+    @operation("getUsage", query=ReportQuery)
     def get(self, request: Request) -> JsonAnswer[UsagePageJson]:
         """Usage, grouped and in pages."""
         selection = self.selection
@@ -91,7 +91,7 @@ class UsageView(ReportView):
         )
 
 
-def _identity(line: spend.Line, by: str) -> dict[str, Any]:
+def _identity(line: spend.SpendRow, by: str) -> dict[str, Any]:
     if by == "user":
         return {"userId": line.key[0], "username": None if line.key[0] is None else line.label}
     if by == "key":
@@ -100,14 +100,14 @@ def _identity(line: spend.Line, by: str) -> dict[str, Any]:
 
 
 class ProviderConfigsView(ReportView):
-    @operation("listProviders", query=Query)
+    @operation("listProviders", query=ReportQuery)
     def get(self, request: Request) -> JsonAnswer[ProviderPageJson]:
         """Users' providers."""
         return json_response(operations.provider_configs(self.selection))
 
 
 class RotationView(ReportView):
-    @operation("getRotation", query=Query)
+    @operation("getRotation", query=ReportQuery)
     def get(self, request: Request) -> JsonAnswer[RotationJson]:
         """Failovers and cooldowns."""
         return json_response(operations.rotation(self.selection))

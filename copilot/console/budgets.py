@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from copilot.console import meter, spend
 from copilot.console.registry import overview_section
-from copilot.console.selection import Selection
+from copilot.console.selection import ReportScope
 from copilot.console.shapes import BudgetJson, BudgetsJson, DefaultBudgetsJson
 from copilot.preferences.metering import counts_as_staff
 from usage import periods
@@ -20,7 +20,7 @@ HEAVIEST_USERS = 25
 
 
 @overview_section("budgets")
-def budgets(selection: Selection) -> BudgetsJson:
+def budgets(selection: ReportScope) -> BudgetsJson:
     pools = QuotaRule.objects.filter(selection.in_tenant, pooled=True).order_by("pk")
     shared = [
         x for rule in pools.select_related("user", "group") for x in limits.pooled_limits(rule)
@@ -51,7 +51,7 @@ def _who(limit: limits.Limit) -> str:
 
 def _spent_by_users(tenant: str) -> list[BudgetJson]:
     """The spent ceilings of today's heaviest users, each as they were at their latest call."""
-    today = Selection(periods.today(), periods.today(), tenant)
+    today = ReportScope(periods.today(), periods.today(), tenant)
     by_user = spend.report(today, "user_id")
     heaviest = sorted(by_user, key=lambda key: -by_user[key].tokens)[:HEAVIEST_USERS]
     users = get_user_model()._default_manager.in_bulk([key[0] for key in heaviest])

@@ -6,14 +6,14 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from copilot.console.registry import page
-from copilot.console.selection import Selection
+from copilot.console.selection import ReportScope
 from mcp_tools import Caller
 from mcp_tools.policy.exposure import exposure_of
 from mcp_tools.policy.models import label_of
 
 
 @page("data", _("Data"), position=45, filters=())
-def data(request: HttpRequest, selection: Selection) -> dict[str, Any]:
+def data(request: HttpRequest, selection: ReportScope) -> dict[str, Any]:
     caller = Caller(request.user, selection.tenant)
     with caller.activated():
         tables = [table for table in caller.access.tables.values() if table.manifest]

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
-from copilot.console.spend import Line
+from copilot.console.spend import SpendRow
 from usage.quotas.wording import money
 from usage.reports import Totals
 
@@ -44,5 +44,5 @@ def shown(totals: Totals) -> dict[str, Any]:
     }
 
 
-def rows(lines: list[Line]) -> list[dict[str, Any]]:
+def rows(lines: list[SpendRow]) -> list[dict[str, Any]]:
     return [{"label": line.label, "percent": line.percent, **shown(line.totals)} for line in lines]

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from copilot.console.registry import overview_section, page
-from copilot.console.selection import Selection
+from copilot.console.selection import ReportScope
 from copilot.console.shapes import (
     LearningJson,
     SignalsJson,
@@ -18,7 +18,7 @@ TOP_ACTIONS = 50
 
 
 @overview_section("learning")
-def counts(selection: Selection) -> LearningJson:
+def counts(selection: ReportScope) -> LearningJson:
     signals = Signal.objects.filter(selection.in_tenant, selection.during())
     by_outcome = {
         outcome: Count("pk", filter=Q(outcome=outcome)) for outcome in CardResponse.values
@@ -54,5 +54,5 @@ def _signals(row: Any) -> SignalsJson:
 
 
 @page("learning", _("Learning"), position=40)
-def learning(request: HttpRequest, selection: Selection) -> dict[str, Any]:
+def learning(request: HttpRequest, selection: ReportScope) -> dict[str, Any]:
     return dict(counts(selection))

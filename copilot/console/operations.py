@@ -6,7 +6,7 @@ from django.contrib.auth import get_user_model
 from django.db.models import Case, Count, Max, Q, Value, When
 from django.utils import timezone
 
-from copilot.console.selection import Selection
+from copilot.console.selection import ReportScope
 from copilot.console.shapes import (
     ModelFailoversJson,
     ProviderPageJson,
@@ -22,7 +22,7 @@ NO_SUCH_TOOL = "no such tool"  # as the audit log has it
 USERNAME = f"user__{get_user_model().USERNAME_FIELD}"
 
 
-def provider_configs(selection: Selection) -> ProviderPageJson:
+def provider_configs(selection: ReportScope) -> ProviderPageJson:
     configs = ProviderConfig.objects.filter(
         selection.in_tenant, selection.matching("provider", "model")
     ).annotate(has_key=~Q(sealed_key=""), has_server=~Q(base_url=""))
@@ -51,12 +51,12 @@ def _provider_row(row: dict[str, Any]) -> ProviderRowJson:
     }
 
 
-def expiring_tokens(selection: Selection) -> list[Token]:
+def expiring_tokens(selection: ReportScope) -> list[Token]:
     tokens = Token.objects.expiring().filter(selection.in_tenant)
     return list(tokens.select_related("user").order_by("expires_at")[:LATEST])
 
 
-def rotation(selection: Selection) -> RotationJson:
+def rotation(selection: ReportScope) -> RotationJson:
     failovers = Failover.objects.filter(selection.in_tenant, selection.during())
     by_model = failovers.values_list("from_model").annotate(n=Count("pk"), last=Max("created_at"))
     models = [
@@ -78,7 +78,7 @@ def rotation(selection: Selection) -> RotationJson:
     }
 
 
-def tool_failures(selection: Selection) -> list[dict[str, Any]]:
+def tool_failures(selection: ReportScope) -> list[dict[str, Any]]:
     troubles = AuditEntry.objects.filter(
         selection.in_tenant,
         selection.during(),

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from copilot.console import budgets, charts, figures, operations, spend
 from copilot.console.registry import overview_sections, page
-from copilot.console.selection import Selection
+from copilot.console.selection import ReportScope
 from copilot.console.spreadsheet import usage_csv
 from copilot.preferences.effective import preferences_for
 from copilot.preferences.selection import is_configured
@@ -22,7 +22,7 @@ TOP = 6
 
 
 @page("overview", _("Overview"), position=10)
-def overview(request: HttpRequest, selection: Selection) -> dict[str, Any]:
+def overview(request: HttpRequest, selection: ReportScope) -> dict[str, Any]:
     fine = spend.report(selection, "day", "provider", "model", "key_owner")
     on_own_keys = regroup(fine, 3).get((OWN_KEY,))
     by_user = spend.report(selection, "user_id")
@@ -51,7 +51,7 @@ def overview(request: HttpRequest, selection: Selection) -> dict[str, Any]:
 
 
 @page("usage", _("Usage"), position=20, filters=("dates", "search"))
-def usage(request: HttpRequest, selection: Selection) -> dict[str, Any] | HttpResponse:
+def usage(request: HttpRequest, selection: ReportScope) -> dict[str, Any] | HttpResponse:
     by = selection.by
     heading, columns = spend.GROUPINGS[by]
     found = spend.report(selection, *columns)
@@ -73,12 +73,12 @@ def usage(request: HttpRequest, selection: Selection) -> dict[str, Any] | HttpRe
 
 
 @page("providers", _("Providers"), position=30, filters=("search",))
-def providers(request: HttpRequest, selection: Selection) -> dict[str, Any]:
+def providers(request: HttpRequest, selection: ReportScope) -> dict[str, Any]:
     return {"listing": operations.provider_configs(selection)}
 
 
 @page("observability", _("Observability"), position=60)
-def observability(request: HttpRequest, selection: Selection) -> dict[str, Any]:
+def observability(request: HttpRequest, selection: ReportScope) -> dict[str, Any]:
     fine = spend.report(selection, "day", "provider", "model")
     by_day = regroup(fine, 0)
     models = spend.labelled(spend.ranked(regroup(fine, 1, 2), "model"), "model")
@@ -99,7 +99,7 @@ def _top(found: Report, by: str) -> list[dict[str, Any]]:
     return figures.rows(spend.labelled(spend.ranked(found, by)[:TOP], by))
 
 
-def _spend_charts(by_day: Report, selection: Selection) -> list[charts.ColumnChart]:
+def _spend_charts(by_day: Report, selection: ReportScope) -> list[charts.ColumnChart]:
     return [
         _chart(_("Cost"), by_day, selection, "cost", money),
         _chart(_("Tokens"), by_day, selection, "tokens", figures.compact),
@@ -107,7 +107,7 @@ def _spend_charts(by_day: Report, selection: Selection) -> list[charts.ColumnCha
 
 
 def _chart(
-    title: Any, by_day: Report, selection: Selection, figure: str, show: Callable[[Decimal], str]
+    title: Any, by_day: Report, selection: ReportScope, figure: str, show: Callable[[Decimal], str]
 ) -> charts.ColumnChart:
     values = {day: getattr(totals, figure) for (day,), totals in by_day.items()}
     return charts.by_day(str(title), values, selection.first, selection.last, show)

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from django.http import HttpRequest, HttpResponse
 from django.utils.functional import Promise
 
-from copilot.console.selection import Selection
+from copilot.console.selection import ReportScope
 
-Provider = Callable[[HttpRequest, Selection], dict[str, Any] | HttpResponse]
-Section = TypeVar("Section", bound=Callable[[Selection], Any])
+Provider = Callable[[HttpRequest, ReportScope], dict[str, Any] | HttpResponse]
+Section = TypeVar("Section", bound=Callable[[ReportScope], Any])
 Probe = Callable[[], bool | None]
 
 
@@ -25,7 +25,7 @@ class Page:
 
 
 pages: dict[str, Page] = {}
-overview_sections: dict[str, Callable[[Selection], Any]] = {}
+overview_sections: dict[str, Callable[[ReportScope], Any]] = {}
 probes: dict[str, Probe] = {}
 
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from copilot.console import meter
 from copilot.console.registry import page
-from copilot.console.selection import Selection, users_matching
+from copilot.console.selection import ReportScope, users_matching
 from copilot.preferences.metering import spender_for
 from mcp_tools.auth.models import Token
 from mcp_tools.caller import Caller
@@ -61,7 +61,7 @@ class RuleLookupForm(forms.Form):
 
 
 @page("rules", _("Which rule applies?"), position=70, filters=())
-def rules(request: HttpRequest, selection: Selection) -> dict[str, Any]:
+def rules(request: HttpRequest, selection: ReportScope) -> dict[str, Any]:
     form = RuleLookupForm(request.GET if "user" in request.GET else None, selection.tenant)
     if not form.is_valid():
         return {"form": form}

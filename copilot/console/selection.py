@@ -28,7 +28,7 @@ MAX_LIMIT = 500
 
 
 @dataclass(frozen=True)
-class Selection:
+class ReportScope:
     first: date
     last: date
     tenant: str = ""  # an operator who belongs to a tenant sees no other
@@ -83,7 +83,7 @@ def users_matching(search: str) -> QuerySet[Any]:
 Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(2999, 12, 31))]
 
 
-class Query(Body):
+class ReportQuery(Body):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     first: Day | None = Field(None, alias="from")
@@ -95,13 +95,13 @@ class Query(Body):
     free: bool = False
 
 
-def select(parameters: Mapping[str, Any], tenant: str) -> Selection:
+def select(parameters: Mapping[str, Any], tenant: str) -> ReportScope:
     given = {name: value for name, value in parameters.items() if value}
-    query = parse_json(Query, dumps(given).encode())
+    query = parse_json(ReportQuery, dumps(given).encode())
     last = query.last or max(periods.today(), query.first or date.min)
     first = query.first or last - timedelta(days=DEFAULT_DAYS - 1)
     if first > last:
         raise Refusal("bad_request", _("The first day (from) is after the last (to)."))
-    return Selection(
+    return ReportScope(
         first, last, tenant, query.search, query.page, query.limit, query.by, query.free
     )

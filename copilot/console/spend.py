@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from copilot.console.selection import Selection
+from copilot.console.selection import ReportScope
 from copilot.console.shapes import (
     TotalsJson,
 )
@@ -26,31 +26,31 @@ GROUPINGS = {
 
 
 @dataclass
-class Line:
+class SpendRow:
     key: tuple[Any, ...]
     totals: Totals
     percent: float  # of the largest line's tokens
     label: str = ""
 
 
-def report(selection: Selection, *by: str, where: Q | None = None) -> Report:
+def report(selection: ReportScope, *by: str, where: Q | None = None) -> Report:
     wanted = selection.in_tenant & selection.matching("model", "provider", "context")
     if selection.free:
         wanted &= Q(is_free=True)
     return reports.report(selection.first, selection.last, by, wanted & (where or Q()))
 
 
-def ranked(found: Report, by: str) -> list[Line]:
+def ranked(found: Report, by: str) -> list[SpendRow]:
     """The latest day first, or else the largest spender."""
     most = max((totals.tokens for totals in found.values()), default=0) or 1
-    lines = [Line(key, totals, 100 * totals.tokens / most) for key, totals in found.items()]
+    lines = [SpendRow(key, totals, 100 * totals.tokens / most) for key, totals in found.items()]
     lines.sort(key=lambda line: str(line.key), reverse=by == "day")
     if by != "day":
         lines.sort(key=lambda line: (line.totals.cost, line.totals.tokens), reverse=True)
     return lines
 
 
-def labelled(lines: list[Line], by: str) -> list[Line]:
+def labelled(lines: list[SpendRow], by: str) -> list[SpendRow]:
     names = {}
     if by == "user":
         users = get_user_model()._base_manager.in_bulk([line.key[0] for line in lines])

@@ -6,12 +6,12 @@ from django.utils.translation import get_language
 from copilot.blocks.data import Data
 from copilot.blocks.export import as_csv
 from copilot.console import spend
-from copilot.console.selection import Selection
+from copilot.console.selection import ReportScope
 from mcp_tools.encoding import to_json
 from usage.reports import Totals
 
 
-def usage_csv(lines: list[spend.Line], selection: Selection) -> HttpResponse:
+def usage_csv(lines: list[spend.SpendRow], selection: ReportScope) -> HttpResponse:
     figures = list(spend.as_json(Totals()))
     data = Data(
         columns=[selection.by, *figures],

@@ -121,5 +121,5 @@ def _within(room: int, texts: Iterable[tuple[Table, str]]) -> dict[Table, str]:
 
 
 def _size(text: str) -> int:
-    """As it is sent. Its quotes count for the line break after it."""
+    """The size of the text as it is sent. Its quotes count for the line break after it."""
     return len(dumps_plain(text).encode()) if text else 0

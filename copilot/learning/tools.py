@@ -13,7 +13,6 @@ from copilot.toolbox import ChatTool, Toolbox, chat_tool
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
 from mcp_tools.features import Feature
-from mcp_tools.registry import registry
 from mcp_tools.runtime import in_database
 from mcp_tools.tools.base import Arguments, Call, Tool
 from mcp_tools.tools.preview import CardField, Preview
@@ -61,7 +60,7 @@ class KeepMemory(Tool):
         return {"saved": True, "id": str(memories.save(call.caller, arguments.text).pk)}
 
 
-keep_memory = registry.unlisted[KeepMemory.name] = KeepMemory()
+keep_memory = KeepMemory()
 
 
 @chat_tool

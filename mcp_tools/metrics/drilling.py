@@ -17,7 +17,7 @@ from mcp_tools.metrics.measures import bare
 from mcp_tools.metrics.names import naming_columns
 from mcp_tools.metrics.plan import Output, Plan
 from mcp_tools.metrics.results import Result, holding, keys_of
-from mcp_tools.metrics.statement import Top
+from mcp_tools.metrics.statement import TopGroups
 from mcp_tools.metrics.terms import Term, column_term
 from mcp_tools.tables.refusals import mixed_currencies
 from mcp_tools.tools.base import Call
@@ -45,7 +45,7 @@ def _rows_behind(call: Call, plan: Plan, drill: Drill) -> dict[str, Any]:
     fetcher = Fetcher(call, plan, shown + hidden, [*plan.conditions, *conditions], [era], False)
     is_sortable = not any(each.is_text_in_sql(plan.joins) for each in plan.aggregates)
     order = [(figure.single, True)] if figure.single is not None else []
-    fetched = fetcher.groups(Top(call.max_rows + 1, order) if is_sortable else None)
+    fetched = fetcher.groups(TopGroups(call.max_rows + 1, order) if is_sortable else None)
     totals = fetcher.totals(fetched)[era]
     currencies = figure.currencies(totals)
     if len(currencies) > 1:

@@ -14,7 +14,7 @@ from mcp_tools.metrics.conditions import Condition, matches
 from mcp_tools.metrics.fragments import Sql, combine
 from mcp_tools.metrics.groups import Dimension, Member
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Plan
-from mcp_tools.metrics.statement import Statement, Top
+from mcp_tools.metrics.statement import Statement, TopGroups
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tools.base import Call
 
@@ -54,7 +54,7 @@ class Fetcher:
         nodes = [dimension.node for dimension in self.dimensions]
         return [n for n, each in enumerate(self.plan.aggregates) if each.merges_over(nodes)]
 
-    def groups(self, top: Top | None = None) -> dict[int, Fetched]:
+    def groups(self, top: TopGroups | None = None) -> dict[int, Fetched]:
         return self._fetch(self.dimensions, range(len(self.plan.aggregates)), top)
 
     def totals(self, fetched: dict[int, Fetched]) -> dict[int, list[Any]]:
@@ -105,7 +105,7 @@ class Fetcher:
         )
 
     def _fetch(
-        self, dimensions: Sequence[Dimension], numbers: Sequence[int], top: Top | None = None
+        self, dimensions: Sequence[Dimension], numbers: Sequence[int], top: TopGroups | None = None
     ) -> dict[int, Fetched]:
         plan, found = self.plan, {era: Fetched() for era in self.eras}
         aggregates = [plan.aggregates[number] for number in numbers]

@@ -35,7 +35,7 @@ def join(separator: str, parts: Iterable[Sql | str]) -> Sql:
 
 
 def combine(connector: str, conditions: list[Sql]) -> Sql:
-    """As a balanced tree, because SQLite limits an expression's depth."""
+    """Join conditions as a balanced tree, because SQLite limits an expression's depth."""
     if len(conditions) <= 1:
         return conditions[0] if conditions else TRUE if connector == "AND" else FALSE
     half = len(conditions) // 2

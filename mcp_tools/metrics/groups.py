@@ -215,7 +215,7 @@ def dimension_for(joins: Joins, calendar: Calendar, name: str) -> Dimension:
 
 
 def records_of(joins: Joins, name: str, node: Node, column: Column | None = None) -> Records:
-    """By this column, or else by the key that a filter on the relation would take."""
+    """Group records by this column, or else by the key that a filter on the relation takes."""
     if not column and node.parent and node.parent.field(node.local).is_relation:
         # The key that leads to a row is known to the caller, even if the row's table hides it.
         is_forward = node.parent.field(node.local).target_field == node.field(node.remote)

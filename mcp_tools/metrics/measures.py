@@ -344,7 +344,7 @@ def _grain(term: Term, start: Node) -> Node:
 
 
 def bare(text: str) -> str:
-    """Without the brackets around the whole of it."""
+    """The text without the brackets around the whole of it."""
     depth = 0
     for index, character in enumerate(text):
         depth += (character == "(") - (character == ")")

@@ -32,7 +32,7 @@ def naming_columns(table: Table) -> list[Column]:
 
 
 def record_label(key: Any, texts: Sequence[Any]) -> str:
-    """From the values of `naming_columns`. A model's `__str__` could show a hidden field."""
+    """Name a record from its `naming_columns`, since `__str__` could show a hidden field."""
     *person, last = [str(text or "") for text in texts] or [""]
     label = " ".join((" ".join(person).strip() or last).split())
     if len(label) > MAX_LABEL_CHARS:

@@ -13,14 +13,14 @@ from mcp_tools.metrics.kinds import PERCENT, ROW_CURRENCY, Kind
 from mcp_tools.metrics.library import metrics_on
 from mcp_tools.metrics.measures import bare
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
-from mcp_tools.metrics.selection import Selection
+from mcp_tools.metrics.selection import GroupSelection
 from mcp_tools.tables import scales
 
 QUOTIENT_PLACES = 2
 PERCENT_PLACES = 1
 
 
-def reading_of(plan: Plan, selection: Selection) -> str:
+def reading_of(plan: Plan, selection: GroupSelection) -> str:
     phrases = [phrase_of(output) for output in plan.outputs if output.era == CURRENT]
     subject = bare(wording.all_of(phrases))
     if plan.dimensions:

@@ -11,7 +11,7 @@ from mcp_tools.metrics.fetching import MAX_GROUPS, Fetcher, Group, too_many_grou
 from mcp_tools.metrics.fragments import combine, sql
 from mcp_tools.metrics.groups import Member, sort_key
 from mcp_tools.metrics.plan import CURRENT, PREVIOUS, Output, Plan
-from mcp_tools.metrics.selection import Selection
+from mcp_tools.metrics.selection import GroupSelection
 from mcp_tools.tables.refusals import mixed_currencies
 from mcp_tools.tools.base import Call
 
@@ -29,7 +29,7 @@ class Row:
 
 class Result:
     def __init__(self, call: Call, plan: Plan) -> None:
-        self.plan, self.selection = plan, Selection(plan)
+        self.plan, self.selection = plan, GroupSelection(plan)
         self.fetcher = Fetcher(call, plan, plan.dimensions, plan.conditions, plan.eras)
         self._nothing = self.fetcher.nothing
         top = self.selection.top(call.max_rows)

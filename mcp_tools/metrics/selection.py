@@ -12,7 +12,7 @@ from mcp_tools.metrics import errors, wording
 from mcp_tools.metrics.groups import Dimension, Times
 from mcp_tools.metrics.kinds import Kind
 from mcp_tools.metrics.plan import Plan
-from mcp_tools.metrics.statement import Top
+from mcp_tools.metrics.statement import TopGroups
 from mcp_tools.reads.paths import COMPARISONS
 from mcp_tools.reads.values import parse_as, parse_for
 
@@ -30,7 +30,7 @@ MAX_BOUND = Decimal(10) ** 18
 
 
 @dataclass(frozen=True)
-class Test:
+class HavingCondition:
     column: int
     lookup: str
     bound: Any
@@ -50,7 +50,7 @@ class Test:
         return wording.comparison(label, (self.lookup,), values)
 
 
-class Selection:
+class GroupSelection:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.kinds = [each.kind for each in plan.dimensions] + [o.kind for o in plan.outputs]
@@ -66,7 +66,7 @@ class Selection:
     def keeps(self, cells: list[Any]) -> bool:
         return all(test.passes(cells) for test in self.tests)
 
-    def top(self, max_rows: int) -> Top | None:
+    def top(self, max_rows: int) -> TopGroups | None:
         """What the database can be asked for, if it would choose just the same groups."""
         plan, question = self.plan, self.plan.question
         if (
@@ -91,7 +91,7 @@ class Selection:
             if abs(test.bound) > MAX_BOUND or test.bound != kind.shown(test.bound):
                 return None
             having.append((number, _SQL[test.lookup], test.bound))
-        return Top(min(question.limit or max_rows, max_rows) + 1, order, having)
+        return TopGroups(min(question.limit or max_rows, max_rows) + 1, order, having)
 
     def _aggregate(self, column: int) -> int | None:
         if column < len(self.plan.dimensions):
@@ -105,21 +105,21 @@ class Selection:
             raise errors.unknown(_("The result has no column “%(name)s”."), name, self.plan.columns)
         return self.plan.columns.index(name)
 
-    def _test(self, name: str, value: Any) -> Test:
+    def _test(self, name: str, value: Any) -> HavingCondition:
         column_name, _separator, lookup = name.strip().rpartition("__")
         if name in self.plan.columns or lookup not in COMPARISONS:
             column_name, lookup = name, "in" if isinstance(value, list) else "exact"
         column = self._column(column_name)
         if lookup == "isnull":
-            return Test(column, lookup, parse_as("boolean", value, name))
+            return HavingCondition(column, lookup, parse_as("boolean", value, name))
         if value is None and lookup in ("exact", "ne"):
-            return Test(column, "isnull", lookup == "exact")
+            return HavingCondition(column, "isnull", lookup == "exact")
         if lookup not in ("in", "range"):
-            return Test(column, lookup, self._parse(column, value, name))
+            return HavingCondition(column, lookup, self._parse(column, value, name))
         values = value if isinstance(value, list) else [value]
         if lookup == "range" and len(values) != 2:
             raise errors.invalid(_("“%(name)s” takes a list of two values."), name=name)
-        return Test(column, lookup, [self._parse(column, item, name) for item in values])
+        return HavingCondition(column, lookup, [self._parse(column, item, name) for item in values])
 
     def _parse(self, column: int, value: Any, name: str) -> Any:
         dimension = self.plan.dimensions[column] if column < len(self.plan.dimensions) else None

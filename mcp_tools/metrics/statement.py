@@ -16,7 +16,7 @@ from mcp_tools.metrics.scopes import Scopes
 
 
 @dataclass(frozen=True)
-class Top:
+class TopGroups:
     """What spares fetching groups that the result would leave out. Numbers are aggregates'."""
 
     limit: int
@@ -49,7 +49,7 @@ class Statement:
     def sql(self, limit: int) -> Sql:
         return sql("{} LIMIT {}", self._groups(), limit)
 
-    def sql_of_top(self, top: Top, merged: Sequence[int]) -> Sql:
+    def sql_of_top(self, top: TopGroups, merged: Sequence[int]) -> Sql:
         windows = [
             f"{'SUM' if each.minds_repeats else each.function.upper()}(a{number}) OVER ()"
             f" AS total{number}"

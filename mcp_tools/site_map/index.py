@@ -38,7 +38,7 @@ class ModelIndex:
         return sorted(ranked, key=lambda table: not self._metrics[table])
 
     def search(self, words: str) -> list[Table]:
-        """By anything that is said of a model or of its fields."""
+        """Find tables by anything that is said of a model or of its fields."""
         return self._by_all_words.search(words)
 
     def named_in(self, question: str) -> list[Table]:

@@ -15,7 +15,7 @@ from mcp_tools.tables.table import Table
 DEFAULT_SCHEMAS = ("public", "main")
 
 
-class Statement:
+class ParsedQuery:
     """A parsed query, and what the names in its FROM clauses stand for."""
 
     def __init__(self, sql: str, tables: Mapping[str, Table]) -> None:

@@ -46,7 +46,7 @@ class ScopedRows:
         return " WHERE " in self.sql or " JOIN " in self.sql
 
 
-class Statement:
+class BoundSql:
     """SQL in Django's style, with `%s` for each of its parameters."""
 
     def __init__(

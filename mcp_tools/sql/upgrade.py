@@ -164,7 +164,7 @@ def _column_list(select: exp.Select) -> list[str]:
 
 
 def _meets_only_numbers(literal: exp.Literal) -> bool:
-    """As in 0.1 + 0.2, which was a decimal although no decimal column made it one."""
+    """Whether it meets only constants, as in 0.1 + 0.2, which was a decimal all the same."""
     parent = literal.parent
     is_worked_on = isinstance(parent, _ARITHMETIC)
     if not (parent and literal.is_number and "." in literal.name):

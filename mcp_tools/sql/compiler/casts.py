@@ -115,7 +115,7 @@ def _by_affinity(context: Context, sql: Sql, to: Type) -> Sql:
 
 
 def cast(context: Context, sql: Sql, to: Type) -> Sql:
-    """With PostgreSQL's meaning."""
+    """Cast a value, with PostgreSQL's meaning."""
     if sql.kind == to.kind:
         return sql
     if not context.is_sqlite:
@@ -140,7 +140,7 @@ def collated(context: Context, sql: Sql, node: exp.Expr) -> Sql:
 
 
 def as_text(context: Context, sql: Sql) -> Sql:
-    """For what takes only text. SQLite takes anything, but would show what it has stored."""
+    """Make an operand text. SQLite would take anything, but would show what it has stored."""
     misstored = ("decimal", "uuid", "datetime")
     if sql.kind in misstored if context.is_sqlite else sql.kind not in (*NESTED, "null"):
         return cast(context, sql, types.TEXT)
@@ -148,7 +148,7 @@ def as_text(context: Context, sql: Sql) -> Sql:
 
 
 def as_number(context: Context, sql: Sql) -> Sql:
-    """For what takes only numbers. PostgreSQL would fail on a boolean and on text."""
+    """Make an operand a number. PostgreSQL would fail on a boolean and on text."""
     if context.is_sqlite:
         if sql.kind in (*MOMENTS, "time", "uuid"):
             raise errors.invalid(f"A value of type {sql.kind} stands where there must be a number.")
@@ -163,7 +163,7 @@ def as_number(context: Context, sql: Sql) -> Sql:
 
 
 def as_moment(context: Context, sql: Sql) -> Sql:
-    """For what takes only dates and times."""
+    """Make an operand a date or a time."""
     if sql.is_constant and sql.kind == "text":
         return adapt(context, sql, types.DATE)
     is_unfit = sql.kind not in MOMENTS if context.is_sqlite else sql.kind in ("text", "null")

@@ -40,7 +40,7 @@ def interval(context: Context, text: Sql) -> Sql:
 
 
 def operands(context: Context, operator: str, left: Sql, right: Sql) -> tuple[Sql, Sql]:
-    """With a text as the date or the interval that it stands for beside the other."""
+    """Both operands, with a text read as the date or interval that the other one calls for."""
     if left.kind == "text" and (context.is_sqlite or right.kind == "duration"):
         with suppress(ToolError):
             left = as_moment(context, left)

@@ -44,7 +44,7 @@ def check_mixes(scope: Scope) -> None:
 
 
 def currency_of(scope: Scope, amount: Sql, selected: Mapping[str, str]) -> Currency | None:
-    """As it is known outside this SELECT. `selected` has each value's `sql_name` by its key."""
+    """An amount's currency as seen outside this SELECT. `selected` maps keys to `sql_name`s."""
     currency = min(amount.lineage.currencies, key=lambda each: each.key, default=None)
     if currency is None or not currency.key:
         return currency

@@ -100,7 +100,7 @@ def concatenate(context: Context, parts: list[Sql]) -> Sql:
 
 
 def _chained(context: Context, texts: list[Sql]) -> str:
-    """In halves, since PostgreSQL keeps each partial result of `a || b || c` until the end."""
+    """Join texts in halves, since PostgreSQL keeps each partial result of `a || b || c`."""
     middle = len(texts) // 2
     parts = [text.text for text in texts]
     if len(texts) > MAX_CHAIN:

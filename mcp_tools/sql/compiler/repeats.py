@@ -84,7 +84,7 @@ def is_grouped_by_row(scope: Scope, value: Lineage) -> bool:
 def repetition_of(
     scope: Scope, value: Sql, groups: Sequence[Sql] | None, extras: ExtraColumns
 ) -> Repetition | None:
-    """For a sub-query's column. `groups` are what tells its rows apart, if they are merged."""
+    """How a sub-query's column repeats. `groups` tell its rows apart, if they are merged."""
     if len(scope.sources) == 1 and not scope.expands_rows and groups is not None:
         return None
     for term in _own(scope, value.lineage.addends):

@@ -194,7 +194,7 @@ class FromClause:
 
 
 def renamed(relation: Relation, name: str, columns: list[str]) -> Relation:
-    """With the columns under the names that `AS t(a, b)` gives them."""
+    """The relation, with its columns under the names that `AS t(a, b)` gives them."""
     outputs = relation.outputs
     if len(columns) > len(outputs):
         raise errors.invalid(f"“{name[:100]}” has only {len(outputs)} column(s).")

@@ -165,7 +165,7 @@ class Relation:
     weight: int = 0  # a CTE's nodes, which SQLite copies wherever it is named
 
     def lineage_of(self, output: Output) -> Lineage:
-        """Of a column's values, when the query is a part of an expression."""
+        """The lineage of a column's values, when the query is a part of an expression."""
         found = [output.currency] if output.currency else []
         currencies = frozenset(c if c.key else replace(c, place=self.text) for c in found)
         return Lineage(frozenset([ANYTHING]), output.opaque, currencies)

@@ -16,7 +16,7 @@ from mcp_tools.sql.compiler.aggregates import JOINED_BYTES
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.sql.results import Typed, as_converted, from_json, lenient, result_of, with_places
-from mcp_tools.sql.scoping import Statement
+from mcp_tools.sql.scoping import BoundSql
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
 
@@ -71,7 +71,7 @@ def _batches(
             cursor.execute(_settings(call, context, connection))
             if context.trials:
                 values = ", ".join(f"({trial} IS NULL)" for trial in context.trials)
-                cursor.execute(_composed(Statement(f"VALUES {values}", context, connection)))
+                cursor.execute(_composed(BoundSql(f"VALUES {values}", context, connection)))
             query = _cheapest(_bounded(call, relation), context, cursor, connection)
             if call.spool:
                 cursor.execute(f"DECLARE copilot_export NO SCROLL CURSOR FOR {query}")
@@ -109,7 +109,7 @@ def _bounded(call: Call, relation: Relation) -> str:
 
 def _cheapest(text: str, context: Context, cursor: Any, connection: Any) -> str:
     """A planner cannot see through a fence, so it is asked whether to look up rows or read all."""
-    probing = Statement(text, context, connection)
+    probing = BoundSql(text, context, connection)
     if not probing.has_probes:
         return _composed(probing)
 
@@ -117,10 +117,10 @@ def _cheapest(text: str, context: Context, cursor: Any, connection: Any) -> str:
         cursor.execute(f"EXPLAIN {query}")
         return float(re.findall(r"cost=[\d.]+?\.\.([\d.]+)", cursor.fetchone()[0])[0])
 
-    return min(_composed(probing), _composed(Statement(text, context, connection, False)), key=cost)
+    return min(_composed(probing), _composed(BoundSql(text, context, connection, False)), key=cost)
 
 
-def _composed(statement: Statement) -> str:
+def _composed(statement: BoundSql) -> str:
     """Bound by the client, as Django does by default.
 
     The server would not see that two uses of one value are equal, which GROUP BY depends on.
@@ -166,7 +166,7 @@ def _datetime(text: str) -> datetime:
 
 @contextmanager
 def _rolled_back(connection: Any) -> Iterator[Any]:
-    """Not `atomic`, whose rollback is a query like any other and is refused past the time limit."""
+    """A transaction that is rolled back. `atomic`'s rollback is refused past the time limit."""
     begin, end = "BEGIN", "ROLLBACK"
     if not connection.get_autocommit():
         begin, end = "SAVEPOINT copilot_sql", "ROLLBACK TO copilot_sql; RELEASE copilot_sql"

@@ -19,7 +19,7 @@ from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.sql.engines import sqlite_functions
 from mcp_tools.sql.results import Typed, as_converted, from_json, lenient, result_of, with_places
-from mcp_tools.sql.scoping import Statement
+from mcp_tools.sql.scoping import BoundSql
 from mcp_tools.sql.types import NUMBERS
 from mcp_tools.tools.base import Call
 
@@ -89,8 +89,8 @@ def _rows(
 ) -> Generator[tuple[Any, ...]]:
     # The plus keeps the driver from converting values by their declared types.
     columns = ", ".join(f"+{output.sql_name}" for output in relation.outputs)
-    statement = Statement(f"SELECT {columns} FROM ({relation.text})", context, connection)
-    trials = [Statement(f"SELECT {trial}", context, connection) for trial in context.trials]
+    statement = BoundSql(f"SELECT {columns} FROM ({relation.text})", context, connection)
+    trials = [BoundSql(f"SELECT {trial}", context, connection) for trial in context.trials]
     longest = min(context.longest_text(), MAX_ROW_BYTES // len(relation.outputs))
     with _reader(connection) as reader:
         seconds, cursor = call.time_limit.remaining, reader.create_cursor()

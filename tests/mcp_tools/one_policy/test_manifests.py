@@ -57,7 +57,7 @@ def test_no_way_of_joining_keys_drops_a_scope(sight, seed):
 
 
 def test_it_notices_scopes_that_rely_on_each_other(sight, monkeypatch):
-    monkeypatch.setattr(scoping.Statement, "_leads_to", lambda *arguments: False)
+    monkeypatch.setattr(scoping.BoundSql, "_leads_to", lambda *arguments: False)
     queries = Queries(0, sight)
     assert differences(sight, [queries.call(queries.tied) for _ in range(80)])
 

@@ -56,7 +56,7 @@ def test_the_database_itself_refuses_a_write(request, fixture, monkeypatch, capl
         statement.sql, statement.params, statement.has_probes = write, [], False
         statement.connection = connection
 
-    monkeypatch.setattr(scoping.Statement, "__init__", as_if_the_compiler_were_fooled)
+    monkeypatch.setattr(scoping.BoundSql, "__init__", as_if_the_compiler_were_fooled)
     assert refusal(root, "SELECT 1")["error"] == "tool_failed"
     assert "read-only" in caplog.text or "not authorized" in caplog.text
     assert Tag.objects.count() == 1

@@ -3,7 +3,7 @@
 import pytest
 
 from mcp_tools import Caller
-from mcp_tools.sql.narrowing import Statement
+from mcp_tools.sql.narrowing import ParsedQuery
 
 ON = "ON c.id = i.customer_id"
 BOTH = f"FROM shop_invoice i JOIN shop_customer c {ON}"
@@ -12,7 +12,7 @@ SUMS = "SELECT customer_id, SUM(total) AS total FROM shop_invoice GROUP BY 1"
 
 @pytest.fixture
 def statement(ana):
-    return lambda sql: Statement(sql, Caller(ana).access.tables)
+    return lambda sql: ParsedQuery(sql, Caller(ana).access.tables)
 
 
 def test_only_a_table_whose_narrowing_equals_a_where_can_be_narrowed(statement):

@@ -20,13 +20,13 @@ NAMES = "SELECT name FROM shop_customer ORDER BY 1"
 @pytest.fixture
 def statements(monkeypatch):
     """The SQL that is sent to the database."""
-    sent, build = [], scoping.Statement.__init__
+    sent, build = [], scoping.BoundSql.__init__
 
     def record(statement, *arguments):
         build(statement, *arguments)
         sent.append(statement.sql)
 
-    monkeypatch.setattr(scoping.Statement, "__init__", record)
+    monkeypatch.setattr(scoping.BoundSql, "__init__", record)
     return sent
 
 
