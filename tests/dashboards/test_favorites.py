@@ -22,7 +22,7 @@ def test_a_favourite_keeps_the_spec_and_runs_afresh(hers, shop):
 
     assert "160.5" not in str(Favorite.objects.get().spec)
     [listed] = ok(hers.get(URL))["favorites"]
-    assert (listed["title"], listed["note"], listed["block"]["version"]) == ("Mine", "Weekly", 1)
+    assert (listed["title"], listed["note"], listed["block"]["version"]) == ("Mine", "Weekly", 2)
     answer = run(hers, id)
     assert answer.types == ["block", "message_end"]
     assert answer.blocks[0]["rows"] == [["1150.50"]]
@@ -40,7 +40,7 @@ def test_a_favourite_that_can_no_longer_run_ends_with_an_error(hers, reps):
     "change",
     [
         {"type": "confirm"},
-        {"version": 2},
+        {"version": 3},
         {"style": {"onClick": "x"}},
         {"map": {"value": "absent"}},
         {"sql": "DELETE FROM shop_invoice"},
