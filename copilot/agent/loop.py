@@ -17,10 +17,10 @@ from copilot.agent.events import (
     ToolFinished,
     ToolStarted,
 )
-from copilot.agent.history import trimmed
 from copilot.agent.messages import AssistantMessage, Message, ToolCall, ToolResult
 from copilot.agent.model import Completion, Model, ModelError, ModelRequest
 from copilot.agent.tools import ToolReply, Tools, arguments_of, capped
+from copilot.agent.trimming import trimmed
 
 MAX_SAME_FAILURES = 3
 

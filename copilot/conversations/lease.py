@@ -12,8 +12,8 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from copilot.agent.events import Event, Failure, TextDelta, ToolFinished, ToolStarted, TurnEnded
-from copilot.agent.history import with_calls_closed
 from copilot.agent.messages import Message, dump_messages, load_messages
+from copilot.agent.trimming import with_calls_closed
 from copilot.conversations.frames import Frame, dump_frames, load_frames
 from copilot.conversations.models import Conversation, Turn
 from mcp_tools import Caller

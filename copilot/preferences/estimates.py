@@ -2,9 +2,9 @@
 
 from pydantic_core import to_json
 
-from copilot.agent.history import size_of
 from copilot.agent.messages import Message, UserMessage
 from copilot.agent.model import ModelRequest
+from copilot.agent.trimming import size_of
 
 CHARS_PER_TOKEN = 4
 CHARS_PER_TOOL_SCHEMA = 400  # typical

@@ -17,8 +17,8 @@ from django.utils import timezone
 
 from copilot import conf
 from copilot.agent.events import Notice, TextDelta, TokensUsed
-from copilot.agent.history import size_of
 from copilot.agent.model import Completion, Model, ModelError, ModelEvent, ModelRequest, Usage
+from copilot.agent.trimming import size_of
 from copilot.preferences.effective import preferences_of
 from copilot.preferences.estimates import CHARS_PER_TOKEN, estimate_prompt, max_prompt
 from copilot.providers.plan import Billing

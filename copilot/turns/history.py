@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 from copilot import conf
-from copilot.agent.history import size_of
 from copilot.agent.messages import AssistantMessage, Message, ToolResult, UserMessage, load_messages
+from copilot.agent.trimming import size_of
 from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.reads import TurnReads, reads_of
 from mcp_tools import Caller

@@ -14,8 +14,8 @@ from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import ProviderError, classify
 from copilot.providers.schemas import adapt
 from copilot.providers.wire.coded_calls import CodedCalls
+from copilot.providers.wire.conversion import Prefix, data_url, wire_arguments, wire_name
 from copilot.providers.wire.exchange import Exchange, Json
-from copilot.providers.wire.history import Prefix, data_url, wire_arguments, wire_name
 from copilot.providers.wire.written_calls import WrittenCalls
 
 _STOPS: dict[str, Literal["length", "refusal"]] = {"length": "length", "content_filter": "refusal"}

@@ -7,8 +7,8 @@ from copilot.agent.messages import AssistantMessage, ToolCall, ToolResult, UserM
 from copilot.agent.model import ModelRequest
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import ProviderError, classify
+from copilot.providers.wire.conversion import Prefix, wire_arguments, wire_name, with_strict_ids
 from copilot.providers.wire.exchange import Exchange, Json
-from copilot.providers.wire.history import Prefix, wire_arguments, wire_name, with_strict_ids
 
 _CACHED = {"type": "ephemeral"}
 _THOUGHTS = ("thinking", "redacted_thinking")

@@ -4,8 +4,8 @@ from copilot.agent.messages import AssistantMessage, ToolCall, ToolResult, UserM
 from copilot.agent.model import ModelRequest
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import classify
+from copilot.providers.wire.conversion import data_url, wire_arguments, wire_name, with_strict_ids
 from copilot.providers.wire.exchange import Exchange, Json
-from copilot.providers.wire.history import data_url, wire_arguments, wire_name, with_strict_ids
 
 
 class ResponsesExchange(Exchange):

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 import mcp_tools
-from copilot.agent.history import INTERRUPTED
+from copilot.agent.trimming import INTERRUPTED
 from copilot.conversations import lease
 from copilot.conversations.models import Turn
 from copilot.signals import turn_finished, turn_started

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from copilot.agent.history import size_of, trimmed
 from copilot.agent.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
+from copilot.agent.trimming import size_of, trimmed
 from copilot.testing import ask, scripted_model
 
 # A conversation's shape: for each turn, for each step, how many calls.
