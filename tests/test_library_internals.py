@@ -83,6 +83,7 @@ def test_that_search_finds_a_private_name():
         "django.http.request.split_domain_port",
         "django.utils.choices.BaseChoiceIterator",
         "django.utils.choices.flatten_choices",
+        "django.utils.log.log_response",
     ],
 )
 def test_django_still_has_the_undocumented_helpers_that_we_import(path):

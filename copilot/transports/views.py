@@ -1,7 +1,9 @@
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from django.http import HttpResponse, StreamingHttpResponse
+from django.utils.log import log_response
 from django.utils.translation import gettext as _
 from pydantic import Field
 from rest_framework.request import Request
@@ -37,7 +39,16 @@ class TurnView(BearerView):
     def check_permissions(self, request: Request) -> None:
         if getattr(request, "is_turned_away", False):
             raise admission.overloaded()
-        super().check_permissions(request)
+        # A server may give each request of a crowd a thread, and SQLite would lock them all out.
+        with admission.in_line():
+            super().check_permissions(request)
+
+    def handle_exception(self, exc: Exception) -> Any:
+        response = super().handle_exception(exc)
+        if isinstance(exc, Refusal) and exc.code == "overloaded":
+            # Django would log a 503 as an error, and mail the site's admins about each one.
+            log_response("Overloaded: %s", self.request.path, response=response, level="warning")
+        return response
 
 
 class ChatView(TurnView):

@@ -1,6 +1,7 @@
 """Whether a turn may start: in this process, and for this user."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -26,6 +27,7 @@ ALWAYS_ADMITTED = 32
 MAX_WAIT_TO_START = 1 / 10
 MAX_LAG = 1 / 30
 RETRY_AFTER_SECONDS = 2
+POLL_SECONDS = 0.02
 
 # One process works on one core, so starting more turns at once only delays those under way.
 _starting = threading.Semaphore(4)
@@ -41,6 +43,17 @@ _UNDER_WAY = Select(
 @contextmanager
 def admitted() -> Iterator[None]:
     """Around the start of a turn. It raises a `Refusal` if the process could not finish it."""
+    with in_line():
+        if shutdown.has_begun.is_set() or not _catches_up():
+            raise overloaded()
+        if len(running) >= conf.TURNS_PER_PROCESS.get():
+            raise busy(conf.TURNS_PER_PROCESS)
+        yield
+
+
+@contextmanager
+def in_line() -> Iterator[None]:
+    """Around database work that only a few requests should do at once."""
     if is_overloaded(_waiting_to_start):
         raise overloaded()
     with _waiting_to_start.joined():
@@ -48,10 +61,6 @@ def admitted() -> Iterator[None]:
             release_connections()
             _starting.acquire()
         try:
-            if shutdown.has_begun.is_set() or _is_behind():
-                raise overloaded()
-            if len(running) >= conf.TURNS_PER_PROCESS.get():
-                raise busy(conf.TURNS_PER_PROCESS)
             yield
         finally:
             _starting.release()
@@ -61,6 +70,17 @@ def is_overloaded(line: Line) -> bool:
     """Whether a turn that would have to wait in this line is better refused at once."""
     is_too_long = len(line) >= ALWAYS_ADMITTED and line.expected_wait > _seconds(MAX_WAIT_TO_START)
     return is_too_long or _is_behind()
+
+
+def _catches_up() -> bool:
+    """A request that has waited in line is held until there is room, and not sent away."""
+    gives_up_at = time.monotonic() + _seconds(MAX_WAIT_TO_START)
+    while _is_behind():
+        if time.monotonic() > gives_up_at:
+            return False
+        release_connections()
+        time.sleep(POLL_SECONDS)
+    return True
 
 
 def _is_behind() -> bool:

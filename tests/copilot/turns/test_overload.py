@@ -44,11 +44,15 @@ def test_lag_alone_refuses_nobody_so_a_slow_machine_still_answers(api, ana, behi
         assert Answer.from_response(api(ana).post(CHAT, {"message": "Hi"})).text == "Yes."
 
 
-def test_a_crowded_process_that_is_behind_refuses_and_stores_nothing(api, ana, behind, crowded):
+def test_a_crowded_process_that_is_behind_refuses_and_stores_nothing(
+    api, ana, behind, crowded, settings, mailoutbox
+):
+    settings.ADMINS = [("Admin", "admin@example.com")]
     refused = api(ana).post(CHAT, {"message": "Hi"})
     assert (refused.status_code, refused["Retry-After"]) == (503, "2")
     assert refused.json()["error"] == "overloaded"
     assert not Turn.objects.exists()
+    assert mailoutbox == []
 
 
 def test_under_wrap_the_refusal_needs_no_database_and_keeps_its_cors_headers(behind, crowded):
