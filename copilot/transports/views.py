@@ -37,7 +37,9 @@ class TurnView(BearerView):
     prefetches = snapshot.ROWS
 
     def check_permissions(self, request: Request) -> None:
-        if getattr(request, "is_turned_away", False):
+        # Under `wrap` this was decided when the request arrived, before it waited for a thread.
+        is_turned_away = getattr(request, "is_turned_away", None)
+        if admission.is_overloaded() if is_turned_away is None else is_turned_away:
             raise admission.overloaded()
         # A server may give each request of a crowd a thread, and SQLite would lock them all out.
         with admission.in_line():

@@ -54,8 +54,6 @@ def admitted() -> Iterator[None]:
 @contextmanager
 def in_line() -> Iterator[None]:
     """Around database work that only a few requests should do at once."""
-    if is_overloaded(_waiting_to_start):
-        raise overloaded()
     with _waiting_to_start.joined():
         if not _starting.acquire(blocking=False):
             release_connections()
@@ -66,8 +64,8 @@ def in_line() -> Iterator[None]:
             _starting.release()
 
 
-def is_overloaded(line: Line) -> bool:
-    """Whether a turn that would have to wait in this line is better refused at once."""
+def is_overloaded(line: Line = _waiting_to_start) -> bool:
+    """Whether a request that has just arrived at this line is better refused at once."""
     is_too_long = len(line) >= ALWAYS_ADMITTED and line.expected_wait > _seconds(MAX_WAIT_TO_START)
     return is_too_long or _is_behind()
 
