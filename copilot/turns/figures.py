@@ -1,174 +1,212 @@
 """Checking that each figure in an answer's prose comes from somewhere."""
 
+import json
 import re
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, combinations, islice
+from contextlib import suppress
 from typing import Any
 
+from django.utils import dates, timezone
 from django.utils.translation import gettext as _
 
-from copilot.agent.events import Notice
+from copilot.agent.events import BlockShown, Notice, TextDelta, ToolFinished
+from copilot.agent.messages import Message, ToolResult, UserMessage
+from copilot.conversations.frames import Frame
+from copilot.turns.figure_sources import Sources
+from copilot.turns.prompt import introduction
+from mcp_tools import Caller
+from mcp_tools.policy.footprints import SCHEMA_TOOLS
 
-# Pairs of many values would explain any figure at all.
-MAX_PAIRED = 24
 MAX_NAMED = 5
+RECENT_RESULTS = 3
+RECENT_YEARS = 10
 
-_SCALES = {"k": 1e3, "thousand": 1e3, "mil": 1e3, "b": 1e9, "bn": 1e9, "billion": 1e9}
-_SCALES |= dict.fromkeys(["m", "mi", "million", "milhão", "milhões"], 1e6)
-_SCALES |= dict.fromkeys(["bi", "bilhão", "bilhões"], 1e9)
-_DIGITS = r"\d{1,3}(?:[\xa0\u202f]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
-_FIGURE = re.compile(
-    rf"(?<![\w.,])(?>({_DIGITS}))(?: ?({'|'.join(_SCALES)})\b| ?(%|percent\b|por cento\b))?(?!\w)",
+# Words around a figure, in English, Portuguese, Spanish, French and German.
+_SCALES = {
+    r"k|thousand|mil|mille|tsd|tausend": 1e3,
+    r"m|mm|mn|mi|mio|millions?|millionen|milh(?:ão|ões)|mill(?:ón|ones)": 1e6,
+    r"b|bn|bi|mrd|md|billions?|bilh(?:ão|ões)|milliard(?:s|en?)?|mil millones": 1e9,
+}
+_PERCENT = r"%|(?:per ?cent(?:age)?|por ci?ento|pour cent|prozent\w*|p\.?p|pontos percentuais)\b"
+_POINTS = r"p(?:oi|o|u)nt[os]*\b"
+_ABOUT = r"about|around|roughly|approximately|cerca de|aproximadamente|unos|environ|etwa|rund"
+_OVER = r"over|above|more than|at least|mais de|acima de|más de|plus de|über|mehr als"
+_UNDER = r"under|below|less than|nearly|almost|menos de|quase|casi|moins de|près de|fast|knapp"
+
+_GAP = r"[ \xa0\u202f]"
+_SCALE = "|".join(_SCALES)
+_DIGITS = r"\d{1,3}(?:[ \xa0\u202f'\u2019]\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*"
+_UNIT = rf"{_GAP}?(?:(?P<scale>{_SCALE})\b(?! millones)|(?P<percent>{_PERCENT}))"
+_FIGURE = re.compile(rf"(?<![\w.,])(?>(?P<digits>{_DIGITS}))(?:{_UNIT})?(?!\w)", re.I)
+# In "from 12 to 15%" the first figure has the unit of the second.
+_RANGE_END = re.compile(rf"(?: ?[-\u2013] ?| \w{{1,3}} )(?:{_DIGITS}){_UNIT}", re.I)
+_QUALIFIER = re.compile(
+    rf"(?:\b(?:(?P<over>{_OVER})|(?P<under>{_UNDER})|{_ABOUT}) |[~≈] ?)\**(?:\w{{0,3}}[$€£] ?)?\Z",
     re.I,
 )
 _MONTH = r"(?:jan|fe[bv]|mar|a[pb]r|ma[yi]|ju[nl]|aug|ago|se[pt]|oct|out|nov|de[cz])"
-_MONTH += r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|eiro|ereiro|ço|o|ho|sto|embro|ubro)?\b"
-# Code, a link's address, a list's numbering, a date, a time and a code such as INV-1001.
-_NO_FIGURES = re.compile(
-    r"```.*?```|`[^`\n]*`|\]\([^)\s]*\)|^[ \t|#>]*\d{1,3}[.)|] "
-    r"|\b\d{4}-\d\d(?:-\d\d)?\b|\b\d\d?[/.]\d\d?[/.]\d{2,4}\b|\b\d\d?:\d\d(?::\d\d)?"
-    rf"|\b{_MONTH}\.?,? (?:de |of )?\d{{1,4}}\b(?![.,]\d)(?:, \d{{4}}\b)?"
-    rf"|\b\d\d? (?:de |of )?{_MONTH}(?:,? (?:de )?\d{{4}}\b)?"
-    r"|\b(?:in|em|since|desde|during|q[1-4]) (?:19|20)\d\d\b(?![.,]\d)|\b[^\W\d]+-\d+",
-    re.I | re.M | re.S,
-)
+_MONTH += r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|eiro|ereiro|ço|o|ho|sto|embro|ubro)?"
 
 
-def figure_warning(answer: str, results: Sequence[Any], questions: Sequence[str]) -> Notice | None:
-    """`results` are the turn's tool results, as plain JSON."""
-    figures = unsupported_figures(answer, results, questions)
+def check_figures(
+    caller: Caller, frames: Sequence[Frame], messages: Sequence[Message]
+) -> Notice | None:
+    """`frames` are what the turn has shown, and `messages` what its model was given before."""
+    answer = "".join(frame.data["text"] for frame in frames if frame.type == TextDelta.type)
+    steps = [frame.data for frame in frames if frame.type == ToolFinished.type]
+    results = [step["result"] for step in steps]
+    results += [frame.data for frame in frames if frame.type == BlockShown.type]
+    questions = [message for message in messages if isinstance(message, UserMessage)]
+    # A query's constants are the question's numbers, also those that it gave in words.
+    constants = [step["params"] for step in steps if step["ok"]]
+    told = [introduction(caller), *(question.preamble for question in questions)]
+    figures = unsupported_figures(
+        answer,
+        results,
+        [question.text for question in questions],
+        earlier=list(_earlier_results(messages)),
+        context=[*told, *map(_without_prose, constants)],
+    )
     if not figures:
         return None
     message = _("Check these figures, which are in none of this answer's results: %(figures)s")
     return Notice("unsupported_figure", message % {"figures": "; ".join(figures[:MAX_NAMED])})
 
 
-def unsupported_figures(answer: str, results: Sequence[Any], questions: Sequence[str]) -> list[str]:
-    """Those in no result or question, and no rounding, sum, difference or share of results."""
-    figures = list(_FIGURE.finditer(_NO_FIGURES.sub(" ", answer)))
+def unsupported_figures(
+    answer: str,
+    results: Sequence[Any],
+    questions: Sequence[str],
+    *,
+    earlier: Sequence[Any] = (),
+    context: Sequence[Any] = (),
+) -> list[str]:
+    """Those that are in no result, question or context, and follow from none by arithmetic."""
+    figures = list(_FIGURE.finditer(_no_figures().sub(" ¦ ", answer)))
     if not figures:
         return []
-    found = _Found(results, questions)
-    amounts, shares = sorted(found.amounts()), sorted(found.shares())
+    stated = sorted(value for figure in figures for value, _step in _readings(figure))
+
+    def is_cited(cell: float | str) -> bool:
+        if isinstance(cell, str):
+            return len(cell) > 2 and cell in answer
+        return _has_between(stated, abs(cell) * 0.999, abs(cell) * 1.001)
+
+    sources = Sources(is_cited, timezone.localdate())
+    # A follow-up may work on the last results without running them again.
+    for result in (*results, *earlier[-RECENT_RESULTS:]):
+        sources.add(result)
+    for node in (*earlier[:-RECENT_RESULTS], *context, *questions):
+        sources.add(node, derives=False)
+    sources.asked.update(_numbers_in(questions[-1:]))
+    quoted = {*_numbers_in(sources.texts)}
+    quoted.update(float(run) for text in sources.texts for run in re.findall(r"\d{1,30}", text))
+    amounts = sorted(map(abs, {*quoted, *sources.amounts()}))
+    percentages = sorted(map(abs, {*quoted, *sources.percentages()}))
+    # The difference of two percentages that the answer states is in points.
+    rates = [value for f in figures if _unit(f)["percent"] for value, _step in _readings(f)]
+    points = sorted(abs(a - b) for a in rates[:50] for b in rates[:50] if a != b)
 
     def is_supported(figure: re.Match[str]) -> bool:
-        known = shares if figure[3] else amounts
-        return any(_has_near(known, value, margin) for value, margin in _readings(figure))
+        rest = figure.string[figure.end("digits") :].lstrip()
+        known = [percentages if _unit(figure)["percent"] else amounts]
+        if re.match(rf"(?:percentage )?{_POINTS}|p\.?p\b|prozentp", rest, re.I):
+            known += [points, percentages]
+        if any(_has_between(each, *span) for each in known for span in _spans(figure)):
+            return True
+        # A space may also stand between two figures, as in "the top 3 500 accounts".
+        pieces = figure["digits"].split(" ")
+        return _is_recent_year(figure[0]) or (
+            len(pieces) == 2 and all(p.isdigit() and int(p) in amounts for p in pieces)
+        )
 
     return list(dict.fromkeys(figure[0] for figure in figures if not is_supported(figure)))
 
 
-class _Found:
-    def __init__(self, results: Sequence[Any], questions: Sequence[str]) -> None:
-        self.values: set[float] = set()
-        self.quoted: set[float] = set()  # inside text
-        self.columns: list[list[float]] = []
-        for question in questions:
-            self._quote(question)
-        for result in results:
-            self._walk(result)
-
-    def amounts(self) -> Iterator[float]:
-        yield from (*self.values, *self.quoted)
-        for column in self.columns:
-            yield from (abs(sum(column)), abs(sum(column)) / len(column))
-            for part in self._parts(column):
-                yield from (abs(part), abs(sum(column) - part))
-        for one, other in self._pairs():
-            yield from (one + other, abs(one - other))
-            if one and other:
-                yield from (one / other, other / one)
-
-    def shares(self) -> Iterator[float]:
-        yield from (*self.values, *self.quoted, *(100 * v for v in self.values if v <= 1))
-        for column in self.columns:
-            if total := sum(column):
-                for part in (*column, *self._parts(column)):
-                    yield from (abs(100 * part / total), abs(100 - 100 * part / total))
-        for pair in self._pairs():
-            for part, whole in (pair, pair[::-1]):
-                if whole:
-                    ratio = 100 * part / whole
-                    yield from (ratio, abs(ratio - 100), 100 * part / (part + whole))
-
-    def _parts(self, column: list[float]) -> Iterable[float]:
-        """The sums of its first few rows, and of its largest few."""
-        orders = (column, sorted(column, reverse=True))
-        return [part for order in orders for part in islice(accumulate(order), 10)]
-
-    def _pairs(self) -> Iterator[tuple[float, float]]:
-        if len(self.values) <= MAX_PAIRED:
-            yield from combinations(self.values, 2)
-            return
-        for column in self.columns:
-            if len(column) <= MAX_PAIRED:
-                yield from combinations(map(abs, column), 2)
-
-    def _walk(self, node: Any) -> None:
-        if (number := _number(node)) is not None:
-            self.values.add(abs(number))
-        elif isinstance(node, str):
-            self._quote(node)
-        elif isinstance(node, dict):
-            for name, value in node.items():
-                if name not in ("columns", "types"):
-                    self._walk(value)
-        elif isinstance(node, list):
-            self.values.add(len(node))
-            self._tabulate(node)
-            for item in node:
-                if isinstance(item, list):  # a row, whose length says nothing
-                    self._walk(dict(enumerate(item)))
-                else:
-                    self._walk(item)
-
-    def _tabulate(self, rows: list[Any]) -> None:
-        cells: dict[Any, list[Any]] = {}
-        for row in rows:
-            named = (
-                row
-                if isinstance(row, dict)
-                else dict(enumerate(row if isinstance(row, list) else [row]))
-            )
-            for name, cell in named.items():
-                cells.setdefault(name, []).append(cell)
-        for column in cells.values():
-            if numbers := [n for cell in column if (n := _number(cell)) is not None]:
-                self.columns.append(numbers)
-            else:  # "three of them are in Brazil"
-                self.quoted.update(Counter(map(str, column)).values())
-
-    def _quote(self, text: str) -> None:
-        self.quoted.update(
-            value for match in _FIGURE.finditer(text) for value, _m in _readings(match)
-        )
-        self.quoted.update(map(float, re.findall(r"\d{1,30}", text)))
+def _earlier_results(messages: Sequence[Message]) -> Iterator[Any]:
+    for message in messages:
+        if isinstance(message, ToolResult) and message.name not in SCHEMA_TOOLS:
+            result = message.content
+            with suppress(ValueError):  # a long one was cut short, and is read as text
+                result = json.loads(result)
+            if not message.is_error:
+                yield result
 
 
-def _number(value: Any) -> float | None:
-    is_numeral = isinstance(value, str) and re.fullmatch(r"-?\d{1,60}(\.\d+)?", value)
-    is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e60
-    return float(value) if is_numeral or is_number else None
+def _without_prose(arguments: Any) -> Any:
+    if not isinstance(arguments, dict):
+        return None
+    prose = ("title", "text", "question", "options")
+    return {name: value for name, value in arguments.items() if name not in prose}
+
+
+def _no_figures() -> re.Pattern[str]:
+    """Code, a link's address, a list's numbering, a date, a time and a code such as INV-1001."""
+    in_own_language = map(str, (*dates.MONTHS.values(), *dates.MONTHS_ALT.values()))
+    month = rf"(?:{'|'.join([_MONTH, *map(re.escape, in_own_language)])})\b"
+    return re.compile(
+        r"```.*?```|`[^`\n]*`|\]\([^)\s]*\)|^[ \t|#>*]*\d{1,3}[.)|] "
+        r"|\b\d{4}-\d\d(?:-\d\d)?\b|\b\d\d?[/.]\d\d?[/.]\d{2,4}\b|\b\d\d?:\d\d(?::\d\d)?"
+        rf"|\b{month}\.?,? (?:de |of )?(?:\d\d?|(?:19|20)\d\d)\b(?![.,]\d|{_GAP}?%)(?:, \d{{4}}\b)?"
+        rf"|(?<![.,])\b\d\d?\.? (?:de |of )?{month}(?! of\b)(?:,? (?:de )?\d{{4}}\b)?"
+        r"|\b(?:in|em|since|desde|during|q[1-4]) (?:19|20)\d\d\b(?![.,]\d)|\b[^\W\d]+-\d+",
+        re.I | re.M | re.S,
+    )
+
+
+def _is_recent_year(text: str) -> bool:
+    return text.isdigit() and -1 <= timezone.localdate().year - int(text[:9]) <= RECENT_YEARS
+
+
+def _numbers_in(texts: Iterable[str]) -> Iterator[float]:
+    for figure in (figure for text in texts for figure in _FIGURE.finditer(text)):
+        yield from (value for value, _step in _readings(figure))
+
+
+def _unit(figure: re.Match[str]) -> re.Match[str]:
+    """The match that holds its scale or percent sign."""
+    if figure["scale"] or figure["percent"]:
+        return figure
+    return _RANGE_END.match(figure.string, figure.end()) or figure
 
 
 def _readings(figure: re.Match[str]) -> Iterator[tuple[float, float]]:
-    """Its value with a decimal point and with a decimal comma, and how far rounding reaches."""
-    digits = re.sub(r"\s", "", figure[1])[:60]
-    scale = _SCALES.get((figure[2] or "").lower(), 1)
-    for point, comma in (".,", ",."):
-        whole, _point, fraction = digits.partition(point)
-        is_grouped = re.fullmatch(rf"\d+|\d{{1,3}}(\{comma}\d{{3}})+", whole)
-        if is_grouped and (fraction.isdigit() or not fraction):
-            whole = whole.replace(comma, "")
-            zeros = len(whole) - len(whole.rstrip("0"))
+    """Its value with a decimal point and with a decimal comma, and the last place that it shows."""
+    digits = re.sub(r"[\s'\u2019]", "", figure["digits"])[:60]
+    word = _unit(figure)["scale"] or ""
+    scales = [size for words, size in _SCALES.items() if re.fullmatch(words, word, re.I)]
+    for scale in scales if figure["scale"] else [1, *scales]:
+        for point, comma in (".,", ",."):
+            whole, _point, fraction = digits.partition(point)
+            # In India the groups before the last have two digits.
+            grouped = rf"\d+|\d{{1,3}}(\{comma}\d{{2,3}})*\{comma}\d{{3}}"
+            if re.fullmatch(grouped, whole) and (fraction.isdigit() or not fraction):
+                whole = whole.replace(comma, "")
+                zeros = len(whole) - len(whole.rstrip("0")) if int(whole) else 0
+                step = 10.0 ** (-len(fraction) if fraction else zeros)
+                yield float(f"{whole}.{fraction}") * scale, step * scale
+
+
+def _spans(figure: re.Match[str]) -> Iterator[tuple[float, float]]:
+    """The values that it can fairly stand for."""
+    qualifier = _QUALIFIER.search(figure.string, max(figure.start() - 30, 0), figure.start())
+    for value, step in _readings(figure):
+        if not qualifier:
             # "12,000" may be 12,345 rounded, but "100" is no fair rounding of 140.
-            step = 10.0 ** (-len(fraction) if fraction else max(min(zeros, len(whole) - 2), 0))
-            yield float(f"{whole}.{fraction}") * scale, step * scale / 2
+            is_one_digit = value < 10 * step and figure["digits"].endswith("0") and value >= 10
+            margin = step / (20 if is_one_digit else 2)
+            yield value - margin, value + margin
+        elif qualifier["over"]:
+            yield value, value + step
+        elif qualifier["under"]:
+            yield value - min(step, value / 4), value
+        else:
+            margin = min(step / 2, value / 4)
+            yield value - margin, value + margin
 
 
-def _has_near(known: list[float], value: float, margin: float) -> bool:
-    margin *= 1 + 1e-6
-    index = bisect_left(known, value - margin)
-    return index < len(known) and known[index] <= value + margin
+def _has_between(known: list[float], low: float, high: float) -> bool:
+    slack = (high - low) * 1e-6
+    index = bisect_left(known, low - slack)
+    return index < len(known) and known[index] <= high + slack

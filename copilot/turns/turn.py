@@ -20,7 +20,6 @@ from copilot.agent.events import (
     Failure,
     Notice,
     TextDelta,
-    ToolFinished,
     TurnEnded,
 )
 from copilot.agent.loop import Agent, Progress
@@ -35,9 +34,8 @@ from copilot.preferences.selection import plan_for
 from copilot.signals import turn_started
 from copilot.turns import admission, heartbeat, relay, shutdown, store
 from copilot.turns.batching import TextBatcher
-from copilot.turns.figures import figure_warning
+from copilot.turns.figures import check_figures
 from copilot.turns.page_context import describe_page
-from copilot.turns.prompt import introduction
 from copilot.turns.question import Question, default_conversation
 from copilot.turns.running import RunningTurn, running
 from copilot.turns.snapshot import Snapshot, load_snapshot, prefetched
@@ -180,14 +178,11 @@ def _may_write(caller: Caller, reply: AssistantMessage) -> bool:
 
 async def _check_figures(run: RunningTurn, snapshot: Snapshot) -> Notice | None:
     frames = run.feed.frames
-    text = "".join(frame.data["text"] for frame in frames if frame.type == TextDelta.type)
-    if not any(map(str.isdigit, text)):
+    texts = (frame.data["text"] for frame in frames if frame.type == TextDelta.type)
+    if not any(map(str.isdigit, "".join(texts))):
         return None
-    results = [frame.data["result"] for frame in frames if frame.type == ToolFinished.type]
-    results += [frame.data for frame in frames if frame.type == BlockShown.type]
-    told = [message.content for message in snapshot.messages if isinstance(message, UserMessage)]
     # Off the loop, as its time grows with the results.
-    return await in_database(figure_warning, text, results, [*told, introduction(run.caller)])
+    return await in_database(check_figures, run.caller, frames, snapshot.messages)
 
 
 def _why_cut_short(run: RunningTurn) -> Event:
