@@ -16,4 +16,5 @@ import copilot.conversations.models
 import copilot.hosts.models
 import copilot.learning.models
 import copilot.outside.models
-import copilot.preferences.models  # noqa: F401
+import copilot.preferences.models
+import copilot.verified.models  # noqa: F401

@@ -10,6 +10,8 @@ from copilot.conversations.models import Turn
 from copilot.hosts.models import JwtAccount
 from copilot.privacy.erase import erase
 from copilot.privacy.subjects import Subject, Treatment, treatments
+from copilot.verified.badges import forget_verifier
+from copilot.verified.models import VerifiedQuestion, VerifierMention
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.auth.models import Token
 
@@ -28,6 +30,9 @@ treatments[Turn] = treatments[Proposal] = Treatment(batch=1)
 treatments[Token] = Treatment(omit=["digest", "login", "password_stamp"])
 # An erasure leaves the account, and this row is its only way in.
 treatments[JwtAccount] = Treatment(erase=lambda rows, subject: None)
+# A verified question is its tenant's, so an erasure takes only the verifier's name from it.
+treatments[VerifiedQuestion] = Treatment(omit=["key", "reads", "metrics_digest"])
+treatments[VerifierMention] = Treatment(erase=lambda rows, subject: forget_verifier(rows))
 
 
 def user_deleted(instance: Any, **kwargs: Any) -> None:

@@ -12,6 +12,7 @@ from copilot.conversations.models import Conversation
 from copilot.hosts.models import JwtAccount
 from copilot.preferences.models import Preferences, ProviderConfig
 from copilot.privacy.subjects import Treatment, treatments
+from copilot.verified.models import VerifiedQuestion
 from mcp_tools.auth.models import Token
 from tests.copilot.privacy.belongings import belongings
 from tests.usage.books import spend, spender
@@ -67,7 +68,9 @@ def test_erasing_leaves_only_unnamed_spend(ana, bruno, how, django_capture_on_co
 
     spend_tables = {ModelCall, DailyUsage}
     of_no_tenant = {RateWindow} if how == "tenant" else set()
-    assert surviving(own) - {JwtAccount} == spend_tables | of_no_tenant  # it goes with the account
+    of_the_tenant = set() if how == "tenant" else {VerifiedQuestion}
+    # A JWT account goes with the user's own.
+    assert surviving(own) - {JwtAccount} == spend_tables | of_no_tenant | of_the_tenant
     assert not any(model.objects.filter(user=ana_id).exists() for model in spend_tables)
     assert not get_storage().exists(own[Attachment].path)
     assert surviving(others) == set(others)
@@ -78,7 +81,7 @@ def test_a_user_who_has_used_everything_can_be_deleted_in_the_admin(admin_client
     own = belongings(ana, "hers")
     response = admin_client.post(f"/admin/auth/user/{ana.pk}/delete/", {"post": "yes"})
     assert response.status_code == 302
-    assert surviving(own) == {ModelCall, DailyUsage}
+    assert surviving(own) == {ModelCall, DailyUsage, VerifiedQuestion}
 
 
 def test_erasing_a_tenant_keeps_the_sites_spend_and_drops_its_names(ana):

@@ -1,0 +1,1 @@
+"""Questions whose query a person has checked: answered with no model, and examples for one."""
