@@ -6,6 +6,7 @@ It has a thread of its own, so that a busy event loop does not make a living tur
 import logging
 import threading
 import time
+from operator import attrgetter
 from uuid import UUID
 
 from django.utils import timezone
@@ -22,6 +23,7 @@ from usage import ledger
 logger = logging.getLogger("copilot")
 
 INTERVAL_SECONDS = 1.0
+CROWD = 100
 
 _lock = threading.Lock()
 _thread: threading.Thread | None = None
@@ -66,10 +68,18 @@ def _beat(runs: list[RunningTurn]) -> None:
     for run in runs:
         if run.turn.id not in wanted:
             get_loop().call_soon_threadsafe(run.stop)
-    store.save_progress(run for run in runs if run.feed.next_seq - 1 > run.turn.last_seq)
+    store.save_progress(_due_to_be_stored(runs))
     for meter in meters:
         if meter.has_unsettled_calls:
             spawn(in_database(meter.settle))  # not here, since it may run the host's receivers
+
+
+def _due_to_be_stored(runs: list[RunningTurn]) -> list[RunningTurn]:
+    """Storing is most of a beat's work, so in a crowd each turn is stored at every other beat."""
+    unsaved = [run for run in runs if run.feed.next_seq - 1 > run.turn.last_seq]
+    if len(unsaved) <= CROWD:
+        return unsaved
+    return sorted(unsaved, key=attrgetter("stored_at"))[: (len(unsaved) + 1) // 2]
 
 
 def _still_wanted(runs: list[RunningTurn]) -> set[UUID]:

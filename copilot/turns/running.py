@@ -35,6 +35,7 @@ class RunningTurn:
         self.timeout: asyncio.Timeout | None = None  # set while its work runs
         self.is_stopped = False
         self.storing = threading.Lock()  # so that an earlier state never overwrites a later one
+        self.stored_at = 0.0  # by the monotonic clock
         self._bytes_left = conf.MAX_TURN_BYTES.get()
 
     def publish(self, event: Event) -> None:

@@ -1,6 +1,7 @@
 """Writing a running turn to the database. Each function is one visit to a database thread."""
 
 import logging
+import time
 from collections.abc import Iterable
 from contextlib import ExitStack
 
@@ -31,6 +32,7 @@ def save_progress(runs: Iterable[RunningTurn]) -> None:
             if run.storing.acquire(blocking=False):
                 locks.callback(run.storing.release)
                 unsaved.append(_progress(run))
+                run.stored_at = time.monotonic()
         lease.save(unsaved)
 
 

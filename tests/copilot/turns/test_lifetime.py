@@ -10,7 +10,7 @@ from copilot.conversations import lease
 from copilot.conversations.models import Turn
 from copilot.signals import turn_finished, turn_started
 from copilot.testing import Answer, ask, call, scripted_model
-from copilot.turns import store
+from copilot.turns import heartbeat, store
 from copilot.turns.running import running
 from tests.support.services import wait_until
 from usage.models import ModelCall
@@ -168,3 +168,12 @@ def test_a_turns_output_is_counted_in_bytes(ana, settings):
     settings.COPILOT_MAX_TURN_BYTES = 1000
     with scripted_model("a" * 400, "語" * 400):
         assert [len(ask(ana, "Go on").data("error")) for _ in range(2)] == [0, 1]
+
+
+def test_the_heartbeat_stores_the_text_of_every_turn_in_a_crowd(api, ana, bruno, slow, monkeypatch):
+    monkeypatch.setattr(heartbeat, "CROWD", 0)
+    with scripted_model(slow, slow):
+        responses = [api(user).post(CHAT, HI) for user in (ana, bruno)]
+        wait_until(lambda: Turn.objects.filter(events__contains="One two ").count() == 2)
+        slow.released.set()
+        assert {Answer.from_response(each).text for each in responses} == {"One two three."}
