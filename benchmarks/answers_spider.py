@@ -69,7 +69,8 @@ def ask_the_rest(data: Path, answers: Path, count: int) -> None:
             # The reference runs on the file itself, so it owes nothing to `query_db`.
             reference = [list(row) for row in direct.execute(case.sql)]
             run = examiner.run(case, reference)
-        outcome = {"fault": run.fault, "is_exact": run.is_exact, "answer": run.text}
+        outcome = {"verdict": run.verdict, "fault": run.fault}
+        outcome |= {"is_exact": run.is_exact, "answer": run.text}
         outcome |= {"calls": run.calls, "tokens": run.tokens, "seconds": round(run.seconds, 1)}
         with answers.open("a") as file:
             print(json.dumps(record | outcome), file=file)
@@ -96,8 +97,8 @@ def report(answers: list[dict[str, Any]]) -> None:
     shares = {
         "Right": sum(not answer["fault"] for answer in answers),
         "Right, with no further columns": sum(answer["is_exact"] for answer in answers),
-        "Wrong rows": sum(answer["fault"] == "gave other rows" for answer in answers),
-        "No rows given": sum(answer["fault"] not in ("", "gave other rows") for answer in answers),
+        "Declined": sum(answer["verdict"] == "declined" for answer in answers),
+        "Wrong": sum(answer["verdict"] == "wrong" for answer in answers),
     }
     if answers:
         for name, count in shares.items():

@@ -3,4 +3,5 @@
 import copilot.console.admin
 import copilot.console.quota_admin
 import copilot.outside.admin
-import copilot.preferences.admin  # noqa: F401
+import copilot.preferences.admin
+import copilot.verified.admin  # noqa: F401

@@ -13,6 +13,7 @@ class CopilotConfig(AppConfig):
         _connect_receivers()
         _register_chat_tools()
         _register_console_pages()
+        _share_verified_sql()
         _extend_mcp_tools()
 
 
@@ -45,6 +46,13 @@ def _register_console_pages() -> None:
     import copilot.console.learning
     import copilot.console.pages
     import copilot.console.rules  # noqa: F401
+
+
+def _share_verified_sql() -> None:
+    from copilot.blocks.shared import shared_sql_sources
+    from copilot.verified.library import verified_sql
+
+    shared_sql_sources.append(verified_sql)
 
 
 def _extend_mcp_tools() -> None:

@@ -5,7 +5,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from copilot import conf
 from copilot.agui.views import RunView
-from copilot.api import attachments, blocks, learning, preferences
+from copilot.api import attachments, blocks, learning, preferences, verified
 from copilot.console import api as console
 from copilot.console import mcp_servers
 from copilot.console.meter import OwnUsageView
@@ -71,6 +71,12 @@ console_routes = [
     path("api/copilot/usage", OwnUsageView.as_view(), name="usage"),
     path("api/readiness", ReadinessView.as_view(), name="readiness"),
     path("api/admin/copilot/learning", learning.LearningView.as_view(), name="admin-learning"),
+    path("api/admin/copilot/verified", verified.VerifiedListView.as_view(), name="admin-verified"),
+    path(
+        "api/admin/copilot/verified/<row_id:id>",
+        verified.VerifiedQuestionView.as_view(),
+        name="admin-verified-question",
+    ),
     path(_SERVERS, mcp_servers.McpServersView.as_view(), name="admin-mcp-servers"),
     path(_SERVER, mcp_servers.McpServerView.as_view(), name="admin-mcp-server"),
     path(

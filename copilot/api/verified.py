@@ -1,6 +1,7 @@
 """The operator's routes for the verified questions of their tenant."""
 
 import json
+from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -69,7 +70,9 @@ class VerifiedView(OperatorView, SpecView):
     @cached_property
     def reviewer(self) -> Caller:
         """Trying a spec reads, which the scope `admin` does not allow. No row is ever returned."""
-        return replace(self.caller, token=None, is_vouched_for=self.caller.is_invited)
+        if token := copy(self.caller.token):
+            token.scopes = ["read"]
+        return replace(self.caller, token=token)
 
     def as_json(self, row: VerifiedQuestion) -> VerifiedJson:
         return {

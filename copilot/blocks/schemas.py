@@ -101,3 +101,7 @@ DASHBOARD = object_of(title=TEXT, blocks=array_of(TEXT), filters=array_of(FILTER
 CALLOUT = object_of("text", text=TEXT, title=TEXT, tone=one_of(*get_args(Tone)))
 ASK = object_of("question", question=TEXT, options=array_of(TEXT, maxItems=4))
 SUGGEST = object_of("options", options=array_of(TEXT, minItems=2, maxItems=4))
+
+
+def tool_name(kind: str) -> str:
+    return f"show_{kind}_chart" if kind in CHARTS else f"show_{kind}"

@@ -40,6 +40,9 @@ class DataBlockJson(TypedDict):
     filteredBy: NotRequired[list[str]]
     filteredOn: NotRequired[dict[str, str]]
     conditions: NotRequired[list[Any]]
+    verified: NotRequired[bool]
+    verifiedBy: NotRequired[str]
+    verifiedAt: NotRequired[str]
 
 
 class CalloutBlockJson(TypedDict):

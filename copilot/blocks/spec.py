@@ -37,6 +37,7 @@ FILLED_IN = frozenset(
         *("id", "columns", "types", "rows", "truncated", "total", "hints", "alternatives"),
         *("reading", "metrics", "keys", "totals", "notes", "notAdded", "ran", "isDrilled"),
         *("filteredBy", "filteredOn", "conditions"),
+        *("verified", "verifiedBy", "verifiedAt"),
     ]
 )
 

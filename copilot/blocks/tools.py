@@ -39,7 +39,7 @@ class ShowData(ChatTool):
 
     def __init__(self, kind: DataType) -> None:
         self.kind = kind
-        self.name = f"show_{kind}_chart" if kind in schemas.CHARTS else f"show_{kind}"
+        self.name = schemas.tool_name(kind)
         self.description = schemas.DESCRIPTIONS[kind]
 
     def spec(self) -> ToolSpec:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from functools import partial
 
 from django.utils.translation import gettext as _
@@ -18,10 +18,14 @@ from copilot.agent.messages import (
 )
 from copilot.agent.model import Completion, Model, ModelEvent, ModelRequest, ToolSpec
 from copilot.compact import script
+from copilot.compact.catalog import Catalog
+from copilot.compact.drafts import UnusableDraft, shorthand
 from copilot.compact.prompt import about_the_user
 from copilot.compact.reading import MAX_QUESTION_CHARS, EarlierQuestion, Reading
 from copilot.compact.steps import Script, StepResult, ToolRequest
 from copilot.compact.words import stems
+from copilot.verified import answering
+from copilot.verified.matching import Matches
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.features import Feature
@@ -32,14 +36,17 @@ from mcp_tools.tracing import Read
 AUTHOR = "compact"
 
 
-def prepare(caller: Caller, question: str, history: Sequence[Message]) -> Callable[[Model], Model]:
+def prepare(
+    caller: Caller, question: str, history: Sequence[Message], verified: Matches
+) -> Callable[[Model], Model]:
     """Call it off the event loop. What it returns wraps the model for this one turn."""
     # A small model can misread a message, so not even a low-risk write goes without a card.
     caller.confirms_every_write = True
     with caller.activated():
         if denial_reason := _denial_reason(caller, question):
             return lambda model: _Declining(denial_reason)
-        reading = Reading(caller, question, _last_exchange(history))
+        reading = Reading(caller, question, _last_exchange(caller, history))
+        reading.examples, reading.meanings = verified.sql_examples, verified.meanings(caller)
         if caller.on_read:
             caller.on_read(AUTHOR, _values_told(reading))
         brief = script.Brief(
@@ -114,7 +121,7 @@ def _values_told(reading: Reading) -> set[Read]:
     return {Read("value", a.entity.table.db_name, a.column.name) for a in told if not a.choices}
 
 
-def _last_exchange(history: Sequence[Message]) -> EarlierQuestion | None:
+def _last_exchange(caller: Caller, history: Sequence[Message]) -> EarlierQuestion | None:
     question, exchange = "", None
     for message in history:
         if isinstance(message, UserMessage):
@@ -122,7 +129,15 @@ def _last_exchange(history: Sequence[Message]) -> EarlierQuestion | None:
         replay = message.replay if isinstance(message, AssistantMessage) else None
         if replay and replay.author == AUTHOR:
             exchange = EarlierQuestion(question, replay.payload)
+        elif sql := _verified_sql(message):
+            with suppress(UnusableDraft):
+                exchange = EarlierQuestion(question, shorthand(sql, Catalog(caller)))
     return exchange
+
+
+def _verified_sql(message: Message) -> str | None:
+    replay = message.replay if isinstance(message, AssistantMessage) else None
+    return replay.payload if replay and replay.author == answering.AUTHOR else None
 
 
 def _writes(caller: Caller, reading: Reading) -> dict[tuple[str, str], str]:

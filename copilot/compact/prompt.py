@@ -105,6 +105,7 @@ def _notes(reading: Reading) -> list[str]:
         if {reading.words[i] for i in at}.isdisjoint(stems(name))
     ]
     notes += [f"{term}: {meaning}" for (_entity, term), meaning in reading.glossary.items()]
+    notes += [f"{q} {means}" for q, means in _most_alike(reading, reading.meanings)[:1]]
     notes += [condition_for(group, reading).sql() for group in reading.mentions]
     has_dates = any(a.is_date for entity in reading.focus for a in entity.attributes.values())
     notes += [f"the date is '{name}'" for name in reading.periods if has_dates]
@@ -112,23 +113,20 @@ def _notes(reading: Reading) -> list[str]:
 
 
 def _nearest_example(reading: Reading) -> tuple[str, str] | None:
-    """The manifests' example that is most like the question. A small model copies an unlike one."""
+    for question, sql in _most_alike(reading, reading.examples):
+        try:
+            return question, shorthand(sql, reading.catalog)
+        except UnusableDraft:  # the shorthand cannot say it
+            continue
+    return None
+
+
+def _most_alike(reading: Reading, verified: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Those that share most of the question's words. A small model copies an unlike one."""
     asked = set(reading.words) - COMMON
 
     def likeness(example: tuple[str, str]) -> float:
-        words = set(stems(str(example[0]))) - COMMON
+        words = set(stems(example[0])) - COMMON
         return len(words & asked) / len(words | asked or {""})
 
-    examples = [
-        example
-        for entity in reading.catalog.entities.values()
-        for example in getattr(entity.table.manifest, "examples", ())
-    ]
-    for question, sql in sorted(examples, key=likeness, reverse=True):
-        if likeness((question, sql)) <= 0.5:
-            break
-        try:
-            return str(question), shorthand(sql, reading.catalog)
-        except UnusableDraft:  # it reads a table or a column that this caller does not have
-            continue
-    return None
+    return sorted((each for each in verified if likeness(each) > 0.5), key=likeness, reverse=True)

@@ -41,6 +41,9 @@ class Reading:
     ) -> None:
         self.catalog = Catalog(caller)
         self.question = question.strip()
+        # The nearest verified questions, each with its SQL or with what it computes in words.
+        self.examples: list[tuple[str, str]] = []
+        self.meanings: list[tuple[str, str]] = []
         self.calendar = Calendar(caller)
         self.user_id = str(caller.user.pk)
         self.words = stems(question)

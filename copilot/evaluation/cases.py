@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
+from copilot.blocks.spec import Source
 from mcp_tools.encoding import is_storable
 from mcp_tools.errors import describe_invalid
 
@@ -38,6 +39,11 @@ class Case(BaseModel):
     language: str = ""
     kind: str = ""
     line: int = 0
+
+    @property
+    def reference(self) -> Source | None:
+        """What gives the right rows."""
+        return Source.of_sql(self.sql) if self.sql else None
 
     @model_validator(mode="before")
     @classmethod

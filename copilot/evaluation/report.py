@@ -22,6 +22,7 @@ def summarise(runs: Sequence[CaseResult]) -> dict[str, Any]:
                 "line": run.case.line,
                 "question": run.case.question,
                 "right": not run.fault,
+                "verdict": run.verdict,
                 "fault": run.fault,
                 "answer": run.text,
                 "calls": run.calls,
@@ -34,11 +35,16 @@ def summarise(runs: Sequence[CaseResult]) -> dict[str, Any]:
 
 
 def as_table(summary: dict[str, Any]) -> str:
-    header = ["", "Right", "Accuracy", "Repeatable", "Steps", "Tokens", "Cost", "Median s", "90% s"]
+    header = [
+        *("", "Right", "Declined", "Wrong", "Accuracy", "Repeatable"),
+        *("Steps", "Tokens", "Cost", "Median s", "90% s"),
+    ]
     rows = [
         [
             name,
             f"{figures['right']}/{figures['runs']}",
+            figures["declined"],
+            figures["wrong"],
             f"{figures['accuracy']:.0%}",
             "-" if figures["repeatability"] is None else f"{figures['repeatability']:.0%}",
             figures["mean_steps"],
@@ -64,6 +70,8 @@ def _figures(runs: Sequence[CaseResult]) -> dict[str, Any]:
         "questions": len(outcomes),
         "runs": len(runs),
         "right": right,
+        "declined": sum(run.verdict == "declined" for run in runs),
+        "wrong": sum(run.verdict == "wrong" for run in runs),
         "right_with_no_extra_columns": sum(run.is_exact for run in runs),
         "accuracy": round(right / len(runs), 4),
         "repeatability": round(sum(steady) / len(steady), 4) if steady else None,

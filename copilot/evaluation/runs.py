@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from copilot.blocks.binding import Binding
-from copilot.blocks.spec import Source
+from copilot.blocks.run import read
 from copilot.conversations.models import Conversation, Turn
 from copilot.evaluation.cases import Case, InvalidCaseFile
-from copilot.evaluation.scoring import Rows, Transcript, failure_reason
+from copilot.evaluation.scoring import Rows, Transcript, Verdict, failure_reason, verdict_of
 from copilot.transports.terminal import frames_of
 from copilot.turns.question import Question
 from copilot.turns.turn import ask
+from copilot.verified.matching import Use
 from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.bearer import localize
 from mcp_tools.errors import Refusal
-from mcp_tools.execution.run import call_tool
 from mcp_tools.management.base import get_user
 from mcp_tools.runtime import wait_for
 from usage.models import ModelCall
@@ -31,6 +30,7 @@ QUOTA_ERRORS = ("quota_exceeded", "quota_unavailable", "price_unknown")
 @dataclass(frozen=True)
 class CaseResult:
     case: Case
+    verdict: Verdict
     fault: str  # empty if the answer is right
     is_exact: bool  # right, and with no more columns than the reference
     outcome: str  # the same for two runs that gave the same answer
@@ -49,30 +49,35 @@ class Evaluator:
     tenant: str = ""
     time_zone: str | None = None
     language: str | None = None
+    # The model is what is measured, so no question is answered from, or shown, its own spec.
+    verified: Use = "others"
 
     def caller(self, case: Case) -> Caller:
         if not (case.user or self.username):
             raise InvalidCaseFile(
                 f"Line {case.line} names no user. Add a column “user”, or pass --user."
             )
-        user = get_user(case.user or self.username)
+        return self.caller_named(case.user or self.username, case.language)
+
+    def caller_named(self, username: str, language: str = "") -> Caller:
+        user = get_user(username)
         caller = Caller(
             user, self.tenant, entrance="command", confirms_every_write=True, is_vouched_for=True
         )
-        localize(caller, self.time_zone, case.language or self.language)
+        localize(caller, self.time_zone, language or self.language)
         caller.require_admitted()
         return caller
 
     def reference(self, case: Case) -> Rows:
         """The right rows, as the case's user sees them."""
         caller = self.caller(case)
-        if not case.sql:
+        if case.reference is None:
             return []
-        args = Binding(caller, Source.of_sql(case.sql)).args  # with dates such as :today
-        outcome = wait_for(call_tool(caller, "query_db", args))
-        if not outcome.ok:
-            raise InvalidCaseFile(f"Line {case.line}: its `sql` fails. {outcome.result['message']}")
-        return outcome.result["rows"]  # type: ignore[no-any-return]
+        try:
+            return wait_for(read(caller, case.reference)).data.rows
+        except Refusal as refusal:
+            what = f"Line {case.line}: its `sql`" if case.sql else f"The spec of “{case.question}”"
+            raise InvalidCaseFile(f"{what} fails. {refusal.message}") from None
 
     def run(self, case: Case, reference: Rows) -> CaseResult:
         conversation = f"eval-{uuid.uuid4().hex}"
@@ -93,6 +98,7 @@ class Evaluator:
         proposed = [(card["tool"], card["fields"]) for card in transcript.cards]
         return CaseResult(
             case,
+            verdict_of(fault, transcript),
             fault,
             is_exact=not fault and len(widths) <= 1,
             outcome=repr((fault, transcript.tables, proposed)) if fault else "right",
@@ -105,7 +111,9 @@ class Evaluator:
 
     def _start(self, case: Case, text: str, conversation: str) -> Turn:
         """Wait out the limit on turns a minute, which a fast model reaches."""
-        question = Question(text, conversation, spending_context="evaluation")
+        question = Question(
+            text, conversation, spending_context="evaluation", verified=self.verified
+        )
         for _pause in range(RATE_LIMIT_PAUSES):
             try:
                 return ask(self.caller(case), question)

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import islice, product
-from typing import Any
+from typing import Any, Literal
 
 import sqlglot
 
+from copilot.blocks.spec import METRICS_TOOL, QUERY_TOOL, Source
 from copilot.conversations.frames import Frame
 from copilot.evaluation.cases import Case
 
 MAX_PAIRINGS = 200
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d)[\d.:+Z-]*)?")
 Rows = list[list[Any]]
+Verdict = Literal["right", "declined", "wrong"]
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,26 @@ def failure_reason(case: Case, turn: Transcript, reference: Rows) -> str:
     if case.expect == "rows":
         if not turn.tables:
             return "gave no rows"
-        is_ordered = _is_ordered(case.sql)
+        is_ordered = bool(case.reference and _is_ordered(case.reference))
         is_right = any(same_rows(reference, rows, is_ordered) for rows in turn.tables)
         return "" if is_right else "gave other rows"
-    has_queried = any(step["ok"] and step["tool"] == "query_db" for step in turn.steps[-1:])
+    has_queried = any(s["ok"] and s["tool"] in (QUERY_TOOL, METRICS_TOOL) for s in turn.steps[-1:])
     if has_queried or any("rows" in block for block in turn.data("block")):
         return "answered with data"
     return "" if turn.text.strip() else "said nothing"
+
+
+def verdict_of(fault: str, turn: Transcript) -> Verdict:
+    """A miss is wrong if the user could take it for an answer, and otherwise declined."""
+    if not fault:
+        return "right"
+    blocks = turn.data("block")
+    has_invented = any(each["code"] == "unsupported_figure" for each in turn.data("warning"))
+    if has_invented or turn.cards or any("rows" in block for block in blocks):
+        return "wrong"
+    has_asked = any(block.get("tone") == "question" for block in blocks)
+    has_told = turn.tables and turn.text.strip() and not (has_asked or turn.data("error"))
+    return "wrong" if has_told else "declined"
 
 
 def same_rows(reference: Rows, rows: Rows, is_ordered: bool) -> bool:
@@ -109,7 +124,9 @@ def _cell(value: Any) -> str:
         return repr(value)
 
 
-def _is_ordered(sql: str) -> bool:
+def _is_ordered(reference: Source) -> bool:
+    if not (sql := reference.sql):
+        return bool(reference.args.get("order_by"))
     try:
         return bool(sqlglot.parse_one(sql).args.get("order"))
     except sqlglot.errors.SqlglotError:

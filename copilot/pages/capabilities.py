@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from django.apps import apps
@@ -14,6 +14,7 @@ from copilot import conf
 from copilot.outside.tools import OutsideTool
 from copilot.pages.starters import chart_starters, model_starters, record_starters
 from copilot.turns.page_context import Page
+from copilot.verified.library import verified_starters
 from mcp_tools import Caller
 from mcp_tools.tables.manifest import ModelTools
 from mcp_tools.tools.base import ModelTool, Tool
@@ -60,15 +61,23 @@ def sections_for(caller: Caller) -> list[Section]:
     return sections
 
 
+def verified_first(caller: Caller, page: Page | None, questions: list[str]) -> list[str]:
+    """Except on a record's page, where the questions about that record lead."""
+    verified = list(islice(verified_starters(caller), PAGE_STARTERS))
+    is_on_record = page and page.row is not None
+    ordered = [*questions, *verified] if is_on_record else [*verified, *questions]
+    return list(dict.fromkeys(ordered))[:PAGE_STARTERS]
+
+
 def starters_for(caller: Caller, sections: list[Section], page: Page | None) -> list[Any]:
-    """The page's own questions first, then the best of each section in turn."""
+    """The verified starters, the page's own questions, then the best of each section in turn."""
     key = page.model._meta.label_lower if page else None
     own = [starter for section in sections if section.key == key for starter in section.starters]
     if page and page.row is not None:
         with caller.activated():
             own = [*record_starters(caller, page.tool.manifest), *own]
     in_turn = chain.from_iterable(zip_longest(*(section.starters for section in sections)))
-    return list(dict.fromkeys(map(str, filter(None, [*own, *in_turn]))))[:PAGE_STARTERS]
+    return verified_first(caller, page, list(map(str, filter(None, [*own, *in_turn]))))
 
 
 def _model_section(caller: Caller, manifest: ModelTools, verbs: list[str]) -> Section:

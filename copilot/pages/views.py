@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from copilot import conf
 from copilot.agent.events import Chip
 from copilot.attachments.images import no_vision_refusal
-from copilot.pages.capabilities import sections_for, starters_for
+from copilot.pages.capabilities import sections_for, starters_for, verified_first
 from copilot.pages.suggestions import can_suggest, suggestions_for
 from copilot.preferences.selection import plan_for
 from copilot.transports.requests import Context
@@ -117,7 +117,10 @@ class SuggestionsView(BearerView):
         self.localize(context.time_zone, context.language)
         page = find_page(caller, context.model_dump())
         written = suggestions_for(caller, page)
-        questions = written or starters_for(caller, sections_for(caller), page)
+        if written:
+            questions = verified_first(caller, page, written)
+        else:
+            questions = starters_for(caller, sections_for(caller), page)
         return json_response({"chips": _chips(questions), "isWritten": bool(written)})
 
 

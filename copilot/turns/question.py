@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 
 from copilot import conf
 from copilot.toolbox import ChatTool
+from copilot.verified.matching import Use
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 
@@ -20,6 +21,12 @@ class Question:
     is_continuation: bool = False  # the preamble says all, so there need be no text
     client_tools: tuple[ChatTool, ...] = ()
     spending_context: str = "embed_chat"
+    verified: Use = "all"
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether nothing comes with the text that could change its meaning."""
+        return not (self.page.get("record") or self.attachments or self.preamble)
 
     def check_length(self) -> None:
         if not (self.text.strip() or self.attachments or self.is_continuation):

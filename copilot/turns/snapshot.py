@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from copilot import conf
@@ -26,6 +26,9 @@ from copilot.turns.offer import offer_for
 from copilot.turns.prompt import system_prompt
 from copilot.turns.question import Question
 from copilot.turns.running import RunningTurn
+from copilot.verified.library import Entry
+from copilot.verified.matching import Matches, find_matches
+from copilot.verified.models import VERIFIED
 from mcp_tools import Caller
 from mcp_tools.auth.memberships import GROUP_PERMISSIONS, GROUPS, OWN_PERMISSIONS
 from mcp_tools.metrics.library import METRICS
@@ -44,6 +47,7 @@ ROWS: tuple[VersionedRows[Any], ...] = (
     FIELD_RULES,
     METRICS,
     MEMORIES,
+    VERIFIED,
     QUOTA_RULES,
     PRICES,
 )
@@ -58,6 +62,7 @@ class Snapshot:
     toolbox: Toolbox
     messages: list[Message]
     adapt: Callable[[Model], Model]  # for the plan's profile
+    verified: Entry | None  # the verified question that answers it with no model
 
 
 @contextmanager
@@ -82,6 +87,7 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
     with caller.activated():
         offer = offer_for(caller, has_map=not is_compact)
         system = system_prompt(caller, offer.text)
+        verified = _verified_for(run, question, in_preamble=not is_compact)
         messages = offer.site_map.beside([*history, *run.messages])
     own, specs = offer.chat_tools, offer.specs
     for tool in question.client_tools:
@@ -105,5 +111,18 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
         system,
         Toolbox(caller, turn_id, tuple(specs), own, history, bind),
         load_images(caller, messages, sees_images=plan.sees_images),
-        profile.prepare(caller, question.text, history) if is_compact else lambda model: model,
+        profile.prepare(caller, question.text, history, verified) if is_compact else lambda m: m,
+        verified.same,
     )
+
+
+def _verified_for(run: RunningTurn, question: Question, in_preamble: bool) -> Matches:
+    may_answer = run.turn.first_seq == 1 and question.stands_alone
+    matches = find_matches(run.caller, question.text, question.verified, may_answer=may_answer)
+    # The model may quote an example, as it may its history.
+    run.reads.inherited |= matches.reads
+    asked = run.messages[-1]
+    if in_preamble and matches.nearest and isinstance(asked, UserMessage):
+        preambles = filter(None, [matches.for_the_prompt(run.caller), asked.preamble])
+        run.messages[-1] = replace(asked, preamble="\n\n".join(preambles))
+    return matches

@@ -39,6 +39,7 @@ from copilot.turns.page_context import describe_page
 from copilot.turns.question import Question, default_conversation
 from copilot.turns.running import RunningTurn, running
 from copilot.turns.snapshot import Snapshot, load_snapshot, prefetched
+from copilot.verified.answering import answer_from_spec
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import Refusal
@@ -93,6 +94,14 @@ def register(run: RunningTurn) -> RunningTurn:
 
 
 async def _answer(run: RunningTurn, snapshot: Snapshot) -> Work:
+    if snapshot.verified and (
+        steps := await answer_from_spec(
+            snapshot.toolbox, snapshot.verified, snapshot.limits.result_chars
+        )
+    ):
+        for step in steps:
+            yield step
+        return
     model = snapshot.adapt(TextBatcher(snapshot.plan.connect(snapshot.meter)))
     agent = Agent(model, snapshot.toolbox, snapshot.system, snapshot.limits)
     async with aclosing(agent.run(snapshot.messages)) as progress:

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from copilot.agent.events import BlockShown, TextDelta, ToolFinished, ToolStarted
 from copilot.agent.loop import Progress
-from copilot.agent.messages import AssistantMessage, ToolCall, ToolResult
+from copilot.agent.messages import AssistantMessage, Replay, ToolCall, ToolResult
 from copilot.agent.tools import capped
 from copilot.blocks.run import Block, fitting_block, result_of, run_spec
 from copilot.blocks.spec import Spec
@@ -19,6 +19,8 @@ from copilot.verified.matching import call_of
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import in_database
+
+AUTHOR = "verified"
 
 
 async def answer_from_spec(toolbox: Toolbox, entry: Entry, result_chars: int) -> list[Progress]:
@@ -38,12 +40,13 @@ async def answer_from_spec(toolbox: Toolbox, entry: Entry, result_chars: int) ->
     block |= await in_database(badge_for, toolbox.caller, row, toolbox.turn_id)
     call = ToolCall(f"call_{uuid.uuid4().hex[:12]}", name, dumps_plain(args))
     told, ms = summary(block), round((time.monotonic() - started_at) * 1000)
+    sql = entry.source.sql  # from which a small model drafts a follow-up
     if block.get("verified"):
         text = _("This answer comes from a verified query, run on your data just now.")
     else:
         text = _("A metric in this answer has changed since its query was verified.")
     return [
-        AssistantMessage(calls=(call,)),
+        AssistantMessage(calls=(call,), replay=Replay(AUTHOR, sql) if sql else None),
         ToolStarted(call.id, name, str(toolbox.chat_tools[name].label), args),
         ToolFinished(call.id, name, args, ms, told, True),
         BlockShown(block),

@@ -1,16 +1,23 @@
 """What the verified questions have for one message: its answer, or examples for the model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
 from copilot.blocks.schemas import tool_name
 from copilot.blocks.spec import Spec
 from copilot.verified.library import Entry, Stored, entries_for, reads_if_runnable
-from copilot.verified.wording import likeness, normalised, trigrams
+from copilot.verified.metrics import plan_of
+from copilot.verified.wording import known_normalised, likeness, normalised, trigrams
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.features import Feature
+from mcp_tools.metrics import reading
+from mcp_tools.metrics.selection import GroupSelection
 from mcp_tools.tracing import Read
+
+# Which of them a turn may use. "others" are all but the one of the message's own wording.
+Use = Literal["all", "others", "none"]
 
 MAX_EXAMPLES = 3
 MAX_EXAMPLE_CHARS = 3000  # of them all
@@ -35,6 +42,17 @@ class Matches:
         plain = (entry for entry in self.nearest if not entry.source.args.get("params"))
         return [(entry.question, entry.source.sql) for entry in plain if entry.source.sql]
 
+    def meanings(self, caller: Caller) -> list[tuple[str, str]]:
+        """What each `query` computes, in words, for a model that cannot read one."""
+        found = []
+        for entry in (entry for entry in self.nearest if entry.source.query):
+            plan = plan_of(caller, entry.source)
+            metrics = reading.metrics_of(plan).values()
+            defined = (f"{metric['label']}: {metric['definition']}" for metric in metrics)
+            computed = reading.reading_of(plan, GroupSelection(plan))
+            found.append((entry.question, ". ".join([computed, *defined])))
+        return found
+
     def for_the_prompt(self, caller: Caller) -> str:
         if not self.nearest:
             return ""
@@ -43,15 +61,17 @@ class Matches:
         return "\n".join([HEADING, *note, *map(_line, self.nearest)])
 
 
-def find_matches(
-    caller: Caller, message: str, *, may_answer: bool, leaves_out: Callable[[str], bool]
-) -> Matches:
+def find_matches(caller: Caller, message: str, use: Use, *, may_answer: bool) -> Matches:
     """Call it inside `caller.activated()`. It makes no query once `VERIFIED` is prefetched."""
-    entries = [entry for entry in entries_for(caller) if not leaves_out(entry.question)]
+    entries = [] if use == "none" else entries_for(caller)
     if not entries:
         return Matches()
     wording, asked = normalised(message), trigrams(message)
-    same = (entry for entry in entries if may_answer and normalised(entry.question) == wording)
+    if use == "others":
+        entries = [entry for entry in entries if known_normalised(entry.question) != wording]
+    same = (
+        entry for entry in entries if may_answer and known_normalised(entry.question) == wording
+    )
     for entry in same:
         if reads_if_runnable(caller, entry) is not None:
             return Matches(same=entry)
@@ -73,7 +93,7 @@ def call_of(spec: Spec) -> tuple[str, dict[str, object]]:
 def _examples(caller: Caller, candidates: Iterable[Entry]) -> Matches:
     found, room, seen = Matches(), MAX_EXAMPLE_CHARS, set()
     for entry in candidates:
-        wording = normalised(entry.question)
+        wording = known_normalised(entry.question)
         if wording in seen or (reads := reads_if_runnable(caller, entry)) is None:
             continue
         seen.add(wording)

@@ -1,5 +1,6 @@
 """Verifying a question. Every entrance calls `verify`, and checks its own permission first."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from django.db import IntegrityError, connection, router, transaction
@@ -41,16 +42,30 @@ def verify(
     It replaces `instead_of`, or else the question of the same wording. Whatever is wrong is a
     `Refusal`. Call it outside a transaction, since the spec runs on another thread.
     """
-    question, stored = " ".join(question.split()), dumps_plain(spec.as_json())
-    _check_sizes(question, stored)
+    question = " ".join(question.split())
+    _check_sizes(question, dumps_plain(spec.as_json()))
     reads = _reads_of_a_run(caller, spec)
     require_relative_dates(question, spec.source, connection.vendor)
+    return store(caller, question, spec, reads, starter=starter, instead_of=instead_of)
+
+
+def store(
+    caller: Caller,
+    question: str,
+    spec: Spec,
+    reads: Iterable[Read] = (),
+    *,
+    starter: bool | None = None,
+    instead_of: VerifiedQuestion | None = None,
+) -> VerifiedQuestion:
+    """The last step of `verify`. It does not try the spec."""
     key, others = key_of(question), VerifiedQuestion.objects.filter(tenant=caller.tenant)
     row = instead_of or others.filter(key=key).first() or VerifiedQuestion(tenant=caller.tenant)
     if row.pk is None and others.count() >= MAX_QUESTIONS:
         message = _("There are %(limit)d verified questions already. Delete one first.")
         raise Refusal("too_many", message % {"limit": MAX_QUESTIONS})
-    row.question, row.key, row.spec, row.reads = question, key, stored, sorted(reads)
+    row.question, row.key, row.spec = question, key, dumps_plain(spec.as_json())
+    row.reads = sorted(reads)
     row.metrics_digest = metrics_digest(caller, spec.source)
     row.verified_by, row.verified_at = caller.user, timezone.now()
     row.is_starter = row.is_starter if starter is None else starter

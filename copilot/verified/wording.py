@@ -5,15 +5,15 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_AROUND = " .?!…¿¡;:,。؟।"
+_OPENING, _CLOSING = " ¿¡", " .?!;:,。؟।"
 # Only these marks are accents. In scripts such as Devanagari and kana, a mark makes another word.
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def normalised(wording: str) -> str:
-    """Without case, accents, extra spaces and the punctuation around it."""
+    """Without case, accents, extra spaces and the punctuation that closes or opens it."""
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", wording).casefold())
-    return " ".join(plain.split()).strip(_AROUND)
+    return " ".join(plain.split()).lstrip(_OPENING).rstrip(_CLOSING)
 
 
 def key_of(wording: str) -> str:
@@ -26,7 +26,9 @@ def trigrams(wording: str) -> frozenset[str]:
     return frozenset(word[at : at + 3] for word in words for at in range(len(word) - 2))
 
 
+# Every turn goes through all the verified wordings. Messages are not kept.
 _known_trigrams = lru_cache(maxsize=5000)(trigrams)
+known_normalised = lru_cache(maxsize=5000)(normalised)
 
 
 def likeness(asked: frozenset[str], wording: str) -> float:

@@ -107,6 +107,11 @@ class Joins:
         self._followed: dict[tuple[Node, str], Node] = {}
         self._sources: dict[tuple[Node, bool, bool, int], Sql] = {}
 
+    @property
+    def tables(self) -> list[Table]:
+        """Those that the paths so far have led to."""
+        return [node.table for node in (self.root, *self._followed.values())]
+
     def find(self, start: Node, name: str) -> tuple[Node, Path]:
         """The node that a path leads to, and what the path names there."""
         path = resolve(self.access, start.table, name)

@@ -55,11 +55,20 @@ def test_the_line_of_steps_names_the_one_that_failed(chat, model):
 
 def test_a_starter_asks_its_question(chat, model):
     model.queue("Here you are.")
-    starter = chat.frame.locator(".starters button").first
+    starter = chat.frame.locator(".starters button").last
     question = starter.inner_text()
     starter.click()
     expect(chat.answer).to_contain_text("Here you are.")
     assert model.requests[0].messages[-1]["content"].endswith(question)
+
+
+def test_a_verified_starter_is_answered_with_its_badge_and_no_model(chat, model):
+    chat.frame.locator(".starters button").first.click()
+    expect(chat.answer.locator("canvas")).to_be_visible()
+    expect(chat.answer).to_contain_text("Verified by Marta Reis on")
+    chat.wait_until_idle()
+    assert model.requests == []
+    chat.audit("verified", themes=("dark", "light"))
 
 
 def test_stop_keeps_what_was_written_and_retry_asks_again(chat, model):

@@ -9,16 +9,23 @@ from copilot import conf
 from copilot.evaluation.cases import Case, InvalidCaseFile, read_cases
 from copilot.evaluation.report import as_table, summarise
 from copilot.evaluation.runs import CaseResult, Evaluator
+from copilot.evaluation.verified import verified_cases
 from copilot.preferences import selection
 from copilot.providers import local
 from mcp_tools.errors import Refusal
 
 
 class Command(BaseCommand):
-    help = "Ask a file's questions through the real loop, and report how many answers are right."
+    help = "Ask questions through the real loop, and count the right, declined and wrong answers."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="CSV or JSON Lines.")
+        parser.add_argument("file", type=Path, nargs="?", help="CSV or JSON Lines.")
+        parser.add_argument(
+            "--verified", action="store_true", help="Ask the verified questions, and no file's."
+        )
+        parser.add_argument(
+            "--no-examples", action="store_true", help="Show the model no verified question."
+        )
         parser.add_argument("--user", default="", help="Who asks, where the file names nobody.")
         parser.add_argument("--tenant", default="")
         parser.add_argument("--time-zone")
@@ -34,12 +41,25 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["repeat"] < 1:
             raise CommandError("--repeat must be at least 1.")
+        if bool(options["file"]) == options["verified"]:
+            raise CommandError("Give either a file of questions or --verified.")
+        if options["verified"] and not options["user"]:
+            raise CommandError("--verified needs --user, whose rights and rows it uses.")
         output = options["output"]
         if output and (output.is_dir() or not output.parent.is_dir()):
             raise CommandError(f"--output needs a file in a folder that exists, not {output}.")
-        examiner = Evaluator(*(options[n] for n in ("user", "tenant", "time_zone", "language")))
+        examiner = Evaluator(
+            options["user"],
+            options["tenant"],
+            options["time_zone"],
+            options["language"],
+            verified="none" if options["no_examples"] else "others",
+        )
         try:
-            cases = read_cases(options["file"], options["encoding"])
+            if options["verified"]:
+                cases = verified_cases(examiner.caller_named(options["user"]))
+            else:
+                cases = read_cases(options["file"], options["encoding"])
             if options["list"]:
                 for case in cases:
                     fields = case.model_dump(exclude={"line"}, exclude_defaults=True)
@@ -68,7 +88,7 @@ class Command(BaseCommand):
         runs = []
         for case, reference in list(zip(cases, references, strict=True)) * repeat:
             runs.append(run := examiner.run(case, reference))
-            verdict = f"WRONG ({run.fault})" if run.fault else "right"
+            verdict = f"{run.verdict.upper()} ({run.fault})" if run.fault else "right"
             place = f"{len(runs)}/{len(cases) * repeat}"
             self.note(f"{place:>7} {run.seconds:5.1f} s  {verdict}  {case.question!r}")
         return runs

@@ -2,21 +2,24 @@ from argparse import ArgumentParser
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from django.contrib.auth import get_user_model
 from django.core.management.base import BaseCommand, CommandError
 
 from copilot.blocks.boards import working_filters
 from copilot.blocks.run import run_spec
+from copilot.verified.badges import is_current
+from copilot.verified.models import VerifiedQuestion
 from dashboards.models import Dashboard, Favorite, Share, Widget
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.management.base import format_table
 from mcp_tools.runtime import wait_for
 
-Saved = Widget | Favorite | Dashboard
+Saved = Widget | Favorite | Dashboard | VerifiedQuestion
 
 
 class Command(BaseCommand):
-    help = "Run every widget, favourite and dashboard filter as its owner, and list what fails."
+    help = "Run every widget, favourite, filter and verified question, and list what fails."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--tenant", help="Check only this tenant's.")
@@ -32,7 +35,11 @@ class Command(BaseCommand):
                 _run(caller, saved)
             except Refusal as refusal:
                 who = [caller.user.get_username(), saved.tenant]
-                broken.append([saved._meta.model_name, saved.pk, saved.title, *who, refusal])
+                title = saved.question if isinstance(saved, VerifiedQuestion) else saved.title
+                broken.append([saved._meta.model_name, saved.pk, title, *who, refusal])
+                continue
+            if isinstance(saved, VerifiedQuestion) and not is_current(caller, saved):
+                self.stdout.write(f"Verify “{saved.question}” again: a metric in it has changed.")
         if skipped:
             self.stdout.write(f"Skipped {skipped} that no active user sees.")
         if broken:
@@ -43,7 +50,8 @@ class Command(BaseCommand):
 
 
 def _everything(tenant: str | None) -> Iterator[Saved]:
-    for rows in (Widget.objects, Favorite.objects, Dashboard.objects.exclude(filters=[])):
+    with_filters = Dashboard.objects.exclude(filters=[])
+    for rows in (Widget.objects, Favorite.objects, with_filters, VerifiedQuestion.objects):
         yield from rows.filter(**{} if tenant is None else {"tenant": tenant}).order_by("pk")
 
 
@@ -65,6 +73,12 @@ def _someone_who_sees(saved: Saved) -> Caller | None:
 
 def _users(saved: Saved) -> Iterable[Any]:
     """The owner, and then those who would still look at it if the owner had left."""
+    if isinstance(saved, VerifiedQuestion):
+        yield saved.verified_by
+        users = get_user_model()._default_manager
+        if hasattr(users.model, "is_superuser"):
+            yield from (user for user in users.order_by("pk").iterator() if user.is_superuser)
+        return
     yield saved.user
     if isinstance(saved, Favorite):
         return

@@ -43,6 +43,10 @@ class Command(BaseCommand):
             else:
                 outcome = "Created the sample data"
                 store.fill(scale, seed, today)
+            if apps.is_installed("copilot"):
+                from demo.verified import create_verified_questions
+
+                create_verified_questions()
             if apps.is_installed("dashboards"):
                 from demo.dashboards import create_sales_dashboard
 

@@ -13,6 +13,7 @@ export function About({ block, onClose }) {
   const written = gettext(
     "This is written SQL. No shared definition stands behind it, so check that it means what you asked.",
   );
+  const checked = gettext("This is written SQL, which a person has verified for this question.");
   const filtered = (block.conditions ?? []).flatMap(({ table, filters }) =>
     Object.entries(filters).map(([name, value]) => [`${table}.${name}`, JSON.stringify(value)]),
   );
@@ -25,7 +26,7 @@ export function About({ block, onClose }) {
     html`${description && html`<p>${description}</p>`}${definition && html`<code dir="ltr">${definition}</code>`}`,
   ]);
   return html`<${Dialog} title=${gettext("The query behind it")} onClose=${onClose} wide>
-    <p dir="auto">${isSql ? written : reading}</p>
+    <p dir="auto">${isSql ? (block.verified ? checked : written) : reading}</p>
     <${Terms} title=${gettext("Metrics")} terms=${definitions} />
     ${source.tool !== "sealed" && html`<pre dir="ltr" tabindex="0">${query}</pre>`}
     <${Terms} title=${gettext("Parameters")} terms=${parameters} />

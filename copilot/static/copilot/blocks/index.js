@@ -18,6 +18,7 @@ const Chart = lazy(async () => (await import("./charts/index.js")).Chart);
 const Shape = lazy(async () => (await import("./shapes/index.js")).Shape);
 const Dashboard = lazy(async () => (await import("./dashboard.js")).Dashboard);
 const Actions = lazy(async () => (await import("./actions.js")).Actions);
+const Badge = lazy(async () => (await import("./badge.js")).Badge);
 const About = lazy(async () => (await import("./about.js")).About);
 const Behind = lazy(async () => (await import("./explore/behind.js")).Behind);
 
@@ -88,6 +89,7 @@ function Figure(props) {
         </div>`
       }
       ${reading && html`<button type="button" class="block-reading" dir="auto" aria-haspopup="dialog" title=${reading} onClick=${showAbout}>${reading}</button>`}
+      ${block.verified && html`<${Badge} block=${block} />`}
     </figcaption>
     <div class="block-body" tabindex=${mayScroll ? 0 : null}>
       ${isEmpty ? html`<${Empty} icon=${Table2}>${gettext("No data")}<//>` : html`<${Body} ...${props} block=${block} open=${open} onOpen=${hasRowsBehind ? open : undefined} />`}

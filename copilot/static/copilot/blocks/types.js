@@ -41,6 +41,9 @@
  * @property {(any[] | "other")[]} [keys] each row's group
  * @property {Record<string, any>} [totals]
  * @property {boolean} [isDrilled] its rows are those behind another block's figure
+ * @property {boolean} [verified] a person has checked its query against the question
+ * @property {string} [verifiedBy]
+ * @property {string} [verifiedAt]
  * @property {string[]} [notes]
  * @property {{table: string, filters: object}[]} [conditions] that filters put on its tables
  * @property {string} [notAdded] why it is not drawn as the stack or the donut that its spec asks for
