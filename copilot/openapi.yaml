@@ -617,6 +617,119 @@ paths:
           $ref: '#/components/responses/Refusal'
       security:
       - token: []
+  /api/admin/copilot/verified:
+    get:
+      operationId: listVerifiedQuestions
+      summary: List the verified questions that this operator could run.
+      tags:
+      - Operators
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VerifiedList'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+    post:
+      operationId: verifyQuestion
+      summary: Verify a question. Its wording and its query's constants become visible
+        to others.
+      tags:
+      - Operators
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '201':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedVerified'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewVerified'
+            example:
+              question: What is the answer?
+              block:
+                type: kpis
+                title: The answer
+                sql: SELECT 42 AS answer
+      security:
+      - token: []
+  /api/admin/copilot/verified/{id}:
+    patch:
+      operationId: updateVerifiedQuestion
+      summary: Change a verified question, or with an empty body verify it again.
+      tags:
+      - Operators
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedVerified'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/VerifiedChanges'
+      security:
+      - token: []
+    delete:
+      operationId: deleteVerifiedQuestion
+      summary: Delete a verified question.
+      tags:
+      - Operators
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /api/admin/settings:
     get:
       operationId: getSettings
@@ -3554,6 +3667,12 @@ components:
         conditions:
           items: {}
           type: array
+        verified:
+          type: boolean
+        verifiedBy:
+          type: string
+        verifiedAt:
+          type: string
       required:
       - id
       - version
@@ -4479,6 +4598,22 @@ components:
       - name
       - url
       type: object
+    NewVerified:
+      additionalProperties: false
+      description: It replaces a verified question of the same wording.
+      properties:
+        question:
+          type: string
+        block:
+          $ref: '#/components/schemas/Spec'
+        starter:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+      required:
+      - question
+      - block
+      type: object
     Notice:
       properties:
         code:
@@ -5076,6 +5211,43 @@ components:
       - hasByokKey
       - consent
       - consentedAt
+      type: object
+    SavedVerified:
+      properties:
+        id:
+          type: integer
+        question:
+          type: string
+        block:
+          $ref: '#/components/schemas/Spec'
+        starter:
+          type: boolean
+        status:
+          description: '`changed`: a metric in it is no longer the same'
+          enum:
+          - verified
+          - changed
+          - broken
+          type: string
+        verifiedBy:
+          anyOf:
+          - type: string
+          - type: 'null'
+        verifiedAt:
+          format: date-time
+          type: string
+        notice:
+          description: What has become visible to others
+          type: string
+      required:
+      - id
+      - question
+      - block
+      - starter
+      - status
+      - verifiedBy
+      - verifiedAt
+      - notice
       type: object
     Section:
       properties:
@@ -5778,6 +5950,66 @@ components:
           type: string
       required:
       - text
+      type: object
+    Verified:
+      properties:
+        id:
+          type: integer
+        question:
+          type: string
+        block:
+          $ref: '#/components/schemas/Spec'
+        starter:
+          type: boolean
+        status:
+          description: '`changed`: a metric in it is no longer the same'
+          enum:
+          - verified
+          - changed
+          - broken
+          type: string
+        verifiedBy:
+          anyOf:
+          - type: string
+          - type: 'null'
+        verifiedAt:
+          format: date-time
+          type: string
+      required:
+      - id
+      - question
+      - block
+      - starter
+      - status
+      - verifiedBy
+      - verifiedAt
+      type: object
+    VerifiedChanges:
+      additionalProperties: false
+      description: What is left out stays as it is. Anything but `starter` alone verifies
+        it again.
+      properties:
+        question:
+          anyOf:
+          - type: string
+          - type: 'null'
+        block:
+          anyOf:
+          - $ref: '#/components/schemas/Spec'
+          - type: 'null'
+        starter:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+      type: object
+    VerifiedList:
+      properties:
+        questions:
+          items:
+            $ref: '#/components/schemas/Verified'
+          type: array
+      required:
+      - questions
       type: object
     WarningEvent:
       properties:
