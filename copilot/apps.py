@@ -1,3 +1,5 @@
+from functools import cache
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -18,6 +20,7 @@ class CopilotConfig(AppConfig):
 
 
 # A module can be imported only once the models are loaded. Its decorators do the registering.
+# What is cached runs once, although a test that changes INSTALLED_APPS calls `ready` again.
 
 
 def _register_checks() -> None:
@@ -48,6 +51,7 @@ def _register_console_pages() -> None:
     import copilot.console.rules  # noqa: F401
 
 
+@cache
 def _share_verified_sql() -> None:
     from copilot.blocks.shared import shared_sql_sources
     from copilot.verified.library import verified_sql
@@ -55,6 +59,7 @@ def _share_verified_sql() -> None:
     shared_sql_sources.append(verified_sql)
 
 
+@cache
 def _extend_mcp_tools() -> None:
     """`mcp_tools` also works without this app, so it is told here of what the chat adds."""
     from copilot.console import maintenance

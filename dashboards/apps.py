@@ -1,3 +1,5 @@
+from functools import cache
+
 from django.apps import AppConfig
 from django.utils.translation import gettext_lazy as _
 
@@ -10,12 +12,17 @@ class DashboardsConfig(AppConfig):
     copilot_urls = "dashboards.urls"
 
     def ready(self) -> None:
-        import dashboards.erasure
-        import dashboards.tools  # noqa: F401 (their decorators register a receiver and chat tools)
-        from copilot.blocks.shared import shared_sql_sources
-        from copilot.pages import capabilities, chat
-        from dashboards import pages, sharing
+        _extend_copilot()
 
-        chat.extenders.append(pages.extend_chat)
-        capabilities.section_sources.append(pages.describe)
-        shared_sql_sources.append(sharing.sql_shared_with)
+
+@cache  # A test that changes INSTALLED_APPS calls `ready` again.
+def _extend_copilot() -> None:
+    import dashboards.erasure
+    import dashboards.tools  # noqa: F401 (their decorators register a receiver and chat tools)
+    from copilot.blocks.shared import shared_sql_sources
+    from copilot.pages import capabilities, chat
+    from dashboards import pages, sharing
+
+    chat.extenders.append(pages.extend_chat)
+    capabilities.section_sources.append(pages.describe)
+    shared_sql_sources.append(sharing.sql_shared_with)

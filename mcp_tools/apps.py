@@ -1,3 +1,5 @@
+from functools import cache
+
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 from django.utils.translation import gettext_lazy as _
@@ -17,6 +19,7 @@ class McpToolsConfig(AppConfig):
 
 
 # A module can be imported only once the models are loaded. Its decorators do the registering.
+# What is cached runs once, although a test that changes INSTALLED_APPS calls `ready` again.
 
 
 def _register_checks() -> None:
@@ -31,6 +34,7 @@ def _connect_receivers() -> None:
     import mcp_tools.auth.receivers  # noqa: F401
 
 
+@cache
 def _register_tools() -> None:
     from mcp_tools.derived.admins.source import admin_tools
     from mcp_tools.metrics.tools import MetricsTool

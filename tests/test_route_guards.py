@@ -127,7 +127,8 @@ def test_an_operators_api_needs_the_admin_scope_even_of_a_superuser(api, root):
 
 def identifiers(rows):
     names = ("pk", "key", "public_id")
-    return [str(getattr(row, n)) for row in rows.values() for n in names if hasattr(row, n)]
+    found = [str(getattr(row, n)) for row in rows.values() for n in names if hasattr(row, n)]
+    return [each for each in found if not each.endswith("=")]  # An attachment's key is a cipher's.
 
 
 @pytest.mark.parametrize("stranger", ["another user", "the same user in another tenant"])

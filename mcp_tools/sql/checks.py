@@ -7,9 +7,10 @@ from django.db import connections
 from mcp_tools import conf
 from mcp_tools.sql.databases import VENDORS
 from mcp_tools.sql.engines.sqlite import blocks_writers
-from mcp_tools.sql.examples import check_examples
+from mcp_tools.sql.examples import check_examples, check_examples_run
 
 register(check_examples, "mcp_tools")
+register(check_examples_run, Tags.database)
 
 
 @register("mcp_tools")

@@ -22,12 +22,22 @@ from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import Call
 
 
-def check_examples(databases: Sequence[str] | None = None, **kwargs: Any) -> list[CheckMessage]:
-    """Names and syntax are always checked, and types only where the database may be asked."""
+def check_examples(**kwargs: Any) -> list[CheckMessage]:
+    """Their names and syntax, which need no database."""
+    return _check(ready=None)
+
+
+def check_examples_run(databases: Sequence[str] | None = None, **kwargs: Any) -> list[CheckMessage]:
+    """Their types, which only the database knows. It runs with `migrate` and `check --database`."""
+    ready = [alias for alias in databases or () if any(_examples()) and _is_migrated(alias)]
+    static = _check(ready=None) if ready else []
+    return [message for message in _check(ready) if message not in static] if ready else []
+
+
+def _check(ready: list[str] | None) -> list[CheckMessage]:
     examples = list(_examples())
     if not examples:
         return []
-    ready = [alias for alias in databases or () if _is_migrated(alias)]
     caller = Caller(user=None)
     caller.access.tables = _tables()
     messages: list[CheckMessage] = []
@@ -36,7 +46,7 @@ def check_examples(databases: Sequence[str] | None = None, **kwargs: Any) -> lis
         try:
             context, _relation = compile_sql(caller.access.tables, sql, params)
             # Without its parameters' values a database cannot tell what a query means.
-            if context.database in ready and not params:
+            if ready and context.database in ready and not params:
                 run_query(Call(caller, "query_db", {}), sql, {})
         except ToolError as error:
             owner = f"{type(manifest).__module__}.{type(manifest).__qualname__}"

@@ -118,7 +118,10 @@ def test_a_failure_is_an_event_and_is_counted_and_the_next_turn_works(ana, reply
     assert answer.types[-3:] == ["error", "usage", "message_end"]
     assert codes(answer, "error") == [code]
     assert "sk-secret" not in str(answer.events)
-    assert ModelCall.objects.filter(prompt_tokens__gt=0).exclude(outcome="open").count() == 2
+    calls = ModelCall.objects.exclude(outcome="open")
+    assert calls.count() == 2
+    # A call that the provider declined is recorded, and costs nothing.
+    assert calls.filter(prompt_tokens__gt=0).count() == (1 if isinstance(reply, ModelError) else 2)
 
 
 @pytest.mark.parametrize(

@@ -100,8 +100,8 @@ def test_a_staff_user_gets_an_answer_from_what_they_may_see(browser, fake_provid
         *("helpdesk__list_ticket", "helpdesk__get_ticket", "helpdesk__update_ticket"),
     }
     sql = (
-        "SELECT q.title, t.submitter_email, COUNT(*) FROM helpdesk_ticket t "
-        "JOIN helpdesk_queue q ON q.id = t.queue_id WHERE t.status = 1 GROUP BY 1, 2"
+        "SELECT q.title, t.submitter_email, COUNT(*) OVER () FROM helpdesk_ticket t "
+        "JOIN helpdesk_queue q ON q.id = t.queue_id WHERE t.status = 1"
     )
     fake_provider.queue(
         Call("query_db", {"sql": sql}),
@@ -110,7 +110,7 @@ def test_a_staff_user_gets_an_answer_from_what_they_may_see(browser, fake_provid
         "Two are open.",
     )
     counted, forbidden, queues = browser.chat("tool_use_end", message="How many tickets are open?")
-    assert counted["result"]["rows"] == [["Support", "pat@***", 2]]
+    assert counted["result"]["rows"] == [["Support", "pat@***", 2]] * 2
     assert (forbidden["ok"], queues["result"]["total"]) == (False, 1)
     sent = json.dumps(fake_provider.requests[-1].body)
     assert not any(hidden in sent for hidden in ("hunter2", "client.com", "For staff only"))

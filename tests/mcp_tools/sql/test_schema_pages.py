@@ -8,7 +8,7 @@ import mcp_tools
 from copilot.conf import TOOL_RESULT_MAX_CHARS
 from mcp_tools.encoding import dumps
 from mcp_tools.sql import schema_pages
-from mcp_tools.sql.examples import check_examples
+from mcp_tools.sql.examples import check_examples, check_examples_run
 from mcp_tools.testing import call_tool, caller_for
 from tests.shop.models import Payroll
 
@@ -113,4 +113,4 @@ def test_with_a_database_the_check_runs_the_examples(registry, db):
     if connection.vendor == "postgresql":
         sql = "SELECT id, sum(salary) FROM shop_payroll"
     register(Payroll, fields=["id", "salary"], examples=[("Who?", sql)])
-    assert [error.id for error in check_examples(databases=["default"])] == ["mcp_tools.E102"]
+    assert [error.id for error in check_examples_run(databases=["default"])] == ["mcp_tools.E102"]
