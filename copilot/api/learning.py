@@ -1,10 +1,10 @@
-from typing import Literal, Self
+from typing import Literal, NotRequired, Self
 from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
-from pydantic import Field, model_validator
+from pydantic import Field, StrictBool, model_validator
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -13,8 +13,8 @@ from copilot.console.learning import counts
 from copilot.console.selection import ReportQuery
 from copilot.console.shapes import LearningJson
 from copilot.conversations.models import Conversation, Turn
-from copilot.learning import memories
-from copilot.learning.models import CardResponse, Memory, MemoryJson, Rating
+from copilot.learning import memories, reviews
+from copilot.learning.models import MAX_COMMENT_CHARS, CardResponse, Memory, MemoryJson, Rating
 from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from mcp_tools.bearer import require_scope
 
@@ -22,20 +22,26 @@ from mcp_tools.bearer import require_scope
 class Feedback(Body):
     turn_id: UUID | None = None
     rating: Literal["up", "down"] | None = None
+    comment: str | None = Field(None, max_length=MAX_COMMENT_CHARS)
+    review: StrictBool | None = Field(
+        None, description="The user's consent to a review of the question; false withdraws it"
+    )
     # A name and never a sentence, since it goes into a memory's template.
     action: str | None = Field(None, pattern=r"^[A-Za-z][A-Za-z0-9_.:-]*$", max_length=100)
     outcome: Literal["approved", "cancelled", "rejected"] | None = None
 
     @model_validator(mode="after")
-    def is_one_pair(self) -> Self:
+    def is_of_one_kind(self) -> Self:
         given = {name for name, value in self if value is not None}
-        if given not in ({"turn_id", "rating"}, {"action", "outcome"}):
-            raise ValueError("send either “turnId” and “rating”, or “action” and “outcome”")
+        is_on_a_turn = self.turn_id and given & {"rating", "review"}
+        if given != {"action", "outcome"} and (given & {"action", "outcome"} or not is_on_a_turn):
+            raise ValueError("send “turnId” with “rating” or “review”, or “action” and “outcome”")
         return self
 
 
-class OkJson(TypedDict):
+class FeedbackJson(TypedDict):
     ok: bool
+    review: NotRequired[reviews.ReviewJson | None]
 
 
 class MemoriesJson(TypedDict):
@@ -48,14 +54,24 @@ class FeedbackView(BearerView):
     @operation(
         "sendFeedback", body=Feedback, example={"action": "crm.close_deal", "outcome": "approved"}
     )
-    def post(self, request: Request) -> JsonAnswer[OkJson]:
-        """Rate an answer, or report a decision."""
+    def post(self, request: Request) -> JsonAnswer[FeedbackJson]:
+        """Rate an answer, send its question to a reviewer, or report a decision."""
         feedback = self.parse(Feedback)
         if feedback.action:
             self.record_decision(feedback.action, is_approved=feedback.outcome == "approved")
-        else:
-            self.record_rating(feedback)
-        return json_response({"ok": True})
+            return json_response({"ok": True})
+        own = Turn.objects.filter(conversation__in=Conversation.objects.of(self.caller))
+        turn = get_object_or_404(own.only("status", "message"), pk=feedback.turn_id)
+        if feedback.review:
+            reviews.request_review(self.caller, turn, feedback.comment)
+        elif feedback.review is False:
+            reviews.withdraw(turn)
+        if feedback.rating:
+            self.record_rating(turn, feedback)
+        if feedback.review is None:
+            return json_response({"ok": True})
+        review = reviews.reviews_of(self.caller, [turn.pk]).get(str(turn.pk))
+        return json_response({"ok": True, "review": review})
 
     def record_decision(self, action: str, *, is_approved: bool) -> None:
         require_scope(self.caller, "write")  # it can end up in every later prompt
@@ -65,10 +81,9 @@ class FeedbackView(BearerView):
         outcome = CardResponse.APPROVED if is_approved else CardResponse.CANCELLED
         memories.record_signal(self.caller, action, outcome)
 
-    def record_rating(self, feedback: Feedback) -> None:
-        own = Turn.objects.filter(conversation__in=Conversation.objects.of(self.caller))
-        turn = get_object_or_404(own.only("pk"), pk=feedback.turn_id)
-        rated = {"value": feedback.rating, "created_at": timezone.now()}
+    def record_rating(self, turn: Turn, feedback: Feedback) -> None:
+        comment = feedback.comment or ""
+        rated = {"value": feedback.rating, "comment": comment, "created_at": timezone.now()}
         if not Rating.objects.filter(turn=turn).update(**rated):
             Rating.objects.get_or_create(turn=turn, defaults=rated)
 

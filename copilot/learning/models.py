@@ -1,3 +1,4 @@
+import json
 from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import Annotated, Literal
@@ -10,11 +11,14 @@ from django.utils.translation import gettext_lazy as _
 from typing_extensions import TypedDict
 
 from copilot import conf
+from copilot.blocks.spec import Spec
 from mcp_tools import Caller
 from mcp_tools.api import described_as
 from mcp_tools.versioned import VersionedRows
 
 MAX_TEXT_CHARS = 300
+MAX_COMMENT_CHARS = 1000
+REVIEW = "copilot.review_questions"
 
 
 class MemoryJson(TypedDict):
@@ -53,6 +57,7 @@ class Signal(models.Model):
 class Rating(models.Model):
     turn = models.OneToOneField("copilot.Turn", models.CASCADE, primary_key=True, related_name="+")
     value = models.CharField(max_length=8, choices=[("up", "up"), ("down", "down")])
+    comment = models.TextField(blank=True)  # no page shows it; a reviewer gets a copy by consent
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
@@ -60,6 +65,61 @@ class Rating(models.Model):
 
     def __str__(self) -> str:
         return self.value
+
+
+class ReviewRequestQuerySet(models.QuerySet["ReviewRequest"]):
+    def waiting(self) -> "ReviewRequestQuerySet":
+        return self.filter(status=ReviewRequest.Status.OPEN)
+
+
+class ReviewRequest(models.Model):
+    """A copy of all that an asker agreed to show a reviewer. It goes when its turn does."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        VERIFIED = "verified"
+        FIXED = "fixed"  # in another way, such as by a new metric
+        DISMISSED = "dismissed"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    tenant = models.CharField(max_length=255, blank=True)
+    turn = models.OneToOneField("copilot.Turn", models.CASCADE, related_name="+")
+    question = models.TextField()
+    comment = models.TextField(blank=True)
+    specs = models.TextField(default="[]")  # JSON as text, since a JSON column reorders keys
+    group = models.UUIDField(db_index=True)  # the same for questions that are alike
+    status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
+    verified = models.ForeignKey(
+        "copilot.VerifiedQuestion", models.SET_NULL, null=True, related_name="+"
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True)
+
+    objects = ReviewRequestQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("question to review")
+        verbose_name_plural = _("questions to review")
+        default_permissions = ()
+        indexes = [models.Index(fields=["tenant", "status"], name="copilot_review_waiting")]
+
+    def __str__(self) -> str:
+        # The admin shows this to whoever deletes the asker.
+        return f"#{self.pk}"
+
+    def load_specs(self) -> list[Spec]:
+        return [Spec.model_validate(spec) for spec in json.loads(self.specs)]
+
+
+class ReviewQueue(ReviewRequest):
+    """The admin registers this proxy, so that deleting a user needs no permission on the queue."""
+
+    class Meta:
+        proxy = True
+        verbose_name = _("question to review")
+        verbose_name_plural = _("questions to review")
+        default_permissions = ()
+        permissions = [("review_questions", "Can review and verify the questions that users send")]
 
 
 class MemoryQuerySet(models.QuerySet["Memory"]):

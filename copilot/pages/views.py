@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 from copilot import conf
 from copilot.agent.events import Chip
 from copilot.attachments.images import no_vision_refusal
+from copilot.learning.reviews import lately_fixed
 from copilot.pages.capabilities import sections_for, starters_for, verified_first
 from copilot.pages.suggestions import can_suggest, suggestions_for
 from copilot.preferences.selection import plan_for
@@ -56,6 +57,7 @@ class CapabilitiesJson(ModelStatusJson):
     starters: list[Chip]
     sections: list[SectionJson]
     mcpServersUrl: str | None
+    fixed: list[str]
 
 
 class FeaturesJson(TypedDict):
@@ -92,6 +94,7 @@ class CapabilitiesView(BearerView):
                     for section in sections
                 ],
                 "mcpServersUrl": _mcp_servers_url(caller),
+                "fixed": lately_fixed(caller),
                 **_model_status(caller),
             }
         )

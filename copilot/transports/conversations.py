@@ -14,7 +14,8 @@ from copilot.cards.transcript import update_cards
 from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.reads import TurnReads, record_missing_reads
 from copilot.conversations.transcript import transcript_page
-from copilot.learning.ratings import add_ratings
+from copilot.learning.ratings import add_feedback
+from copilot.learning.reviews import ReviewJson
 from copilot.transports.shapes import EventJson
 from copilot.turns.stopping import stop_conversation
 from mcp_tools import Caller
@@ -66,6 +67,7 @@ class TurnJson(TypedDict):
     createdAt: datetime
     events: list[Annotated[dict[str, Any], described_as(EventJson)]]
     rating: NotRequired[Literal["up", "down"] | None]
+    review: NotRequired[ReviewJson | None]
 
 
 class ConversationJson(ConversationSummaryJson):
@@ -121,7 +123,7 @@ class ConversationView(OneConversationView):
         before = _read_cursor(query.cursor, TRANSCRIPT_SALT) if query.cursor else None
         entries, earlier = transcript_page(self.caller, conversation, before, query.limit)
         update_cards(self.caller, entries)
-        add_ratings(entries)
+        add_feedback(self.caller, entries)
         cursor = None if earlier is None else signing.dumps(earlier, salt=TRANSCRIPT_SALT)
         return json_response({**_summary(conversation), "transcript": entries, "next": cursor})
 

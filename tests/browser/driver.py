@@ -24,10 +24,11 @@ _SET_THEME = """(theme) => {
     document.documentElement.dataset.theme = theme;
     document.documentElement.classList.toggle("dark", theme === "dark");  // for Unfold
 }"""
-_RUN_AXE = """async () => {
+_RUN_AXE = """async (within) => {
     const finite = document.getAnimations().filter((one) => one.effect.getTiming().iterations < 2);
     for (const animation of finite) animation.finish();
-    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+    const options = { resultTypes: ["violations"], preload: false, iframes: false };
+    const { violations } = await axe.run(within ?? document, options);
     return violations
         .filter(({ impact }) => ["serious", "critical"].includes(impact))
         .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`));
@@ -155,6 +156,11 @@ class Chat:
             self.set_theme(theme)
             violations = self.evaluate(_RUN_AXE)
             assert violations == [], f"{state}, {theme}: {violations}"
+
+    def audit_page(self, selector):
+        """The same for a part of the page around the frame, once `audit` has found axe-core."""
+        self.page.evaluate(f"() => {{ {axe_source()} }}")
+        assert self.page.evaluate(_RUN_AXE, {"include": [selector]}) == []
 
     def photograph(self, state):
         if not SCREENSHOTS:

@@ -92,6 +92,7 @@ def test_copy_and_thumbs(chat, model, page):
     expect(chat.button("Copied")).to_be_visible()
     assert page.evaluate("navigator.clipboard.readText()") == "It is **42**."
     chat.button("Bad answer").click()
+    chat.button("Cancel").click()
     expect(chat.button("Bad answer")).to_have_attribute("aria-pressed", "true")
     page.reload()
     expect(chat.button("Bad answer")).to_have_attribute("aria-pressed", "true")

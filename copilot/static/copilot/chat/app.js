@@ -57,7 +57,7 @@ const hasSheet = (name) => Object.hasOwn(SHEETS, name) && (name !== "saved" || c
  * @typedef {object} Chat
  * @property {Conversation} conversation
  * @property {(prompt: string) => void} ask
- * @property {(id?: string) => void} open a conversation; without an id, a new one
+ * @property {(id?: string, prompt?: string) => void} open a conversation; without an id, a new one
  * @property {(name: string) => void} show a sheet; "" for none
  * @property {(text: string, attachments: string[]) => void} edit puts a message in the composer
  * @property {() => void} refresh after a change of title or settings
@@ -92,9 +92,11 @@ export function App({ initial }) {
       if (conversation.isBusy) chat.edit(prompt, []);
       else conversation.send(prompt);
     },
-    open(id) {
+    open(id, prompt) {
       tellHost("remember", { conversationId: id ?? null });
-      setConversation(new Conversation(() => page.current, id));
+      const opened = new Conversation(() => page.current, id);
+      setConversation(opened);
+      if (prompt) opened.send(prompt);
     },
     show(name) {
       setSheetName(name);

@@ -3,6 +3,7 @@
 import { api } from "copilot/lib/api.js";
 import { useAction } from "copilot/lib/hooks.js";
 import { gettext } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
 import { Button, IconButton } from "copilot/ui/button.js";
 import { Alert, Failure } from "copilot/ui/status.js";
 import { Check, Copy, RefreshCw, ThumbsDown, ThumbsUp } from "copilot/vendor/icons.js";
@@ -11,15 +12,28 @@ import { answerText } from "./turn-state.js";
 
 /** @typedef {import("./turn.js").TurnProps} TurnProps */
 
+const Review = lazy(async () => (await import("./review.js")).Review);
+
 const MENDED_IN_SETTINGS =
   /_required$|^(quota|free|codex|model)_|^not_configured|^provider_(auth|credit|daily|forbidden|not_)/;
 
 // The same message would be refused again.
 const MENDED_BY_EDITING = ["bad_request", "too_large", "too_many_images"];
 
+/** Whether it showed no data and read none. @param {TurnProps["turn"]} turn */
+const wasDeclined = ({ parts }) =>
+  !parts.some(({ type, data }) =>
+    type === "steps"
+      ? data.some(
+          (/** @type {any} */ step) => step.ok && !/^(db_s|find_|ask_|show_call)/.test(step.tool),
+        )
+      : type === "block" && data.type !== "callout",
+  );
+
 /** @param {TurnProps} props */
 export function TurnActions({ turn, chat, isLast }) {
   const [rating, setRating] = useState(turn.rating);
+  const [dislikes, setDislikes] = useState(0);
   const [copied, setCopied] = useState(false);
   const { run, error } = useAction();
   const text = answerText(turn);
@@ -36,10 +50,13 @@ export function TurnActions({ turn, chat, isLast }) {
     async function rate() {
       await api.post("api/copilot/feedback", { turnId: turn.turnId, rating: value });
       setRating(value);
+      if (value === "down") setDislikes(dislikes + 1);
     }
     return html`<${IconButton} icon=${icon} label=${label} aria-pressed=${rating === value} onClick=${() => run(rate)} />`;
   }
 
+  const isDoubted = dislikes > 0 || rating === "down" || wasDeclined(turn);
+  const mayReview = turn.message && (turn.review || isDoubted);
   return html`
     <div class="turn-actions">
       ${text && navigator.clipboard && html`<${IconButton} icon=${copied ? Check : Copy} label=${copied ? gettext("Copied") : gettext("Copy")} onClick=${() => run(copy)} />`}
@@ -47,6 +64,7 @@ export function TurnActions({ turn, chat, isLast }) {
       ${thumb("down", ThumbsDown, gettext("Bad answer"))}
       ${isLast && html`<${IconButton} icon=${RefreshCw} label=${gettext("Retry")} onClick=${chat.conversation.retry} />`}
     </div>
+    ${mayReview && html`<${Review} turn=${turn} chat=${chat} dislikes=${dislikes} />`}
     <${Failure} error=${error} />`;
 }
 

@@ -14,6 +14,7 @@
  * @property {Chip[]} [follow]
  * @property {Outcome} [outcome]
  * @property {"up" | "down"} [rating]
+ * @property {{status: string, question: string}} [review]
  * @property {object} [unsent] the request, until the server has taken it
  */
 

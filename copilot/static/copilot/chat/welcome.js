@@ -2,6 +2,7 @@
 
 import { api } from "copilot/lib/api.js";
 import { gettext, interpolate } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
 import { Button, Icon } from "copilot/ui/button.js";
 import { Alert, Failure, Loading } from "copilot/ui/status.js";
 import { ArrowRight, Sparkles } from "copilot/vendor/icons.js";
@@ -9,11 +10,13 @@ import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
 
 /** @typedef {import("./turn-state.js").Chip} Chip */
 
+const Fixed = lazy(async () => (await import("./review.js")).Fixed);
+
 /** @param {{chat: import("./app.js").Chat, about: any, context: object}} props */
 export function Welcome({ chat, about, context }) {
   const list = useRef(/** @type {HTMLElement | null} */ (null));
   const [written, setWritten] = useState(/** @type {Chip[] | null} */ (null));
-  const { name, starters, notice, canSuggest } = about.data ?? {};
+  const { name, starters, notice, fixed, canSuggest } = about.data ?? {};
 
   useEffect(() => {
     setWritten(null);
@@ -33,6 +36,7 @@ export function Welcome({ chat, about, context }) {
     <span class="welcome-mark"><${Icon} icon=${Sparkles} /></span>
     <h2>${name ? interpolate(gettext("How can I help, %(name)s?"), { name }) : gettext("How can I help?")}</h2>
     <p class="muted">${gettext("Ask about your data in your own words.")}</p>
+    ${fixed?.length > 0 && html`<${Fixed} questions=${fixed} onPick=${chat.ask} />`}
     ${
       notice
         ? html`<${Alert} tone="warning">

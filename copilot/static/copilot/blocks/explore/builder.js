@@ -70,7 +70,7 @@ export function WidgetBuilder({ api, onSave, onClose, children }) {
 }
 
 /** @param {{api: Api, start: Question, original?: DataBlock, control?: string, footer?: (block?: DataBlock) => any}} props */
-function Asking({ api, start, original, control, footer }) {
+export function Asking({ api, start, original, control, footer }) {
   const [question, setQuestion] = useState(start);
   const isStacked = original?.type === "bar" && original.style.stacked;
   const [wanted, setWanted] = useState(isStacked ? "stacked" : (original?.type ?? "kpis"));
