@@ -19,7 +19,7 @@ export function settleOn({ id }) {
   location.replace(`#${id}`);
 }
 
-/** @param {import("copilot/lib/host.js").HostState} state */
+/** @param {import("copilot/lib/types.js").HostState} state */
 export function followHost(state) {
   let known = "";
   /** @param {typeof state} state */

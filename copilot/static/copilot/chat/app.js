@@ -52,18 +52,9 @@ const SHEETS = {
 /** @param {string} name */
 const hasSheet = (name) => Object.hasOwn(SHEETS, name) && (name !== "saved" || config.savedSheet);
 
-/**
- * What any part of the page may ask of the whole.
- * @typedef {object} Chat
- * @property {Conversation} conversation
- * @property {(prompt: string) => void} ask
- * @property {(id?: string, prompt?: string) => void} open a conversation; without an id, a new one
- * @property {(name: string) => void} show a sheet; "" for none
- * @property {(text: string, attachments: string[]) => void} edit puts a message in the composer
- * @property {() => void} refresh after a change of title or settings
- */
+/** @import { Chat } from "./types.js" */
 
-/** @param {{initial: import("copilot/lib/host.js").HostState}} props */
+/** @param {{initial: import("copilot/lib/types.js").HostState}} props */
 export function App({ initial }) {
   const composer = useRef(/** @type {import("./composer.js").ComposerHandle | null} */ (null));
   const [sheetName, setSheetName] = useState("");

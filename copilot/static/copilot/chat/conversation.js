@@ -5,7 +5,7 @@ import { tellHost } from "copilot/lib/host.js";
 import { language } from "copilot/lib/i18n.js";
 import { applyEvent, isChange } from "./turn-state.js";
 
-/** @typedef {import("./turn-state.js").Turn} Turn */
+/** @typedef {import("./types.js").Turn} Turn */
 
 // How often a message is sent again, when an overloaded server has not taken it.
 const MAX_RESENDS = 5;

@@ -6,7 +6,7 @@ import { useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
 
 /**
  * Returns a ref to the page that the user is on.
- * @param {import("copilot/lib/host.js").HostState} initial
+ * @param {import("copilot/lib/types.js").HostState} initial
  * @param {{onFocus: (sheet?: string) => void, onEscape: () => void}} handlers
  */
 export function useHost(initial, handlers) {

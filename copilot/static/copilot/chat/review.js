@@ -11,7 +11,7 @@ import { html, useEffect, useState } from "copilot/vendor/preact.js";
 
 const FEEDBACK = "api/copilot/feedback";
 
-/** @param {import("./turn.js").TurnProps & {dislikes: number}} props how often the thumb was just pressed */
+/** @param {import("./types.js").TurnProps & {dislikes: number}} props how often the thumb was just pressed */
 export function Review({ turn, chat, dislikes }) {
   const [review, setReview] = useState(turn.review);
   const [isAsking, setAsking] = useState(false);

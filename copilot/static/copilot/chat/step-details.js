@@ -11,7 +11,7 @@ const seconds = new Intl.NumberFormat(language, {
   maximumFractionDigits: 2,
 });
 
-/** @param {{steps: import("./turn-state.js").Step[], done?: boolean}} props */
+/** @param {{steps: import("./types.js").Step[], done?: boolean}} props */
 export function StepDetails({ steps, done }) {
   return html`<ol>
     ${steps.map(

@@ -11,7 +11,7 @@ const StepDetails = lazy(async () => (await import("./step-details.js")).StepDet
 // These only lead up to the step that the user asked for.
 const GROUNDWORK = ["find_tools", "find_models", "db_schema"];
 
-/** @param {{steps: import("./turn-state.js").Step[], isLive: boolean, done?: boolean}} props */
+/** @param {{steps: import("./types.js").Step[], isLive: boolean, done?: boolean}} props */
 export function Steps({ steps, isLive, done }) {
   const [open, setOpen] = useState(false);
   const last = steps[steps.length - 1];

@@ -1,4 +1,5 @@
 import { gettext } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
 import { IconButton } from "copilot/ui/button.js";
 import { ArrowDown } from "copilot/vendor/icons.js";
 import {
@@ -9,13 +10,14 @@ import {
   useRef,
   useState,
 } from "copilot/vendor/preact.js";
-import { Earlier, usePlaceKept } from "./earlier.js";
 import { Turn } from "./turn.js";
 import { answerText, isQuestion } from "./turn-state.js";
 
+const Earlier = lazy(async () => (await import("./earlier.js")).Earlier);
+
 const NEAR_END_PX = 24;
 
-/** @param {{chat: import("./app.js").Chat}} props */
+/** @param {{chat: import("./types.js").Chat}} props */
 export function Transcript({ chat }) {
   const { turns, status, earlier, prepended } = chat.conversation;
   const scroll = useScroll(turns.findLastIndex(isQuestion) - prepended);
@@ -43,7 +45,7 @@ export function Transcript({ chat }) {
   </div>`;
 }
 
-/** Reads an answer out once it is whole, and not word by word. @param {{turn: import("./turn-state.js").Turn}} props */
+/** Reads an answer out once it is whole, and not word by word. @param {{turn: import("./types.js").Turn}} props */
 function Announcer({ turn }) {
   const wasLive = useRef(false);
   wasLive.current ||= !turn.done;
@@ -97,4 +99,22 @@ function useScroll(lastQuestion) {
   }, []);
   useLayoutEffect(toEnd, [lastQuestion]);
   return { ref, isAway, onScroll, onClick, toEnd };
+}
+
+/**
+ * Keeps the turn being read where it is when others are put before it. A browser's own scroll
+ * anchoring does not act at the very top, and takes over once this has moved away from there.
+ * @param {{current: HTMLElement | null}} scroller @param {number} prepended
+ */
+function usePlaceKept(scroller, prepended) {
+  // Measured while rendering, since the page has changed by the time that an effect runs.
+  const place = useMemo(() => {
+    const turn = scroller.current?.querySelector(".turn");
+    return turn && { turn, top: turn.getBoundingClientRect().top };
+  }, [prepended]);
+  useLayoutEffect(() => {
+    if (place?.turn.isConnected) {
+      scroller.current?.scrollBy(0, place.turn.getBoundingClientRect().top - place.top);
+    }
+  }, [place]);
 }

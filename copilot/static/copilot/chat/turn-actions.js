@@ -10,7 +10,7 @@ import { Check, Copy, RefreshCw, ThumbsDown, ThumbsUp } from "copilot/vendor/ico
 import { html, useState } from "copilot/vendor/preact.js";
 import { answerText } from "./turn-state.js";
 
-/** @typedef {import("./turn.js").TurnProps} TurnProps */
+/** @typedef {import("./types.js").TurnProps} TurnProps */
 
 const Review = lazy(async () => (await import("./review.js")).Review);
 

@@ -1,22 +1,6 @@
 // A turn as the page shows it, built from its events alike when they stream and when they are stored.
 
-/**
- * @typedef {{id: string, tool: string, label: string, params: any, ok?: boolean, ms?: number, result?: any}} Step
- * @typedef {{type: string, data: any}} Part "text", "steps", "pause", "block", "warning" or "error"
- * @typedef {{id: string, ok: boolean, status: string, message: string, errors?: Record<string, any>}} Outcome
- * @typedef {{label: string, prompt: string}} Chip
- * @typedef {object} Turn
- * @property {string} message empty for the decision on a card
- * @property {string[]} attachments
- * @property {Part[]} parts
- * @property {boolean} [done]
- * @property {string} [turnId]
- * @property {Chip[]} [follow]
- * @property {Outcome} [outcome]
- * @property {"up" | "down"} [rating]
- * @property {{status: string, question: string}} [review]
- * @property {object} [unsent] the request, until the server has taken it
- */
+/** @import { Part, Step, Turn } from "./types.js" */
 
 /** Returns a new turn, so that the old ones can skip rendering. @param {Turn} turn @param {Part} event @returns {Turn} */
 export function applyEvent(turn, { type, data }) {

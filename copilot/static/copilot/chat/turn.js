@@ -14,15 +14,7 @@ const Block = lazy(async () => (await import("copilot/blocks/index.js")).Block);
 const Approval = lazy(async () => (await import("./approval/card.js")).Approval);
 const Picture = lazy(async () => (await import("./pictures.js")).Picture);
 
-/**
- * @typedef {object} TurnProps
- * @property {import("./turn-state.js").Turn} turn
- * @property {import("./app.js").Chat} chat
- * @property {Record<string, import("./turn-state.js").Outcome>} outcomes by card
- * @property {string} status the conversation's
- * @property {boolean} isLast
- * @property {boolean} isLastQuestion
- */
+/** @import { TurnProps } from "./types.js" */
 
 /** Earlier turns are not rendered again while the last one streams. @param {TurnProps} props */
 export function Turn(props) {
@@ -69,7 +61,7 @@ function TurnBody(props) {
   </article>`;
 }
 
-/** @param {TurnProps & {part: import("./turn-state.js").Part, isLive: boolean}} props */
+/** @param {TurnProps & {part: import("./types.js").Part, isLive: boolean}} props */
 function Part({ part: { type, data }, isLive, ...props }) {
   const [failure] = useErrorBoundary();
   const block = useMemo(() => html`<${Block} block=${data} api=${api} />`, [data]);

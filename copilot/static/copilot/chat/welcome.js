@@ -8,11 +8,11 @@ import { Alert, Failure, Loading } from "copilot/ui/status.js";
 import { ArrowRight, Sparkles } from "copilot/vendor/icons.js";
 import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
 
-/** @typedef {import("./turn-state.js").Chip} Chip */
+/** @typedef {import("./types.js").Chip} Chip */
 
 const Fixed = lazy(async () => (await import("./review.js")).Fixed);
 
-/** @param {{chat: import("./app.js").Chat, about: any, context: object}} props */
+/** @param {{chat: import("./types.js").Chat, about: any, context: object}} props */
 export function Welcome({ chat, about, context }) {
   const list = useRef(/** @type {HTMLElement | null} */ (null));
   const [written, setWritten] = useState(/** @type {Chip[] | null} */ (null));

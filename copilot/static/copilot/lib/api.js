@@ -35,7 +35,7 @@ const signedOut = () =>
   new ApiError("signed_out", gettext("You are signed out. Sign in again to continue."), 401);
 
 export class Api {
-  /** @type {Partial<import("./host.js").Grant>} */
+  /** @type {Partial<import("./types.js").Grant>} */
   #grant = {};
   /** @type {Promise<void> | null} */
   #renewal = null;

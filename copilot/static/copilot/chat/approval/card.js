@@ -39,7 +39,7 @@ const NOTES = {
   expired: gettext("Nothing was changed. Ask again if you still want this."),
 };
 
-/** @param {{card: Card, outcome?: import("../turn-state.js").Outcome, conversation: import("../conversation.js").Conversation}} props */
+/** @param {{card: Card, outcome?: import("../types.js").Outcome, conversation: import("../conversation.js").Conversation}} props */
 export function Approval({ card, outcome, conversation }) {
   const id = useId();
   const form = useRef(/** @type {HTMLFormElement | null} */ (null));

@@ -6,11 +6,11 @@ import { LayoutGrid } from "copilot/vendor/icons.js";
 import { html } from "copilot/vendor/preact.js";
 import { Starters } from "../welcome.js";
 
-/** @param {{chat: import("../app.js").Chat, about: any}} props */
+/** @param {{chat: import("../types.js").Chat, about: any}} props */
 export function Capabilities({ chat, about }) {
   if (about.error) return html`<${Failure} error=${about.error} onRetry=${about.reload} />`;
   if (!about.data) return html`<${Loading} />`;
-  /** @type {{title: string, description: string, starters: import("../turn-state.js").Chip[]}[]} */
+  /** @type {{title: string, description: string, starters: import("../types.js").Chip[]}[]} */
   const sections = about.data.sections;
   if (!sections.length) {
     return html`<${Empty} icon=${LayoutGrid}>

@@ -13,7 +13,7 @@ import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
 
 /**
  * @typedef {{id: string, title: string, updatedAt: string}} Summary
- * @typedef {import("../app.js").Chat} Chat
+ * @typedef {import("../types.js").Chat} Chat
  */
 
 const PATH = "embed/v1/conversations";

@@ -10,7 +10,7 @@ import { ExternalLink, Trash2 } from "copilot/vendor/icons.js";
 import { html } from "copilot/vendor/preact.js";
 import { ProviderForm } from "./provider-form.js";
 
-/** @param {{chat: import("../app.js").Chat, about: any}} props */
+/** @param {{chat: import("../types.js").Chat, about: any}} props */
 export function Settings({ chat, about }) {
   const serversUrl = about.data?.mcpServersUrl;
   const [canChoose, hasMemory] = [useFeature("choose_provider"), useFeature("use_memory")];

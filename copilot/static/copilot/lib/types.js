@@ -1,0 +1,13 @@
+// What a host tells its frame, in a file that no browser loads.
+
+/**
+ * @typedef {object} HostState
+ * @property {"light" | "dark"} [theme]
+ * @property {Record<string, string>} [variables] the theme's variables that the host has set
+ * @property {{url?: string, record?: {model: string, id: string}}} [context]
+ * @property {Record<string, any>} [memory] what was last sent with "remember", in this tab
+ * @property {string} [address] the open dashboard and its filters' values, from the host's fragment
+ * @typedef {{token: string, expiresAt?: string}} Grant
+ */
+
+export {};
