@@ -874,7 +874,7 @@ paths:
   /api/copilot/feedback:
     post:
       operationId: sendFeedback
-      summary: Rate an answer, or report a decision.
+      summary: Rate an answer, send its question to a reviewer, or report a decision.
       tags:
       - Account
       parameters:
@@ -885,7 +885,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Ok'
+                $ref: '#/components/schemas/FeedbackResult'
         '404':
           $ref: '#/components/responses/NotFound'
         default:
@@ -3041,6 +3041,10 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        fixed:
+          items:
+            type: string
+          type: array
       required:
       - notice
       - images
@@ -3050,6 +3054,7 @@ components:
       - starters
       - sections
       - mcpServersUrl
+      - fixed
       type: object
     Card:
       description: A proposed write. Answer it with `confirm` on the chat's route.
@@ -3922,6 +3927,17 @@ components:
             - down
             type: string
           - type: 'null'
+        comment:
+          anyOf:
+          - maxLength: 1000
+            type: string
+          - type: 'null'
+        review:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: The user's consent to a review of the question; false withdraws
+            it
         action:
           anyOf:
           - maxLength: 100
@@ -3936,6 +3952,17 @@ components:
             - rejected
             type: string
           - type: 'null'
+      type: object
+    FeedbackResult:
+      properties:
+        ok:
+          type: boolean
+        review:
+          anyOf:
+          - $ref: '#/components/schemas/Review'
+          - type: 'null'
+      required:
+      - ok
       type: object
     Filter:
       additionalProperties: false
@@ -4713,13 +4740,6 @@ components:
       - saved
       - groups
       type: object
-    Ok:
-      properties:
-        ok:
-          type: boolean
-      required:
-      - ok
-      type: object
     OneBlock:
       properties:
         block:
@@ -5060,6 +5080,20 @@ components:
       required:
       - author
       - payload
+      type: object
+    Review:
+      properties:
+        status:
+          enum:
+          - open
+          - fixed
+          - closed
+          type: string
+        question:
+          type: string
+      required:
+      - status
+      - question
       type: object
     Revision:
       additionalProperties: false
@@ -5824,6 +5858,10 @@ components:
             - up
             - down
             type: string
+          - type: 'null'
+        review:
+          anyOf:
+          - $ref: '#/components/schemas/Review'
           - type: 'null'
       required:
       - turnId

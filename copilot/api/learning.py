@@ -39,7 +39,7 @@ class Feedback(Body):
         return self
 
 
-class FeedbackJson(TypedDict):
+class FeedbackResultJson(TypedDict):
     ok: bool
     review: NotRequired[reviews.ReviewJson | None]
 
@@ -54,7 +54,7 @@ class FeedbackView(BearerView):
     @operation(
         "sendFeedback", body=Feedback, example={"action": "crm.close_deal", "outcome": "approved"}
     )
-    def post(self, request: Request) -> JsonAnswer[FeedbackJson]:
+    def post(self, request: Request) -> JsonAnswer[FeedbackResultJson]:
         """Rate an answer, send its question to a reviewer, or report a decision."""
         feedback = self.parse(Feedback)
         if feedback.action:
