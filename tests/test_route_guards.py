@@ -128,7 +128,8 @@ def test_an_operators_api_needs_the_admin_scope_even_of_a_superuser(api, root):
 def identifiers(rows):
     names = ("pk", "key", "public_id")
     found = [str(getattr(row, n)) for row in rows.values() for n in names if hasattr(row, n)]
-    return [each for each in found if not each.endswith("=")]  # An attachment's key is a cipher's.
+    # An attachment's `key` is its cipher's, and identifies nothing.
+    return [each for each in found if each and not each.endswith("=")]
 
 
 @pytest.mark.parametrize("stranger", ["another user", "the same user in another tenant"])
