@@ -87,8 +87,16 @@ class WithoutGroups(ModelBackend):
         return Permission.objects.none()
 
 
-def test_a_backend_that_reads_permissions_in_its_own_way_is_asked(ana, settings):
-    settings.AUTHENTICATION_BACKENDS = [f"{__name__}.WithoutGroups"]
+class CachingItsOwnAnswer(ModelBackend):
+    def get_group_permissions(self, user_obj, obj=None):
+        if not hasattr(user_obj, "_group_perm_cache"):
+            user_obj._group_perm_cache = set()
+        return user_obj._group_perm_cache
+
+
+@pytest.mark.parametrize("backend", ["WithoutGroups", "CachingItsOwnAnswer"])
+def test_a_backend_that_reads_permissions_in_its_own_way_is_asked(ana, settings, backend):
+    settings.AUTHENTICATION_BACKENDS = [f"{__name__}.{backend}"]
     ana.groups.create(name="Readers").permissions.add(Permission.objects.get(codename="view_group"))
     caller = Caller(User.objects.get(pk=ana.pk))
     prefetch(caller, [OWN_PERMISSIONS, GROUP_PERMISSIONS])
