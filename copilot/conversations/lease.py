@@ -149,14 +149,13 @@ def end_if_abandoned(turn: Turn) -> Turn:
     """End the turn if its lease has run out, since its process is then gone. Return it."""
     if not turn.is_running or turn.lease_expires_at > timezone.now():
         return turn
-    on_primary = Turn.objects.using(router.db_for_write(Turn))
-    expired_at, turn = turn.lease_expires_at, on_primary.get(pk=turn.pk)
+    expired_at, turn = turn.lease_expires_at, Turn.objects.get(pk=turn.pk)
     frames = load_frames(turn.events)
     frames += interrupted_ending(turn, frames, turn.last_seq + 1)
     progress = Progress(turn, frames, load_messages(turn.messages), turn.reads)
     # Its process may have renewed the lease since the row was read.
     if not end(progress, Turn.Status.FAILED, lease_expires_at=expired_at):
-        return on_primary.get(pk=turn.pk)
+        return Turn.objects.get(pk=turn.pk)
     logger.warning("Ended an abandoned turn.", extra={"turn_id": str(turn.id)})
     return turn
 

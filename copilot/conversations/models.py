@@ -2,7 +2,7 @@ import uuid
 from typing import Any
 
 from django.conf import settings
-from django.db import models
+from django.db import models, router
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -60,6 +60,12 @@ class Conversation(models.Model):
         return self.key
 
 
+class TurnManager(models.Manager["Turn"]):
+    def get_queryset(self) -> models.QuerySet["Turn"]:
+        """From the primary, since a replica may lack a turn, or still show it as running."""
+        return super().get_queryset().using(self._db or router.db_for_write(self.model))
+
+
 class Turn(models.Model):
     """A question or a decision, with all that followed. While it runs, it holds the lease."""
 
@@ -89,6 +95,8 @@ class Turn(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     lease_expires_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
+
+    objects = TurnManager()
 
     class Meta:
         verbose_name = _("turn")

@@ -54,7 +54,7 @@ def reads_of(rights: Rights, turn: Turn) -> TurnReads:
 
 def record_missing_reads(rights: Rights, conversation_id: int) -> None:
     """Work out, once, what the turns that version 0.1.0 stored in a conversation had read."""
-    turns = Turn.objects.using(router.db_for_write(Turn)).filter(conversation=conversation_id)
+    turns = Turn.objects.filter(conversation=conversation_id)
     earlier: set[Read] = set()
     for turn in turns.order_by("first_seq").only("reads").iterator(chunk_size=50):
         reads = TurnReads.load(turn.reads) if turn.reads else TurnReads(inherited=set(earlier))

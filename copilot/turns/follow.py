@@ -77,4 +77,8 @@ async def _from_elsewhere(turn: Turn, after: int) -> AsyncGenerator[list[Frame],
 def _stored(turn_id: UUID, after: int) -> tuple[list[Frame], bool]:
     turn = Turn.objects.defer("events", "messages", "answer").get(pk=turn_id)
     turn = lease.end_if_abandoned(turn)
-    return load_frames(turn.events, after) if turn.last_seq > after else [], turn.is_running
+    if turn.last_seq <= after:
+        return [], turn.is_running
+    # Django would load the deferred field from a replica.
+    events = Turn.objects.values_list("events", flat=True).get(pk=turn_id)
+    return load_frames(events, after), turn.is_running

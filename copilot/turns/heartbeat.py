@@ -9,6 +9,7 @@ import time
 from operator import attrgetter
 from uuid import UUID
 
+from django.db import router
 from django.utils import timezone
 
 from copilot.conversations import lease
@@ -85,7 +86,9 @@ def _due_to_be_stored(runs: list[RunningTurn]) -> list[RunningTurn]:
 def _still_wanted(runs: list[RunningTurn]) -> set[UUID]:
     """Not stopped, neither deleted nor ended by someone else, and not asked by a revoked token."""
     tokens = {run.turn.id: run.caller.token for run in runs}
-    live = Token.objects.filter(pk__in={t.pk for t in tokens.values() if t}, revoked_at=None)
+    live = Token.objects.using(router.db_for_write(Token)).filter(
+        pk__in={t.pk for t in tokens.values() if t}, revoked_at=None
+    )
     in_force = set(live.values_list("pk", flat=True))
     allowed = [turn_id for turn_id, t in tokens.items() if t is None or t.pk in in_force]
     turns = Turn.objects.filter(pk__in=allowed, status=Turn.Status.RUNNING)

@@ -36,20 +36,22 @@ def save_progress(runs: Iterable[RunningTurn]) -> None:
         lease.save(unsaved)
 
 
-def save_end(run: RunningTurn, ending: list[Frame], status: str) -> None:
-    """The whole turn, with its ledger rows. This frees its conversation."""
+def save_end(run: RunningTurn, ending: list[Frame], status: str) -> bool:
+    """The whole turn, which frees its conversation. False if it no longer held its lease."""
     turn = run.turn
     try:
         if run.meter:
             run.meter.settle()
-    finally:
-        with run.storing:
-            progress = _progress(run)
-            lease.end(progress._replace(frames=[*progress.frames, *ending]), status)
+    except Exception:  # the call's estimate stands, and the answer is no less whole
+        logger.exception("A ledger row could not be corrected.", extra={"turn_id": str(turn.id)})
+    with run.storing:
+        progress = _progress(run)
+        is_stored = lease.end(progress._replace(frames=[*progress.frames, *ending]), status)
     ms = round((timezone.now() - turn.created_at).total_seconds() * 1000)
     facts = {"turn_id": str(turn.id), "status": str(status), "ms": ms}
     logger.info("Turn %(turn_id)s %(status)s in %(ms)d ms.", facts, extra=facts)
     turn_finished.send_robust(Turn, caller=run.caller, turn=turn)
+    return is_stored
 
 
 def _progress(run: RunningTurn) -> lease.Progress:

@@ -171,9 +171,11 @@ async def _end(run: RunningTurn, cause: Event | None) -> None:
     frames = lease.numbered(ending, run.feed.next_seq)
     try:
         # Stored before it is told, so that a client's next message finds the lease free.
-        await in_database(store.save_end, run, frames, status)
+        is_stored = await in_database(store.save_end, run, frames, status)
     except Exception:
         logger.exception("A turn could not be stored.", extra={"turn_id": str(run.turn.id)})
+        is_stored = False
+    if not is_stored:
         unsaved = Failure("not_stored", _("This answer could not be saved."))
         frames = lease.numbered([*ending[:-1], unsaved, ending[-1]], run.feed.next_seq)
     run.feed.publish(*frames)

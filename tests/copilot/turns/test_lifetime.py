@@ -1,7 +1,9 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.db import DatabaseError
 from django.utils import timezone
 
 import mcp_tools
@@ -10,9 +12,12 @@ from copilot.conversations import lease
 from copilot.conversations.models import Turn
 from copilot.signals import turn_finished, turn_started
 from copilot.testing import Answer, ask, call, scripted_model
+from copilot.transports.terminal import frames_of
 from copilot.turns import heartbeat, store
 from copilot.turns.running import running
+from mcp_tools.auth.models import Token
 from tests.support.services import wait_until
+from usage.ledger import Bill
 from usage.models import ModelCall
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -116,9 +121,43 @@ def test_whoever_finds_an_expired_lease_ends_its_turn_which_can_write_no_more(
         slow.released.set()
         sent = Answer.from_response(lost).events
     assert again.events[0]["seq"] > sent[-1]["seq"]
+    assert Answer(sent).data("error")[-1]["code"] == "not_stored"
     first, second = client.get(CONVERSATION).json()["transcript"]
     assert Answer(first["events"]).types == ["error", "message_end"]
     assert Answer(second["events"]).text == "Again."
+
+
+def test_an_answer_whose_ledger_row_cannot_be_corrected_is_whole(ana, monkeypatch):
+    def fail(*args, **kwargs):
+        raise DatabaseError
+
+    monkeypatch.setattr(Bill, "close_call", fail)
+    with scripted_model("Fine."):
+        answer = ask(ana, "Hi")
+    assert answer.types == ["text_delta", "usage", "message_end"]
+    assert Turn.objects.get().last_seq == answer.events[-1]["seq"]
+    assert ModelCall.objects.get().is_estimate
+
+
+class ToAReplicaThatIsAway:
+    def db_for_read(self, model, **hints):
+        # Django looks at the connection that is named for a relation, even if it uses another.
+        return "away" if model in (Turn, Token) and not hints else None
+
+
+def test_turns_and_their_heartbeat_do_not_rely_on_a_replica(ana, slow, settings):
+    settings.DATABASE_ROUTERS = [f"{__name__}.ToAReplicaThatIsAway"]
+    with scripted_model(slow, "Again.") as model, ThreadPoolExecutor() as pool:
+        first = pool.submit(ask, ana, "Hi", conversation="c")
+        try:
+            wait_until(lambda: Turn.objects.filter(events__contains="One two ").exists())
+        finally:
+            slow.released.set()
+        assert first.result().text == "One two three."
+        ask(ana, "And?", conversation="c")
+    assert model.requests[1].messages[1].text == "One two three."
+    stored = [frame.as_json() for frame in frames_of(Turn.objects.latest("first_seq"))]
+    assert Answer(stored).text == "Again."
 
 
 def test_a_process_at_its_limit_refuses_the_next_turn(api, ana, bruno, slow, settings):
