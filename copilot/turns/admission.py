@@ -57,7 +57,9 @@ def in_line() -> Iterator[None]:
     with _waiting_to_start.joined():
         if not _starting.acquire(blocking=False):
             release_connections()
-            _starting.acquire()
+            # The places are held while the host's code runs, which may hang.
+            if not _starting.acquire(timeout=_seconds(1)):
+                raise overloaded()
         try:
             yield
         finally:

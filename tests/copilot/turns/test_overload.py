@@ -55,6 +55,14 @@ def test_a_crowded_process_that_is_behind_refuses_and_stores_nothing(
     assert mailoutbox == []
 
 
+def test_a_request_waits_for_its_place_no_longer_than_the_deadline(api, ana, settings):
+    settings.COPILOT_REQUEST_DEADLINE_MS = 50
+    with ExitStack() as stuck:
+        for _ in range(4):
+            stuck.enter_context(admission.in_line())
+        assert api(ana).post(CHAT, {"message": "Hi"}).json()["error"] == "overloaded"
+
+
 def test_under_wrap_the_refusal_needs_no_database_and_keeps_its_cors_headers(behind, crowded):
     headers = [(b"host", b"testserver"), (b"origin", b"https://app.example")]
     scope = {"type": "http", "method": "POST", "path": CHAT, "headers": headers}
