@@ -106,7 +106,8 @@ def _union_of(*group: VersionedRows[Any]) -> Select:
             rows.select(user, tenant).values_list(Value(number), rows.version())
             for number, rows in enumerate(group)
         )
-        return first.union(*others, all=True)
+        # Django 6.1 would give the union the default ordering of its first model.
+        return first.union(*others, all=True).order_by()
 
     return Select(build)
 
