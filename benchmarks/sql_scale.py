@@ -54,9 +54,9 @@ QUERIES = {
     "WHERE {mine} AND extract(year FROM i.due_on) = 2025",
     "customers by LIKE": f"SELECT sum(l.quantity) FROM {LINES} {CUSTOMERS} "
     "WHERE {mine} AND c.name ILIKE '%er 12%'",
-    "large invoices (fenced)": "SELECT count(*) FROM shop_invoice i {join} "
+    "large invoices": "SELECT count(*) FROM shop_invoice i {join} "
     "WHERE {mine} AND i.total * 1.2 > 1000",
-    "large lines (fenced)": f"SELECT count(*) FROM {LINES} {PRODUCTS} {{join}} "
+    "large lines": f"SELECT count(*) FROM {LINES} {PRODUCTS} {{join}} "
     "WHERE {mine} AND l.quantity * p.price > 1000",
 }
 LOOKUPS = {

@@ -1,4 +1,4 @@
-"""Whether `query_db` gave the database's own rows. Every allowance is in `is_same`."""
+"""Whether `query_db` gave the database's own rows. It allows only `is_same` and `with_help`."""
 
 import math
 from collections import defaultdict

@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 
+from django.db import connection
+
 # A choice has a bar. It may hold braces that have none, as an array's constant does.
 _OPTION = r"(?:[^{}|]|\{[^{}|]*\})*"
 CHOICE = re.compile(rf"\{{({_OPTION}(?:\|{_OPTION})+)\}}")
@@ -55,6 +57,14 @@ class Query:
     repeats_rows: bool = False
 
 
+def with_help(sql):
+    """On SQLite a decimal stays one under a cast, and a parameter's backslash escapes in LIKE."""
+    if connection.vendor != "sqlite":
+        return sql
+    sql = re.sub(r"LIKE :p\d+\b(?! ESCAPE)", lambda found: f"{found[0]} ESCAPE '\\'", sql)
+    return re.sub(r"(\.total|\.price) AS numeric\(12, 1\)", r"\1 AS real", sql)
+
+
 def read_grammar(vendor):
     grammar = defaultdict(list)
     for name in ("common", vendor):
@@ -80,7 +90,7 @@ class Queries:
         self.known = {"from": clause, "lines": clause, "key": "l.id" if LINE in tables else "i.id"}
         self.constants = {}
         sql = " ".join(self.expand(line, tables, depth=0).split())
-        plain_sql = re.sub(r":(p\d+)", lambda found: self.constants[found[1]], sql)
+        plain_sql = re.sub(r":(p\d+)", lambda found: self.constants[found[1]], with_help(sql))
         params = {name: read_constant(text) for name, text in self.constants.items()}
         return Query(sql, params, plain_sql, repeats_rows)
 
