@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Subquery
@@ -75,9 +76,10 @@ class ReviewQueueAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_urls(self) -> list[URLPattern]:
         guard = self.admin_site.admin_view
+        editor = permission_required(REVIEW, raise_exception=True)(EditorPage.as_view())
         return [
             path("", guard(self.changelist_view), name="copilot_reviewqueue_changelist"),
-            path("editor/", guard(EditorPage.as_view()), name="copilot_reviewqueue_editor"),
+            path("editor/", guard(editor), name="copilot_reviewqueue_editor"),
             path(
                 "<int:pk>/",
                 # Verifying runs the query on another thread.
