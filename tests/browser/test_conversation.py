@@ -137,7 +137,7 @@ def test_a_message_whose_reply_was_lost_is_not_answered_twice(chat, model, page,
     expect(chat.answer).to_contain_text("The connection was lost")
     chat.photograph("offline")
     chat.button("Try again").click()
-    expect(chat.answer).to_have_text("Only once.")
+    expect(chat.answer.locator(".markdown")).to_have_text("Only once.")
     assert len(model.requests) == 1
 
 
@@ -147,7 +147,7 @@ def test_a_message_that_an_overloaded_server_refused_is_sent_again(chat, model, 
     page.route("**/embed/v1/chat?*", lambda route: route.fulfill(status=503, json=refusal), times=2)
     model.queue("At last.")
     chat.ask("Hello")
-    expect(chat.answer).to_have_text("At last.")
+    expect(chat.answer.locator(".markdown")).to_have_text("At last.")
 
 
 def test_the_page_rejoins_a_stream_that_broke(chat, model, page, visitor):
@@ -168,13 +168,13 @@ def test_an_answer_and_a_draft_survive_a_move_to_another_page(chat, model, visit
     gate = Gate()
     model.queue(["One, ", "two, ", gate, "three."])
     chat.send("Count")
-    expect(chat.answer).to_have_text("One, two,")
+    expect(chat.answer.locator(".markdown")).to_have_text("One, two,")
     chat.box.fill("And then")
     visitor.page.get_by_role("link", name="Invoices", exact=True).click()
     expect(chat.text("Invoices")).to_be_visible()
     expect(chat.button("Stop")).to_be_visible()
     gate.open()
-    expect(chat.answer).to_have_text("One, two, three.")
+    expect(chat.answer.locator(".markdown")).to_have_text("One, two, three.")
     expect(chat.box).to_have_value("And then")
 
 

@@ -87,7 +87,7 @@ def test_a_token_is_renewed_unnoticed_and_dies_with_its_own_login_only(visitor, 
         model.queue("Still here.")
         with page.expect_request("**/embed/session"):
             chat.ask("Hello")
-        expect(chat.answer).to_have_text("Still here.")
+        expect(chat.answer.locator(".markdown")).to_have_text("Still here.")
         page.get_by_role("button", name="Log out").click()
         expect(visitor.launcher).to_have_count(0)
 
@@ -133,7 +133,7 @@ def test_outside_the_admin_the_chat_knows_the_record_on_the_page(visitor, model,
     chat.audit("record")
     model.queue("They buy a lot.")
     chat.button("Summarize this customer").click()
-    expect(chat.answer).to_have_text("They buy a lot.")
+    expect(chat.answer.locator(".markdown")).to_have_text("They buy a lot.")
     assert name in model.requests[0].messages[-1]["content"]
 
 

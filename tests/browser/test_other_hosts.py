@@ -52,7 +52,7 @@ def test_a_static_page_on_another_site_holds_a_conversation(visitor, site, elsew
     chat.ask("Hello")
     chat.ask("What did I say?")
 
-    expect(chat.answer).to_have_text("You said hello.")
+    expect(chat.answer.locator(".markdown")).to_have_text("You said hello.")
     assert [m["role"] for m in model.requests[1].messages[1:]] == ["user", "assistant", "user"]
     assert not any("cookie" in request.all_headers() for request in visitor.requests)
 
@@ -78,7 +78,7 @@ def test_a_page_supplies_jwts_and_is_asked_again_when_one_expires(visitor, elsew
     model.queue("Hello, Bruno.")
     chat.ask("Hello")
 
-    expect(chat.answer).to_have_text("Hello, Bruno.")
+    expect(chat.answer.locator(".markdown")).to_have_text("Hello, Bruno.")
     assert "Bruno" in str(model.requests[0].messages)
 
 

@@ -16,7 +16,7 @@ def test_what_can_i_ask_lists_the_users_tools_with_starters(chat, model):
     chat.audit("capabilities")
     model.queue("These five.")
     chat.frame.locator(".sheet").get_by_text("What are my five largest open deals?").click()
-    expect(chat.answer).to_have_text("These five.")
+    expect(chat.answer.locator(".markdown")).to_have_text("These five.")
 
 
 def test_a_host_page_opens_a_sheet(visitor, page):
@@ -62,7 +62,7 @@ def test_conversations_are_searched_resumed_renamed_archived_and_deleted(visitor
     chat.field("Search conversations").fill("pangolin")
     expect(rows).to_have_count(1)
     rows.get_by_text("Name an animal").click()
-    expect(chat.answer).to_have_text("A pangolin.")
+    expect(chat.answer.locator(".markdown")).to_have_text("A pangolin.")
 
     def choose(title, action):
         chat.button(f"Actions for {title}").click()
