@@ -9,10 +9,9 @@ from collections.abc import Iterator, Mapping
 
 from sqlglot import exp
 
+from mcp_tools.sql.compiler.sources import DEFAULT_SCHEMAS
 from mcp_tools.sql.parsing import parse
 from mcp_tools.tables.table import Table
-
-DEFAULT_SCHEMAS = ("public", "main")
 
 
 class ParsedQuery:
