@@ -34,6 +34,10 @@ MAX_CARD_WRITES = Setting("MCP_TOOLS_MAX_CARD_WRITES", 200)
 # Tools from the admin.
 ADMIN_ROW_CHECKS = Setting("MCP_TOOLS_ADMIN_ROW_CHECKS", 200)
 
+# The addresses that the server may call. The chat's providers obey these too, hence their names.
+ALLOWED_PRIVATE_HOSTS = Setting[list[str]]("COPILOT_ALLOWED_PRIVATE_HOSTS", [])
+ADDRESS_RESOLVER = Setting("COPILOT_ADDRESS_RESOLVER", "mcp_tools.addresses.system_resolver")
+
 # The MCP server.
 SERVER_NAME = Setting("MCP_TOOLS_SERVER_NAME", "django-embedded-copilot")
 ALLOWED_ORIGINS = Setting[list[str]]("MCP_TOOLS_ALLOWED_ORIGINS", [])

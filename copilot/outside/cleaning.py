@@ -5,7 +5,7 @@ import re
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from copilot.addresses import AddressRefused, check_url, parse_url
+from mcp_tools.addresses import AddressRefused, check_url, parse_url
 from mcp_tools.tables.secrets import is_secret_name
 
 MAX_HEADER_CHARS = 4000

@@ -12,9 +12,9 @@ from mcp import Client, MCPError
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from copilot.addresses import AddressRefused, public_client
 from copilot.outside.models import McpServer
 from copilot.secrets import UnreadableSecret
+from mcp_tools.addresses import AddressRefused, public_client
 from mcp_tools.conf import MAX_RESULT_BYTES
 
 T = TypeVar("T")

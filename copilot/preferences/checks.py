@@ -3,9 +3,9 @@ from typing import Any
 from django.core import checks
 
 from copilot import conf
-from copilot.addresses import AddressRefused, parse_url
 from copilot.preferences.effective import Effective
 from copilot.providers.vendors import VENDORS, is_free
+from mcp_tools.addresses import AddressRefused, parse_url
 
 _SHORTEST_KEY = 32
 

@@ -4,7 +4,7 @@ import re
 
 from django.utils.translation import gettext as _
 
-from copilot.addresses import AddressRefused, check_url, parse_url
+from mcp_tools.addresses import AddressRefused, check_url, parse_url
 from mcp_tools.errors import Refusal
 
 _KEY = re.compile(r"""(?:[A-Z_]+_KEY=)?["']?(?:Bearer\s+)?([!#-&(-~]{1,2000})["']?""")

@@ -8,9 +8,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from copilot import conf
-from copilot.addresses import MAX_URL_CHARS
 from copilot.providers.vendors import VENDORS
 from copilot.secrets import SealedField, seal, unseal
+from mcp_tools.addresses import MAX_URL_CHARS
 from mcp_tools.auth.models import Token
 
 MODEL_ID = RegexValidator(r"^[!-~]{0,200}\Z", _("A model's id has no spaces, as in gpt-6-luna."))

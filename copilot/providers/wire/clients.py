@@ -12,7 +12,7 @@ from typing import Any
 import httpx2
 
 from copilot import conf
-from copilot.addresses import no_cookies, public_client
+from mcp_tools.addresses import no_cookies, public_client
 
 _KEEP_ALIVE_S = 4
 _SILENCE_S = 300

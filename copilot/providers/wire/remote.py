@@ -10,7 +10,6 @@ from typing import Any
 import httpx2
 from pydantic_core import to_json
 
-from copilot.addresses import AddressRefused
 from copilot.agent.events import TextDelta
 from copilot.agent.model import ModelEvent, ModelRequest
 from copilot.providers.endpoint import Endpoint
@@ -21,6 +20,7 @@ from copilot.providers.wire.exchange import Exchange
 from copilot.providers.wire.messages import MessagesExchange
 from copilot.providers.wire.responses import ResponsesExchange
 from copilot.providers.wire.sse import EventReader
+from mcp_tools.addresses import AddressRefused
 
 logger = logging.getLogger(__name__)
 

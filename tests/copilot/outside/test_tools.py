@@ -7,11 +7,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from copilot import addresses
 from copilot.outside import client as outside_client
 from copilot.outside import listing
 from copilot.outside.models import McpServer
 from copilot.testing import Answer, ask, call, scripted_model
+from mcp_tools import addresses
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.policy.models import ToolRule
 from mcp_tools.runtime import spawn, wait_for

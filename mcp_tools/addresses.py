@@ -15,7 +15,7 @@ import httpx2
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from copilot import conf
+from mcp_tools import conf
 from mcp_tools.runtime.threads import in_lane
 
 MAX_URL_CHARS = 500

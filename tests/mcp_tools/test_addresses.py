@@ -9,7 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from copilot.addresses import AddressRefused, check_url, public_client
+from mcp_tools.addresses import AddressRefused, check_url, public_client
 from mcp_tools.runtime import wait_for
 from tests.support.fake_providers import FakeProvider, HttpError, json_reply
 
