@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from copilot import conf
 from copilot.agent.messages import Image, Message, UserMessage
-from copilot.attachments.decoding import clean_image
+from copilot.attachments.decoding import clean_image, split_into_tiles
 from copilot.attachments.models import Attachment
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
@@ -19,6 +19,10 @@ from mcp_tools.features import Feature
 
 UNSENT_LIFETIME = timedelta(days=1)
 LEFT_OUT = "The user attached an image to this message, which you cannot see now."
+TILED = (
+    "Images {first} to {last} of this message are one long image, cut into parts in order. "
+    "The parts overlap, so count what two of them show only once."
+)
 
 
 def store_image(caller: Caller, upload: bytes) -> Attachment:
@@ -86,20 +90,23 @@ def load_images(caller: Caller, messages: Sequence[Message], *, sees_images: boo
     ]
 
 
-def _read(attachment: Attachment) -> str:
+def _read(attachment: Attachment) -> list[Image]:
     try:
         with attachment.open() as file:
-            return b64encode(file.read()).decode()
+            tiles = split_into_tiles(file.read())
     except FileNotFoundError:
-        return ""
+        return []
+    return [Image(str(attachment.pk), type, b64encode(data).decode()) for data, type in tiles]
 
 
-def _fill(message: UserMessage, contents: dict[str, str]) -> UserMessage:
-    images = tuple(
-        replace(image, base64=content)
-        for image in message.images
-        if (content := contents.get(image.attachment_id))
-    )
-    if len(images) < len(message.images):
-        message = replace(message, preamble=f"{message.preamble}\n{LEFT_OUT}".strip())
-    return replace(message, images=images)
+def _fill(message: UserMessage, contents: dict[str, list[Image]]) -> UserMessage:
+    images: list[Image] = []
+    notes = [message.preamble]
+    for image in message.images:
+        tiles = contents.get(image.attachment_id, [])
+        if len(tiles) > 1:
+            notes.append(TILED.format(first=len(images) + 1, last=len(images) + len(tiles)))
+        elif not tiles and LEFT_OUT not in notes:
+            notes.append(LEFT_OUT)
+        images += tiles
+    return replace(message, preamble="\n".join(filter(None, notes)), images=tuple(images))

@@ -1,7 +1,7 @@
 from base64 import b64encode
 from io import BytesIO
 
-from PIL import Image
+from PIL import Image, ImageDraw
 from playwright.sync_api import expect
 
 HAND_OVER = """({ how, base64 }) => {
@@ -20,10 +20,10 @@ def png(colour):
     return buffer.getvalue()
 
 
-def pick(chat, name, content):
+def pick(chat, name, content, media_type="image/png"):
     with chat.page.expect_file_chooser() as chooser:
         chat.button("Attach an image").click()
-    chooser.value.set_files({"name": name, "mimeType": "image/png", "buffer": content})
+    chooser.value.set_files({"name": name, "mimeType": media_type, "buffer": content})
 
 
 def test_images_are_picked_pasted_or_dropped_and_reach_the_model(chat, model, visitor):
@@ -51,6 +51,28 @@ def test_images_are_picked_pasted_or_dropped_and_reach_the_model(chat, model, vi
     pictures.first.click()
     expect(chat.frame.get_by_role("dialog").get_by_role("img")).to_be_visible()
     chat.photograph("enlarged")
+
+
+def test_a_photo_past_the_servers_limit_and_a_tall_screenshot_are_attached(chat):
+    photo, screenshot = BytesIO(), BytesIO()
+    exif = Image.Exif()
+    exif[0x0112] = 6  # orientation: a quarter turn
+    Image.new("L", (10_000, 7500), "gray").save(photo, "JPEG", exif=exif)
+    page = Image.new("RGB", (800, 4000), "white")
+    ImageDraw.Draw(page).text((20, 20), "\n".join(f"Line {n}" for n in range(140)), 0, font_size=24)
+    page.save(screenshot, "PNG")
+    pick(chat, "photo.jpg", photo.getvalue(), "image/jpeg")
+    pick(chat, "page.png", screenshot.getvalue())
+
+    upright = chat.frame.get_by_role("img", name="photo.jpg")
+    expect(upright).to_have_js_property("naturalHeight", 2000, timeout=30_000)
+    expect(upright).to_have_js_property("naturalWidth", 1500)
+    chat.frame.get_by_role("img", name="page.png").click()
+    enlarged = chat.frame.get_by_role("dialog").get_by_role("img")
+    expect(enlarged).to_have_js_property("naturalHeight", 4000)
+    box = enlarged.bounding_box()
+    assert box["width"] > 250 and round(box["height"] / box["width"]) == 5
+    chat.audit("tall image")
 
 
 def test_an_image_for_a_model_that_cannot_see_is_refused_before_it_is_uploaded(visitor, page):

@@ -1,4 +1,4 @@
-from base64 import b64encode, urlsafe_b64decode
+from base64 import b64decode, b64encode, urlsafe_b64decode
 from datetime import timedelta
 from io import BytesIO
 
@@ -106,6 +106,20 @@ def test_images_reach_the_model_in_later_turns_and_go_with_the_conversation(api,
     assert get_storage().exists(path)
     client.delete("/embed/v1/conversations/c")
     assert not get_storage().exists(path)
+
+
+def test_a_tall_screenshot_is_stored_whole_and_reaches_the_model_as_tiles(api, ana):
+    client = api(ana)
+    ids = [upload(client, one).json()["id"] for one in (image(), image(size=(600, 4000)))]
+    assert Image.open(BytesIO(client.get(f"{URL}/{ids[1]}").content)).size == (600, 4000)
+    with scripted_model("A page.", "The same page.", sees_images=True) as model:
+        send(client, *ids)
+        send(client)
+    first, again = (request.messages[0] for request in model.requests)
+    sizes = [Image.open(BytesIO(b64decode(one.base64))).size for one in first.images]
+    assert sizes == [(40, 20), (600, 1400), (600, 1400), (600, 1400)]
+    assert "Images 2 to 4 of this message are one long image" in first.content
+    assert again == first
 
 
 def test_a_model_that_cannot_see_says_so_and_the_conversation_goes_on(api, ana):

@@ -1,6 +1,5 @@
 // Where the user writes, and attaches images by picking, pasting or dropping them.
 
-import { api } from "copilot/lib/api.js";
 import { useFeature } from "copilot/lib/features.js";
 import { tellHost } from "copilot/lib/host.js";
 import { gettext, interpolate } from "copilot/lib/i18n.js";
@@ -120,11 +119,9 @@ function useUploads(rules) {
   /** @param {File} file */
   async function send(file) {
     const upload = { file };
-    const form = new FormData();
-    form.append("file", file);
     set((all) => [...all, upload]);
     try {
-      const { id } = await api.post("embed/v1/attachments", form);
+      const { id } = await (await import("./pictures.js")).uploadImage(file);
       set((all) => all.map((other) => (other === upload ? { id, file } : other)));
     } catch (/** @type {any} */ failure) {
       remove(upload);

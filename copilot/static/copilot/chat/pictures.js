@@ -10,11 +10,39 @@ import { html, useEffect, useState } from "copilot/vendor/preact.js";
 
 /** @typedef {import("./composer.js").Upload} Upload */
 
-/** @param {Upload} props */
+// The server keeps no image whose shorter side is longer than this.
+const MAX_BREADTH = 2000;
+
+/** @param {File} file @returns {Promise<{id: string}>} */
+export async function uploadImage(file) {
+  const form = new FormData();
+  // The server says what is wrong with a file that the browser cannot decode.
+  const content = file.type === "image/jpeg" ? await shrink(file).catch(() => file) : file;
+  form.append("file", content, file.name);
+  return api.post("embed/v1/attachments", form);
+}
+
+/** A phone's photo is slow to send, and may be more than a proxy lets through. @param {File} file */
+async function shrink(file) {
+  const photo = await createImageBitmap(file);
+  try {
+    const scale = MAX_BREADTH / Math.min(photo.width, photo.height);
+    if (scale >= 1) return file;
+    const canvas = new OffscreenCanvas(photo.width * scale, photo.height * scale);
+    const context = /** @type {OffscreenCanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    context.imageSmoothingQuality = "high";
+    context.drawImage(photo, 0, 0, canvas.width, canvas.height);
+    return await canvas.convertToBlob({ type: "image/jpeg", quality: 0.9 });
+  } finally {
+    photo.close();
+  }
+}
+
+/** Shows the stored image, and not the chosen file, since that is what the model sees. @param {Upload} props */
 export function Picture({ id, file }) {
   const [enlarged, setEnlarged] = useState(false);
   const { data: url, error } = useLoad(async () =>
-    URL.createObjectURL(file ?? (await (await api.fetch(`embed/v1/attachments/${id}`)).blob())),
+    URL.createObjectURL(await (await api.fetch(`embed/v1/attachments/${id}`)).blob()),
   );
   useEffect(() => () => url && URL.revokeObjectURL(url), [url]);
 
