@@ -1,14 +1,9 @@
 """The page on which a signed-in user decides on a card. No token opens it."""
 
-import secrets
 from typing import Any
 
-from django.conf import global_settings, settings
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
-from django.urls import NoReverseMatch, is_valid_path, reverse
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
@@ -19,6 +14,7 @@ from django.views.decorators.http import require_http_methods
 from mcp_tools.api import operation
 from mcp_tools.api.approval_forms import CardForm, rows_of
 from mcp_tools.api.http import never_atomic
+from mcp_tools.api.pages import render_page, to_login
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.outcomes import message_for
 from mcp_tools.auth.models import Token
@@ -42,7 +38,7 @@ from mcp_tools.runtime import wait_for
 def approval_page(request: HttpRequest, id: str) -> HttpResponse:
     """A card from an MCP client, as a page with a form."""
     if not request.user.is_authenticated:
-        return redirect_to_login(request.get_full_path(), _login_url())
+        return to_login(request)
     caller = Caller(request.user, get_adapter().get_tenant(request), entrance=PAGE)
     caller.is_vouched_for = _came_by_issued_token(caller, id)
     localize(caller, language=translation.get_language())
@@ -107,20 +103,4 @@ def _show(
 
 
 def _render(request: HttpRequest, context: dict[str, Any], status: int) -> HttpResponse:
-    nonce = secrets.token_urlsafe(16)
-    response = render(request, "mcp_tools/approval.html", context | {"nonce": nonce}, status=status)
-    response["Content-Security-Policy"] = (
-        f"default-src 'none'; style-src 'nonce-{nonce}'; form-action 'self'; "
-        "frame-ancestors 'none'; base-uri 'none'"
-    )
-    return response
-
-
-def _login_url() -> str | None:
-    """A site that is only an admin has usually never set `LOGIN_URL`."""
-    if global_settings.LOGIN_URL != settings.LOGIN_URL or is_valid_path(settings.LOGIN_URL):
-        return None
-    try:
-        return reverse("admin:login")
-    except NoReverseMatch:
-        return None
+    return render_page(request, "mcp_tools/approval.html", context, status)

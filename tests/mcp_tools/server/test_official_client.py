@@ -38,7 +38,7 @@ async def connect(server, token, **options):
 
 
 async def first_deal(client):
-    assert "demo.update_deal" in [tool.name for tool in (await client.list_tools()).tools]
+    assert "demo__update_deal" in [tool.name for tool in (await client.list_tools()).tools]
     customers = await client.call_tool("demo.list_customer", {"limit": 1})
     assert customers.structured_content["rows"][0]["email"].endswith("@***")
     (row,) = (await client.call_tool("demo.list_deal", {"limit": 1})).structured_content["rows"]

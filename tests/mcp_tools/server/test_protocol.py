@@ -1,5 +1,8 @@
 """The server as JSON-RPC over Django's test client, where a test can send what no client would."""
 
+import re
+import tomllib
+
 import pytest
 from django.conf import settings as django_settings
 from django.db import connection
@@ -51,10 +54,11 @@ def rename(shop):
 
 @pytest.mark.parametrize("revision", [OLD, NEW])
 @pytest.mark.parametrize("scopes", [["read"], ["read", "write"]])
-def test_it_lists_the_tokens_own_tools_by_their_canonical_names(api, ana, revision, scopes):
+def test_it_lists_the_tokens_tools_by_names_that_clients_accept(api, ana, revision, scopes):
     client = api(ana, scopes=scopes)
     listed = post(client, "tools/list", revision).json()["result"]["tools"]
-    assert [(t["name"].replace(".", "__"), t["inputSchema"]) for t in listed] == [
+    assert all(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]) for tool in listed)
+    assert [(t["name"], t["inputSchema"]) for t in listed] == [
         (t["name"], t["input_schema"]) for t in client.get("/embed/v1/tools").json()["tools"]
     ]
     assert any(not tool["annotations"]["readOnlyHint"] for tool in listed) is ("write" in scopes)
@@ -65,7 +69,7 @@ def test_annotations_tell_reading_adding_and_destroying_apart(api, ana):
     hints = {tool["name"]: tool["annotations"] for tool in listed}
     assert [
         (hint["readOnlyHint"], hint["destructiveHint"], hint["idempotentHint"])
-        for hint in (hints[f"shop.{verb}_customer"] for verb in ("list", "create", "delete"))
+        for hint in (hints[f"shop__{verb}_customer"] for verb in ("list", "create", "delete"))
     ] == [(True, False, True), (False, False, False), (False, True, True)]
 
 
@@ -80,12 +84,30 @@ def test_a_read_keeps_the_policy_and_the_tenant_and_is_audited(api, ana, shop, r
     assert set(AuditEntry.objects.values_list("entrance", "outcome")) == {("mcp", "ok")}
 
 
-def test_a_refusal_is_a_result_that_the_model_can_read(api, ana, olga):
-    forbidden = call(api(olga), "shop.list_customer", {})
-    assert (forbidden["isError"], forbidden["structuredContent"]["error"]) == (
-        True,
-        "not_permitted",
-    )
+def test_both_spellings_call_the_same_tool(api, ana, shop):
+    dotted, listed = (call(api(ana), f"shop{join}list_customer", {}) for join in (".", "__"))
+    assert dotted == listed and "Acme" in listed["content"][0]["text"]
+
+
+@pytest.mark.parametrize("revision", [OLD, NEW])
+def test_an_unknown_tool_and_a_forbidden_one_are_the_same_protocol_error(api, olga, revision):
+    for name in ("shop__list_customer", "shop__list_unicorn"):
+        error = call(api(olga), name, {}, revision=revision)["error"]
+        assert error["code"] == -32602
+        assert error["message"].startswith(f"You do not have permission to use “{name}”, or there")
+    assert AuditEntry.objects.count() == 2
+
+
+def test_the_server_states_the_packages_version(api, ana):
+    project = tomllib.loads((django_settings.BASE_DIR / "pyproject.toml").read_text())["project"]
+    client = {"name": "test", "version": "1"}
+    params = {"protocolVersion": OLD, "capabilities": {}, "clientInfo": client}
+    body = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
+    stated = api(ana).post("/mcp", body).json()["result"]["serverInfo"]
+    assert stated["version"] == project["version"]
+
+
+def test_bad_arguments_are_a_result_that_the_model_can_read(api, ana):
     assert "limit" in call(api(ana), "shop.list_customer", {"limit": "many"})["content"][0]["text"]
 
 
