@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from mcp_tools.internals.statements import update
+from mcp_tools.internals.statements import insert, update
 from usage import rollups
 from usage.models import ModelCall, ModelPrice
 from usage.models.base import dollars
@@ -37,7 +37,7 @@ class Bill:
     ) -> ModelCall:
         """Write a marked estimate, which stands if the process dies."""
         cost, cost_source = self.tariff(provider, model, is_free).cost(prompt_estimate)
-        call = ModelCall.objects.create(
+        call = ModelCall(
             **self.spender.columns(),
             turn=self.turn,
             provider=provider,
@@ -48,7 +48,7 @@ class Bill:
             cost_source=cost_source,
             **columns,
         )
-        self.calls.append(call)
+        self.calls.append(insert(call))
         return call
 
     def withdraw(self, call: ModelCall) -> None:

@@ -3,10 +3,15 @@
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, Literal, Protocol
+
+from pydantic_core import to_json
 
 from copilot.agent.events import Notice, TextDelta
 from copilot.agent.messages import AssistantMessage, Message
+
+_KEYS_BYTES = len('"name":"description":"input_schema":')
 
 
 @dataclass(frozen=True)
@@ -14,6 +19,11 @@ class ToolSpec:
     name: str
     description: str
     input_schema: dict[str, Any]
+
+    @cached_property
+    def size(self) -> int:
+        """In bytes of JSON."""
+        return len(to_json([self.name, self.description, self.input_schema])) + _KEYS_BYTES
 
 
 @dataclass(frozen=True)

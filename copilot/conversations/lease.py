@@ -18,7 +18,7 @@ from copilot.conversations.frames import Frame, dump_frames, load_frames
 from copilot.conversations.models import Conversation, Turn
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
-from mcp_tools.internals.statements import update, update_each
+from mcp_tools.internals.statements import insert, update, update_each
 from usage import ledger
 
 logger = logging.getLogger("copilot")
@@ -96,7 +96,7 @@ def _begin(
         )
         if before_commit:
             before_commit(turn)
-        turn.save(force_insert=True)
+        insert(turn)
     return turn, True
 
 
@@ -107,8 +107,7 @@ def _lock(caller: Caller, key: str, message: str) -> tuple[Conversation, bool]:
     if update(Conversation, {"updated_at": timezone.now(), "is_archived": False}, **own):
         return Conversation.objects.using(router.db_for_write(Conversation)).get(**own), False
     title = Truncator(" ".join(message[: TITLE_CHARS * 4].split())).chars(TITLE_CHARS)
-    new = Conversation.objects.create(user=caller.user, tenant=caller.tenant, key=key, title=title)
-    return new, True
+    return insert(Conversation(user=caller.user, tenant=caller.tenant, key=key, title=title)), True
 
 
 def renew(turn_ids: Sequence[UUID]) -> None:

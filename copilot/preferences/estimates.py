@@ -20,8 +20,9 @@ def estimate_prompt(request: ModelRequest) -> int:
 
 def max_prompt(request: ModelRequest) -> int:
     """The number that it cannot pass: in any language, a token of text is at least a byte."""
-    fixed = to_json([request.system, request.tools, request.output_schema])
-    return len(fixed) + sum(map(_max_tokens, request.messages)) + MAX_TOKENS_ADDED
+    fixed = len(to_json([request.system, request.output_schema]))
+    tools = sum(tool.size for tool in request.tools)
+    return fixed + tools + sum(map(_max_tokens, request.messages)) + MAX_TOKENS_ADDED
 
 
 def _max_tokens(message: Message) -> int:

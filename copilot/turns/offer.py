@@ -16,7 +16,7 @@ from copilot.discovery.tools import FindTools, UseTool
 from copilot.toolbox import ChatTool, chat_tools_for
 from copilot.turns.prompt import RULES
 from mcp_tools import Caller
-from mcp_tools.encoding import dumps, dumps_plain
+from mcp_tools.encoding import dumps
 from mcp_tools.features import Feature
 from mcp_tools.site_map.tools import FindModels
 from mcp_tools.tools.base import Tool
@@ -70,10 +70,15 @@ def offer_for(caller: Caller, has_map: bool = True) -> Offer:
     if has_all and not named:
         own = {name: t for name, t in own.items() if not isinstance(t, FindTools | UseTool)}
         described, index = list(own.values()), ""
-    own_specs = [tool.spec() for tool in described]
+    own_specs = list(map(_spec_of_own, described))
     if not caller.can(Feature.WRITE_SQL):
         own_specs, index = list(map(_without_sql, own_specs)), f"{index}\n\n{NO_SQL}".strip()
     return Offer([*specs, *own_specs], own, site_map, index)
+
+
+@cache
+def _spec_of_own(tool: ChatTool) -> ToolSpec:
+    return tool.spec()
 
 
 def _without_sql(spec: ToolSpec) -> ToolSpec:
@@ -118,4 +123,4 @@ def _fixed_bytes(*own: ChatTool) -> int:
 
 
 def _size(spec: ToolSpec) -> int:
-    return len(dumps_plain(vars(spec)).encode()) + ENVELOPE_BYTES
+    return spec.size + ENVELOPE_BYTES

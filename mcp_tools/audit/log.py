@@ -4,6 +4,7 @@ from mcp_tools.audit.models import AuditEntry
 from mcp_tools.audit.redaction import redacted_arguments
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.statements import insert
 from mcp_tools.policy.access import ToolUnavailable
 from mcp_tools.tools.base import Call
 
@@ -19,7 +20,7 @@ def record(call: Call, error: Refusal | None = None, **fields: Any) -> None:
         fields["error"] = error.code[:64]
         if isinstance(error, ToolUnavailable):
             fields["detail"] = error.reason
-    AuditEntry.objects.create(
+    row = AuditEntry(
         user=call.caller.user,
         tenant=call.caller.tenant,
         token=call.caller.token_id,
@@ -31,3 +32,4 @@ def record(call: Call, error: Refusal | None = None, **fields: Any) -> None:
         ms=call.elapsed_ms,
         **{**entry, **fields},
     )
+    insert(row)

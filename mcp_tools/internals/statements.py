@@ -5,10 +5,12 @@ The ORM takes several times longer to build a simple query than the database tak
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db import connections, router
+from django.db import connections, router, transaction
 from django.db.models import Expression, Field, Model, QuerySet, Value
+
+M = TypeVar("M", bound=Model)
 
 
 class Select:
@@ -37,6 +39,30 @@ class Select:
                 for row in rows:
                     row[index] = convert(row[index], column, connection)
         return rows
+
+
+def insert(row: M) -> M:
+    """As `save(force_insert=True)`, for plain values and with no signals."""
+    alias = router.db_for_write(type(row), instance=row)
+    connection, key = connections[alias], row._meta.auto_field
+    sql, fields = _insert(type(row), alias)
+    values = [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
+    with connection.cursor() as cursor, transaction.mark_for_rollback_on_error(alias):
+        cursor.execute(sql, values)
+        if key:
+            [[row.pk]] = cursor.fetchall()
+    row._state.db, row._state.adding = alias, False
+    return row
+
+
+@cache
+def _insert(model: type[Model], alias: str) -> tuple[str, list[Any]]:
+    quote, key = connections[alias].ops.quote_name, model._meta.auto_field
+    fields: list[Any] = [field for field in model._meta.concrete_fields if field is not key]
+    columns = ", ".join(quote(field.column) for field in fields)
+    values = ", ".join("%s" for _field in fields)
+    sql = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({values})"
+    return f"{sql} RETURNING {quote(str(key.column))}" if key else sql, fields
 
 
 def update(model: type[Model], changes: dict[str, Any], **equal: Any) -> int:

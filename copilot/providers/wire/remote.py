@@ -37,8 +37,8 @@ HEADERS = {
 MAX_ERROR_BYTES = 2**20
 DONE = "[DONE]"
 DRAIN_SECONDS = 0.2
-PAUSE_SECONDS_PER_STREAM = 0.001
-MAX_PAUSE_SECONDS = 1.0
+PAUSE_SECONDS_PER_STREAM = 0.002
+MAX_PAUSE_SECONDS = 2.0
 FULL_READ_CHARS = 8000  # after so much, more has probably arrived already
 _NO_DEADLINE: AbstractAsyncContextManager[Any] = nullcontext()
 
@@ -99,9 +99,8 @@ class RemoteModel:
 
 async def _let_text_gather(just_read: list[str]) -> None:
     """A run of pieces costs as much on its way as one, so a busy process reads less often."""
-    pause = min((len(_open) - 1) * PAUSE_SECONDS_PER_STREAM, MAX_PAUSE_SECONDS)
-    if pause and sum(map(len, just_read)) < FULL_READ_CHARS:
-        await asyncio.sleep(pause)
+    if sum(map(len, just_read)) < FULL_READ_CHARS:
+        await asyncio.sleep(min(len(_open) * PAUSE_SECONDS_PER_STREAM, MAX_PAUSE_SECONDS))
 
 
 async def _send(exchange: Exchange) -> httpx2.Response:
