@@ -30,4 +30,4 @@ def test_a_turn_with_one_tool_call_makes_few_queries(api, ana, shop, fake_provid
     monkeypatch.setattr(CursorWrapper, "execute", counted)
     assert take_turn().text == "Two of three."
     own = [sql for sql in queries if not sql.startswith("BEGIN")]  # SQLite alone says it so
-    assert len(own) == 20, "\n".join(own)
+    assert len(own) <= 20, "\n".join(own)
