@@ -26,13 +26,14 @@ TURNS_PER_MINUTE = Setting("COPILOT_TURNS_PER_MINUTE", 60)
 CONCURRENT_TURNS = Setting("COPILOT_CONCURRENT_TURNS", 4)
 QUOTA_FAIL_OPEN = Setting("COPILOT_QUOTA_FAIL_OPEN", False)
 
-# Stored keys, and the addresses that the server may call.
+# Stored keys.
 ENCRYPTION_KEYS = Setting[list[str]]("COPILOT_ENCRYPTION_KEYS", [])
-ALLOWED_PRIVATE_HOSTS = Setting[list[str]]("COPILOT_ALLOWED_PRIVATE_HOSTS", [])
-ADDRESS_RESOLVER = Setting("COPILOT_ADDRESS_RESOLVER", "copilot.addresses.system_resolver")
 
 # Providers.
-PROVIDERS = ("anthropic", "openai", "google", "openrouter", "openai_compatible", "local")
+PROVIDERS = (
+    *("anthropic", "openai", "google", "openrouter"),
+    *("azure", "bedrock", "vertex", "openai_compatible", "local"),
+)
 
 PROVIDER = Setting("COPILOT_PROVIDER", "", choices=PROVIDERS)
 MODEL = Setting("COPILOT_MODEL", "")
@@ -46,6 +47,23 @@ VENDOR_KEYS = {
     "openrouter": Setting("OPENROUTER_API_KEY", ""),
 }
 PROVIDER_URLS = Setting[list[str]]("COPILOT_PROVIDER_URLS", [])
+PROVIDER_HEADERS = Setting[list[str]]("COPILOT_PROVIDER_HEADERS", [])
+CONTEXT_TOKENS = Setting("COPILOT_CONTEXT_TOKENS", 0, minimum=0)
+
+# The clouds' usual variables. None of them selects a provider: a site may have them for other uses.
+CLOUD_KEYS = {
+    "azure": Setting("AZURE_OPENAI_API_KEY", ""),
+    "bedrock": Setting("AWS_BEARER_TOKEN_BEDROCK", ""),
+}
+CLOUD_URLS = {
+    "azure": Setting("AZURE_OPENAI_ENDPOINT", ""),
+    "bedrock": Setting("ANTHROPIC_BEDROCK_BASE_URL", ""),
+    "vertex": Setting("ANTHROPIC_VERTEX_BASE_URL", ""),
+}
+AWS_REGION = Setting("AWS_REGION", "")
+AWS_DEFAULT_REGION = Setting("AWS_DEFAULT_REGION", "")
+GOOGLE_CLOUD_PROJECT = Setting("GOOGLE_CLOUD_PROJECT", "")
+GOOGLE_CLOUD_LOCATION = Setting("GOOGLE_CLOUD_LOCATION", "")
 
 ALLOWED_PROVIDERS = Setting[list[str]]("COPILOT_ALLOWED_PROVIDERS", [])
 ALLOW_BYOK = Setting("COPILOT_ALLOW_BYOK", True)
@@ -142,6 +160,10 @@ MAINTENANCE_OPEN_PATHS = Setting(
 AUDIT_RETENTION_DAYS = Setting("COPILOT_AUDIT_RETENTION_DAYS", 0)
 CONVERSATION_RETENTION_DAYS = Setting("COPILOT_CONVERSATION_RETENTION_DAYS", 0)
 CARD_RETENTION_DAYS = Setting("COPILOT_CARD_RETENTION_DAYS", 0)
+
+
+def aws_region() -> str:
+    return AWS_REGION.get() or AWS_DEFAULT_REGION.get()
 
 
 def gateway_mode() -> Literal["coding_plan", "proxy", ""]:

@@ -10,7 +10,12 @@ from usage.models.base import dollars
 Source = ModelCall.CostSource
 
 # A self-hosted server may call its model anything, so a name alone says nothing of the price.
-CATALOGUED_PROVIDERS = ("anthropic", "google", "openai", "openrouter")
+# The others are given with their names in the catalogue.
+CATALOGUED_PROVIDERS = {
+    **{name: name for name in ("anthropic", "azure", "google", "openai", "openrouter")},
+    "bedrock": "aws",
+    "vertex": "google",
+}
 
 
 @dataclass(frozen=True)
@@ -46,8 +51,10 @@ class Tariff:
             cache_read_tokens=cache_read,
             cache_write_tokens=cache_write,
         )
+        seller = CATALOGUED_PROVIDERS[self.provider]
+        model = self.model.removeprefix("google/") if self.provider == "vertex" else self.model
         try:
-            found = genai_prices.calc_price(tokens, self.model, provider_id=self.provider)
+            found = genai_prices.calc_price(tokens, model, provider_id=seller)
         except LookupError:
             return None, Source.UNKNOWN
         return dollars(found.total_price), Source.CATALOG

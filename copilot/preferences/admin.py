@@ -1,9 +1,10 @@
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
@@ -12,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from copilot import conf
 from copilot.number_inputs import NUMBER_INPUTS
-from copilot.preferences.effective import preferences_for
-from copilot.preferences.forms import PreferencesForm
+from copilot.preferences.effective import Effective, preferences_for
+from copilot.preferences.forms import CLOUDS, PreferencesForm
 from copilot.preferences.metering import LedgerMeter
-from copilot.preferences.models import Preferences
+from copilot.preferences.models import Preferences, ProviderFailure
 from copilot.preferences.overview import overview
 from copilot.preferences.verification import verify_default
 from copilot.providers.vendors import VENDORS
@@ -43,6 +44,13 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     fieldsets: ClassVar[Any] = [
         (None, {"fields": ["tenant", "provider", "max_steps", "max_tokens"]}),
         *((VENDORS[n].label, {"fields": [f"{n}_model", f"{n}_key"]}) for n in conf.VENDOR_KEYS),
+        (
+            _("Clouds"),
+            {
+                "fields": [f"{name}_model" for name in CLOUDS],
+                "description": _("A cloud's address and credentials come from the environment."),
+            },
+        ),
         (
             _("Self-hosted"),
             {
@@ -94,6 +102,9 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         context = {**(extra_context or {}), **self._in_force(request, confined_to(request))}
+        # A provider's message may describe the site's account, or quote any user.
+        if self.has_change_permission(request) and not confined_to(request):
+            context["failures"] = ProviderFailure.objects.order_by("-pk")
         return super().changelist_view(request, context)
 
     def get_urls(self) -> list[URLPattern]:
@@ -101,23 +112,50 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         view = never_atomic(self.admin_site.admin_view(require_POST(self.test_view)))
         return [path("test/", view, name="copilot_preferences_test"), *super().get_urls()]
 
+    @method_decorator([sensitive_post_parameters(), sensitive_variables()])
     def test_view(self, request: HttpRequest) -> HttpResponse:
+        """The form's script sends its fields and stays on the page, so no typed key is lost."""
         if not self.has_change_permission(request):
             raise PermissionDenied
-        tenant = confined_to(request) or request.POST.get("tenant", "")
-        meter = LedgerMeter(Caller(request.user, tenant), "verify")
-        try:
-            for model, verdict in verify_default(preferences_for(tenant), meter):
-                level, text = _OUTCOMES[verdict.kind]
-                self.message_user(request, text % {"model": model, "detail": verdict.detail}, level)
-                if verdict.kind == "tools":
-                    break  # of a pool, one that works is enough
-        except Refusal as refusal:
-            self.message_user(request, refusal.message, messages.ERROR)
+        tenant = confined_to(request) or request.POST.get("tenant", "").strip()
         row = self.get_queryset(request).filter(tenant=tenant).first()
+        outcomes = list(self._test(request, tenant, row))
+        if not request.accepts("text/html"):
+            tags = messages.DEFAULT_TAGS
+            return JsonResponse({"messages": [[tags[level], text] for level, text in outcomes]})
+        for level, text in outcomes:
+            self.message_user(request, text, level)
         page, args = ("change", [row.pk]) if row else ("changelist", [])
         name = f"{self.admin_site.name}:copilot_preferences_{page}"
         return HttpResponseRedirect(reverse(name, args=args))
+
+    def _test(
+        self, request: HttpRequest, tenant: str, row: Preferences | None
+    ) -> Iterator[tuple[int, str]]:
+        form = self.get_form(request, row, change=bool(row))(request.POST, instance=row)
+        if request.POST.keys().isdisjoint(form.fields.keys() - {"tenant"}):
+            preferences = preferences_for(tenant)
+        elif form.is_valid():
+            site = Preferences.objects.filter(tenant="") if tenant else ()
+            preferences = Effective([form.save(commit=False), *site])
+        else:
+            for name, errors in form.errors.items():
+                label = f"{form[name].label}: " if name in form.fields else ""
+                yield messages.ERROR, label + " ".join(errors)
+            return
+
+        meter = LedgerMeter(Caller(request.user, tenant), "verify")
+        # What a provider says of the site's account is not for a tenant's staff.
+        may_read = not confined_to(request) or preferences.is_tenants_own_account
+        try:
+            for model, verdict in verify_default(preferences, meter):
+                level, text = _OUTCOMES[verdict.kind]
+                detail = f"{verdict.detail} {verdict.report if may_read else ''}".strip()
+                yield level, text % {"model": model, "detail": detail}
+                if verdict.kind == "tools":
+                    break  # of a pool, one that works is enough
+        except Refusal as refusal:
+            yield messages.ERROR, refusal.message
 
     def _in_force(self, request: HttpRequest, tenant: str) -> dict[str, Any]:
         preferences = preferences_for(tenant)

@@ -77,6 +77,8 @@ def groups_for(provider: str, default_model: str = "") -> list[Group]:
     vendor = VENDORS[provider]
     names: dict[str, str] = {}
     groups: list[tuple[object, Iterable[str]]] = [(vendor.label, vendor.models)]
+    if vendor.is_cloud:
+        groups = []  # users get the operator's model and no other
     if provider == "openrouter":
         names = dict(ListedModel.objects.values_list("model", "label"))
         groups = [(label, [m for m in ids if m in names or not names]) for label, ids in _CURATED]

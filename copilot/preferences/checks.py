@@ -1,9 +1,11 @@
 from typing import Any
 
 from django.core import checks
+from django.core.exceptions import ImproperlyConfigured
 
 from copilot import conf
 from copilot.preferences.effective import Effective
+from copilot.providers.headers import configured_headers
 from copilot.providers.vendors import VENDORS, is_free
 from mcp_tools.addresses import AddressRefused, parse_url
 
@@ -21,14 +23,21 @@ def check_providers(**kwargs: Any) -> list[checks.CheckMessage]:
         problems.append(checks.Warning(missing, hint, id="copilot.W201"))
 
     moved = dict(entry.partition("=")[::2] for entry in conf.PROVIDER_URLS.get())
-    for setting, names in ((conf.ALLOWED_PROVIDERS, None), (conf.PROVIDER_URLS, moved)):
-        if unknown := sorted(set(names or setting.get()) - set(VENDORS)):
+    named = {conf.ALLOWED_PROVIDERS: conf.ALLOWED_PROVIDERS.get(), conf.PROVIDER_URLS: list(moved)}
+    try:
+        named[conf.PROVIDER_HEADERS] = list(configured_headers())
+    except ImproperlyConfigured as error:
+        hint = "For example: anthropic=anthropic-workspace-id: wrkspc_01"
+        problems.append(checks.Error(str(error), hint, id="copilot.E207"))
+    for setting, names in named.items():
+        if unknown := sorted(set(names) - set(VENDORS)):
             problem = f"{setting.name} names an unknown provider: {', '.join(unknown)}."
             problems.append(checks.Error(problem, f"Use {', '.join(VENDORS)}.", id="copilot.E202"))
 
+    cloud = [url for name, url in conf.CLOUD_URLS.items() if name == settings.provider.value]
     urls = [
         (s.name, s.get())
-        for s in (conf.BASE_URL, conf.GATEWAY_URL, conf.EMBED_STREAM_URL)
+        for s in (conf.BASE_URL, conf.GATEWAY_URL, conf.EMBED_STREAM_URL, *cloud)
         if s.get()
     ]
     for name, url in [*urls, *((conf.PROVIDER_URLS.name, url) for url in moved.values())]:

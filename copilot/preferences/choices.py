@@ -25,7 +25,7 @@ from mcp_tools.api import Body
 from mcp_tools.errors import Refusal, suggest
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
-_AT_A_FIXED_ADDRESS = ("local", "codex")
+_AT_A_FIXED_ADDRESS = {"codex", *(name for name, v in VENDORS.items() if v.is_operators_alone)}
 
 
 class Choice(Body):
@@ -148,7 +148,7 @@ def _require_say_over_servers(caller: Caller, is_signed_in: bool) -> None:
 
 def _apply(choice: Choice, config: ProviderConfig, preferences: Effective) -> None:
     given = choice.model_fields_set
-    if "model" in given and config.provider != "local":
+    if "model" in given and not VENDORS[config.provider].is_operators_alone:
         config.model = choice.model or ""
         try:
             MODEL_ID(config.model)
@@ -179,6 +179,8 @@ def _sealed(key: SecretStr | None, config: ProviderConfig) -> str:
     routes.require_own_keys_allowed()
     if config.provider == "local":
         raise Refusal("invalid_key", _("The local model takes no key."))
+    if VENDORS[config.provider].is_cloud:
+        raise Refusal("invalid_key", _("This provider works only with the site's own account."))
     clean = codex.normalise if config.provider == "codex" else clean_key
     return seal(clean(key.get_secret_value()), config.secret_context())
 
@@ -248,8 +250,8 @@ def _describe_provider(
 ) -> OfferedProviderJson:
     url, model = preferences.base_url(name), preferences.model(name).value
     has_access = routes.has_server_access(name, preferences)
-    is_unpaid = not preferences.key(name).value
-    takes_key = conf.ALLOW_BYOK.get() and name != "local"
+    is_unpaid = has_access and not routes.server_endpoint(preferences, name, "any").has_credentials
+    takes_key = conf.ALLOW_BYOK.get() and not VENDORS[name].is_operators_alone
     return {
         "id": name,
         "label": str(VENDORS[name].label),

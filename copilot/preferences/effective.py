@@ -15,6 +15,7 @@ from copilot import conf
 from copilot.conf import MAX_STEPS, MAX_TOKENS
 from copilot.preferences.models import Preferences
 from copilot.providers.vendors import VENDORS
+from copilot.providers.wire import clouds
 from copilot.secrets import UnreadableSecret
 from mcp_tools import Caller
 from mcp_tools.setting import Setting
@@ -74,6 +75,8 @@ class Effective:
         for name, _equals, url in (entry.partition("=") for entry in conf.PROVIDER_URLS.get()):
             if name == provider:
                 return Sourced(url, conf.PROVIDER_URLS.source, conf.PROVIDER_URLS.name)
+        if VENDORS[provider].is_cloud:
+            return _configured(conf.CLOUD_URLS[provider]) or Sourced(clouds.default_url(provider))
         return Sourced(VENDORS[provider].base_url)
 
     def key(self, provider: str) -> Sourced[str]:
@@ -82,7 +85,7 @@ class Effective:
                 return Sourced(keys[provider], _source(row))
             if provider == "openai_compatible" and row.base_url:
                 return Sourced("")  # a key from further down was meant for another address
-        vendors = conf.VENDOR_KEYS.get(provider)
+        vendors = conf.VENDOR_KEYS.get(provider) or conf.CLOUD_KEYS.get(provider)
         found = [_own(provider, conf.API_KEY), _configured(vendors) if vendors else None]
         given = [key for key in found if key]
         return min(given, key=lambda key: key.source != "setting", default=Sourced(""))
@@ -112,6 +115,13 @@ class Effective:
     def has_unreadable_keys(self) -> bool:
         return None in self._keys
 
+    @property
+    def is_tenants_own_account(self) -> bool:
+        """Whether the provider in force is called with a tenant's key, or at its address."""
+        if not (provider := self.provider.value):
+            return False
+        return "tenant" in (self.key(provider).source, self.base_url(provider).source)
+
     def what_is_missing(self, provider: str = "", model: str = "") -> str:
         """Why the operator's provider cannot be called, or nothing if it can."""
         if self.has_unreadable_keys:
@@ -126,6 +136,8 @@ class Effective:
                 "OPENROUTER_API_KEY, set COPILOT_PROVIDER, or choose a provider under Copilot, "
                 "Preferences in the admin."
             )
+        if VENDORS[provider].is_cloud:
+            return self._what_a_cloud_lacks(provider, model)
         lacking = {
             "COPILOT_MODEL": not (model or self.model(provider).value),
             "COPILOT_BASE_URL": provider != "local" and not self.base_url(provider).value,
@@ -135,6 +147,24 @@ class Effective:
         names = ", ".join(name for name, is_lacking in lacking.items() if is_lacking)
         message = _("%(provider)s is not connected. Set %(names)s, or use the admin's preferences.")
         return names and message % {"provider": VENDORS[provider].label, "names": names}
+
+    def _what_a_cloud_lacks(self, provider: str, model: str) -> str:
+        """Its credentials are looked for only when it is called."""
+        place = {
+            "azure": {conf.CLOUD_URLS["azure"].name: self.base_url(provider).value},
+            "bedrock": {conf.AWS_REGION.name: conf.aws_region()},
+            "vertex": {
+                s.name: s.get() for s in (conf.GOOGLE_CLOUD_PROJECT, conf.GOOGLE_CLOUD_LOCATION)
+            },
+        }
+        needed = {conf.MODEL.name: model or self.model(provider).value, **place[provider]}
+        about = {"provider": VENDORS[provider].label, "extra": provider}
+        if names := ", ".join(name for name, value in needed.items() if not value):
+            return _("%(provider)s is not connected. Set %(names)s.") % {**about, "names": names}
+        if not clouds.is_installed(provider, has_key=bool(self.key(provider).value)):
+            message = _("%(provider)s needs the extra “%(extra)s” of django-embedded-copilot.")
+            return message % about
+        return ""
 
     @cached_property
     def _keys(self) -> list[dict[str, str] | None]:

@@ -11,6 +11,7 @@ from copilot.secrets import UnreadableSecret
 from mcp_tools.errors import Refusal
 
 KEYED_PROVIDERS = (*conf.VENDOR_KEYS, "openai_compatible")
+CLOUDS = [name for name, vendor in VENDORS.items() if vendor.is_cloud]
 
 if TYPE_CHECKING:
     _ModelForm = forms.ModelForm[Preferences]
@@ -80,6 +81,11 @@ class PreferencesForm(_ModelForm):
         for name, is_chosen in local.items():
             if tenant and is_chosen:
                 self.add_error(name, _("The local model can be set only for the whole site."))
+        # A cloud is called with the site's own identity, which is not a tenant's to direct.
+        cloud = {f"{name}_model": data.get(f"{name}_model") for name in CLOUDS}
+        for name, is_chosen in {"provider": data.get("provider") in CLOUDS, **cloud}.items():
+            if tenant and is_chosen:
+                self.add_error(name, _("A cloud can be set only for the whole site."))
         return data
 
     def save(self, commit: bool = True) -> Preferences:

@@ -21,6 +21,8 @@ from copilot.agent.model import Completion, Model, ModelError, ModelEvent, Model
 from copilot.agent.trimming import size_of
 from copilot.preferences.effective import preferences_of
 from copilot.preferences.estimates import CHARS_PER_TOKEN, estimate_prompt, max_prompt
+from copilot.preferences.failures import record_failure
+from copilot.providers.errors import ProviderError
 from copilot.providers.plan import Billing
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
@@ -147,6 +149,8 @@ class LedgerMeter:
             cost=usage.cost,
             is_estimate=attempt.is_estimate,
         )
+        if attempt.failure:
+            record_failure(self.caller, call, attempt.failure)
         try:
             self.gate.after_call(call)
         except Exception:  # the answer is paid for, and the next check does this work again
@@ -202,6 +206,7 @@ class _Attempt:
     reported: Usage | None = None
     chars_written: int = 0
     was_declined: bool = False  # the provider never took the request on
+    failure: ProviderError | None = None
     started_at: float = field(default_factory=time.monotonic)
 
     @property
@@ -246,6 +251,7 @@ class _Metered:
                     yield event
         except (ModelError, Refusal) as error:
             attempt.was_declined = not (isinstance(error, ModelError) and error.may_be_billed)
+            attempt.failure = error if isinstance(error, ProviderError) else None
             raise
         except (asyncio.CancelledError, GeneratorExit):
             attempt.outcome = "ok" if attempt.outcome == "ok" else "stopped"

@@ -40,6 +40,9 @@ class Preferences(models.Model):
     openai_model = _model_field(_("OpenAI model"))
     google_model = _model_field(_("Google model"))
     openrouter_model = _model_field(_("OpenRouter model"))
+    azure_model = _model_field(_("Azure deployment"))
+    bedrock_model = _model_field(_("Bedrock model"))
+    vertex_model = _model_field(_("Vertex AI model"))
     openai_compatible_model = _model_field(_("model on that server"))
     local_model = _model_field(_("local model"))
     base_url = models.CharField(
@@ -167,6 +170,34 @@ class Cooldown(models.Model):
 
     def __str__(self) -> str:
         return self.model
+
+
+class ProviderFailure(models.Model):
+    """Why a call failed, in the provider's own words. Only the latest ones are kept."""
+
+    KEPT = 50
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.CASCADE,
+        null=True,
+        related_name="+",
+        verbose_name=_("user"),
+    )
+    tenant = models.CharField(_("tenant"), max_length=255, blank=True)
+    provider = models.CharField(_("provider"), max_length=32)
+    model = models.CharField(_("model"), max_length=200)
+    code = models.CharField(_("reason"), max_length=40)
+    status = models.PositiveSmallIntegerField(_("HTTP status"), null=True)
+    detail = models.TextField(blank=True)
+    request_id = models.TextField(blank=True)
+    created_at = models.DateTimeField(_("time"), default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.provider} {self.model}: {self.code}"
 
 
 class Failover(models.Model):

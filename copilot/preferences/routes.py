@@ -11,6 +11,7 @@ from copilot import conf
 from copilot.preferences.effective import Effective
 from copilot.preferences.models import ProviderConfig
 from copilot.providers.endpoint import Endpoint
+from copilot.providers.headers import configured_headers
 from copilot.providers.vendors import VENDORS, is_free
 from copilot.secrets import UnreadableSecret, unseal
 from mcp_tools import Caller
@@ -41,8 +42,9 @@ def default_provider(preferences: Effective) -> str:
 def offered_providers(preferences: Effective) -> list[str]:
     """The operator's default, and whichever others they allow."""
     allowed = conf.ALLOWED_PROVIDERS.get() or VENDORS
-    # Nobody but the operator decides that the server downloads and runs a model.
-    withheld = {"local"} if conf.CODEX_EXPERIMENTAL.get() else {"local", "codex"}
+    # Nobody but the operator decides that the server runs a model, or uses its cloud account.
+    withheld = {name for name, vendor in VENDORS.items() if vendor.is_operators_alone}
+    withheld |= set() if conf.CODEX_EXPERIMENTAL.get() else {"codex"}
     default = default_provider(preferences)
     return [n for n in VENDORS if n == default or (n in allowed and n not in withheld)]
 
@@ -105,13 +107,19 @@ def server_endpoint(preferences: Effective, provider: str = "", model: str = "")
     if missing := preferences.what_is_missing(provider, model):
         raise Refusal("not_configured", missing, 503)
     provider = provider or preferences.provider.value
-    url = preferences.base_url(provider)
+    url, key = preferences.base_url(provider), preferences.key(provider)
+    # The settings' headers may be secrets, and may name the site's account. They follow neither an
+    # address that was typed into the admin nor a tenant's own key.
+    is_in_settings = url.source not in ("site", "tenant")
+    has_headers = is_in_settings and key.source != "tenant"
     return Endpoint(
         provider,
         model or preferences.model(provider).value,
         url.value,
-        preferences.key(provider).value if provider != "local" else "",
+        key.value if provider != "local" else "",
         public_only=url.source == "tenant",  # whoever runs a tenant does not run the server
+        headers=tuple(configured_headers().get(provider, {}).items()) if has_headers else (),
+        context_tokens=conf.CONTEXT_TOKENS.get() if url.source != "tenant" else 0,
     )
 
 
@@ -119,7 +127,7 @@ def default_route(
     caller: Caller, preferences: Effective, provider: str = "", model: str = ""
 ) -> Route:
     endpoint = server_endpoint(preferences, provider, model)
-    if endpoint.key and not is_free(endpoint.provider, endpoint.model):
+    if endpoint.has_credentials and not is_free(endpoint.provider, endpoint.model):
         require_server_key_role(caller)
     return Route(endpoint)
 
@@ -135,6 +143,8 @@ def chosen_route(caller: Caller, preferences: Effective) -> Route | None:
 def route_of(config: ProviderConfig, caller: Caller, preferences: Effective) -> Route:
     provider, url = config.provider, url_of(config, preferences)
     require_offered(provider, preferences)
+    if VENDORS[provider].is_cloud:  # offered only as the default, and nothing of it is the user's
+        return default_route(caller, preferences)
     if config.base_url:
         require_own_servers_allowed()
     label = VENDORS[provider].label

@@ -16,7 +16,8 @@ from copilot.providers.gateway import GatewayModel
 from copilot.providers.plan import Billing, Meter, ModelPlan
 from copilot.providers.retry import Retrying
 from copilot.providers.vendors import FREE_ROTATE, is_free
-from copilot.providers.wire import clients
+from copilot.providers.windows import Fitter
+from copilot.providers.wire import clients, clouds
 from copilot.providers.wire.remote import RemoteModel
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
@@ -57,6 +58,12 @@ def _plan(caller: Caller, may_forward: bool) -> ModelPlan:
 def prepare_route(route: Route) -> None:
     if route.endpoint.provider != "local":
         clients.load()
+    if route.endpoint.vendor.is_cloud:
+        clouds.load(route.endpoint)
+
+
+def fitter_for(endpoint: Endpoint) -> Fitter | None:
+    return Fitter(endpoint) if endpoint.is_self_hosted else None
 
 
 def single_attempt(route: Route, endpoint: Endpoint, meter: Meter, session: str = "") -> Model:
@@ -81,7 +88,7 @@ def _resilient(route: Route, caller: Caller, meter: Meter) -> Model:
     endpoint = route.endpoint
     if endpoint.provider == "openrouter" and endpoint.model == FREE_ROTATE:
         return FreeRotation(endpoint, attempt, caller, meter)
-    model = Retrying(attempt(endpoint))
+    model = Retrying(attempt(endpoint), fitter_for(endpoint))
     spends_our_credit = route.key_owner == "server" and not is_free("openrouter", endpoint.model)
     if endpoint.provider == "openrouter" and spends_our_credit and conf.FREE_FALLBACK.get():
         return FreeRotation(endpoint, attempt, caller, meter, paid=model)

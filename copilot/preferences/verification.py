@@ -20,6 +20,7 @@ from copilot.preferences.effective import Effective
 from copilot.preferences.routes import Route, server_endpoint
 from copilot.providers.errors import ProviderError
 from copilot.providers.plan import Meter
+from copilot.providers.retry import Retrying
 from copilot.providers.vendors import FREE_ROTATE
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import wait_for
@@ -37,6 +38,7 @@ _MAX_TOKENS = 2048  # reasoning counts against it
 class Verdict:
     kind: Literal["tools", "text only", "error"]
     detail: str = ""
+    report: str = ""  # the provider's own words, for whoever owns the account
 
 
 def verify(route: Route, meter: Meter) -> Iterator[tuple[str, Verdict]]:
@@ -46,6 +48,7 @@ def verify(route: Route, meter: Meter) -> Iterator[tuple[str, Verdict]]:
     rotates = (endpoint.provider, endpoint.model) == ("openrouter", FREE_ROTATE)
     for name in free_pool() if rotates else [endpoint.model]:
         model = selection.single_attempt(route, replace(endpoint, model=name), meter)
+        model = Retrying(model, selection.fitter_for(endpoint), retries=0)
         yield f"{endpoint.provider} {name}", _verdict(model)
 
 
@@ -72,9 +75,11 @@ async def _probe(model: Model, language: str | None) -> Verdict:
             await _ask(model, _QUESTION, reply, *results)
     except TimeoutError:
         return Verdict("error", _("The model took too long to answer."))
+    except ProviderError as error:
+        status = f" (HTTP {error.status})" if error.status else ""
+        return Verdict("error", error.message + status, error.report)
     except (ModelError, Refusal) as error:
-        status = error.status if isinstance(error, ProviderError) else None
-        return Verdict("error", f"{error.message} (HTTP {status})" if status else error.message)
+        return Verdict("error", error.message)
     return Verdict("tools")
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 from copilot import conf
 from copilot.conversations.models import Conversation
 from copilot.learning.models import ReviewRequest
-from copilot.preferences.models import Failover
+from copilot.preferences.models import Failover, ProviderFailure
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.setting import Setting
@@ -17,6 +17,7 @@ POLICIES: list[tuple[Setting[int], type[Model], str]] = [
     (conf.AUDIT_RETENTION_DAYS, AuditEntry, "created_at"),
     (conf.AUDIT_RETENTION_DAYS, Failover, "created_at"),
     (conf.CONVERSATION_RETENTION_DAYS, Conversation, "updated_at"),
+    (conf.CONVERSATION_RETENTION_DAYS, ProviderFailure, "created_at"),  # it may quote a message
     (conf.CONVERSATION_RETENTION_DAYS, ReviewRequest, "created_at"),
     (conf.CARD_RETENTION_DAYS, Proposal, "expires_at"),
 ]

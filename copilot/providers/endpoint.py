@@ -3,7 +3,7 @@ from functools import cached_property
 
 from django.utils.crypto import salted_hmac
 
-from copilot.providers.vendors import VENDORS, Vendor
+from copilot.providers.vendors import VENDORS, Vendor, Wire
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,25 @@ class Endpoint:
     account: str = ""  # Codex's: its key changes with every refresh
     public_only: bool = False  # the address is a user's, not the operator's
     patience: Patience | None = None
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # the operator's
+    context_tokens: int = 0  # the model's window, if the operator has stated it
 
     @property
     def vendor(self) -> Vendor:
         return VENDORS[self.provider]
+
+    @property
+    def wire(self) -> Wire:
+        is_claude_on_vertex = self.provider == "vertex" and self.model.startswith("claude")
+        return "messages" if is_claude_on_vertex else self.vendor.wire
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.key or self.headers) or self.vendor.is_cloud
+
+    @property
+    def is_self_hosted(self) -> bool:
+        return self.provider == "openai_compatible"
 
     @property
     def schemas(self) -> str:

@@ -2,7 +2,8 @@
 
 Arguments are validated against the full schema when the tool runs, so loosening one is safe.
 `object` is any schema whose root is a plain object. `plain` also has no references, no unions but
-`anyOf`, and only the keywords that Gemini knows.
+`anyOf`, only the keywords that Gemini knows, and `additionalProperties`, which marks the objects
+that open_objects.py has to deal with.
 """
 
 from collections.abc import Iterable
@@ -87,6 +88,9 @@ class _Simplifier:
         if "properties" in node:
             children = node["properties"].items()
             plain["properties"] = {name: self.simplify(child, inside) for name, child in children}
+        more = node.get("additionalProperties", False)
+        if more is not False or "patternProperties" in node:
+            plain["additionalProperties"] = self.simplify(more, inside)
 
         union = node.get("anyOf") or node.get("oneOf") or ()
         options = [self.simplify(one, inside) for one in union]

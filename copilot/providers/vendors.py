@@ -8,12 +8,14 @@ from django.utils.translation import gettext_lazy as _
 
 FREE_ROTATE = "free-rotate"
 
+Wire = Literal["chat", "responses", "messages", "local"]
+
 
 @dataclass(frozen=True)
 class Vendor:
     name: str
     label: str | Promise
-    wire: Literal["chat", "responses", "messages", "local"]
+    wire: Wire
     base_url: str = ""
     # The first is the default.
     models: tuple[str, ...] = ()
@@ -25,6 +27,13 @@ class Vendor:
     caches_by_session: bool = False
     # What stands in for the signature of a call that another model made.
     missing_signature: str = ""
+    # Reached through its SDK, with credentials that the site may have for other purposes too.
+    is_cloud: bool = False
+
+    @property
+    def is_operators_alone(self) -> bool:
+        """No tenant and no user may choose it, or set its model, address or key."""
+        return self.is_cloud or self.wire == "local"
 
 
 VENDORS = {
@@ -62,6 +71,25 @@ VENDORS = {
             ("anthropic/claude-sonnet-5.5",),
             has_tool_choice=True,
             caches_by_session=True,
+        ),
+        Vendor(
+            "azure",
+            "Azure OpenAI",
+            "responses",
+            needs_key=False,
+            token_limit_field="max_output_tokens",
+            is_cloud=True,
+        ),
+        # It has no default model, since a model's id there also says where the data may go.
+        Vendor("bedrock", "Amazon Bedrock", "messages", needs_key=False, is_cloud=True),
+        Vendor(
+            "vertex",
+            "Google Vertex AI",
+            "chat",
+            models=("gemini-3.8-flash",),
+            needs_key=False,
+            missing_signature="skip_thought_signature_validator",
+            is_cloud=True,
         ),
         Vendor("openai_compatible", _("OpenAI-compatible server"), "chat", needs_key=False),
         Vendor("local", _("Local model"), "local", needs_key=False),

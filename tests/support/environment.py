@@ -9,7 +9,8 @@ import sys
 DATABASES = ("sqlite", "postgresql")
 
 _CONFIGURATION = re.compile(
-    r"(COPILOT_(?!TEST)|MCP_TOOLS_|DB_|CELERY_|ANTHROPIC_|OPENAI_|OPENROUTER_|GOOGLE_API|PG).*"
+    r"(COPILOT_(?!TEST)|MCP_TOOLS_|DB_|CELERY_|ANTHROPIC_|OPENAI_|OPENROUTER_|PG).*"
+    r"|(AWS_|AZURE_|GOOGLE_).*"
     r"|DATABASE_URL|REDIS_URL|SECRET_KEY.*|DEBUG|ALLOWED_HOSTS|.*_ORIGINS|SECURE_COOKIES"
     r"|TIME_ZONE|VAR_DIR|LOG_LEVEL"
 )
@@ -20,6 +21,15 @@ def forget_the_developers_configuration():
     for name in list(filter(_CONFIGURATION.fullmatch, os.environ)):
         del os.environ[name]
     os.environ.update(ENV_FILE=os.devnull, SECRET_KEY="for-tests-only-" * 4)
+    # Nor may a cloud's SDK look for the developer's login, or ask a metadata service for one.
+    os.environ.update(
+        AWS_CONFIG_FILE=os.devnull,
+        AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+        AWS_EC2_METADATA_DISABLED="true",
+        AZURE_TOKEN_CREDENTIALS="EnvironmentCredential",
+        GOOGLE_APPLICATION_CREDENTIALS=os.devnull,
+        NO_GCE_CHECK="true",
+    )
 
 
 def chosen_database():

@@ -35,7 +35,8 @@ class Command(BaseCommand):
         failures = 0
         try:
             for name, verdict in self._verdicts(options):
-                self.stdout.write(f"{verdict.kind:<10} {name}  {verdict.detail}".rstrip())
+                line = f"{verdict.kind:<10} {name}  {verdict.detail} {verdict.report}"
+                self.stdout.write(line.rstrip())
                 failures += verdict.kind == "error"
         except Refusal as refusal:
             raise CommandError(refusal.message) from None

@@ -10,15 +10,24 @@ from django.utils.translation import gettext as _
 from copilot.agent.events import Notice
 from copilot.agent.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from copilot.agent.model import ModelRequest
+from copilot.providers import windows
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import ProviderError, classify
+from copilot.providers.open_objects import closed
 from copilot.providers.schemas import adapt
 from copilot.providers.wire.coded_calls import CodedCalls
 from copilot.providers.wire.conversion import Prefix, data_url, wire_arguments, wire_name
 from copilot.providers.wire.exchange import Exchange, Json
 from copilot.providers.wire.written_calls import WrittenCalls
 
-_STOPS: dict[str, Literal["length", "refusal"]] = {"length": "length", "content_filter": "refusal"}
+# Gemini adds its own reason to these, as in `content_filter: PROHIBITED_CONTENT`.
+_STOPS: dict[str, Literal["length", "refusal"]] = {
+    "length": "length",
+    "model_length": "length",
+    "content_filter": "refusal",
+}
+_BROKEN_CALLS = ("function_call_filter", "malformed_function_call")
+_BROKEN_OFF = ("abort", "insufficient_system_resource")
 # A user's own server may ignore the token limit, and its reply is read on everyone's event loop.
 _MOST_CHARS_PER_TOKEN = 16
 _MOST_CALLS = 256
@@ -43,6 +52,7 @@ class ChatExchange(Exchange):
         self._reasoning = ""
         self._refused = False
         self._chars = 0
+        self._prompt_tokens = 0
         # Text passes through each in turn.
         self._sieves: list[WrittenCalls | CodedCalls] = []
         if not request.output_schema:
@@ -52,7 +62,7 @@ class ChatExchange(Exchange):
         request, vendor = self.request, self.endpoint.vendor
         messages = [{"role": "system", "content": request.system}] if request.system else []
         body: Json = {
-            "model": self.endpoint.model,
+            "model": self._model_id(),
             "messages": messages,
             "stream": True,
             "stream_options": {"include_usage": True},
@@ -73,7 +83,7 @@ class ChatExchange(Exchange):
             if not request.may_call_tools:
                 body["tool_choice"] = "none"
         if schema := request.output_schema:
-            held_to = adapt(schema, "plain") if self.endpoint.schemas == "plain" else schema
+            held_to = closed(adapt(schema, "plain")) if self.endpoint.schemas == "plain" else schema
             named = {"name": "answer", "schema": held_to}
             body["response_format"] = {"type": "json_schema", "json_schema": named}
         if vendor.caches_by_session:
@@ -91,6 +101,11 @@ class ChatExchange(Exchange):
             elif message.text or message.calls:
                 messages.append(self._reply(message))
         return body
+
+    def _model_id(self) -> str:
+        model = self.endpoint.model
+        needs_publisher = self.endpoint.provider == "vertex" and "/" not in model
+        return f"google/{model}" if needs_publisher else model
 
     def _reply(self, message: AssistantMessage) -> Json:
         kept = self.kept_with(message)
@@ -122,9 +137,28 @@ class ChatExchange(Exchange):
             if reason := choice.get("finish_reason"):
                 if reason == "error":
                     raise classify(choice.get("error"))
-                self.stop = "refusal" if self._refused else _STOPS.get(reason, "end")
+                self.reason = reason
+                self.stop = "refusal" if self._refused else _STOPS.get(_kind(reason), "end")
+
+    def complete(self) -> None:
+        """A bad ending is raised only now, since the usage comes after it."""
+        kind = _kind(self.reason)
+        if kind in _BROKEN_CALLS:
+            error = ProviderError("provider_garbled", detail=self.reason)
+            error.is_transient = True  # the next sample is usually well formed
+            raise error
+        if kind in _BROKEN_OFF or (":" in self.reason and kind not in _STOPS):
+            raise ProviderError("provider_interrupted", detail=self.reason)
+        endpoint, counted = self.endpoint, self._prompt_tokens
+        if endpoint.is_self_hosted and windows.was_cut(endpoint, self.request, counted):
+            detail = f"The server read only {counted} tokens of the prompt."
+            error = ProviderError("provider_context", detail=detail)
+            error.window = windows.learned(endpoint) or counted
+            raise error
+        super().complete()
 
     def _read_usage(self, usage: Json) -> None:
+        self._prompt_tokens = int(usage.get("prompt_tokens") or 0)
         prompt = usage.get("prompt_tokens_details") or {}
         self.count(
             prompt=usage.get("prompt_tokens"),
@@ -226,6 +260,10 @@ class ChatExchange(Exchange):
         else:
             message = _("The model asked for a tool when it had to answer. Try asking again.")
             self.tell(Notice("tool_call_as_text", message))
+
+
+def _kind(reason: str) -> str:
+    return reason.partition(":")[0].lower()
 
 
 def _question(message: UserMessage) -> Json:

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from decimal import Decimal
 from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 from django.utils.translation import gettext as _
 
 from copilot.agent.events import Notice, TextDelta
-from copilot.agent.messages import AssistantMessage, Replay, ToolCall
+from copilot.agent.messages import AssistantMessage, Message, Replay, ToolCall
 from copilot.agent.model import Completion, ModelEvent, ModelRequest, Usage
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import ProviderError
+from copilot.providers.open_objects import read_objects, with_objects_as_text, write_objects
 from copilot.providers.schemas import adapt_tools
 
 Json = dict[str, Any]
@@ -29,10 +30,15 @@ class Exchange(ABC):
         self.request = request
         self.session = session
         self.tools, notices = adapt_tools(request.tools, endpoint.schemas)
+        self._schemas: dict[str, Json] = {}  # of the tools whose open objects travel as text
+        if endpoint.schemas == "plain":
+            self._send_objects_as_text()
         # Waiting to be passed on. A tool that was left out is mentioned at a turn's first step.
         self._events: list[ModelEvent] = [] if self._follows_a_tool() else [*notices]
+        self.credentials: list[str] = []  # the headers that a cloud's SDK has added
         self.has_output = False  # of any kind, reasoning included
         self.stop: Literal["end", "length", "refusal"] | None = None  # set by the final event
+        self.reason = ""  # the provider's own word for why it stopped
         self._text: list[str] = []
         self._said: list[str] = []  # text that is not yet among the events
 
@@ -87,12 +93,13 @@ class Exchange(ABC):
         text = "".join(self._text)
         if self.stop == "refusal":
             if not text:
-                raise ProviderError("provider_moderation")
+                raise ProviderError("provider_moderation", detail=self.reason)
             calls, keep = [], {}
             self.tell(Notice("answer_refused", _("The model declined to go on.")))
         # A model that has just shown a chart may rightly have nothing to add.
         if self.stop == "end" and not (calls or text or self._events or self._follows_a_tool()):
             raise ProviderError("provider_empty")
+        calls = [read_objects(call, self._schemas.get(call.name)) for call in calls]
         calls = [ToolCall(*map(_encodable, astuple(call))) for call in calls]
         payload = _encodable(json.dumps(keep, ensure_ascii=False))
         replay = Replay(self.endpoint.author, payload) if keep else None
@@ -103,6 +110,20 @@ class Exchange(ABC):
         if message.replay and message.replay.author == self.endpoint.author:
             return dict(json.loads(message.replay.payload))
         return {}
+
+    def _send_objects_as_text(self) -> None:
+        def rewritten(message: Message) -> Message:
+            if not isinstance(message, AssistantMessage):
+                return message
+            calls = (write_objects(call, self._schemas.get(call.name)) for call in message.calls)
+            return replace(message, calls=tuple(calls))
+
+        self._schemas = {tool.name: tool.input_schema for tool in self.tools}
+        self.tools = [
+            replace(tool, input_schema=with_objects_as_text(tool.input_schema))
+            for tool in self.tools
+        ]
+        self.request = replace(self.request, messages=tuple(map(rewritten, self.request.messages)))
 
     def _follows_a_tool(self) -> bool:
         return any(message.role == "tool" for message in self.request.messages[-1:])

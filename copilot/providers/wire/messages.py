@@ -33,7 +33,6 @@ class MessagesExchange(Exchange):
         super().__init__(endpoint, request, session)
         self._blocks: dict[int, Json] = {}
         self._usage: Json = {}
-        self._reason = ""
 
     def url(self) -> str:
         """The base may be given with or without its version."""
@@ -72,6 +71,11 @@ class MessagesExchange(Exchange):
                 messages[-1]["content"] += _user_blocks(message)
             else:
                 messages.append({"role": "user", "content": _user_blocks(message)})
+        if self.endpoint.vendor.is_cloud:
+            # The clouds take a marker only on a block. It moves, so it is no part of the prefix.
+            self._prefix.so_far()
+            blocks = messages[-1]["content"]
+            blocks[-1] = {**blocks[-1], "cache_control": body.pop("cache_control")}
         return body
 
     def _reply(self, message: AssistantMessage) -> list[Json]:
@@ -97,14 +101,14 @@ class MessagesExchange(Exchange):
                     if field == "text":
                         self.say(piece)
             case "message_delta":
-                self._reason = chunk["delta"].get("stop_reason") or ""
+                self.reason = chunk["delta"].get("stop_reason") or ""
                 self._read_usage(chunk.get("usage") or {})
             case "error":
                 raise classify(chunk)
             case "message_stop":
-                if self._reason == "schema_enforcement_failed":
-                    raise ProviderError("provider_garbled")
-                self.stop = _STOPS.get(self._reason, "end")
+                if self.reason == "schema_enforcement_failed":
+                    raise ProviderError("provider_garbled", detail=self.reason)
+                self.stop = _STOPS.get(self.reason, "end")
 
     def _read_usage(self, report: Json) -> None:
         usage = self._usage

@@ -14,7 +14,9 @@ from copilot.agent.events import TextDelta
 from copilot.agent.model import ModelEvent, ModelRequest
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import ProviderError, classify
-from copilot.providers.wire import clients
+from copilot.providers.redaction import redacted
+from copilot.providers.wire import clients, clouds, ollama
+from copilot.providers.wire.aws_events import AwsEventReader
 from copilot.providers.wire.chat import ChatExchange
 from copilot.providers.wire.exchange import Exchange
 from copilot.providers.wire.messages import MessagesExchange
@@ -35,6 +37,8 @@ HEADERS = {
     "User-Agent": "django-embedded-copilot",
 }
 MAX_ERROR_BYTES = 2**20
+REQUEST_ID_HEADERS = ("apim-request-id", "x-amzn-requestid", "request-id", "x-request-id")
+AWS_EVENTS = "application/vnd.amazon.eventstream"
 DONE = "[DONE]"
 DRAIN_SECONDS = 0.2
 PAUSE_SECONDS_PER_STREAM = 0.002
@@ -51,20 +55,26 @@ class RemoteModel:
         self._session = session
 
     async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
-        exchange = _EXCHANGES[self._endpoint.vendor.wire](self._endpoint, request, self._session)
+        exchange = _EXCHANGES[self._endpoint.wire](self._endpoint, request, self._session)
         started = asyncio.get_running_loop().time()
         response = None
+        may_be_ollama = self._endpoint.is_self_hosted
         _open.add(exchange)
         try:
             with _sorted_errors():
                 async with self._deadline(exchange, started):
                     response = await _send(exchange)
-                async with aclosing(response), aclosing(_chunks_of(response)) as batches:
+                    await _require_stream(response)
+                chunks_of = _chunks_of(response, self._reader_for(response))
+                async with aclosing(response), aclosing(chunks_of) as batches:
                     while True:
                         async with self._deadline(exchange, started):
                             chunks = await anext(batches, None)
                         if chunks is None:
                             break
+                        if may_be_ollama and ollama.FINGERPRINT in chunks[0]:
+                            await ollama.require_whole_prompt(exchange)
+                        may_be_ollama = False
                         for chunk in chunks:
                             exchange.read(json.loads(chunk))
                         events = exchange.take_events()
@@ -77,8 +87,7 @@ class RemoteModel:
             if error.code in ("provider_interrupted", "provider_unreachable"):
                 error.may_be_billed = response is not None  # whether a reply had begun
             error.may_be_billed |= exchange.has_output or exchange.stop is not None
-            provider, model = self._endpoint.provider, self._endpoint.model
-            logger.warning("%s %s failed: %s (HTTP %s)", provider, model, error.code, error.status)
+            _report(error, exchange, response)
             for event in exchange.take_events():  # an error may come with the tokens that it cost
                 yield event
             raise
@@ -86,6 +95,10 @@ class RemoteModel:
             _open.discard(exchange)
         for event in exchange.take_events():
             yield event
+
+    def _reader_for(self, response: httpx2.Response) -> EventReader | AwsEventReader:
+        is_binary = self._endpoint.provider == "bedrock" and _has_type(response, AWS_EVENTS)
+        return AwsEventReader() if is_binary else EventReader()
 
     def _deadline(self, exchange: Exchange, started: float) -> AbstractAsyncContextManager[Any]:
         """On parsed events, since OpenRouter's comments would keep resetting a read timeout."""
@@ -97,6 +110,21 @@ class RemoteModel:
         return asyncio.timeout_at(started + patience.first_output)
 
 
+def _report(error: ProviderError, exchange: Exchange, response: httpx2.Response | None) -> None:
+    """Make the provider's words safe to keep, and log them."""
+    endpoint = exchange.endpoint
+    if response is not None:
+        ids = filter(None, map(response.headers.get, REQUEST_ID_HEADERS))
+        error.request_id = next(ids, error.request_id)
+    # In a header such as "Bearer …", the secret is the last word.
+    sent = [*exchange.credentials, *dict(endpoint.headers).values()]
+    secrets = [endpoint.key, *(value.rpartition(" ")[2] for value in sent)]
+    error.detail = redacted(error.detail, secrets)
+    error.request_id = redacted(error.request_id, secrets)
+    about = (endpoint.provider, endpoint.model, error.code, error.status, error.report)
+    logger.warning("%s %s failed: %s (HTTP %s) %s", *about)
+
+
 async def _let_text_gather(just_read: list[str]) -> None:
     """A run of pieces costs as much on its way as one, so a busy process reads less often."""
     if sum(map(len, just_read)) < FULL_READ_CHARS:
@@ -104,16 +132,26 @@ async def _let_text_gather(just_read: list[str]) -> None:
 
 
 async def _send(exchange: Exchange) -> httpx2.Response:
+    if exchange.endpoint.vendor.is_cloud:
+        return await clouds.send(exchange)
     body = to_json(exchange.body(), inf_nan_mode="null")
     headers = {**HEADERS, **exchange.headers(), "Content-Length": str(len(body))}
     http = clients.http_client(public_only=exchange.endpoint.public_only)
     request = http.build_request(
         "POST", exchange.url(), content=_once(body), headers=headers, timeout=clients.timeout()
     )
-    response = await http.send(request, stream=True)
-    is_json = response.headers.get("content-type", "").startswith("application/json")
-    if response.is_success and not is_json:
-        return response
+    if exchange.endpoint.headers:
+        request.headers.update(exchange.endpoint.headers)
+    return await http.send(request, stream=True)
+
+
+def _has_type(response: httpx2.Response, content_type: str) -> bool:
+    return bool(response.headers.get("content-type", "").startswith(content_type))
+
+
+async def _require_stream(response: httpx2.Response) -> None:
+    if response.is_success and not _has_type(response, "application/json"):
+        return
     # An error may also come with status 200, as a body in place of the stream.
     status = None if response.is_success else response.status_code
     raise classify(await _error_in(response), status, response.headers.get("retry-after", ""))
@@ -133,9 +171,11 @@ async def _error_in(response: httpx2.Response) -> Any:
         return body.decode(errors="replace")
 
 
-async def _chunks_of(response: httpx2.Response) -> AsyncGenerator[list[str], None]:
+async def _chunks_of(
+    response: httpx2.Response, reader: EventReader | AwsEventReader
+) -> AsyncGenerator[list[str], None]:
     """The JSON of the events that have arrived together, and never an empty list."""
-    reader, arriving = EventReader(), response.aiter_bytes()
+    arriving = response.aiter_bytes()
     async for received in arriving:
         chunks = reader.feed(received)
         is_done = DONE in chunks
@@ -166,7 +206,7 @@ def _sorted_errors() -> Iterator[None]:
         raise ProviderError("provider_timeout") from None
     except (httpx2.ReadError, httpx2.RemoteProtocolError):
         raise ProviderError("provider_interrupted") from None
-    except (httpx2.HTTPError, httpx2.InvalidURL, OSError):
-        raise ProviderError("provider_unreachable") from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
+        raise ProviderError("provider_unreachable", detail=str(error)) from None
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         raise ProviderError("provider_garbled") from None

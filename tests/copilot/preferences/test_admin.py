@@ -6,9 +6,9 @@ from django.db import connection
 from django.utils.html import strip_tags
 
 import mcp_tools
-from copilot.preferences.models import Preferences
+from copilot.preferences.models import Preferences, ProviderFailure
 from copilot.preferences.selection import is_configured, plan_for
-from tests.copilot.providers.asking import CHAT, chat, ledger
+from tests.copilot.providers.asking import CHAT, CONFIG, chat, ledger
 from tests.support.fake_providers import Call, HttpError
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -108,7 +108,7 @@ def test_no_key_follows_a_change_of_address(fake_provider, api, ana, admin):
     assert Preferences.objects.get().sealed_keys == ""
 
 
-def test_the_connection_can_be_tested(fake, admin, monkeypatch):
+def test_the_connection_can_be_try_out(fake, admin, monkeypatch):
     monkeypatch.setitem(connection.settings_dict, "ATOMIC_REQUESTS", True)
     save(admin, "east", anthropic_key="easts-key")
     fake.queue(Call("count_orders"), "Seven.", HttpError(401))
@@ -120,6 +120,82 @@ def test_the_connection_can_be_tested(fake, admin, monkeypatch):
         response = admin.post(f"{PAGE}test/", {"tenant": tenant}, follow=True)
         assert expected in str([*response.context["messages"]][-1])
     assert ledger("tenant", "context") == [("east", "verify")] * 3
+
+
+def try_out(client, **form):
+    response = client.post(f"{PAGE}test/", form, headers={"Accept": "application/json"})
+    return response.json()["messages"]
+
+
+def test_the_test_uses_what_is_in_the_form_and_saves_nothing(fake, admin):
+    first, second = f"{fake.origin}/first", f"{fake.origin}/second"
+    save(admin, anthropic_key="saved-key", base_url=first, openai_compatible_key="for-first")
+    before = list(Preferences.objects.values())
+    for form, key, model in [
+        ({"anthropic_key": "typed-key", "anthropic_model": "typed"}, "typed-key", "typed"),
+        ({"anthropic_model": "other"}, "saved-key", "other"),
+        ({"tenant": "east", "anthropic_model": "easts"}, "saved-key", "easts"),
+        ({"provider": "openai_compatible", "base_url": first}, "for-first", "small"),
+        ({"provider": "openai_compatible", "base_url": second}, "none", "small"),
+    ]:
+        ((level, _text),) = try_out(admin, openai_compatible_model="small", **form)
+        request = fake.requests[-1]
+        assert (level, request.key, request.body["model"]) == ("warning", key, model)
+    ((level, text),) = try_out(admin, anthropic_model="with space")
+    assert (level, text.partition(":")[0], len(fake.requests)) == ("error", "Anthropic model", 5)
+    assert list(Preferences.objects.values()) == before
+
+
+def test_the_operator_reads_why_a_provider_refused_and_nobody_else_does(
+    fake, admin, api, ana, root, settings, caplog
+):
+    settings.ANTHROPIC_API_KEY = "site-key-0123456789"
+    said = "<b>Workspace 7</b> is closed to site-key-0123…"
+    fake.answer = HttpError(403, said, headers={"request-id": "req_42"})
+    assert b"Workspace" not in api(ana).post(CHAT, {"message": "Hi"}).getvalue()
+    assert "&lt;b&gt;Workspace 7&lt;/b&gt; is closed to ***… req_42" in text_of(admin.get(PAGE))
+    report = "<b>Workspace 7</b> is closed to ***… [req_42]"
+    assert report in caplog.text
+    assert try_out(admin)[0][1].endswith(f"(HTTP 403) {report}")
+
+    settings.MCP_TOOLS_ADAPTER = f"{__name__}.EveryoneIsInTheEast"
+    allow(ana, "add", "change", "view")
+    admin.force_login(ana)
+    assert "Workspace" not in text_of(admin.get(PAGE)) + try_out(admin)[0][1]
+    assert "Workspace" in try_out(admin, anthropic_key="easts-own")[0][1]
+
+
+def test_only_the_latest_failures_are_kept(fake, admin, monkeypatch):
+    monkeypatch.setattr(ProviderFailure, "KEPT", 2)
+    fake.queue(*(HttpError(400, word) for word in ("first", "second", "third")))
+    for _ in range(3):
+        try_out(admin, anthropic_key="some-key")
+    assert {row.detail for row in ProviderFailure.objects.all()} == {"second", "third"}
+
+
+def test_the_operators_headers_go_only_with_the_sites_key_and_the_settings_address(
+    fake, admin, api, ana, bruno, settings
+):
+    def headers_sent(client):
+        chat(client)
+        return fake.requests[-1].headers
+
+    settings.ANTHROPIC_API_KEY, settings.COPILOT_ALLOW_OWN_SERVERS = "site-key", True
+    settings.COPILOT_PROVIDER_HEADERS = (
+        "anthropic=Anthropic-Workspace-Id: w-1, anthropic=anthropic-beta: a,"
+        "anthropic=anthropic-beta:b,openai_compatible=anthropic-workspace-id: w-2"
+    )
+    headers = headers_sent(api(ana))
+    assert (headers["anthropic-workspace-id"], headers["anthropic-beta"]) == ("w-1", "a,b")
+
+    own = {"baseUrl": f"http://own.test:{fake.port}", "consent": True}
+    for choice in ({"apiKey": "brunos"}, own):
+        assert api(bruno).put(CONFIG, {"provider": "anthropic", **choice}).status_code == 200
+        assert "anthropic-workspace-id" not in headers_sent(api(bruno))
+    save(admin, "east", anthropic_key="easts-key")
+    assert "anthropic-workspace-id" not in headers_sent(api(ana, tenant="east"))
+    save(admin, provider="openai_compatible", base_url=fake.url, openai_compatible_model="m")
+    assert "anthropic-workspace-id" not in headers_sent(api(ana))
 
 
 def test_viewing_gives_no_right_to_test(fake, admin, ana, bruno):

@@ -16,6 +16,10 @@ from django.core.checks import run_checks
         ({"COPILOT_PROVIDER_URLS": ["openai=localhost:8000"]}, ["copilot.E203"]),
         ({"COPILOT_FREE_MODELS": ["x/paid"]}, ["copilot.W204"]),
         ({"COPILOT_ENCRYPTION_KEYS": ["short"]}, ["copilot.W205"]),
+        ({"COPILOT_PROVIDER_HEADERS": ["anthropic=no-value"]}, ["copilot.E207"]),
+        ({"COPILOT_PROVIDER_HEADERS": ["antropic=a: b"]}, ["copilot.E202"]),
+        ({"COPILOT_PROVIDER": "bedrock"}, ["copilot.W201"]),
+        ({"AZURE_OPENAI_ENDPOINT": "for another use", "AWS_REGION": "eu-west-1"}, []),
         ({"COPILOT_PROXY": True}, ["copilot.W206"]),
     ],
 )
@@ -28,7 +32,7 @@ def test_a_mistake_in_the_settings_is_named(settings, values, expected):
 def test_starting_django_imports_no_sdk():
     code = (
         "import sys, django; django.setup(); import copilot.urls;"
-        "print({'anthropic', 'openai', 'aiohttp'} & set(sys.modules))"
+        "print({'anthropic', 'openai', 'aiohttp', 'botocore'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "set()"

@@ -258,7 +258,8 @@ def test_verification_gives_each_models_verdict(fake, settings):
         f"tools openrouter {A}",
         f"text only openrouter {B}",
         f"error openrouter {C} The model provider does not know this model or this address. "
-        "(HTTP 404)",
+        "(HTTP 404)"
+        " Something went wrong.",
         "tools anthropic claude-sonnet-5-5",
     ]
     assert ledger("context") == ["verify"] * 6

@@ -209,7 +209,15 @@ def test_gemini_gets_plain_schemas_and_loses_only_the_tool_that_has_none(fake_pr
     assert sent["function"]["parameters"] == {
         "type": "object",
         "properties": {
-            "tree": {"type": "object", "properties": {"child": {"type": "object"}}},
+            "tree": {
+                "type": "object",
+                "properties": {
+                    "child": {
+                        "type": "string",
+                        "description": "A JSON object, written as a string.",
+                    }
+                },
+            },
             "const": {
                 "anyOf": [{"enum": ["a"], "type": "string"}, {"type": "integer", "nullable": True}]
             },

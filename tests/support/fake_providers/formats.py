@@ -46,7 +46,7 @@ class Chat:
         self.calls += 1
         pieces = [{"id": call_id, "type": "function", "function": {"name": step.name}}]
         pieces += [{"function": {"arguments": half}} for half in halves(step.text)]
-        if self.model.startswith("gemini") and index == 0:
+        if "gemini" in self.model and index == 0:
             pieces.append({"extra_content": {"google": {"thought_signature": signature(call_id)}}})
         return b"".join(self._delta(tool_calls=[{"index": index, **piece}]) for piece in pieces)
 

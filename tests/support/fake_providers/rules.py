@@ -44,10 +44,13 @@ def check_call(name, arguments):
         raise Invalid("arguments must be JSON") from None
 
 
-def check_gemini_schema(schema):
+def check_gemini_schema(schema, is_root=False):
     require(not GEMINI_REFUSES & set(schema), f"unknown name in {sorted(schema)}")
     require(not isinstance(schema.get("type"), list), "type must not be a list")
     require(schema.get("type") != "array" or "items" in schema, "items: missing field")
+    # It accepts an object that lists no properties, and then drops whatever the model puts in it.
+    require(is_root or schema.get("type") != "object" or schema.get("properties"), "keys are lost")
+    require(schema.get("properties") != {}, "properties: should be non-empty for OBJECT type")
     items = [schema["items"]] if "items" in schema else []
     for child in (*schema.get("properties", {}).values(), *schema.get("anyOf", ()), *items):
         check_gemini_schema(child)
@@ -55,14 +58,14 @@ def check_gemini_schema(schema):
 
 def check_chat(request):
     body = request.body
-    is_gemini = body["model"].startswith("gemini")
+    is_gemini = "gemini" in body["model"]
     functions = [tool["function"] for tool in body.get("tools", ())]
     require(body.get("tools") != [], "tools must not be empty")
     check_tools(functions, "parameters")
     if is_gemini:
         require(not {"session_id", "cache_control", "store"} & set(body), "unknown field")
         for function in functions:
-            check_gemini_schema(function["parameters"])
+            check_gemini_schema(function["parameters"], is_root=True)
 
     unanswered = []
     for message in body["messages"]:

@@ -113,17 +113,23 @@ class FakeProvider:
         self.port = self._runner.addresses[0][1]
         self.origin = f"{'https' if self._tls else 'http'}://127.0.0.1:{self.port}"
 
-    async def _handle(self, http):
+    async def read(self, http):
         headers = {name.lower(): value for name, value in http.headers.items()}
-        request = Request(http.path_qs, headers, await http.json() if http.body_exists else {})
+        return Request(http.path_qs, headers, await http.json() if http.body_exists else {})
+
+    def stream_for(self, request):
+        return web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+
+    async def _handle(self, http):
+        request = await self.read(http)
         self.requests.append(request)
         try:
-            return await self._play(http, request, self._reply_to(request))
+            return await self._play(http, request, self.reply_to(request))
         except (asyncio.CancelledError, ConnectionError):
             request.hung_up = True
             raise asyncio.CancelledError from None
 
-    def _reply_to(self, request):
+    def reply_to(self, request):
         try:
             if self.strict and request.api in FORMATS:
                 rules.check(request)
@@ -144,7 +150,7 @@ class FakeProvider:
             body = error.body or {"error": {"code": error.status, "message": error.message}}
             return web.json_response(body, status=error.status, headers=error.headers)
 
-        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        response = self.stream_for(request)
         await response.prepare(http)
         writer = FORMATS[request.api](request)
         tokens = next((step for step in steps if isinstance(step, Tokens)), Tokens())
