@@ -49,7 +49,7 @@ def _as_text(node: Schema) -> Schema:
     if not _is_open(node):
         return _with_children(node, _as_text)
     shape = {key: node[key] for key in ("properties", "additionalProperties") if node.get(key)}
-    hint = shape and f"Its schema: {json.dumps(shape, separators=(',', ':'))}"
+    hint = f"Its schema: {json.dumps(shape, separators=(',', ':'))}" if shape else ""
     description = " ".join(filter(None, [node.get("description"), AS_TEXT, hint]))
     nullable = {"nullable": True} if node.get("nullable") else {}
     return {"type": "string", "description": description, **nullable}

@@ -11,7 +11,7 @@ _STATUSES = {"validationException": 400, "modelTimeoutException": 408, "throttli
 
 class AwsEventReader:
     def __init__(self) -> None:
-        from botocore.eventstream import EventStreamBuffer
+        from botocore.eventstream import EventStreamBuffer  # type: ignore[import-untyped]
 
         self._frames = EventStreamBuffer()
 

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import cache, lru_cache, partial
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 
@@ -72,7 +72,6 @@ async def send(exchange: Exchange) -> httpx2.Response:
     if _note_credentials not in http.event_hooks["request"]:
         http.event_hooks["request"].append(_note_credentials)
     outer = _sending.set(exchange)
-    response: httpx2.Response
     try:
         client = _client(endpoint, _place(endpoint.provider), http)
         response = await client.post(exchange.path, cast_to=httpx2.Response, body=body, stream=True)
@@ -84,7 +83,7 @@ async def send(exchange: Exchange) -> httpx2.Response:
         raise ProviderError("provider_credentials", detail=str(error)) from None
     finally:
         _sending.reset(outer)
-    return response
+    return cast(httpx2.Response, response)
 
 
 async def _note_credentials(request: httpx2.Request) -> None:

@@ -225,7 +225,8 @@ def test_a_cost_limit_waits_for_the_price_of_a_deployment(cloud, settings, api, 
     ModelPrice.objects.create(provider="azure", model="our-deployment", prompt=2, completion=0)
     cloud.queue(["Hi.", Tokens(10_000, 0)])
     chat(api(ana))
-    assert (ledger("cost"), refusal(api(ana))) == ([Decimal("0.02")], (429, "quota_exceeded"))
+    assert codes(chat(api(ana))) == ["quota_exceeded"]
+    assert (ledger("cost"), len(cloud.model_requests)) == ([Decimal("0.02")], 1)
 
 
 @turns
