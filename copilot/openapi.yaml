@@ -1447,6 +1447,167 @@ paths:
           $ref: '#/components/responses/Refusal'
       security:
       - token: []
+  /embed/v1/cards/{id}:
+    get:
+      operationId: getCard
+      summary: A card as it now stands.
+      tags:
+      - Tools and blocks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OneCard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+  /embed/v1/cards/{id}/rows:
+    get:
+      operationId: listCardRows
+      summary: A page of a card's rows, with the invalid ones first.
+      tags:
+      - Tools and blocks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - name: offset
+        in: query
+        required: false
+        schema:
+          minimum: 0
+          type: integer
+      - name: limit
+        in: query
+        required: false
+        schema:
+          default: 50
+          maximum: 1000
+          minimum: 1
+          type: integer
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CardRows'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+  /embed/v1/cards/{id}/rows.csv:
+    get:
+      operationId: downloadCardRows
+      summary: All of a card's rows, before and after.
+      tags:
+      - Tools and blocks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/csv: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+  /embed/v1/cards/{id}/summary:
+    post:
+      operationId: summarizeCard
+      summary: What a card's summary would be without some of its rows.
+      tags:
+      - Tools and blocks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OneSummary'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SummaryBody'
+            example:
+              skip:
+              - 0
+      security:
+      - token: []
+  /embed/v1/cards/{id}/undo:
+    post:
+      operationId: undoCard
+      summary: Propose the opposite of an applied card.
+      tags:
+      - Tools and blocks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OneCard'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: 409 if it cannot be undone, or no longer
+      security:
+      - token: []
   /embed/v1/chat:
     post:
       operationId: chat
@@ -2779,6 +2940,17 @@ components:
       - limit
       - resetAt
       type: object
+    Amounts:
+      properties:
+        name:
+          type: string
+        currency:
+          type: string
+        before: {}
+        after: {}
+      required:
+      - currency
+      type: object
     AssistantMessage:
       properties:
         text:
@@ -3089,12 +3261,29 @@ components:
           - failed
           - unknown
           type: string
+        expiresAt:
+          format: date-time
+          type: string
         items:
           items:
             $ref: '#/components/schemas/CardItem'
           type: array
-        expiresAt:
+        summary:
+          $ref: '#/components/schemas/CardSummary'
+        unchanged:
+          description: How many rows were left out
+          type: integer
+        undoHours:
+          description: 0 if it cannot be undone
+          type: number
+        undoUntil:
           format: date-time
+          type: string
+        undoes:
+          description: The card that this one undoes
+          type: string
+        undoCard:
+          description: The latest card that undoes this one
           type: string
       required:
       - tool
@@ -3106,6 +3295,14 @@ components:
       - type
       - status
       - expiresAt
+      type: object
+    CardChoice:
+      properties:
+        value: {}
+        label: {}
+      required:
+      - value
+      - label
       type: object
     CardField:
       properties:
@@ -3119,13 +3316,15 @@ components:
         editable:
           type: boolean
         before: {}
+        isMasked:
+          type: boolean
         currencyField:
           anyOf:
           - type: string
           - type: 'null'
         choices:
           items:
-            $ref: '#/components/schemas/Option'
+            $ref: '#/components/schemas/CardChoice'
           type: array
       required:
       - k
@@ -3135,6 +3334,7 @@ components:
       - editable
       type: object
     CardItem:
+      description: One row of a card's table.
       properties:
         tool:
           type: string
@@ -3150,12 +3350,108 @@ components:
           items:
             type: string
           type: array
+        row:
+          description: Its number, for `skip`
+          type: integer
+        name:
+          type: string
+        action:
+          enum:
+          - create
+          - update
+          - delete
+          type: string
+        amounts:
+          description: The fields that add up
+          items:
+            type: string
+          type: array
+        cascades:
+          additionalProperties:
+            items:
+              type: string
+            type: array
+          type: object
+        problem:
+          description: Why it cannot be written
+          type: string
+        isLeftAlone:
+          type: boolean
       required:
       - tool
       - title
       - danger
       - fields
       - effects
+      type: object
+    CardProgress:
+      properties:
+        id:
+          type: string
+        done:
+          type: integer
+        total:
+          type: integer
+      required:
+      - id
+      - done
+      - total
+      type: object
+    CardRows:
+      properties:
+        total:
+          type: integer
+        rows:
+          items:
+            $ref: '#/components/schemas/CardItem'
+          type: array
+      required:
+      - total
+      - rows
+      type: object
+    CardSummary:
+      description: Its figures cover the `count` rows that are valid and ticked.
+      properties:
+        total:
+          type: integer
+        count:
+          type: integer
+        invalid:
+          items:
+            type: integer
+          type: array
+        skipped:
+          items:
+            type: integer
+          type: array
+        fields:
+          items:
+            $ref: '#/components/schemas/FieldSummary'
+          type: array
+        withEffects:
+          type: integer
+        alsoDeletes:
+          items:
+            $ref: '#/components/schemas/Cascade'
+          type: array
+      required:
+      - total
+      - count
+      - invalid
+      - skipped
+      - fields
+      - withEffects
+      - alsoDeletes
+      type: object
+    Cascade:
+      properties:
+        label:
+          type: string
+        count:
+          type: integer
+      required:
+      - label
+      - count
       type: object
     Cell:
       description: A widget's place. By default its size suits its type, and it takes
@@ -3300,9 +3596,28 @@ components:
           - additionalProperties: true
             type: object
           - type: 'null'
+        skip:
+          description: The numbers of the rows that are unticked
+          items:
+            type: integer
+          type: array
       required:
       - id
       - approved
+      type: object
+    ConfirmProgressEvent:
+      properties:
+        type:
+          const: confirm_progress
+          type: string
+        data:
+          $ref: '#/components/schemas/CardProgress'
+        seq:
+          type: integer
+      required:
+      - type
+      - data
+      - seq
       type: object
     ConfirmResult:
       properties:
@@ -3329,6 +3644,9 @@ components:
               type: string
             type: array
           type: object
+        row:
+          description: The row that the message is about
+          type: integer
       required:
       - id
       - ok
@@ -3808,6 +4126,7 @@ components:
       discriminator:
         mapping:
           block: '#/components/schemas/BlockEvent'
+          confirm_progress: '#/components/schemas/ConfirmProgressEvent'
           confirm_result: '#/components/schemas/ConfirmResultEvent'
           error: '#/components/schemas/ErrorEvent'
           message_end: '#/components/schemas/MessageEndEvent'
@@ -3822,6 +4141,7 @@ components:
       - $ref: '#/components/schemas/ToolUseStartEvent'
       - $ref: '#/components/schemas/ToolUseEndEvent'
       - $ref: '#/components/schemas/BlockEvent'
+      - $ref: '#/components/schemas/ConfirmProgressEvent'
       - $ref: '#/components/schemas/ConfirmResultEvent'
       - $ref: '#/components/schemas/UsageEvent'
       - $ref: '#/components/schemas/WarningEvent'
@@ -3963,6 +4283,38 @@ components:
           - type: 'null'
       required:
       - ok
+      type: object
+    FieldSummary:
+      properties:
+        tool:
+          type: string
+        k:
+          type: string
+        label:
+          type: string
+        type:
+          type: string
+        changed:
+          type: integer
+        emptied:
+          type: integer
+        totals:
+          items:
+            $ref: '#/components/schemas/Amounts'
+          type: array
+        largest:
+          items:
+            $ref: '#/components/schemas/Amounts'
+          type: array
+      required:
+      - tool
+      - k
+      - label
+      - type
+      - changed
+      - emptied
+      - totals
+      - largest
       type: object
     Filter:
       additionalProperties: false
@@ -4747,6 +5099,20 @@ components:
       required:
       - block
       type: object
+    OneCard:
+      properties:
+        confirm:
+          $ref: '#/components/schemas/Card'
+      required:
+      - confirm
+      type: object
+    OneSummary:
+      properties:
+        summary:
+          $ref: '#/components/schemas/CardSummary'
+      required:
+      - summary
+      type: object
     Option:
       properties:
         value: {}
@@ -5495,6 +5861,13 @@ components:
       required:
       - chips
       - isWritten
+      type: object
+    SummaryBody:
+      properties:
+        skip:
+          items:
+            type: integer
+          type: array
       type: object
     SystemSettings:
       additionalProperties: false

@@ -41,7 +41,10 @@ def _register_tools() -> None:
     from mcp_tools.registry import registry
     from mcp_tools.site_map.tools import FindModels
     from mcp_tools.sql.tools import QueryTool, SchemaTool
+    from mcp_tools.writes.many import WriteRows
+    from mcp_tools.writes.undo import UndoCard
 
-    for tool in (MetricsTool(), FindModels(), SchemaTool(), QueryTool()):
+    for tool in (MetricsTool(), FindModels(), SchemaTool(), QueryTool(), WriteRows()):
         registry.add_tool(tool)
+    registry.unlisted[UndoCard.name] = UndoCard()
     registry.sources.append(admin_tools)

@@ -30,6 +30,8 @@ SQL_REPLICA = Setting("MCP_TOOLS_SQL_REPLICA", "")
 # Cards.
 CARD_MINUTES = Setting("MCP_TOOLS_CARD_MINUTES", 60.0)
 MAX_CARD_WRITES = Setting("MCP_TOOLS_MAX_CARD_WRITES", 200)
+MAX_WRITE_ROWS = Setting("MCP_TOOLS_MAX_WRITE_ROWS", 0, minimum=0)  # 0: as suits the database
+UNDO_HOURS = Setting("MCP_TOOLS_UNDO_HOURS", 24.0, minimum=0)
 
 # Tools from the admin.
 ADMIN_ROW_CHECKS = Setting("MCP_TOOLS_ADMIN_ROW_CHECKS", 200)

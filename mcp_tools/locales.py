@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from mcp_tools.encoding import to_json
 
 MAX_CHARS = 120
+FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.IGNORECASE)
 # Where the decimal mark is a comma, this is a thousand times more to a person than to a program.
@@ -48,6 +49,12 @@ def write(kind: str, value: Any) -> str:
     if kind == "datetime" and (moment := _iso(parse_datetime, text)):
         return str(formats.localize_input(timezone.localtime(moment) if moment.tzinfo else moment))
     return text
+
+
+def as_cell_text(text: str) -> str:
+    """Text that no spreadsheet takes for a formula."""
+    is_risky = text.lstrip().startswith(FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    return f"'{text}" if is_risky else text
 
 
 def _decimal(text: str, is_typed: bool) -> str:

@@ -1,15 +1,17 @@
 """Helpers for a host's tests. They run on the test's own thread, so `TestCase` is enough."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from mcp_tools.approvals.outcomes import Decision
+from mcp_tools.approvals.reading import find_proposal
 from mcp_tools.caller import Caller
 from mcp_tools.execution.decisions import decide_now
 from mcp_tools.execution.run import Outcome, run_tool
 from mcp_tools.registry import registry
 from mcp_tools.tools.base import Call
+from mcp_tools.writes.undo import UndoCard, caller_to_undo
 
 
 def caller_for(user: Any, tenant: str = "", **options: Any) -> Caller:
@@ -25,11 +27,24 @@ def call_tool(user: Any, name: str, args: Any = None, *, tenant: str = "") -> Ou
 
 
 def decide(
-    user: Any, card: Any, approved: bool = True, values: Any = None, *, tenant: str = ""
+    user: Any,
+    card: Any,
+    approved: bool = True,
+    values: Any = None,
+    *,
+    skip: Sequence[int] = (),
+    tenant: str = "",
 ) -> Decision:
-    """Approve or reject a card, given as `outcome.card` or by its id."""
+    """Approve or reject a card, given as `outcome.card` or by its id. `skip` unticks rows."""
     caller = user if isinstance(user, Caller) else caller_for(user, tenant)
-    return decide_now(caller, card if isinstance(card, str) else card["id"], approved, values)
+    return decide_now(caller, card if isinstance(card, str) else card["id"], approved, values, skip)
+
+
+def undo(user: Any, card: Any, *, tenant: str = "") -> Outcome:
+    """Propose the opposite of an applied card. Decide on the outcome's `card` as on any other."""
+    caller = user if isinstance(user, Caller) else caller_for(user, tenant)
+    proposal = find_proposal(caller, card if isinstance(card, str) else card["id"])
+    return call_tool(caller_to_undo(caller, proposal), UndoCard.name, {"id": proposal.id})
 
 
 def tool_names(user: Any, *, tenant: str = "") -> list[str]:

@@ -13,7 +13,11 @@ from mcp_tools.encoding import dumps, to_json
 
 ANSWER_SCHEMA = {
     "type": "object",
-    "properties": {"approved": {"type": "boolean"}, "values": {"type": "object"}},
+    "properties": {
+        "approved": {"type": "boolean"},
+        "values": {"type": "object"},
+        "skip": {"type": "array", "items": {"type": "integer"}},
+    },
     "required": ["approved"],
 }
 
@@ -62,7 +66,7 @@ class Translator:
                         tool_call_id=data["id"],
                         content=dumps(data["result"]),
                     )
-            case "block" | "warning" | "confirm_result":
+            case "block" | "warning" | "confirm_progress" | "confirm_result":
                 self._note(frame)
                 yield core.CustomEvent(name=frame.type, value=data)
             case "message_end":

@@ -11,7 +11,7 @@ from typing import Any
 from ag_ui import core
 from ag_ui.encoder import EventEncoder
 from django.utils.translation import gettext as _
-from pydantic import ConfigDict, StrictBool
+from pydantic import ConfigDict, StrictBool, StrictInt
 
 from copilot import conf
 from copilot.agui.client_tools import client_tools, results_for
@@ -27,10 +27,11 @@ from copilot.turns.question import Question
 from copilot.turns.turn import ask
 from mcp_tools import Caller
 from mcp_tools.api.http import Body, as_refusal, parse_json
+from mcp_tools.approvals.reading import find_proposal
 from mcp_tools.bearer import localize, require_scope
 from mcp_tools.encoding import dumps
 from mcp_tools.errors import Refusal
-from mcp_tools.execution.decisions import find_proposal, require_right_to_decide
+from mcp_tools.execution.decisions import require_right_to_decide
 from mcp_tools.runtime import in_database
 
 
@@ -40,6 +41,7 @@ class Answer(Body):
     model_config = ConfigDict(extra="forbid")
 
     approved: StrictBool = True
+    skip: list[StrictInt] = []
     values: dict[str, Any] | None = None
 
 
@@ -166,7 +168,7 @@ def _as_confirm(entry: core.ResumeEntry) -> Confirm:
     if entry.status == "resolved":
         payload = {"approved": entry.payload} if isinstance(entry.payload, bool) else entry.payload
         answer = parse_json(Answer, dumps({} if payload is None else payload).encode())
-    return Confirm(id=entry.interrupt_id[:64], approved=answer.approved, values=answer.values)
+    return Confirm(id=entry.interrupt_id[:64], **dict(answer))
 
 
 def _image(part: Any) -> bytes:

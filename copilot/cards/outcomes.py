@@ -37,7 +37,7 @@ def unreported_outcomes(caller: Caller, history: Sequence[Message]) -> str:
             waiting -= {card_id for card_id, status in told if status not in UNDECIDED}
     if not waiting:
         return ""
-    proposals = Proposal.objects.of(caller).filter(pk__in=waiting).defer("writes_json", "card_json")
+    proposals = Proposal.objects.of(caller).filter(pk__in=waiting).without_rows().defer("card_json")
     return "\n".join(
         outcome_note(proposal.id, proposal.current_status, _result_to_tell(caller, proposal))
         for proposal in proposals.order_by("created_at")

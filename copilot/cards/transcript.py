@@ -1,6 +1,7 @@
 from copilot.conversations.transcript import Entry
 from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
+from mcp_tools.approvals.reading import cards_of
 
 
 def update_cards(caller: Caller, entries: list[Entry]) -> None:
@@ -9,8 +10,7 @@ def update_cards(caller: Caller, entries: list[Entry]) -> None:
     cards = [event["data"] for event in events if event["data"].get("type") == "confirm"]
     if not cards:
         return
-    proposals = Proposal.objects.of(caller).defer("writes_json", "result_json")
-    found = proposals.in_bulk([card["id"] for card in cards])
+    proposals = Proposal.objects.of(caller).without_rows().defer("result_json")
+    found = cards_of(proposals.filter(pk__in=[card["id"] for card in cards]))
     for card in cards:
-        proposal = found.get(card["id"])
-        card.update(proposal.as_card() if proposal else {"status": Proposal.Status.EXPIRED.value})
+        card.update(found.get(card["id"], {"status": Proposal.Status.EXPIRED.value}))

@@ -55,11 +55,16 @@ class Redactor:
         match frame.type, frame.data:
             case ("usage" | "error", data) | ("warning", {"code": "stopped"} as data):
                 return data
+            case "confirm_progress", data:
+                return data
             case "message_end", data:
                 return {"turnId": data["turnId"]}
             case "confirm_result", data:
-                # The message of a change that was made names its record.
-                return data | {"message": str(MESSAGES[data["status"]])} if data["ok"] else data
+                if not (data["ok"] or "row" in data):
+                    return data
+                # Its message names the record that was changed, or the row that stopped the card.
+                told = {key: data[key] for key in ("id", "ok", "status")}
+                return told | {"message": str(MESSAGES[data["status"]])}
         if not self.shows_results:
             return None
         match frame.type, frame.data:

@@ -26,7 +26,9 @@ def _with_image(attachment: Attachment) -> dict[str, Any]:
 
 treatments[Attachment] = Treatment(omit=["path", "key"], extra=_with_image)
 # One of these rows can hold megabytes.
-treatments[Turn] = treatments[Proposal] = Treatment(batch=1)
+treatments[Turn] = Treatment(batch=1)
+# What undoes a card holds old values that may be masked for its user.
+treatments[Proposal] = Treatment(omit=["undo_json", "reads"], batch=1)
 treatments[Token] = Treatment(omit=["digest", "login", "password_stamp"])
 # An erasure leaves the account, and this row is its only way in.
 treatments[JwtAccount] = Treatment(erase=lambda rows, subject: None)

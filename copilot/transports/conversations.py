@@ -10,6 +10,7 @@ from pydantic import Field, StringConstraints
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
+from copilot.cards.origins import end_waiting_cards
 from copilot.cards.transcript import update_cards
 from copilot.conversations.models import Conversation, Turn
 from copilot.conversations.reads import TurnReads, record_missing_reads
@@ -142,6 +143,7 @@ class ConversationView(OneConversationView):
         """Delete a conversation."""
         conversation = self.get_conversation()
         stop_conversation(conversation)
+        end_waiting_cards(conversation)
         conversation.delete()
         return HttpResponse(status=204)
 

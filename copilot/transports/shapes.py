@@ -8,40 +8,9 @@ from pydantic.alias_generators import to_pascal
 from typing_extensions import TypeAliasType, TypedDict
 
 from copilot.agent import events
-from copilot.blocks.shapes import CalloutBlockJson, DashboardBlockJson, DataBlockJson, OptionJson
-
-CardStatus = Literal[
-    "pending", "running", "applied", "rejected", "expired", "stale", "failed", "unknown"
-]
-
-
-class CardFieldJson(TypedDict):
-    k: str
-    v: Any
-    label: str
-    type: str
-    editable: bool
-    before: NotRequired[Any]
-    currencyField: NotRequired[str | None]
-    choices: NotRequired[list[OptionJson]]
-
-
-class CardItemJson(TypedDict):
-    tool: str
-    title: str
-    danger: bool
-    fields: list[CardFieldJson]
-    effects: list[str]
-
-
-class CardJson(CardItemJson):
-    """A proposed write. Answer it with `confirm` on the chat's route."""
-
-    id: str
-    type: Literal["confirm"]
-    status: CardStatus
-    items: NotRequired[list[CardItemJson]]
-    expiresAt: datetime
+from copilot.blocks.shapes import CalloutBlockJson, DashboardBlockJson, DataBlockJson
+from copilot.turns.decisions import CardProgress
+from mcp_tools.api.card_shapes import CardJson, CardStatus
 
 
 class ConfirmResultJson(TypedDict):
@@ -50,6 +19,7 @@ class ConfirmResultJson(TypedDict):
     status: CardStatus
     message: str
     errors: NotRequired[dict[str, list[str]]]
+    row: NotRequired[Annotated[int, Field(description="The row that the message is about")]]
 
 
 class NoticeJson(TypedDict):
@@ -85,6 +55,7 @@ EventJson = frames(
     block=Annotated[
         DataBlockJson | CalloutBlockJson | DashboardBlockJson | CardJson, Discriminator("type")
     ],
+    confirm_progress=CardProgress,
     confirm_result=ConfirmResultJson,
     usage=Annotated[events.TokensUsed, Field(description="`prompt` includes the cached tokens")],
     warning=NoticeJson,

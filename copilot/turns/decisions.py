@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, StrictInt
 
 from copilot.agent.events import Event, TextDelta, ToolFinished, ToolStarted
 from copilot.agent.loop import Progress
@@ -25,21 +25,32 @@ from mcp_tools import Caller
 from mcp_tools.api import Body
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.outcomes import Decision
+from mcp_tools.approvals.reading import find_proposal, reads_of_proposal
 from mcp_tools.execution.decisions import (
     approval_of,
     decide,
-    find_proposal,
     require_right_to_decide,
 )
-from mcp_tools.policy.footprints import reads_of_card
 from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import spawn
+from mcp_tools.tools.base import WriteProgress
+
+PROGRESS_SECONDS = 0.5
 
 
 class Confirm(Body):
     id: str = Field(max_length=64)
     approved: StrictBool
     values: dict[str, Any] | None = None
+    skip: list[StrictInt] = Field([], description="The numbers of the rows that are unticked")
+
+
+@dataclass(frozen=True)
+class CardProgress(Event):
+    type = "confirm_progress"
+    id: str
+    done: int
+    total: int
 
 
 @dataclass(frozen=True)
@@ -64,7 +75,7 @@ def start_decision(
     # Its steps and its outcome quote the card.
     rights = Rights(caller)
     with caller.activated():
-        reads = TurnReads(set(reads_of_card(rights, proposal.as_card())))
+        reads = TurnReads(reads_of_proposal(rights, proposal))
     if origin:
         reads.own |= reads_of(rights, origin).behind_prose
     caller.on_read = reads.add
@@ -94,15 +105,19 @@ async def _carry_out(
     step = f"decision-{run.turn.id}"
     will_run = confirm.approved and proposal.current_status == Proposal.Status.PENDING
     if will_run:
-        params = approval_of(run.caller, proposal, {}).args
+        params = approval_of(run.caller, proposal).args
         yield ToolStarted(step, proposal.tool, proposal.as_card()["title"], params)
+    progress, told = WriteProgress(), 0
     deciding = asyncio.ensure_future(
-        decide(run.caller, proposal.id, confirm.approved, confirm.values)
+        decide(run.caller, proposal.id, confirm.approved, confirm.values, confirm.skip, progress)
     )
     # A write cannot be stopped half way, and its outcome must be told. Its time limit bounds this.
     while not deciding.done():
         with suppress(asyncio.CancelledError):
-            await asyncio.wait([deciding])
+            await asyncio.wait([deciding], timeout=PROGRESS_SECONDS)
+        if not deciding.done() and progress.total > 1 and progress.done > told:
+            told = progress.done
+            yield CardProgress(proposal.id, told, progress.total)
     decision = deciding.result()
     if will_run:
         yield ToolFinished(

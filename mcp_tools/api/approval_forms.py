@@ -6,9 +6,8 @@ from django import forms
 from django.utils.translation import gettext as _
 
 from mcp_tools import locales
+from mcp_tools.approvals.wording import Shown, in_words, sides_in_words
 from mcp_tools.encoding import dumps
-
-Shown = dict[str, Any]  # a card's field, as JSON
 
 MAX_LINE_CHARS = 80
 
@@ -52,36 +51,10 @@ class _Json(forms.JSONField):
 
 
 def rows_of(card: dict[str, Any]) -> list[dict[str, Any]]:
-    fields = {shown["k"]: shown for shown in card["fields"]}
-
-    def in_words(shown: Shown, side: str) -> str:
-        text = _in_words(shown, shown[side])
-        currency = fields.get(shown.get("currencyField"), {}).get(side)
-        return f"{text} {currency}" if currency and shown[side] is not None else text
-
     return [
-        {
-            "k": name,
-            "label": shown["label"],
-            "before": in_words(shown, "before") if "before" in shown else "",
-            "after": in_words(shown, "v"),
-        }
-        for name, shown in fields.items()
+        {"k": shown["k"], "label": shown["label"], "before": "", **sides_in_words(card, shown)}
+        for shown in card["fields"]
     ]
-
-
-def _in_words(shown: Shown, value: Any) -> str:
-    labels = {str(choice["value"]): choice["label"] for choice in shown.get("choices", ())}
-    match value:
-        case None | "" | []:
-            return _("(empty)")
-        case bool():
-            return _("Yes") if value else _("No")
-        case list() if labels:
-            return ", ".join(labels.get(str(item), str(item)) for item in value)
-        case list() | dict():
-            return dumps(value)
-    return labels.get(str(value)) or locales.write(shown["type"], value)
 
 
 def _field_for(shown: Shown) -> forms.Field:
@@ -92,7 +65,7 @@ def _field_for(shown: Shown) -> forms.Field:
         labels = {True: _("Yes"), False: _("No")}
     if labels:
         for item in value if isinstance(value, list) else [value]:
-            labels.setdefault(item, _in_words(shown, item))
+            labels.setdefault(item, in_words(shown, item))
         stored = {str(key): key for key in labels}
         options |= {"choices": list(labels.items()), "coerce": stored.get}
         if isinstance(value, list):

@@ -1,15 +1,17 @@
 """The values that a user changes on a card before approving it."""
 
-import json
+from collections.abc import Collection
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from mcp_tools import locales
 from mcp_tools.approvals.models import Proposal
-from mcp_tools.encoding import dumps, to_json
+from mcp_tools.approvals.summary import is_invalid
+from mcp_tools.encoding import to_json
 from mcp_tools.errors import ToolError
 
 
@@ -46,9 +48,20 @@ def edits_of(proposal: Proposal, values: dict[str, Any], *, is_typed: bool) -> d
     return edits
 
 
-def edited_card(proposal: Proposal, edits: dict[str, Any]) -> str:
-    """The card with what was really approved."""
-    card = json.loads(proposal.card_json)
-    for field in card["fields"]:
-        field["v"] = edits.get(field["k"], field["v"])
-    return dumps(card)
+def rows_to_write(proposal: Proposal, skip: Collection[int]) -> list[int]:
+    """The numbers of the card's writes that the user has left ticked."""
+    items, skipped = proposal.items, set(skip)
+    if not skipped <= set(range(len(items))):
+        raise ToolError(_("The card has no such row to untick."), "invalid_arguments")
+    ticked = [(number, item) for number, item in enumerate(items) if number not in skipped]
+    if count := sum(is_invalid(item) for _number, item in ticked):
+        message = ngettext(
+            "%(count)d row is not valid. Untick it to approve the rest.",
+            "%(count)d rows are not valid. Untick them to approve the rest.",
+            count,
+        )
+        raise ToolError(message % {"count": count}, "invalid_arguments")
+    numbers = [number for number, item in ticked if "problem" not in item]
+    if items and not numbers:
+        raise ToolError(_("Tick at least one row."), "invalid_arguments")
+    return numbers or [0]

@@ -1,12 +1,14 @@
 import json
 import secrets
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 from django.utils.translation import gettext_lazy as _
 
+from mcp_tools.approvals.summary import Item, summarize
 from mcp_tools.caller import Caller
 
 
@@ -17,6 +19,10 @@ def new_id() -> str:
 class ProposalQuerySet(models.QuerySet["Proposal"]):
     def of(self, caller: Caller) -> "ProposalQuerySet":
         return self.filter(user=caller.user, tenant=caller.tenant)
+
+    def without_rows(self) -> "ProposalQuerySet":
+        """Enough for `as_card`. The rest can be megabytes."""
+        return self.defer("writes_json", "items_json", "undo_json")
 
 
 class Proposal(models.Model):
@@ -47,6 +53,13 @@ class Proposal(models.Model):
     writes_json = models.TextField()
     card_json = models.TextField()
     result_json = models.TextField(default="null")
+    # A table's rows, where they are too many to send with the card, and what was read for them.
+    items_json = models.TextField(blank=True, default="")
+    reads = models.JSONField(default=list, blank=True)
+    # What it takes to undo it, masked values included. It is never shown or exported.
+    undo_json = models.TextField(blank=True, default="")
+    undo_until = models.DateTimeField(null=True)
+    undoes = models.ForeignKey("self", models.CASCADE, null=True, related_name="undos")
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     expires_at = models.DateTimeField()
@@ -70,6 +83,24 @@ class Proposal(models.Model):
         writes: list[dict[str, Any]] = json.loads(self.writes_json)
         return writes
 
+    @cached_property
+    def items(self) -> list[Item]:
+        """The rows of its table, one for each write. A card of a single write has none."""
+        if self.items_json:
+            return cast(list[Item], json.loads(self.items_json))
+        return cast(list[Item], json.loads(self.card_json).get("items", []))
+
+    @property
+    def reversals(self) -> list[dict[str, Any]]:
+        """What undoes each write. Where one row was written twice, the later undoes both."""
+        merged: dict[tuple[str, str], dict[str, Any]] = {}
+        for each in json.loads(self.undo_json or "[]"):
+            key = each["tool"], str(each["id"])
+            if earlier := merged.get(key):
+                each["values"] |= earlier["values"]
+            merged[key] = each
+        return [each | {"number": number} for number, each in enumerate(merged.values())]
+
     @property
     def result(self) -> Any:
         """What the tool returned, or `{error, message}`."""
@@ -86,12 +117,19 @@ class Proposal(models.Model):
         return str(self.status)
 
     def as_card(self) -> dict[str, Any]:
+        shown = json.loads(self.card_json)
+        if "items" in shown and "summary" not in shown:  # version 0.1.0 stored none
+            shown["summary"] = summarize(shown["items"])
+        if self.undo_until:
+            shown["undoUntil"] = self.undo_until.isoformat()
+        if self.undoes_id:
+            shown["undoes"] = self.undoes_id
         return {
             "type": "confirm",
             "id": self.id,
             "tool": self.tool,
             "status": self.current_status,
-            **json.loads(self.card_json),
+            **shown,
             "expiresAt": self.expires_at.isoformat(),
         }
 

@@ -49,6 +49,9 @@ class Decision:
 
     def as_json(self) -> dict[str, Any]:
         told = {"id": self.id, "ok": self.ok, "status": self.status, "message": self.message}
+        for failure in (self.result, self.proposal.result) if self.status != Status.APPLIED else ():
+            if "row" in (failure or {}):
+                told["row"] = failure["row"]  # the row of a table that the message is about
         return {**told, "errors": self.errors} if self.errors else told
 
 
@@ -56,4 +59,7 @@ def message_for(proposal: Proposal) -> str:
     """Where the card stands."""
     status = proposal.current_status
     cause = proposal.result["message"] if status == Status.FAILED else ""
+    if status == Status.STALE and "row" in (proposal.result or {}):
+        cause = proposal.items[proposal.result["row"]].get("name", "")
+        cause = cause and _("The first such record is “%(name)s”.") % {"name": cause}
     return f"{MESSAGES[status]} {cause}".strip()

@@ -12,6 +12,10 @@ MAX_ARGUMENT_CHARS = 32_000
 
 
 def record(call: Call, error: Refusal | None = None, **fields: Any) -> None:
+    insert(entry_for(call, error, **fields))
+
+
+def entry_for(call: Call, error: Refusal | None = None, **fields: Any) -> AuditEntry:
     entry = {"outcome": AuditEntry.Outcome.OK}
     if error is not None:
         is_refusal = error.code == "not_permitted"
@@ -20,8 +24,8 @@ def record(call: Call, error: Refusal | None = None, **fields: Any) -> None:
         fields["error"] = error.code[:64]
         if isinstance(error, ToolUnavailable):
             fields["detail"] = error.reason
-    row = AuditEntry(
-        user=call.caller.user,
+    return AuditEntry(
+        user_id=call.caller.user.pk,
         tenant=call.caller.tenant,
         token=call.caller.token_id,
         entrance=call.caller.entrance,
@@ -32,4 +36,3 @@ def record(call: Call, error: Refusal | None = None, **fields: Any) -> None:
         ms=call.elapsed_ms,
         **{**entry, **fields},
     )
-    insert(row)

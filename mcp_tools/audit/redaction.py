@@ -25,7 +25,7 @@ def masked_for_anyone(table: Table) -> set[str]:
 
 
 def redacted_arguments(call: Call) -> Any:
-    if isinstance(call, Writes) and len(call.writes) > 1:
+    if isinstance(call, Writes) and len(call.writes) > 1 and "writes" in call.args:
         return [{"tool": write.tool, "args": _redacted(call, write)} for write in call.writes]
     return _redacted(call, Write(call.name, call.args))
 

@@ -17,7 +17,9 @@ from mcp_tools.runtime import release_connections
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tools.base import Tool
 from mcp_tools.tools.preview import Applied
-from mcp_tools.tools.steps import Step
+from mcp_tools.tools.steps import Step, run_each
+
+ROWS_PER_INSERT = 500
 
 
 @dataclass
@@ -32,24 +34,25 @@ class Commit:
         self,
         steps: Sequence[Step],
         before: Callable[[], object] = lambda: None,
-        after: Callable[[str | None], object] = lambda database: None,
+        after: Callable[[str | None, list[Applied]], object] = lambda database, applied: None,
         proposal: str = "",
     ) -> Any:
         """Run the steps, all or none. `before` and `after` run in their transaction."""
         database = _transaction_for(steps[0])
         with self._transaction(database, only_writes=steps[0].database is not None):
             before()
-            applied = [_as_applied(step.run()) for step in steps]
+            applied = list(map(_as_applied, run_each(steps)))
             results = [to_json(item.result) for item in applied]
             self.result = results[0] if len(steps) == 1 else {"results": results}
             if database is None:
                 self.time_limit.before_commit()
                 self._mark_done()
-            after(database)
-            for step, item in zip(steps, applied, strict=True):
-                changes = to_json(item.changes) or None
-                record = partial(log.record, step.call, changes=changes, proposal=proposal)
-                store_with_write(database, AuditEntry, record)
+            after(database, applied)
+            entries = [
+                log.entry_for(step.call, changes=to_json(item.changes) or None, proposal=proposal)
+                for step, item in zip(steps, applied, strict=True)
+            ]
+            store_rows_with_write(database, AuditEntry, entries)
         self._mark_done()
         return self.result
 
@@ -76,6 +79,12 @@ def store_with_write(database: str | None, model: type[Model], store: Callable[[
         store()
     else:
         transaction.on_commit(lambda: store(), database, robust=True)
+
+
+def store_rows_with_write(database: str | None, model: type[Model], rows: Sequence[Any]) -> None:
+    """As in the admin's own bulk actions, only a single row is saved with its signals."""
+    store_all = partial(model._default_manager.bulk_create, rows, ROWS_PER_INSERT)
+    store_with_write(database, model, rows[0].save if len(rows) == 1 else store_all)
 
 
 def _transaction_for(step: Step) -> str | None:

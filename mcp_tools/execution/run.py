@@ -15,6 +15,7 @@ from typing_extensions import TypedDict
 
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.proposing import propose
+from mcp_tools.approvals.reading import reads_of_proposal
 from mcp_tools.audit import log
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.caller import Caller
@@ -22,11 +23,11 @@ from mcp_tools.encoding import dumps, to_json
 from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.execution.applying import Approval, apply
 from mcp_tools.execution.commit import Commit
-from mcp_tools.policy.footprints import footprint, reads_of_card, reads_of_result
+from mcp_tools.policy.footprints import footprint, reads_of_result
 from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import in_database, in_lane, spawn
 from mcp_tools.signals import tool_called
-from mcp_tools.tools.base import Call, Tool
+from mcp_tools.tools.base import Call, Tool, WriteRefused
 from mcp_tools.tools.sizes import ResultSize
 from mcp_tools.tools.steps import Step, Writes
 from mcp_tools.tracing import Read, tracing
@@ -62,7 +63,9 @@ async def dispatch(call: Call) -> Outcome:
     """Run a call on its lane's threads, and abandon it at its time limit."""
     running = asyncio.ensure_future(_run_in_lane(call))
     try:
-        await asyncio.wait([running], timeout=call.time_limit.remaining)
+        # A card of many rows extends its limit once it knows how many there are.
+        while not running.done() and (remaining := call.time_limit.remaining):
+            await asyncio.wait([running], timeout=remaining)
     except asyncio.CancelledError:
         if call.time_limit.expire():
             running.cancel()
@@ -117,7 +120,7 @@ def _run_traced(call: Call, commit: Commit) -> Any:
             on_read(call.name, footprint(rights, trace, shown))
             raise
     if isinstance(result, Proposal):
-        shown += reads_of_card(rights, result.as_card())
+        shown += reads_of_proposal(rights, result)
     elif tool := call.caller.access.named(call.name):
         shown += reads_of_result(rights, tool, commit.result if commit.is_done else result)
     on_read(call.name, footprint(rights, trace, shown))
@@ -126,12 +129,15 @@ def _run_traced(call: Call, commit: Commit) -> Any:
 
 def _run(call: Call, commit: Commit) -> Any:
     if isinstance(call, Approval):
-        return apply(call, call.steps(), commit)
+        return apply(call, commit)
     if isinstance(call, Writes):
         return propose(call, call.steps())
     step = Step.permitted(call)
     if step.tool.risk == "low" and not call.caller.confirms_every_write:
-        return commit.write([step])
+        try:
+            return commit.write([step])
+        except WriteRefused as refused:
+            raise refused.refusal from None
     if step.tool.risk != "read":
         return propose(call, [step])
     result = to_json(step.run())

@@ -15,6 +15,13 @@ def atomic_write(database: str) -> Iterator[None]:
 
 
 @contextmanager
+def atomic_read(database: str) -> Iterator[None]:
+    """It never takes the lock, whatever mode the host has chosen for its own transactions."""
+    with _atomic(database, "DEFERRED"):
+        yield
+
+
+@contextmanager
 def atomic_from_first_write(database: str) -> Iterator[None]:
     """A transaction that locks nothing before its first write, for code that may first wait."""
     connection: Any = connections[database]

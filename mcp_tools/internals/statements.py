@@ -70,9 +70,11 @@ def update(model: type[Model], changes: dict[str, Any], **equal: Any) -> int:
     return update_each(model, [(changes, equal)])
 
 
-def update_each(model: type[Model], updates: list[tuple[dict[str, Any], dict[str, Any]]]) -> int:
+def update_each(
+    model: type[Model], updates: list[tuple[dict[str, Any], dict[str, Any]]], using: str = ""
+) -> int:
     """Several such updates, all of which name the same fields."""
-    connection = connections[router.db_for_write(model)]
+    connection = connections[using or router.db_for_write(model)]
     sql, fields = _update(model, connection.alias, *map(tuple, updates[0]))
     rows = [
         [

@@ -16,6 +16,7 @@ from mcp_tools.policy.access import Access
 from mcp_tools.policy.relations import Relation, relations_of
 from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.reads.values import parse_for
+from mcp_tools.tables.columns import Column
 from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import Call
 from mcp_tools.tools.sizes import ResultSize
@@ -26,13 +27,17 @@ logger = logging.getLogger("mcp_tools")
 
 def with_key(table: Table, key: Any) -> QuerySet[Any]:
     """The caller's row with this id, which is a list where the key has several columns."""
+    pairs = zip(table.key, key_parts(table.key, key), strict=True)
+    return table.rows().filter(**{column.alias: value for column, value in pairs})
+
+
+def key_parts(columns: Sequence[Column], key: Any) -> list[Any]:
     values = key if isinstance(key, list) else [key]
-    if not table.key or len(values) != len(table.key):
+    if not columns or len(values) != len(columns):
         message = _("The id is made of: %(columns)s.")
-        columns = ", ".join(column.name for column in table.key)
-        raise ToolError(message % {"columns": columns}, "invalid_arguments")
-    pairs = zip(table.key, values, strict=True)
-    return table.rows().filter(**{column.alias: parse_for(column, item) for column, item in pairs})
+        names = ", ".join(column.name for column in columns)
+        raise ToolError(message % {"columns": names}, "invalid_arguments")
+    return [parse_for(column, item) for column, item in zip(columns, values, strict=True)]
 
 
 def not_found(table: Table) -> ToolError:

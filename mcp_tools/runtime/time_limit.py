@@ -34,6 +34,11 @@ class TimeLimit:
     def is_over(self) -> bool:
         return self._winner == "waiter" or (self._winner is None and not self.remaining)
 
+    def extend(self, times: int) -> None:
+        """Make it this many times as long."""
+        self._ends_at += self.ms * (times - 1) / 1000
+        self.ms *= times
+
     def error(self) -> ToolError:
         message = _("The tool took longer than %(ms)d ms (%(setting)s) and was stopped.")
         return ToolError(message % {"ms": self.ms, "setting": conf.TIMEOUT_MS.name}, "timeout")

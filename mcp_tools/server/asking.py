@@ -10,6 +10,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
+from mcp_tools.approvals import wording
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps
 
@@ -38,11 +39,16 @@ def can_ask(context: ServerRequestContext[Any, Any]) -> bool:
     return offered is not None and (offered.form is not None or offered.url is None)
 
 
-def question(card: dict[str, Any]) -> types.InputRequiredResult:
+def can_be_asked(card: dict[str, Any]) -> bool:
+    """Invalid rows have to be unticked, which takes the card's page."""
+    return not card.get("summary", {}).get("invalid")
+
+
+def question(card: dict[str, Any], url: str) -> types.InputRequiredResult:
     # With a field, since a client may accept a form that has none without showing it.
     approve = {"type": "boolean", "title": _("Approve this change"), "default": True}
     form = types.ElicitRequestFormParams(
-        message="\n".join(_lines(card)),
+        message="\n".join(_lines(card, url)),
         requested_schema={"type": "object", "properties": {"approve": approve}},
     )
     return types.InputRequiredResult(
@@ -58,13 +64,19 @@ def answer_in(params: types.CallToolRequestParams) -> bool | None:
     return answer.action == "accept" and (answer.content or {}).get("approve", True) is True
 
 
-def _lines(card: dict[str, Any]) -> list[str]:
+def _lines(card: dict[str, Any], url: str) -> list[str]:
     """Each stays one line, so that a record's text cannot pass for a line of the card's."""
     lines = [card["title"]]
     for field in card["fields"]:
         before = f"{_shown(field, field['before'])} → " if "before" in field else ""
         lines.append(f"{field['label']}: {before}{_shown(field, field['v'])}")
-    return [" ".join(line.splitlines()) for line in (*lines, *card["effects"])]
+    if summary := card.get("summary"):
+        lines += wording.count_lines(card, summary)
+        for each in wording.field_summaries(summary):
+            lines += [each.heading, each.warning, *each.totals, *each.largest]
+        lines.append(_("To see or untick the rows, open %(url)s") % {"url": url})
+    lines += [*card["effects"], "" if card.get("undoHours") else wording.undo_terms(card)]
+    return [" ".join(line.splitlines()) for line in lines if line]
 
 
 def _shown(field: dict[str, Any], value: Any) -> str:

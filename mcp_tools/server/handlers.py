@@ -75,9 +75,10 @@ class Handlers:
                 await in_database(_require_offered, self.caller, params.name)
             if outcome.card is None:
                 return _result(outcome.result, outcome.ok)
-            if "approve" in self.caller.scopes and asking.can_ask(context):
-                return asking.question(outcome.card)
-            return self._link(outcome.card["id"], confirm=outcome.card)
+            card, may_approve = outcome.card, "approve" in self.caller.scopes
+            if may_approve and asking.can_ask(context) and asking.can_be_asked(card):
+                return asking.question(card, approval_url(card["id"], self.request))
+            return self._link(card["id"], confirm=card)
         except ToolUnavailable as unknown:
             raise MCPError(types.INVALID_PARAMS, unknown.message) from None
         except Exception as error:

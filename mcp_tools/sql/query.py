@@ -11,7 +11,7 @@ from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.queries import compile_statement
 from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.compiler.values import Relation
-from mcp_tools.sql.databases import connection_for, is_supported
+from mcp_tools.sql.databases import connection_for, is_supported, primary_of
 from mcp_tools.sql.engines import postgresql, sqlite
 from mcp_tools.sql.parsing import as_written, misread, parse
 from mcp_tools.tables.stored_values import near_miss_notes
@@ -20,12 +20,22 @@ from mcp_tools.tools.base import Call
 
 
 def run_query(
-    call: Call, sql: str, params: dict[str, Any], *, allow_repeats: bool = False
+    call: Call,
+    sql: str,
+    params: dict[str, Any],
+    *,
+    allow_repeats: bool = False,
+    on_primary: bool = False,
 ) -> dict[str, Any]:
     tables = {name: narrowed(call, table) for name, table in call.caller.access.tables.items()}
     context, relation = compile_sql(tables, sql, params, allow_repeats=allow_repeats)
     fetch = sqlite.fetch if context.is_sqlite else postgresql.fetch
-    result = fetch(call, context, relation, connection_for(context.database))
+    connection = (
+        primary_of(context.database, tables.values())
+        if on_primary
+        else connection_for(context.database)
+    )
+    result = fetch(call, context, relation, connection)
     extras = {"currencies": _currencies(relation), "notes": near_miss_notes(context.compared)}
     return result | {name: value for name, value in extras.items() if value}
 

@@ -34,6 +34,17 @@ class Table:
     def columns(self) -> dict[str, Column]:
         return self.get_columns()
 
+    @cached_property
+    def free_texts(self) -> list[str]:
+        """The unmasked fields of text that have no choices, of which one can name a record."""
+        return [
+            name
+            for name, column in self.columns.items()
+            if column.is_plain
+            and isinstance(column.field, models.CharField | models.TextField)
+            and not column.choices
+        ]
+
     @property
     def db_name(self) -> str:
         return self.name or db_name_of(self.model)

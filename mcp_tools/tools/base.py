@@ -3,17 +3,20 @@ from __future__ import annotations
 import hashlib
 import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
+from django.core.exceptions import ValidationError as InvalidRecord
 from django.utils.functional import cached_property
+from django.utils.translation import ngettext
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mcp_tools import conf
 from mcp_tools.caller import Caller
-from mcp_tools.errors import ToolError, describe_invalid
+from mcp_tools.errors import Refusal, ToolError, describe_invalid
 from mcp_tools.features import Feature
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tables.manifest import ModelTools
@@ -24,6 +27,15 @@ from mcp_tools.tools.spool import Spool
 
 Risk = Literal["read", "low", "confirm"]
 MAX_NAME_LENGTH = 64
+T = TypeVar("T")
+
+
+@dataclass
+class WriteProgress:
+    """How far the writes of a card have come. Their thread counts, and any other may look."""
+
+    done: int = 0
+    total: int = 0
 
 
 @dataclass
@@ -42,10 +54,40 @@ class Call:
     conditions: Sequence[tuple[str, dict[str, Any]]] = ()
     time_limit: TimeLimit = field(default_factory=TimeLimit)
     started_at: float = field(default_factory=time.monotonic)
+    # The rest is for a write that is on a card.
+    is_approved: bool = False
+    must_change: bool = False  # one that would leave its row as it is gets the error `unchanged`
+    undo: dict[str, Any] | None = None  # what the write that this one undoes has left for it
+    progress: WriteProgress = field(default_factory=WriteProgress)
 
     @property
     def elapsed_ms(self) -> int:
         return round((time.monotonic() - self.started_at) * 1000)
+
+
+class WriteRefused(Exception):
+    """A refusal of one among the writes of a card."""
+
+    def __init__(self, call: Call, refusal: Refusal) -> None:
+        self.call, self.refusal = call, refusal
+
+
+@contextmanager
+def blamed_on(call: Call) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise WriteRefused(call, refusal) from refusal
+    except InvalidRecord as error:  # from a model's `save` or a signal's receiver
+        invalid = ToolError(" ".join(error.messages), "invalid_arguments")
+        raise WriteRefused(call, invalid) from error
+
+
+def attempt(function: Callable[..., T], *args: Any) -> T | Refusal:
+    try:
+        return function(*args)
+    except Refusal as refusal:
+        return refusal
 
 
 class Arguments(BaseModel):
@@ -104,8 +146,11 @@ class Tool:
 
     def validate(self, call: Call) -> Any:
         """Return what `run` gets as its arguments, or raise `ToolError`."""
+        return self.parse(call.args)
+
+    def parse(self, args: Any) -> Any:
         try:
-            return self.arguments.model_validate(call.args)
+            return self.arguments.model_validate(args)
         except ValidationError as error:
             valid = ", ".join(self.arguments.model_fields) or "none"
             message = f"{describe_invalid(error)}. The arguments are: {valid}."
@@ -125,6 +170,27 @@ class Tool:
 
     def run(self, call: Call, arguments: Any) -> Any:
         raise NotImplementedError
+
+    # A write is always asked through these three, so that a tool can share work between calls.
+
+    def preview_each(self, calls: Sequence[Call]) -> list[Preview | Refusal]:
+        return [attempt(lambda one: self.preview(one, self.validate(one)), call) for call in calls]
+
+    def fingerprint_each(self, calls: Sequence[Call]) -> list[str | Refusal]:
+        return [attempt(lambda one: self.fingerprint(one, self.validate(one)), c) for c in calls]
+
+    def run_each(self, calls: Sequence[Call]) -> list[Any]:
+        """Stops at the first refusal, which it raises as `WriteRefused`."""
+        results = []
+        for call in calls:
+            with blamed_on(call):
+                results.append(self.run(call, self.validate(call)))
+            call.progress.done += 1
+        return results
+
+    def title(self, name: str, count: int = 1) -> str:
+        """Of a card with this many of its writes, or with one to the record of this name."""
+        return many_changes(count)
 
 
 class ModelTool(Tool):
@@ -150,6 +216,10 @@ class ModelTool(Tool):
 
     def table(self, caller: Caller) -> Table:
         return caller.access.view(self.manifest)
+
+
+def many_changes(count: int) -> str:
+    return ngettext("Make %(count)d change", "Make %(count)d changes", count) % {"count": count}
 
 
 _PLAIN_PART = re.compile(r"[a-zA-Z0-9-]+(_[a-zA-Z0-9-]+)*")

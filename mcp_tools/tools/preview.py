@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Model
@@ -43,17 +43,22 @@ class CardField:
     choices: Sequence[tuple[Any, Any]] = ()
     editable: bool = False
     currency_field: str = ""  # for an amount, the `k` of the card's field that holds its currency
+    is_masked: bool = False
 
     def as_json(self) -> dict[str, Any]:
-        shown = {"k": self.k, "v": self.v, "label": self.label or pretty_name(self.k)}
+        shown = {"k": self.k, "v": to_json(self.v), "label": str(self.label or pretty_name(self.k))}
         shown |= {"type": self.type, "editable": self.editable}
         if self.before is not ABSENT:
-            shown["before"] = self.before
+            shown["before"] = to_json(self.before)
+        if self.is_masked:
+            shown["isMasked"] = True
         if self.currency_field:
             shown["currencyField"] = self.currency_field
         if self.choices:
-            shown["choices"] = [{"value": value, "label": label} for value, label in self.choices]
-        return {key: to_json(value) for key, value in shown.items()}
+            shown["choices"] = [
+                {"value": to_json(value), "label": to_json(label)} for value, label in self.choices
+            ]
+        return shown
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,9 @@ class Preview:
     danger: bool = False
     # If it differs on approval, the card is stale. It must not depend on what can be edited.
     fingerprint: str = ""
+    is_undoable: bool = False
+    # What a table of many rows needs besides: `name`, `action`, `amounts` and `cascades`.
+    row: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -72,6 +80,8 @@ class Applied:
 
     result: Any
     changes: dict[str, Any]
+    stored: dict[str, Any] = field(default_factory=dict)  # the card's fields, as they were saved
+    undo: dict[str, Any] | None = None
 
 
 def fingerprint_of(*parts: Any) -> str:

@@ -1,23 +1,27 @@
 """A call that has passed the checks that every call passes."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple, Self, TypeVar
 
 from django.utils.translation import gettext as _
 
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import is_storable
-from mcp_tools.errors import ToolError
-from mcp_tools.tools.base import Call, Tool
+from mcp_tools.errors import Refusal, ToolError
+from mcp_tools.tools.base import Call, Tool, WriteRefused
 from mcp_tools.tools.preview import Preview
 
 # Models add these in the hope of skipping the card. They mean nothing, so they are dropped.
 SELF_APPROVALS = {"approve", "approved", "confirm", "confirmed"}
 
+T = TypeVar("T")
+
 
 class Write(NamedTuple):
     tool: str
     args: Any
+    undo: dict[str, Any] | None = None
 
 
 @dataclass(kw_only=True)
@@ -29,21 +33,27 @@ class Writes(Call):
     @classmethod
     def of(cls, caller: Caller, writes: list[Write], **options: Any) -> Self:
         if len(writes) == 1:
-            return cls(caller, *writes[0], writes=writes, **options)
+            return cls(caller, writes[0].tool, writes[0].args, writes=writes, **options)
         names = {write.tool for write in writes}
         name = names.pop() if len(names) == 1 else "batch"
-        args = {"writes": [write._asdict() for write in writes]}
+        args = {"writes": [{"tool": write.tool, "args": write.args} for write in writes]}
         return cls(caller, name, args, writes=writes, **options)
 
     def steps(self) -> list["Step"]:
-        calls = [
-            Call(self.caller, *write, origin=self.origin, time_limit=self.time_limit)
-            for write in self.writes
-        ]
-        steps = [Step.permitted(call) for call in calls]
-        if len({call.name for call in calls}) == 1:
-            self.name = calls[0].name
+        steps = steps_of(self, self.writes)
+        if len({step.call.name for step in steps}) == 1 and self.name == self.writes[0].tool:
+            self.name = steps[0].call.name
         return steps
+
+
+def steps_of(card: Call, writes: Sequence[Write]) -> list["Step"]:
+    """Each write as a call of its own, under the limits of the card's call."""
+    own = ("name", "args", "undo")
+    shared = {each.name: getattr(card, each.name) for each in fields(Call) if each.name not in own}
+    return [
+        Step.permitted(Call(name=name, args=args, undo=undo, **shared))
+        for name, args, undo in writes
+    ]
 
 
 @dataclass
@@ -72,11 +82,38 @@ class Step:
     def database(self) -> str | None:
         return self.tool.writes_to(self.call.caller)
 
-    def preview(self) -> Preview:
-        return self.tool.preview(self.call, self.tool.validate(self.call))
-
-    def fingerprint(self) -> str:
-        return self.tool.fingerprint(self.call, self.tool.validate(self.call))
-
     def run(self) -> Any:
         return self.tool.run(self.call, self.tool.validate(self.call))
+
+
+def runs_of(steps: Sequence[Step]) -> Iterator[tuple[Tool, list[Call]]]:
+    """Neighbours that have one tool and different records, which the tool can take together."""
+    tool, calls, keys = steps[0].tool, list[Call](), set[str]()
+    for step in steps:
+        key = str(step.call.args.get("id", ""))
+        if step.tool is not tool or (key and key in keys):
+            yield tool, calls
+            tool, calls, keys = step.tool, [], set()
+        calls.append(step.call)
+        keys.add(key)
+    yield tool, calls
+
+
+def preview_each(steps: Sequence[Step]) -> list[Preview | Refusal]:
+    return [each for tool, calls in runs_of(steps) for each in tool.preview_each(calls)]
+
+
+def fingerprint_each(steps: Sequence[Step]) -> list[str | Refusal]:
+    return [each for tool, calls in runs_of(steps) for each in tool.fingerprint_each(calls)]
+
+
+def run_each(steps: Sequence[Step]) -> list[Any]:
+    return [each for tool, calls in runs_of(steps) for each in tool.run_each(calls)]
+
+
+def accepted(steps: Sequence[Step], answers: Sequence[T | Refusal]) -> list[T]:
+    """Raises the first refusal among the answers, as `WriteRefused`."""
+    for step, answer in zip(steps, answers, strict=True):
+        if isinstance(answer, Refusal):
+            raise WriteRefused(step.call, answer)
+    return [answer for answer in answers if not isinstance(answer, Refusal)]

@@ -23,10 +23,10 @@ class Deletion:
     obj: Any
     effects: list[str]
     fingerprint: str
+    taken: dict[Any, list[Any]]  # the rows that go with it, by model
 
 
-def plan_deletion(target: Target, key: Any) -> Deletion:
-    obj = target.load(key, "delete")
+def plan_deletion(target: Target, obj: Any) -> Deletion:
     collector = collect(obj, target.database)
     taken = cascaded_rows(obj, collector)
     tables = {model: _table_showing(target, rows) for model, rows in taken.items()}
@@ -44,7 +44,8 @@ def plan_deletion(target: Target, key: Any) -> Deletion:
     everything = [row for rows in taken.values() for row in rows]
     effects += _changed_rows(target, collector, {obj, *everything})
     states = [seen_state(tables[type(row)], row) for row in everything]
-    return Deletion(target, obj, effects, fingerprint_of(seen_state(target.table, obj), states))
+    fingerprint = fingerprint_of(seen_state(target.table, obj), states)
+    return Deletion(target, obj, effects, fingerprint, taken)
 
 
 def collect(obj: Any, database: str) -> Any:

@@ -11,7 +11,7 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.utils.choices import flatten_choices
 from django.utils.translation import gettext as _
 
-from mcp_tools.audit.redaction import masked, masked_for_anyone
+from mcp_tools.audit.redaction import masked
 from mcp_tools.errors import ToolError, suggest
 from mcp_tools.internals.django import fixed_choices
 from mcp_tools.reads.values import parse_as, parse_for
@@ -71,8 +71,8 @@ def form_class_for(target: Target, obj: Any = None, only: Any = None) -> Any:
     """The host's form, or one of the visible fields: of `only` those, if it is given."""
     if form_class := target.manifest.get_form(target.caller, obj):
         return form_class
-    names = [name for name in _editable(target) if only is None or name in only]
-    return forms.modelform_factory(target.model, fields=names)
+    names = tuple(name for name in _editable(target) if only is None or name in only)
+    return target.remember(names, lambda: forms.modelform_factory(target.model, fields=names))
 
 
 def described_fields(target: Target, is_new: bool) -> dict[str, Any]:
@@ -89,15 +89,18 @@ def _form_to_describe(model: Any, *names: str) -> Any:
 
 
 def _editable(target: Target) -> list[str]:
-    return [name for name, field in (target.stored | target.links).items() if field.editable]
+    def find() -> list[str]:
+        return [name for name, field in (target.stored | target.links).items() if field.editable]
+
+    return target.remember("editable", find)
 
 
 def writable(target: Target, fields: dict[str, Any], obj: Any, is_new: bool) -> dict[str, Any]:
     """The fields of a form that arguments may set."""
     locked = set(target.manifest.get_readonly_fields(target.caller, obj))
     if not is_new:
-        locked |= {"id", *(column.name for column in target.table.key)}
-    on_model = {field.name for field in target.model._meta.get_fields()}
+        locked |= {"id", *(column.name for column in target.key)}
+    on_model = target.remember("names", lambda: {f.name for f in target.model._meta.get_fields()})
 
     def is_visible(name: str) -> bool:
         if name not in on_model:
@@ -136,17 +139,28 @@ def stamped_instance(target: Target, database: str | None = None) -> tuple[Any, 
 
 def by_field_name(target: Target, args: dict[str, Any]) -> dict[str, Any]:
     """SQL shows `customer_id`, so that is accepted for `customer`."""
-    names = {field.attname: name for name, field in target.stored.items() if field.attname != name}
+    names = target.remember(
+        "attnames", lambda: {f.attname: n for n, f in target.stored.items() if f.attname != n}
+    )
     # Where both are given the field's own name wins, which is the one that a card edits.
     return {names.get(key, key): value for key, value in args.items() if names.get(key) not in args}
 
 
 def read_values(
-    target: Target, obj: Any, fields: dict[str, Any], given: dict[str, Any]
+    target: Target,
+    obj: Any,
+    current: dict[str, Any],
+    fields: dict[str, Any],
+    given: dict[str, Any],
+    *,
+    is_undo: bool,
 ) -> dict[str, Any]:
-    """The given values as Python's, less any mask that was merely sent back."""
+    """The given values as Python's, less any mask that was merely sent back.
+
+    An undo's values come from the server, and replace only what the same user wrote.
+    """
     values, errors = {}, {}
-    current, maskable = target.values(obj), masked_for_anyone(target.table)
+    maskable = set() if is_undo else target.maskable
     for name, value in given.items():
         if name not in fields:
             message = _("There is no such field that you may set.") + suggest(name, fields)
@@ -154,14 +168,15 @@ def read_values(
         elif name in maskable and str(value).strip().rpartition("@")[2] == MASK:
             if obj._state.adding or value != masked(current.get(name)):
                 errors[name] = [_("This is a mask, not a value. Give the real one.")]
-        elif _is_unseen(target, obj, name, current.get(name)):
+        elif not is_undo and _is_unseen(target, obj, name, current.get(name)):
             # Even if it is the same value, or the answer would confirm a guess.
             raise unseen_value(name)
         else:
             try:
                 values[name] = _read(target, name, fields[name], value, current.get(name))
             except ToolError as error:
-                errors[name] = [error.message]
+                is_shown = not is_undo or name in target.plain
+                errors[name] = [error.message if is_shown else _("This value is not valid.")]
     if not set(given) <= set(fields):
         valid = described_fields(target, obj._state.adding)
         errors[NOT_A_FIELD] = [_("The fields are: %(names)s.") % {"names": ", ".join(valid)}]
@@ -186,7 +201,7 @@ def _read(target: Target, name: str, form_field: Any, value: Any, current: Any) 
         return parse_as("datetime", value, name)
     if field is None or isinstance(form_field, forms.MultipleChoiceField):
         return value
-    return _read_value(field_column(field), value)
+    return _read_value(target.remember(field, lambda: field_column(field)), value)
 
 
 def _read_value(column: Column, value: Any) -> Any:
@@ -209,8 +224,11 @@ def _read_keys(target: Target, form_field: Any, field: Any, value: Any, current:
     model = field.related_model if field else form_field.queryset.model
     key = field.target_field if field else model._meta.pk
     items = value if is_many and isinstance(value, list) else [value]
-    keys = [parse_for(field_column(key), item) for item in items]
-    allowed = {current, *listed_keys(target.caller, model, key.attname, keys)}
+    keys = [parse_for(target.remember(key, lambda: field_column(key)), item) for item in items]
+    listed = target.remember((model, key), set[Any])
+    if not listed.issuperset(keys):
+        listed |= listed_keys(target.caller, model, key.attname, keys)
+    allowed = {current, *listed.intersection(keys)}
     if model._meta.concrete_model is get_user_model():
         allowed.add(getattr(target.caller.user, key.attname))
     for unknown in (item for item in keys if item not in allowed):

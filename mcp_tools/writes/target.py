@@ -1,6 +1,10 @@
 """The model that a write is about, as its caller may see and touch it."""
 
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, TypeVar, cast
 
 from django.db import connections
 from django.db.models import QuerySet
@@ -9,22 +13,35 @@ from django.db.models.fields.files import FieldFile
 from django.utils.functional import cached_property
 from django.utils.translation import gettext as _
 
+from mcp_tools.audit.redaction import masked_for_anyone
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import to_json
-from mcp_tools.errors import ToolError
+from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.internals.queries import each_row_once
-from mcp_tools.reads.rows import not_found, with_key
-from mcp_tools.tables.columns import currency_field
+from mcp_tools.reads.rows import key_parts, not_found, with_key
+from mcp_tools.tables.columns import Column, currency_field
 from mcp_tools.tables.links import is_tags
 from mcp_tools.tables.manifest import ModelTools
 from mcp_tools.tables.table import Table
+from mcp_tools.tools.base import attempt
 from mcp_tools.writes.keys import visible_keys
+
+T = TypeVar("T")
+ROWS_PER_QUERY = 250
+_SIMPLE = {str, int, bool, float, type(None), Decimal, date, datetime}
 
 
 class Target:
     def __init__(self, caller: Caller, manifest: ModelTools) -> None:
         self.caller, self.manifest, self.model = caller, manifest, manifest.model
         self.table = caller.access.view(manifest)
+        self.statements: list[str] = []
+        self._preloaded: dict[Any, Any] = {}
+        self._remembered: dict[Hashable, Any] = {}
+
+    @cached_property
+    def key(self) -> list[Column]:
+        return self.table.key
 
     @cached_property
     def database(self) -> str:
@@ -57,22 +74,87 @@ class Target:
         columns = self.table.columns.values()
         return {c.name: c.currency.name for c in columns if c.currency and c.name in self.stored}
 
+    @cached_property
+    def plain(self) -> set[str]:
+        """The names of the fields whose values the caller sees unmasked."""
+        return {*self.links, *(name for name, c in self.table.columns.items() if c.is_plain)}
+
+    @cached_property
+    def maskable(self) -> set[str]:
+        return masked_for_anyone(self.table)
+
+    def tool_name(self, verb: str) -> str:
+        return f"{self.manifest.namespace}.{verb}_{self.model._meta.model_name}"
+
+    def remember(self, key: Hashable, find: Callable[[], T]) -> T:
+        """What the rows of one card have in common is worked out once."""
+        if key not in self._remembered:
+            self._remembered[key] = find()
+        return cast(T, self._remembered[key])
+
+    def pk_of(self, key: Any) -> Any:
+        """An id from a tool's arguments, as a row has it."""
+        parts = key_parts(self.key, key)
+        return parts[0] if len(parts) == 1 else tuple(parts)
+
+    def preload(self, keys: Sequence[Any], *, lock: bool = True) -> None:
+        """Fetch many rows in a few queries. `load` then gives each of them, once."""
+        pks = [pk for key in keys if not isinstance(pk := attempt(self.pk_of, key), Refusal)]
+        # In one order, so that two cards never wait for each other's locks.
+        visible = sorted(self.among(self.table.rows().using(self.database), pks, "pk"))
+        self._preloaded = {obj.pk: obj for obj in self.among(self._stored_rows(lock), visible)}
+
+    def peek(self, key: Any) -> Any:
+        """A row that was preloaded, or None."""
+        pk = attempt(self.pk_of, key)
+        return None if isinstance(pk, Refusal) else self._preloaded.get(pk)
+
     def load(self, key: Any, verb: str) -> Any:
         """The caller's row with this id, locked if a transaction is open."""
-        pk = with_key(self.table, key).using(self.database).values_list("pk", flat=True).first()
-        rows = self.model._base_manager.using(self.database).order_by("pk")
-        if connections[self.database].in_atomic_block:
-            rows = rows.select_for_update()
-        if pk is None or (obj := rows.filter(pk=pk).first()) is None:
-            raise not_found(self.table)
+        obj = self._preloaded.pop(self.pk_of(key), None)
+        if obj is None:
+            pk = with_key(self.table, key).using(self.database).values_list("pk", flat=True).first()
+            if pk is None or (obj := self._stored_rows(lock=True).filter(pk=pk).first()) is None:
+                raise not_found(self.table)
         if not self.manifest.has_permission(self.caller, verb, obj):
             raise ToolError(_("You do not have permission to do this."), "not_permitted")
         return obj
 
-    def in_scope(self, obj: Any) -> QuerySet[Any]:
-        """The row, if the caller sees it now. The scope is asked anew, as it may list ids."""
-        scope = self.manifest.get_queryset(self.caller).using(self.database)
-        return each_row_once(scope).filter(pk=obj.pk)
+    @contextmanager
+    def watching_writes(self) -> Iterator[None]:
+        """Note the `statements` that write. The caller empties that list before each row.
+
+        A second write to a table may have changed a row that is preloaded, as in a tree. Saving
+        that row would put its old values back, so from then on each is loaded in its turn.
+        """
+        connection = connections[self.database]
+        metas = [model._meta for model in (self.model, *self.model._meta.all_parents)]
+        tables = {meta.db_table.strip('"') for meta in metas}
+
+        def note(execute: Any, sql: Any, *args: Any) -> Any:
+            if (text := str(sql)).lstrip()[:6].upper() in ("INSERT", "UPDATE", "DELETE"):
+                if any(t in text and t in each for t in tables for each in self.statements):
+                    self._preloaded.clear()
+                self.statements.append(text)
+            return execute(sql, *args)
+
+        with connection.execute_wrapper(note):
+            yield
+
+    def scope(self) -> QuerySet[Any]:
+        """The rows that the caller sees now. The scope is asked anew, as it may list ids."""
+        return each_row_once(self.manifest.get_queryset(self.caller).using(self.database))
+
+    def among(self, rows: QuerySet[Any], pks: Sequence[Any], column: str = "") -> Iterator[Any]:
+        """Those of the rows that have these keys, or one column of them."""
+        for start in range(0, len(pks), ROWS_PER_QUERY):
+            some = rows.filter(pk__in=pks[start : start + ROWS_PER_QUERY])
+            yield from some.values_list(column, flat=True) if column else some
+
+    def _stored_rows(self, lock: bool) -> QuerySet[Any]:
+        rows = self.model._base_manager.using(self.database).order_by("pk")
+        is_locked = lock and connections[self.database].in_atomic_block
+        return rows.select_for_update() if is_locked else rows
 
     def values(self, obj: Any) -> dict[str, Any]:
         """The visible fields as the instance has them. Masks are still to be applied."""
@@ -97,6 +179,8 @@ def seen_state(table: Table, row: Any) -> list[Any]:
 
 def _value_of(obj: Any, field: Any) -> Any:
     value = getattr(obj, field.attname)
+    if type(value) in _SIMPLE:
+        return value
     if isinstance(value, Combinable):
         return None  # a default that the database fills
     if isinstance(value, FieldFile):

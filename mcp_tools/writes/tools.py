@@ -1,3 +1,7 @@
+"""`create`, `update` and `delete`. One row or thousands pass through the same methods."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from django.db import IntegrityError
@@ -6,21 +10,22 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from mcp_tools.caller import Caller
-from mcp_tools.errors import ToolError
+from mcp_tools.errors import Refusal, ToolError
 from mcp_tools.reads.rows import read
 from mcp_tools.reads.tools import GetArguments
 from mcp_tools.tables.manifest import ModelTools
-from mcp_tools.tools.base import Call, ModelTool
+from mcp_tools.tools.base import Call, ModelTool, attempt, blamed_on
 from mcp_tools.tools.preview import Applied, Preview
 from mcp_tools.tools.schemas import schema_of
-from mcp_tools.writes import cards, inputs
-from mcp_tools.writes.change_log import add_to_admin_history, changes_between
+from mcp_tools.writes import cards, inputs, reversal
+from mcp_tools.writes.change_log import changes_between, history_entry, store_history
 from mcp_tools.writes.deletion import Deletion, plan_deletion
-from mcp_tools.writes.drafts import Draft, draft_change, draft_new
+from mcp_tools.writes.drafts import Draft, draft_change, draft_new, fingerprint_row
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.schemas import fields_schema
-from mcp_tools.writes.scope import out_of_scope, try_in_scope
-from mcp_tools.writes.target import Target
+from mcp_tools.writes.scope import leaving_scope, out_of_scope, require_in_scope
+from mcp_tools.writes.target import ROWS_PER_QUERY, Target
+from mcp_tools.writes.uniqueness import TakenKeys
 
 
 class WriteTool(ModelTool):
@@ -39,44 +44,133 @@ class WriteTool(ModelTool):
     def writes_to(self, caller: Caller) -> str:
         return self.target(caller).database
 
-    def fingerprint(self, call: Call, arguments: Draft | Deletion) -> str:
-        return arguments.fingerprint
-
     def target(self, caller: Caller) -> Target:
         return Target(caller, self.manifest)
 
-    def title(self, name: str) -> str:
+    def title(self, name: str, count: int = 1) -> str:
+        if count != 1:
+            records = f"{count} {self.manifest.model._meta.verbose_name_plural}"
+            return str(self.action).format(record=records)
         return f"{self.label} “{name}”" if name else str(self.label)
+
+    def plan(self, target: Target, call: Call) -> Any:
+        """Validate a call, on a target that the calls of one card share."""
+        raise NotImplementedError
+
+    def preview_on(self, target: Target, calls: Sequence[Call]) -> list[Preview | Refusal]:
+        raise NotImplementedError
+
+    def preview_each(self, calls: Sequence[Call]) -> list[Preview | Refusal]:
+        return self.preview_on(self._loaded_for(calls), calls)
+
+    def fingerprint_each(self, calls: Sequence[Call]) -> list[str | Refusal]:
+        target = self._loaded_for(calls)
+        return [attempt(self._fingerprint, target, call) for call in calls]
+
+    def _fingerprint(self, target: Target, call: Call) -> str:
+        return str(self.plan(target, call).fingerprint)
+
+    def _loaded_for(self, calls: Sequence[Call]) -> Target:
+        target = self.target(calls[0].caller)
+        self._preload(target, calls)
+        return target
+
+    def _preload(self, target: Target, calls: Sequence[Call]) -> None:
+        target.preload([call.args["id"] for call in calls if "id" in call.args])
+
+    def _write_each(
+        self, target: Target, calls: Sequence[Call], write: Callable[[Target, Call], Any]
+    ) -> list[Any]:
+        results = []
+        for start in range(0, len(calls), ROWS_PER_QUERY):
+            some = calls[start : start + ROWS_PER_QUERY]
+            self._preload(target, some)
+            with target.watching_writes():
+                for call in some:
+                    target.statements.clear()
+                    with blamed_on(call):
+                        results.append(write(target, call))
+                    call.progress.done += 1
+        return results
+
+
+@dataclass
+class Saved:
+    """What is kept of a draft, once its row is saved."""
+
+    call: Call
+    pk: Any
+    before: dict[str, Any]
+    given: list[str]
+    restorable: list[str] | None  # None if it cannot be undone
+    dependants: list[str]
 
 
 class SaveTool(WriteTool):
-    def preview(self, call: Call, arguments: Draft) -> Preview:
-        try_in_scope(arguments)
-        fields = cards.changed_fields(arguments)
-        return Preview(self.title(arguments.label), fields, fingerprint=arguments.fingerprint)
+    def preview_on(self, target: Target, calls: Sequence[Call]) -> list[Preview | Refusal]:
+        previews: list[Preview | Refusal] = []
+        taken, shown = TakenKeys(self.manifest.model), cards.Presenter(target, self)
 
-    def run(self, call: Call, arguments: Draft) -> Applied:
-        draft, target = arguments, arguments.target
-        if self.risk == "low":
-            try_in_scope(draft)
+        def plan(call: Call) -> Draft:
+            draft: Draft = self.plan(target, call)
+            taken.take(draft.obj, draft.given if draft.is_new else draft.changed)
+            return draft
+
+        for start in range(0, len(calls), ROWS_PER_QUERY):
+            planned = [attempt(plan, call) for call in calls[start : start + ROWS_PER_QUERY]]
+            leaving = leaving_scope(target, [each for each in planned if isinstance(each, Draft)])
+            for each in planned:
+                if isinstance(each, Refusal):
+                    previews.append(each)
+                elif each in leaving:
+                    previews.append(out_of_scope(target))
+                else:
+                    previews.append(shown.saving(each, is_editable=len(calls) == 1))
+        return previews
+
+    def run_each(self, calls: Sequence[Call]) -> list[Applied]:
+        target = self.target(calls[0].caller)
+        saved: list[Saved] = self._write_each(target, calls, self._save)
+        # Only now, since a later row's signals may have changed an earlier one.
+        rows = {row.pk: row for row in target.among(target.scope(), [each.pk for each in saved])}
+        applied, history = [], []
+        for each in saved:
+            with blamed_on(each.call):
+                row = rows.get(each.pk) or target.scope().filter(pk=each.pk).first()
+                if row is None:
+                    raise out_of_scope(target)
+            links = {n: target.linked(row, n)[0] for n in each.given if n in target.links}
+            now = target.values(row) | links
+            changes = changes_between(target, each.before, now)
+            label = label_of(target.table, row)
+            history.append(history_entry(target, self.verb, row.pk, label, changes))
+            result = {f"{self.verb}d": True, "id": row.pk}
+            if each.call.max_rows:
+                result["row"] = _row(each.call, target, row)
+            stored = {name: now[name] for name in each.given if name in target.plain}
+            applied.append(Applied(result, changes, stored, self._undo(target, each, row, changes)))
+        store_history(target, history)
+        return applied
+
+    def _save(self, target: Target, call: Call) -> Saved:
+        draft = self.plan(target, call)
+        if self.risk == "low" and not call.is_approved:
+            require_in_scope(draft)
         try:
             self.manifest.save(call.caller, draft.form, change=not draft.is_new)
         except IntegrityError as error:
             # The database's own words would quote other rows.
             problem = gettext("A value is missing, or clashes with another record.")
             raise inputs.invalid({inputs.NOT_A_FIELD: [problem]}) from error
-        saved = target.in_scope(draft.obj).first()
-        if saved is None:
-            raise out_of_scope(target)
+        # What the site adds along with a row is no reason to keep that row later.
+        has_more = draft.is_new and len(target.statements) > 1
+        dependants = reversal.dependants_of(draft.obj, target.database) if has_more else []
+        before = {} if draft.is_new else draft.before
+        given = cards.with_currencies(target, list(draft.given))
+        return Saved(call, draft.obj.pk, before, given, draft.restorable, dependants)
 
-        links = {
-            name: target.linked(saved, name)[0] for name in target.links if name in draft.given
-        }
-        old = {} if draft.is_new else draft.before
-        changes = changes_between(target, old, target.values(saved) | links)
-        add_to_admin_history(target, self.verb, saved.pk, label_of(target.table, saved), changes)
-        done = "created" if draft.is_new else "updated"
-        return Applied({done: True, "id": saved.pk, "row": _row(call, target, saved)}, changes)
+    def _undo(self, target: Target, saved: Saved, row: Any, changes: Any) -> dict[str, Any] | None:
+        raise NotImplementedError
 
 
 class CreateTool(SaveTool):
@@ -89,8 +183,16 @@ class CreateTool(SaveTool):
     def input_schema(self, caller: Caller) -> dict[str, Any]:
         return fields_schema(self.target(caller), is_new=True)
 
-    def validate(self, call: Call) -> Draft:
-        return draft_new(self.target(call.caller), call.args)
+    def plan(self, target: Target, call: Call) -> Draft:
+        return draft_new(target, call.args)
+
+    def _preload(self, target: Target, calls: Sequence[Call]) -> None:
+        """There are no rows yet."""
+
+    def _undo(self, target: Target, saved: Saved, row: Any, changes: Any) -> dict[str, Any] | None:
+        if saved.restorable is None:
+            return None
+        return reversal.of_creation(target, row, saved.dependants)
 
 
 class UpdateTool(SaveTool):
@@ -108,11 +210,25 @@ class UpdateTool(SaveTool):
         properties = key["properties"] | fields["properties"]
         return {**key, "properties": properties, "required": ["id", *fields["required"]]}
 
-    def validate(self, call: Call) -> Draft:
-        changed = dict(call.args)
-        key = {"id": changed.pop("id")} if "id" in changed else {}
-        row_id = super().validate(Call(call.caller, call.name, key)).id
-        return draft_change(self.target(call.caller), row_id, changed)
+    def plan(self, target: Target, call: Call) -> Draft:
+        obj, args = self._load(target, call)
+        return draft_change(target, obj, args, call.undo, must_change=call.must_change)
+
+    def _fingerprint(self, target: Target, call: Call) -> str:
+        """The form is left for the write itself, which is in the same transaction."""
+        obj, args = self._load(target, call)
+        return fingerprint_row(target, obj, inputs.by_field_name(target, args))
+
+    def _load(self, target: Target, call: Call) -> tuple[Any, dict[str, Any]]:
+        args = dict(call.args)
+        key = self.parse({"id": args.pop("id")} if "id" in args else {}).id
+        return target.load(key, "update"), args
+
+    def _undo(self, target: Target, saved: Saved, row: Any, changes: Any) -> dict[str, Any] | None:
+        if saved.restorable is None:
+            return None
+        old = {name: saved.before[name] for name in saved.restorable if name in changes}
+        return reversal.of_change(target, self.name, row, old)
 
 
 class DeleteTool(WriteTool):
@@ -123,24 +239,38 @@ class DeleteTool(WriteTool):
     def describe(self, caller: Caller) -> str:
         return f"Delete one {self.manifest.model._meta.verbose_name}, and all that depends on it."
 
-    def validate(self, call: Call) -> Deletion:
-        return plan_deletion(self.target(call.caller), super().validate(call).id)
+    def plan(self, target: Target, call: Call) -> Deletion:
+        obj = target.load(self.parse(call.args).id, "delete")
+        if call.undo:
+            reversal.require_as_created(target, obj, call.undo)
+        return plan_deletion(target, obj)
 
-    def preview(self, call: Call, arguments: Deletion) -> Preview:
-        target, obj = arguments.target, arguments.obj
-        title, fields = self.title(label_of(target.table, obj)), cards.deleted_fields(target, obj)
-        return Preview(title, fields, arguments.effects, True, arguments.fingerprint)
+    def preview_on(self, target: Target, calls: Sequence[Call]) -> list[Preview | Refusal]:
+        shown = cards.Presenter(target, self)
+        return [attempt(lambda one: shown.deleting(self.plan(target, one)), call) for call in calls]
 
-    def run(self, call: Call, arguments: Deletion) -> Applied:
-        target, obj = arguments.target, arguments.obj
-        pk, label, old = obj.pk, label_of(target.table, obj), target.values(obj)
-        self.manifest.delete(call.caller, obj)
-        add_to_admin_history(target, self.verb, pk, label)
-        return Applied({"deleted": True, "id": pk}, changes_between(target, old, {}))
+    def run_each(self, calls: Sequence[Call]) -> list[Applied]:
+        target, history, taken = self.target(calls[0].caller), [], set[Any]()
+
+        def delete(target: Target, call: Call) -> Applied:
+            # In a tree, an earlier row of the card may have taken this one with it.
+            if (pk := target.pk_of(self.parse(call.args).id)) in taken:
+                return Applied({"deleted": True, "id": pk}, {})
+            deletion = self.plan(target, call)
+            obj = deletion.obj
+            pk, label, old = obj.pk, label_of(target.table, obj), target.values(obj)
+            taken.update(row.pk for row in deletion.taken.get(type(obj), ()))
+            self.manifest.delete(call.caller, obj)
+            history.append(history_entry(target, self.verb, pk, label))
+            return Applied({"deleted": True, "id": pk}, changes_between(target, old, {}))
+
+        applied = self._write_each(target, calls, delete)
+        store_history(target, history)
+        return applied
 
 
 def _row(call: Call, target: Target, obj: Any) -> dict[str, Any]:
-    rows = target.in_scope(obj)
+    rows = target.scope().filter(pk=obj.pk)
     try:
         return read(call, target.table, rows)[0]
     except ToolError as error:

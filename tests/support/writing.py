@@ -1,6 +1,7 @@
 """Shorthand for tests that write."""
 
-from mcp_tools.testing import call_tool, decide
+from mcp_tools.approvals.models import Proposal
+from mcp_tools.testing import call_tool, decide, undo
 
 
 def card_for(user, tool, **args):
@@ -27,3 +28,21 @@ def fields_of(card):
 
 def fresh(obj):
     return type(obj).objects.get(pk=obj.pk)
+
+
+def rows_card(user, sql, model="shop.invoice", action="update"):
+    return card_for(user, "write_rows", model=model, action=action, sql=sql)
+
+
+def rows_refusal(user, sql, model="shop.invoice", action="update"):
+    return refusal(user, "write_rows", model=model, action=action, sql=sql)
+
+
+def items_of(card):
+    return Proposal.objects.get(pk=card["id"]).items
+
+
+def undo_card(user, card):
+    outcome = undo(user, card)
+    assert outcome.card, outcome.result
+    return outcome.card

@@ -52,8 +52,9 @@ def test_one_changed_row_stops_them_all(chat, ids):
 def test_a_write_that_fails_takes_the_earlier_ones_back(chat, shop):
     twin = {"customer": shop.acme.pk, "number": "TWIN", "total": 1}
     items = [
+        {"tool": "shop.create_invoice", "args": twin},
         {"tool": "shop.create_customer", "args": {"name": "Elm", "phone": "555-0777"}},
-        *[{"tool": "shop.create_invoice", "args": twin}] * 2,
+        {"tool": "shop.create_invoice", "args": twin},
     ]
     assert not chat.outcome(propose(chat, items=items))["ok"]
     assert not Customer.objects.filter(name="Elm").exists()

@@ -108,7 +108,7 @@ def test_cards_wait_while_the_user_types_on_and_a_reload_shows_how_each_stands(c
     assert chat.outcome(card, values={"total": "62"})["ok"]
     cards = chat.reloaded_cards()
     assert [card["status"] for card in cards] == ["applied", "rejected", "pending"]
-    assert fields_of(cards[0])["total"]["v"] == "62"
+    assert fields_of(cards[0])["total"]["v"] == "62.00"
     assert cards[2] == third
     assert chat.outcome(third)["ok"]
 

@@ -47,6 +47,7 @@ def test_the_card_shows_the_record_and_each_field_before_and_after(payment, shop
         "danger": False,
         "status": "pending",
         "effects": [],
+        "undoHours": 24,
         "fields": [
             {"k": "id", "v": shop.unpaid.pk, "label": "ID", "type": "integer", "editable": False},
             {"k": "status", "v": "paid", "before": "sent", "label": "Status", "type": "text"}
