@@ -27,6 +27,7 @@ from mcp_tools.auth.memberships import GROUPS
 from mcp_tools.auth.models import DEFAULT_SCOPES, Token
 from mcp_tools.errors import Refusal
 from mcp_tools.features import USE_COPILOT, Feature
+from mcp_tools.files import FileTables
 from mcp_tools.internals.django import start_messages
 from mcp_tools.tracing import Read
 
@@ -50,6 +51,8 @@ class Caller:
     runs_shared_query: bool = False  # written by someone else, so it needs no feature
     # If it is set, it is told of each call's tool and of what the call read.
     on_read: Callable[[str, set[Read]], None] | None = None
+    # If it is set, it gives the tables of the attached files that SQL may name.
+    get_files: Callable[[], FileTables] | None = None
     # The rules and preferences that `versioned.prefetch` has read for it in one query.
     prefetched: dict[Any, list[Any]] = field(default_factory=dict, init=False, repr=False)
 

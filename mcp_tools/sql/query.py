@@ -5,6 +5,7 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS
 from sqlglot import exp
 
+from mcp_tools.files import FileTables
 from mcp_tools.reads.narrowing import narrowed
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.context import Context
@@ -13,6 +14,7 @@ from mcp_tools.sql.compiler.sources import table_named
 from mcp_tools.sql.compiler.values import Relation
 from mcp_tools.sql.databases import connection_for, is_supported, primary_of
 from mcp_tools.sql.engines import postgresql, sqlite
+from mcp_tools.sql.files import files_named
 from mcp_tools.sql.parsing import as_written, misread, parse
 from mcp_tools.tables.stored_values import near_miss_notes
 from mcp_tools.tables.table import Table
@@ -28,7 +30,8 @@ def run_query(
     on_primary: bool = False,
 ) -> dict[str, Any]:
     tables = {name: narrowed(call, table) for name, table in call.caller.access.tables.items()}
-    context, relation = compile_sql(tables, sql, params, allow_repeats=allow_repeats)
+    files = files_named(call.caller, sql)
+    context, relation = compile_sql(tables, sql, params, allow_repeats=allow_repeats, files=files)
     fetch = sqlite.fetch if context.is_sqlite else postgresql.fetch
     connection = (
         primary_of(context.database, tables.values())
@@ -53,13 +56,19 @@ def _currencies(relation: Relation) -> list[dict[str, Any]]:
 
 
 def compile_sql(
-    tables: dict[str, Table], sql: str, params: dict[str, Any], *, allow_repeats: bool = False
+    tables: dict[str, Table],
+    sql: str,
+    params: dict[str, Any],
+    *,
+    allow_repeats: bool = False,
+    files: FileTables | None = None,
 ) -> tuple[Context, Relation]:
     """Check a query against these tables, and touch no database."""
     try:
         is_sqlite = connection_for(DEFAULT_DB_ALIAS).vendor == "sqlite"
         database = _database_for(parse(sql, "sqlite" if is_sqlite else "postgresql"), tables)
-        context = Context(tables, params, database, connection_for(database).vendor, allow_repeats)
+        vendor = connection_for(database).vendor
+        context = Context(tables, params, database, vendor, allow_repeats, files or {})
         tree = parse(sql, context.vendor)
         if operands := misread(tree, context.vendor):
             raise errors.invalid(

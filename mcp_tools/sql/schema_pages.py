@@ -5,6 +5,8 @@ from typing import Any
 
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps_plain
+from mcp_tools.files import FileTable
+from mcp_tools.sql.files import files_of
 from mcp_tools.sql.schema import describe_table, dialect_of, named_tables, readable_tables
 from mcp_tools.tables.overview import by_relevance, glossary_of, search_tables
 from mcp_tools.tables.stored_values import few_values
@@ -17,6 +19,22 @@ MAX_MATCHES_DESCRIBED = 5
 
 
 def schema_page(caller: Caller, names: Sequence[str], search: str, offset: int) -> dict[str, Any]:
+    """Attached files are described if they are asked for, and otherwise named."""
+    files = files_of(caller)
+    asked = [files[key] for name in names if (key := name.strip().lower()) in files]
+    names = [name for name in names if name.strip().lower() not in files]
+    page = {} if asked and not (names or search) else _page(caller, names, search, offset)
+    if asked:
+        return {"attached_files": list(map(_describe_file, asked)), **page}
+    return {"attached_files": list(files), **page} if files else page
+
+
+def _describe_file(file: FileTable) -> dict[str, Any]:
+    columns = [{"name": column.name, "type": column.kind} for column in file.columns]
+    return {"name": file.name, "columns": columns, "rows": file.row_count}
+
+
+def _page(caller: Caller, names: Sequence[str], search: str, offset: int) -> dict[str, Any]:
     """Every table on a page is named with its glossary, and the first are described in full."""
     tables = readable_tables(caller)
     matches = search_tables(tables, search) if search.strip() else []

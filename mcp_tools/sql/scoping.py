@@ -14,11 +14,13 @@ from django.db.models import IntegerField, QuerySet, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.lookups import Exact
 
+from mcp_tools.files import FileTable
 from mcp_tools.internals.queries import select_sql
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.casts import capped
 from mcp_tools.sql.compiler.context import MARK, MAX_STATEMENT_CHARS, Context
-from mcp_tools.sql.compiler.values import ROW_NUMBER, ExtraColumns, Output, Source
+from mcp_tools.sql.compiler.values import ROW_NUMBER, ExtraColumns, Output, Source, Sql
+from mcp_tools.sql.engines import file_rows
 from mcp_tools.sql.implied import is_implied
 from mcp_tools.sql.indexes import may_sort_by_hidden
 from mcp_tools.tables.columns import Column
@@ -29,6 +31,8 @@ FENCES = {"sqlite": " LIMIT -1 OFFSET 0", "postgresql": " OFFSET 0"}
 # From here on PostgreSQL may work out an aggregate before a join, so that nothing is late.
 EAGER_POSTGRESQL = 190000
 ANNOTATION_PLACES = 8
+# Of the files' cells in one statement. PostgreSQL is sent them anew for each use of a file.
+MAX_FILE_CHARS = 64_000_000
 _ROWS = '"scoped rows"'  # no alias of a query has a space
 
 
@@ -59,7 +63,7 @@ class BoundSql:
         self._pieces: list[str] = []
         self._scope_of = cache(self._scope)
         self._relies_on: dict[Source, Source] = {}  # for each table that goes without its scope
-        self._length = 0
+        self._length = self._file_chars = 0
         self._write(text)
         self.sql = "".join(self._pieces)
 
@@ -88,12 +92,15 @@ class BoundSql:
             raise errors.too_complex()
 
     def _write_source(self, source: Source) -> None:
-        if not self.context.is_sqlite and (source.is_lateral or (source.probes and source.table)):
+        is_probed = source.probes and (source.table or source.file)
+        if not self.context.is_sqlite and (source.is_lateral or is_probed):
             self._write("LATERAL ")
         if source.is_numbered:
             self._write(f"(SELECT *, row_number() OVER () AS {ROW_NUMBER} FROM ")
         if source.table:
             self._write_table(source, source.table)
+        elif source.file:
+            self._write_file(source, source.file)
         else:
             self._write(source.relation.text)
         self._write(f" AS {source.alias}) AS " if source.is_numbered else " AS ")
@@ -122,6 +129,35 @@ class BoundSql:
                 self._write(f" ORDER BY {rows.order}")
             self._write(FENCES[self.context.vendor])
         self._write(")")
+
+    def _write_file(self, source: Source, file: FileTable) -> None:
+        if self.context.is_sqlite:
+            self._write(f"temp.{self.context.temporary_tables[file]}")
+            return
+        used = file_rows.used_columns(file, [source])
+        self._file_chars += sum(file.columns[index].chars + file.row_count for index in used)
+        if self._file_chars > MAX_FILE_CHARS:
+            raise errors.too_complex()
+        shown = [f"{self._shown(o, o.sql_name)} AS {o.sql_name}" for o in source.used.values()]
+        self._write(f"(SELECT {', '.join(shown) or '1 AS present'} FROM ")
+        if lookup := self._lookup_in_file(source):
+            key, value = lookup
+            self.has_probes = True
+            rows = file_rows.by_key(file, used, key.sql_name)
+            self._append("jsonb_to_recordset(CAST(%s AS jsonb)", [rows])
+            columns = file_rows.definitions(file, used, is_sqlite=False)
+            self._write(f" -> CAST({value} AS text)) AS {_ROWS}({columns})")
+        else:
+            self._append(*file_rows.as_arrays(file, used, _ROWS))
+        self._write(")")
+
+    def _lookup_in_file(self, source: Source) -> tuple[Output, Sql] | None:
+        """A column, and the enclosing query's value that it must equal, also when read as text."""
+        for output, far in source.ties if self.probes and not source.is_numbered else ():
+            is_spelt_alike = far.kind == output.type.kind and far.kind in ("text", "integer")
+            if is_spelt_alike and (output, f"= {far}") in source.probes:
+                return output, far
+        return None
 
     def _is_implied(
         self, source: Source, is_fenced: bool, probes: list[tuple[Output, str]]

@@ -11,6 +11,7 @@ from mcp_tools.errors import ToolError
 from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler.constants import adapt, check_date, constant
 from mcp_tools.sql.compiler.context import Context
+from mcp_tools.sql.compiler.files import holds_text, is_from_file
 from mcp_tools.sql.compiler.values import Sql
 from mcp_tools.sql.parsing import as_written
 from mcp_tools.sql.types import MOMENTS, NUMBERS, Type, common_type
@@ -63,7 +64,8 @@ def written_cast(context: Context, sql: Sql, node: exp.Expr, *, is_standard: boo
     """`is_standard` tells `CAST(x AS int)`, which SQLite has, from `x::int`, which it has not."""
     name, to, sizes = _named_type(context, node)
     if context.is_sqlite:
-        if is_standard:
+        # SQLite's own CAST would make 0 of a file's “n/a”.
+        if is_standard and not is_from_file(sql, "text"):
             return _by_affinity(context, sql, to)
         if to.kind == "decimal" and sizes:
             return Sql(f"copilot_round({cast(context, sql, types.FLOAT)}, {to.places})", to)
@@ -149,6 +151,8 @@ def as_text(context: Context, sql: Sql) -> Sql:
 
 def as_number(context: Context, sql: Sql) -> Sql:
     """Make an operand a number. PostgreSQL would fail on a boolean and on text."""
+    if is_from_file(sql, "text"):
+        raise holds_text(sql)
     if context.is_sqlite:
         if sql.kind in (*MOMENTS, "time", "uuid"):
             raise errors.invalid(f"A value of type {sql.kind} stands where there must be a number.")
@@ -164,6 +168,8 @@ def as_number(context: Context, sql: Sql) -> Sql:
 
 def as_moment(context: Context, sql: Sql) -> Sql:
     """Make an operand a date or a time."""
+    if is_from_file(sql, "text"):
+        raise holds_text(sql)
     if sql.is_constant and sql.kind == "text":
         return adapt(context, sql, types.DATE)
     is_unfit = sql.kind not in MOMENTS if context.is_sqlite else sql.kind in ("text", "null")

@@ -1,6 +1,7 @@
 """Comparisons, what they say about the rows, and what may be copied from them into a fence."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -10,6 +11,7 @@ from mcp_tools.sql.compiler import opaque, operators
 from mcp_tools.sql.compiler.base import Compiler
 from mcp_tools.sql.compiler.casts import as_text, mix_safely
 from mcp_tools.sql.compiler.constants import constant, from_json, parameter
+from mcp_tools.sql.compiler.files import is_from_file
 from mcp_tools.sql.compiler.nodes import is_call_of, only
 from mcp_tools.sql.compiler.values import ANYTHING, Lineage, Sql
 from mcp_tools.sql.types import BOOLEAN, MOMENTS
@@ -213,16 +215,24 @@ def _in_query(compiler: Compiler, first: exp.Expr, operator: str, query: exp.Exp
     relation = compiler.subquery(query)
     if len(nodes) != len(relation.outputs):
         raise errors.invalid(f"The sub-query must have {len(nodes)} column(s).")
-    values = []
+    values, selected = [], []
     for node, output in zip(nodes, relation.outputs, strict=True):
         column = Sql("", output.type, lineage=relation.lineage_of(output))
+        if output.file_column:
+            column = replace(column, text=output.sql_name, output=output)
         given = compiler.as_is(node)
         compiler.scope.note_meeting(Lineage.of([given, column]))
         value, [helped] = _comparable(compiler, given, [column])
-        if helped.text:
+        # Only a file's codes are helped inside the sub-query, since that cannot fail.
+        is_code = is_from_file(column, "integer") and given.kind == "text"
+        if helped.text != column.text and not is_code:
             raise errors.invalid(f"A {value.kind} cannot be compared with a {column.kind}.")
         values.append(value)
-    text = f"({', '.join(map(str, values))}) {operator} ({relation.text})"
+        selected.append(helped.text or output.sql_name)
+    rows = relation.text
+    if selected != [output.sql_name for output in relation.outputs]:
+        rows = f"SELECT {', '.join(selected)} FROM ({rows}) AS {compiler.context.alias('part')}"
+    text = f"({', '.join(map(str, values))}) {operator} ({rows})"
     return condition(text).traced(Lineage(frozenset([ANYTHING])))
 
 
@@ -274,6 +284,11 @@ def _against_all(compiler: Compiler, value: Sql, operator: str, listed: exp.Expr
 
 def _equality(compiler: Compiler, node: exp.Expr, result: Sql, left: Sql, right: Sql) -> Sql:
     operands = compiler.operands
+    for source in compiler.context.file_sources:
+        for side in (left, right):
+            keys = side.lineage.reads
+            if keys and all(key.startswith(source.key_of("")) for key in keys):
+                source.equated.append(side.text)
     # Help may have wrapped a side, which then has no lineage of its own.
     is_traced = all(side.is_constant or side in operands for side in (left, right))
     if id(node) in compiler.required and is_traced:

@@ -11,7 +11,9 @@ from django.utils.functional import cached_property
 
 from mcp_tools import conf
 from mcp_tools.errors import ToolError
+from mcp_tools.files import FileTable, FileTables
 from mcp_tools.sql import errors
+from mcp_tools.sql.compiler.values import Source
 from mcp_tools.tables.stored_values import Compared
 from mcp_tools.tables.table import Table
 
@@ -30,6 +32,9 @@ class Context:
     database: str
     vendor: str
     allows_repeats: bool = False
+    files: FileTables = field(default_factory=dict)
+    file_sources: list[Source] = field(default_factory=list)  # each use of one of them
+    temporary_tables: dict[FileTable, str] = field(default_factory=dict)  # their names on SQLite
     # What the marks in the text stand for: a source, extra columns, a value to bind, or a function
     # that gives the value once the whole query is known.
     slots: list[Any] = field(default_factory=list)

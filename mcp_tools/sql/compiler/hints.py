@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 
+from django.utils.translation import gettext as _
+
 from mcp_tools.errors import ToolError, suggest
+from mcp_tools.files import FileTables
 from mcp_tools.sql.compiler.values import Source
 from mcp_tools.sql.keys import join_path
 from mcp_tools.tables.table import Table
@@ -47,6 +50,14 @@ def unknown_table(name: str, tables: dict[str, Table]) -> ToolError:
         f"The tables are: {_listing(tables)}.",
         "unknown_table",
     )
+
+
+def unknown_file(name: str, files: FileTables) -> ToolError:
+    message = _(
+        "There is no attached file “%(name)s” here. A file can be read only by whoever attached "
+        "it, and lasts only as long as its conversation."
+    )
+    return ToolError(message % {"name": name[:100]} + suggest(name, files), "unknown_table")
 
 
 def unknown_column(

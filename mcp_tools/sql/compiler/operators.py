@@ -19,6 +19,7 @@ from mcp_tools.sql.compiler.casts import (
 )
 from mcp_tools.sql.compiler.constants import adapt, check_date, constant
 from mcp_tools.sql.compiler.context import Context
+from mcp_tools.sql.compiler.files import holds_text, is_from_file
 from mcp_tools.sql.compiler.scopes import Scope
 from mcp_tools.sql.compiler.values import Sql
 from mcp_tools.sql.types import MOMENTS, NUMBERS, Type, common_type
@@ -45,6 +46,11 @@ def comparable(scope: Scope, left: Sql, others: list[Sql]) -> tuple[Sql, list[Sq
 
 def _meeting(context: Context, side: Sql, other: Sql) -> Sql:
     """One side, changed only if the database could not compare it with the other as it is."""
+    if is_from_file(side, "text") and other.kind in (*NUMBERS, *MOMENTS):
+        raise holds_text(side)
+    if is_from_file(side, "integer") and other.kind == "text" and not other.is_constant:
+        # Codes that happen to have only digits. The lineage lets SQLite have an index on them.
+        return replace(as_text(context, side), is_safe=True, lineage=side.lineage)
     if side.kind == "integer" and other.kind == "duration" and not side.is_constant:
         # One date less another is a number of days.
         return dates.as_duration(context, side) if other.is_fixed else side

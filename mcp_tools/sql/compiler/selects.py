@@ -283,6 +283,7 @@ class Select:
                     repetition_of(scope, value, self.merged_by, extras) if is_read_again else None
                 ),
                 weight=selected.weight,
+                file_column=value.output.file_column if value.output else None,
             )
             for selected, name, value in zip(self.selected, names, values, strict=True)
         ]

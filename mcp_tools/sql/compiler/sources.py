@@ -8,10 +8,12 @@ from django.db import models
 from sqlglot import exp
 
 from mcp_tools.errors import ToolError
+from mcp_tools.files import TABLE_NAME, FileTable
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler import hints, opaque
 from mcp_tools.sql.compiler.base import Compiler
 from mcp_tools.sql.compiler.context import Context, quote, unique
+from mcp_tools.sql.compiler.files import file_relation
 from mcp_tools.sql.compiler.nodes import only, refused
 from mcp_tools.sql.compiler.operators import comparable
 from mcp_tools.sql.compiler.scopes import Scope
@@ -131,7 +133,7 @@ class FromClause:
         return f"{left} = {right}"
 
     def _add(self, node: exp.Expr) -> Source:
-        table, name, columns = None, node.alias, list(node.alias_column_names)
+        named, name, columns = None, node.alias, list(node.alias_column_names)
         inner = node.this if isinstance(node, exp.Lateral | exp.Table) else node
         is_lateral, read = isinstance(node, exp.Lateral), len(self.scope.bare)
         if isinstance(inner, exp.Anonymous | exp.Unnest):
@@ -150,7 +152,7 @@ class FromClause:
             relation = set_in_from(compiler, function, inner.expressions, name, bool(number))
         elif isinstance(node, exp.Table):
             name = name or node.name
-            relation, table = self._named(node)
+            relation, named = self._named(node)
         elif isinstance(inner, exp.Subquery | exp.Values):
             if is_lateral:
                 self.context.require_postgresql(
@@ -169,7 +171,11 @@ class FromClause:
         alias = self.context.alias(name or "subquery")
         name = name or alias.strip('"')
         inputs = Lineage.of(self.scope.bare[read:])
+        table = named if isinstance(named, Table) else None
         source = Source(name, alias, renamed(relation, name, columns), table, is_lateral, inputs)
+        if isinstance(named, FileTable):
+            source.file = named
+            self.context.file_sources.append(source)
         self.scope.sources.append(source)
         self.star += [(source, output) for output in source.outputs]
         return source
@@ -178,7 +184,7 @@ class FromClause:
         """What a sub-query in FROM sees: the enclosing queries, but not its neighbours."""
         return Scope(self.context, self.scope.parent, self.scope.ctes)
 
-    def _named(self, node: exp.Table) -> tuple[Relation, Table | None]:
+    def _named(self, node: exp.Table) -> tuple[Relation, Table | FileTable | None]:
         if not isinstance(node.this, exp.Identifier):
             raise errors.not_allowed(f"“{as_written(node.this or node)}” in FROM")
         only(node, "this", "alias", "db", "catalog")
@@ -186,6 +192,11 @@ class FromClause:
             self.context.count_nodes(cte.weight)
             return cte, None
         table = table_named(self.context.tables, node)
+        if table is None and not node.db and TABLE_NAME.fullmatch(node.name):
+            if not (file := self.context.files.get(node.name.lower())):
+                raise hints.unknown_file(node.name, self.context.files)
+            self.context.count_nodes(TABLE_WEIGHT)
+            return file_relation(self.context, file), file
         if table is None:
             raise hints.unknown_table(".".join(p.name for p in node.parts), self.context.tables)
         _check_database(self.context, table)

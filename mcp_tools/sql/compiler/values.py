@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from mcp_tools.files import FileColumn, FileTable
 from mcp_tools.sql import errors
 from mcp_tools.sql.types import Type
 from mcp_tools.tables.columns import Column
@@ -151,6 +152,7 @@ class Output:
     currency: Currency | None = None  # here its key may be a neighbour's `sql_name`
     repetition: Repetition | None = None
     weight: int = 0  # the nodes of its expression, which a planner copies wherever it is used
+    file_column: FileColumn | None = None  # the attached file's column that it repeats unchanged
 
 
 @dataclass(frozen=True)
@@ -181,6 +183,7 @@ class Source:
     table: Table | None = None
     is_lateral: bool = False
     inputs: Lineage = NOTHING  # if it is lateral, of the neighbours' columns that it reads
+    file: FileTable | None = None
     is_optional: bool = False  # an outer join may fill it with nulls
     is_numbered: bool = False  # it needs the column ROW_NUMBER
     order_shows: bool = True  # the result may depend on the order in which its rows are read
@@ -191,6 +194,8 @@ class Source:
     probes: list[tuple[Output, str]] = field(default_factory=list)
     # Its rows are of use only where one of its columns equals this column of another table.
     ties: list[tuple[Output, Sql]] = field(default_factory=list)
+    # Of a file: the SQL of each value of its rows that the query compares for equality.
+    equated: list[str] = field(default_factory=list)
 
     @property
     def outputs(self) -> list[Output]:
@@ -200,6 +205,8 @@ class Source:
     def title(self) -> str:
         if self.table and self.table.db_name.lower() != self.name.lower():
             return f"{self.table.db_name} ({self.name})"
+        if self.file and self.file.name != self.name.lower():
+            return f"{self.file.name} ({self.name})"
         return self.name
 
     def grains(self, repetition: Repetition | None = None) -> frozenset[Grain]:

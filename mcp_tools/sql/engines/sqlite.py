@@ -3,7 +3,7 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
@@ -18,6 +18,7 @@ from mcp_tools.sql import calendar, errors
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.sql.engines import sqlite_functions
+from mcp_tools.sql.engines.file_rows import temporary_tables
 from mcp_tools.sql.results import Typed, as_converted, from_json, lenient, result_of, with_places
 from mcp_tools.sql.scoping import BoundSql
 from mcp_tools.sql.types import NUMBERS
@@ -89,15 +90,13 @@ def _rows(
 ) -> Generator[tuple[Any, ...]]:
     # The plus keeps the driver from converting values by their declared types.
     columns = ", ".join(f"+{output.sql_name}" for output in relation.outputs)
-    statement = BoundSql(f"SELECT {columns} FROM ({relation.text})", context, connection)
-    trials = [BoundSql(f"SELECT {trial}", context, connection) for trial in context.trials]
     longest = min(context.longest_text(), MAX_ROW_BYTES // len(relation.outputs))
-    with _reader(connection) as reader:
+    with _reader(connection, context) as reader:
+        statement = BoundSql(f"SELECT {columns} FROM ({relation.text})", context, connection)
+        trials = [BoundSql(f"SELECT {trial}", context, connection) for trial in context.trials]
         seconds, cursor = call.time_limit.remaining, reader.create_cursor()
         if blocks_writers(reader):
             seconds = min(seconds, conf.SQL_NO_WAL_TIMEOUT_MS.get() / 1000)
-        sqlite_functions.register(reader.connection)
-        sqlite_functions.current_zone.set(context.zone)
         with (
             _confined(reader.connection, seconds, max(longest, 2 * MAX_CELL_BYTES.get())),
             call.time_limit.interruptible(reader.connection.interrupt),
@@ -120,16 +119,18 @@ def blocks_writers(connection: Any) -> bool:
 
 
 @contextmanager
-def _reader(connection: Any) -> Iterator[Any]:
+def _reader(connection: Any, context: Context) -> Iterator[Any]:
     """A connection of its own, where one would see the same data. In a test it often would not."""
-    if connection.in_atomic_block or connection.is_in_memory_db():
-        connection.ensure_connection()
-        yield connection
-        return
-    with closing(connection.copy()) as reader:
+    is_shared = connection.in_atomic_block or connection.is_in_memory_db()
+    with nullcontext(connection) if is_shared else closing(connection.copy()) as reader:
         reader.ensure_connection()
-        reader.connection.execute("PRAGMA query_only = ON")
-        yield reader
+        sqlite_functions.register(reader.connection)
+        sqlite_functions.current_zone.set(context.zone)
+        # A connection of its own takes its temporary tables with it when it closes.
+        with temporary_tables(reader.connection, context, drops=is_shared):
+            if not is_shared:
+                reader.connection.execute("PRAGMA query_only = ON")
+            yield reader
 
 
 @contextmanager
