@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import Field
 
 from copilot.blocks.filters import Filter, select
+from copilot.blocks.private import refuse_files
 from copilot.blocks.spec import Spec, Title
 from dashboards.layout import Cell, arrange, cells_of
 from dashboards.models import Dashboard, Home, Widget
@@ -41,6 +42,8 @@ def changing(dashboard: Dashboard, version: int | None = None) -> Iterator[None]
         else:
             raise Http404
         yield
+        if dashboard.shares.exists():
+            refuse_files(dashboard.sources())
 
 
 def save_dashboard(

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 from django.conf import settings
@@ -10,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import TypeAdapter, ValidationError
 
 from copilot.blocks.filters import Filter, Filters
-from copilot.blocks.spec import Spec
+from copilot.blocks.spec import Source, Spec
 from dashboards import conf
 from dashboards.shapes import (
     FavoriteJson,
@@ -150,6 +152,13 @@ class Dashboard(InTenant):
 
     def widgets(self) -> list[Widget]:
         return [placement.widget for placement in self.placements.select_related("widget")]
+
+    def sources(self) -> Iterator[Source]:
+        """Those of its widgets and filters that can still be read."""
+        for widget in self.widgets():
+            with suppress(Refusal):
+                yield widget.load().source
+        yield from (each.source for each in self.load_filters() if each.source)
 
     def is_owned_by(self, caller: Caller) -> bool:
         return bool(self.user_id == caller.user.pk)

@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from pydantic import ValidationError
 
+from copilot.blocks.private import refuse_files
 from copilot.blocks.spec import DataType, Map, Source, Spec, Style, Title, Versioned
 from copilot.blocks.upgrading import upgraded_block
 from dashboards.models import Widget
@@ -47,6 +48,8 @@ def save_widget(caller: Caller, spec: Spec, widget: Widget | None = None) -> Wid
     if widget is None:
         Widget.objects.require_room(caller)
         return Widget.objects.create_for(caller, spec=spec.as_json())
+    if widget.placements.filter(dashboard__shares__isnull=False).exists():
+        refuse_files([spec.source])
     widget.spec = spec.as_json()
     Widget.objects.filter(pk=widget.pk).update(spec=widget.spec)
     return widget

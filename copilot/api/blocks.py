@@ -1,7 +1,7 @@
 """Running specs that a client sends, with no model."""
 
 import json
-from typing import Any
+from typing import Any, Literal
 
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
@@ -13,7 +13,7 @@ from copilot.api.download import download
 from copilot.blocks.boards import MAX_BLOCKS, run_each
 from copilot.blocks.catalog import LabelledJson, ModelCatalogJson, describe_model, list_models
 from copilot.blocks.choices import search_choices
-from copilot.blocks.export import Export
+from copilot.blocks.export import Export, WorkbookExport
 from copilot.blocks.filters import Filter, Filters, FilterValues, Selection, Text, select
 from copilot.blocks.run import run_spec
 from copilot.blocks.shapes import EXAMPLE_SPEC, BlockDict, BlockOrErrorDict, ChoicesJson
@@ -63,6 +63,10 @@ class RunBody(BlockBody):
             )
         source = Source.of_query({**self.block.source.query, "drill": self.drill.model_dump()})
         return self.block.model_copy(update={"type": "table", "source": source, "map": Map()})
+
+
+class ExportBody(BlockBody):
+    format: Literal["csv", "xlsx"] = "csv"
 
 
 class BlocksBody(FilteredBody):
@@ -132,15 +136,16 @@ class ExportView(BearerView):
 
     @operation(
         "exportBlock",
-        body=BlockBody,
+        body=ExportBody,
         example={"block": EXAMPLE_SPEC},
         answer_type="text/csv",
         headers=["Content-Disposition", "X-Truncated"],
     )
     def post(self, request: Request) -> StreamingHttpResponse:
-        """Run a spec's source again, for all of its rows, as CSV."""
-        body = self.parse(BlockBody)
-        export = Export(self.caller, body.block.source, body.selections(self.caller))
+        """Run a spec's source again, for all of its rows, as CSV or XLSX."""
+        body = self.parse(ExportBody)
+        kind = WorkbookExport if body.format == "xlsx" else Export
+        export = kind(self.caller, body.block.source, body.selections(self.caller))
         return download(http_request(request), export, body.block.title)
 
 

@@ -17,8 +17,8 @@ def download(request: HttpRequest, export: Export, title: str) -> StreamingHttpR
     if export.is_truncated:
         name += f"-first-{export.rows}-rows"
     headers = {
-        "Content-Type": "text/csv; charset=utf-8",
-        "Content-Disposition": content_disposition_header(True, f"{name}.csv"),
+        "Content-Type": export.media_type,
+        "Content-Disposition": content_disposition_header(True, f"{name}.{export.ending}"),
         "X-Truncated": str(export.is_truncated).lower(),
     }
     release_connections()  # a slow download must not keep one

@@ -1,1 +1,1 @@
-"""Images that users attach to their messages."""
+"""Images and spreadsheets that users attach to their messages."""

@@ -3,21 +3,18 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
-from typing import Any
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from copilot import conf
 from copilot.agent.messages import Image, Message, UserMessage
 from copilot.attachments.decoding import clean_image, split_into_tiles
+from copilot.attachments.keeping import keep_unsent
 from copilot.attachments.models import Attachment
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
 
-UNSENT_LIFETIME = timedelta(days=1)
 LEFT_OUT = "The user attached an image to this message, which you cannot see now."
 TILED = (
     "Images {first} to {last} of this message are one long image, cut into parts in order. "
@@ -28,16 +25,7 @@ TILED = (
 def store_image(caller: Caller, upload: bytes) -> Attachment:
     caller.require(Feature.ATTACH_FILES)
     data, media_type = clean_image(upload)
-    unsent = Attachment.objects.filter(conversation=None)
-    unsent.filter(created_at__lt=timezone.now() - UNSENT_LIFETIME).delete()
-    if unsent.of(caller).count() >= (limit := conf.MAX_UNSENT_IMAGES.get()):
-        message = _("You have %(limit)d unsent images (%(setting)s). Try again tomorrow.")
-        values = {"limit": limit, "setting": conf.MAX_UNSENT_IMAGES.name}
-        raise Refusal("too_many_images", message % values, 429)
-    attachment = Attachment(user=caller.user, tenant=caller.tenant, media_type=media_type)
-    attachment.write(data)
-    attachment.save(force_insert=True)
-    return attachment
+    return keep_unsent(caller, Attachment(media_type=media_type), data)
 
 
 def no_vision_refusal() -> Refusal:
@@ -45,30 +33,11 @@ def no_vision_refusal() -> Refusal:
     return Refusal("model_cannot_see", message)
 
 
-def find_images(caller: Caller, ids: Sequence[str], *, sees_images: bool) -> tuple[Image, ...]:
-    """The caller's images with these ids, for a new message."""
-    ids = list(dict.fromkeys(ids))
-    if not ids:
-        return ()
-    caller.require(Feature.ATTACH_FILES)
-    if len(ids) > (limit := conf.MAX_IMAGES.get()):
-        message = _("A message can have up to %(limit)d images (%(setting)s).")
-        raise Refusal(
-            "too_many_images", message % {"limit": limit, "setting": conf.MAX_IMAGES.name}
-        )
-    types = {str(one.pk): one.media_type for one in Attachment.objects.of(caller).with_ids(ids)}
-    if not types.keys() >= set(ids):
-        raise Refusal("not_found", _("An attached image was not found. Attach it again."), 404)
-    if not sees_images:
+def images_among(attachments: Sequence[Attachment], *, sees_images: bool) -> tuple[Image, ...]:
+    images = tuple(Image(str(one.pk), one.media_type) for one in attachments if not one.is_file)
+    if images and not sees_images:
         raise no_vision_refusal()
-    return tuple(Image(id, types[id]) for id in ids)
-
-
-def attach(caller: Caller, ids: Sequence[str], conversation: Any) -> None:
-    """From now on these images live as long as the conversation."""
-    if ids:
-        unsent = Attachment.objects.of(caller).filter(conversation=None)
-        unsent.with_ids(ids).update(conversation=conversation)
+    return images
 
 
 def load_images(caller: Caller, messages: Sequence[Message], *, sees_images: bool) -> list[Message]:

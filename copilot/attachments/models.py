@@ -20,6 +20,8 @@ from copilot import conf
 if TYPE_CHECKING:
     from mcp_tools import Caller
 
+TABLES_TYPE = "application/x-tables"  # what is stored of a spreadsheet
+
 
 def get_storage() -> Storage:
     return storages[conf.ATTACHMENT_STORAGE.get()]
@@ -28,6 +30,9 @@ def get_storage() -> Storage:
 class AttachmentQuerySet(models.QuerySet["Attachment"]):
     def of(self, caller: "Caller") -> "AttachmentQuerySet":
         return self.filter(user=caller.user, tenant=caller.tenant)
+
+    def files(self) -> "AttachmentQuerySet":
+        return self.filter(media_type=TABLES_TYPE)
 
     def with_ids(self, ids: Iterable[str]) -> "AttachmentQuerySet":
         """An id that is no UUID matches nothing."""
@@ -50,6 +55,9 @@ class Attachment(models.Model):
     # The file is encrypted, since a site's storage is often public. Version 0.1.0 stored no key.
     key = models.CharField(max_length=64, blank=True, default="", editable=False)
     media_type = models.CharField(max_length=32)
+    # Of a spreadsheet: its name, and each table's outline. The cells are in the stored file.
+    name = models.CharField(max_length=255, blank=True, default="")
+    tables = models.JSONField(default=list, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = AttachmentQuerySet.as_manager()
@@ -59,6 +67,11 @@ class Attachment(models.Model):
 
     def __str__(self) -> str:
         return str(self.id)
+
+    @property
+    def is_file(self) -> bool:
+        """Whether it is a spreadsheet, and not an image."""
+        return self.media_type == TABLES_TYPE
 
     def write(self, content: bytes) -> None:
         """Put the file in the storage. The row is the caller's to save."""

@@ -1,18 +1,22 @@
-"""A source's rows as a CSV file that a spreadsheet opens as it stands."""
+"""A source's rows as a CSV or XLSX file that a spreadsheet opens as it stands."""
 
 import codecs
 import csv
 import io
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
+from tempfile import TemporaryFile
 from typing import Any
 
+from django.core.files import File
 from django.utils.dateparse import parse_duration
 from django.utils.formats import get_format
 
 from copilot import conf
+from copilot.blocks import workbook
 from copilot.blocks.data import Data, tabulate
 from copilot.blocks.filters import Selection
 from copilot.blocks.run import read
@@ -21,13 +25,14 @@ from mcp_tools import Caller
 from mcp_tools.conf import MAX_RESULT_BYTES
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal
-from mcp_tools.runtime import wait_for
+from mcp_tools.runtime import release_connections, wait_for
 from mcp_tools.tables.types import NUMBERS
 from mcp_tools.tools.spool import Spool
 
 # Some spreadsheets take the full-width forms for the plain ones.
 FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
+XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 MINUTE = timedelta(minutes=1)
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
@@ -37,10 +42,15 @@ _MOMENT = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})T([0-9:]{8})")
 class Export:
     """All of a source's rows. They are read first, so that a failure is no half of a file."""
 
+    ending, media_type = "csv", "text/csv; charset=utf-8"
+    most_rows = sys.maxsize  # that the format can hold
+
     def __init__(self, caller: Caller, source: Source, selections: Sequence[Selection]) -> None:
         self._language, self._spool = caller.language, Spool()
         try:
-            self._last = wait_for(_read_all(caller, source, selections, self._spool))
+            self._last = wait_for(
+                _read_all(caller, source, selections, self._spool, self.most_rows)
+            )
         except BaseException:
             self._spool.close()
             raise
@@ -50,20 +60,46 @@ class Export:
 
     def __iter__(self) -> Iterator[bytes]:
         yield as_csv(replace(self._last, rows=[]), self._language)
+        for part in self._parts():
+            yield _lines(part, self._language)
+
+    def _parts(self) -> Iterator[Data]:
         for part in map(tabulate, self._spool):
             # A list's types are its fields', which only the last part has been given.
             types = part.types if self._last.total is None else self._last.types
-            yield _lines(replace(part, types=types), self._language)
-        yield _lines(self._last, self._language)
+            yield replace(part, types=types)
+        yield self._last
 
     def close(self) -> None:
         self._spool.close()
 
 
+class WorkbookExport(Export):
+    ending, media_type, most_rows = "xlsx", XLSX_TYPE, workbook.MAX_ROWS
+
+    def __init__(self, caller: Caller, source: Source, selections: Sequence[Selection]) -> None:
+        super().__init__(caller, source, selections)
+        release_connections()  # a large workbook takes seconds
+        self._file = TemporaryFile()  # noqa: SIM115
+        try:
+            workbook.write_workbook(self._file, self._last.columns, self._parts())
+        except BaseException:
+            self.close()
+            raise
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(File(self._file).chunks())
+
+    def close(self) -> None:
+        super().close()
+        self._file.close()
+
+
 async def _read_all(
-    caller: Caller, source: Source, selections: Sequence[Selection], spool: Spool
+    caller: Caller, source: Source, selections: Sequence[Selection], spool: Spool, most_rows: int
 ) -> Data:
-    limits = {"max_rows": conf.EXPORT_MAX_ROWS.get(), "max_bytes": conf.EXPORT_MAX_BYTES.get()}
+    max_rows = min(conf.EXPORT_MAX_ROWS.get(), most_rows)
+    limits = {"max_rows": max_rows, "max_bytes": conf.EXPORT_MAX_BYTES.get()}
     try:
         reading = await read(
             caller, source, selections, wants_every_row=True, spool=spool, **limits

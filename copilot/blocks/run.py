@@ -3,10 +3,12 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from copilot.attachments.files import tables_for
 from copilot.blocks.adding import why_not_added
 from copilot.blocks.binding import Binding
 from copilot.blocks.data import Data
@@ -89,6 +91,8 @@ async def _call(
 ) -> tuple[Any, Narrowed]:
     if source.sql:
         caller = await in_database(caller_for_sql, caller, source.sql)
+        # A block can be run again outside its turn, where nothing says which conversation it is of.
+        caller.get_files = caller.get_files or partial(tables_for, caller)
     binding = Binding(caller, source, selections)
     narrowed = Narrowed(binding.args, dict.fromkeys(binding.used, ""))
     # SQL only reads, so with no filter to place it needs no check here.

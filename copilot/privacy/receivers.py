@@ -5,6 +5,7 @@ from django.apps import apps
 from django.contrib.auth import get_user_model
 from django.db.models.signals import pre_delete
 
+from copilot.attachments.files import read_cells
 from copilot.attachments.models import Attachment
 from copilot.conversations.models import Turn
 from copilot.hosts.models import JwtAccount
@@ -16,15 +17,18 @@ from mcp_tools.approvals.models import Proposal
 from mcp_tools.auth.models import Token
 
 
-def _with_image(attachment: Attachment) -> dict[str, Any]:
+def _with_content(attachment: Attachment) -> dict[str, Any]:
     try:
+        if attachment.is_file:
+            cells = read_cells(attachment).items()
+            return {"rows": {name: list(zip(*columns, strict=True)) for name, columns in cells}}
         with attachment.open() as file:
             return {"base64": base64.b64encode(file.read()).decode()}
     except FileNotFoundError:
         return {"base64": None}
 
 
-treatments[Attachment] = Treatment(omit=["path", "key"], extra=_with_image)
+treatments[Attachment] = Treatment(omit=["path", "key"], extra=_with_content)
 # One of these rows can hold megabytes.
 treatments[Turn] = Treatment(batch=1)
 # What undoes a card holds old values that may be masked for its user.

@@ -4,6 +4,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from copilot import conf
+from copilot.attachments.keeping import delete_abandoned
 from copilot.conversations.models import Conversation
 from copilot.learning.models import ReviewRequest
 from copilot.preferences.models import Failover, ProviderFailure
@@ -25,6 +26,7 @@ POLICIES: list[tuple[Setting[int], type[Model], str]] = [
 
 def prune() -> dict[str, int]:
     """Returns how many rows went, for each table that has a period."""
+    delete_abandoned()
     deleted, until = {}, jobs.deadline()
     for period, model, field in POLICIES:
         if (days := period.get()) > 0:

@@ -9,6 +9,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from functools import partial
 
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
@@ -25,7 +26,9 @@ from copilot.agent.events import (
 from copilot.agent.loop import Agent, Progress
 from copilot.agent.messages import AssistantMessage, UserMessage
 from copilot.agent.model import ModelError
-from copilot.attachments.images import attach, find_images
+from copilot.attachments.files import describe_files, tables_for
+from copilot.attachments.images import images_among
+from copilot.attachments.keeping import attach, find_attachments
 from copilot.conversations import lease
 from copilot.conversations.models import Turn
 from copilot.conversations.reads import TurnReads
@@ -55,15 +58,17 @@ def ask(caller: Caller, question: Question) -> Turn:
     question.check_length()
     with admission.admitted(), prefetched(caller):
         plan = plan_for(caller)
-        images = find_images(caller, question.attachments, sees_images=plan.sees_images)
+        attachments = find_attachments(caller, question.attachments)
+        images = images_among(attachments, sees_images=plan.sees_images)
+        files = describe_files(attachments, is_compact=plan.profile == "compact")
         reads = TurnReads()
         caller.on_read = reads.add
-        preambles = filter(None, [describe_page(caller, question.page), question.preamble])
+        preambles = filter(None, [describe_page(caller, question.page), files, question.preamble])
         message = UserMessage(question.text, "\n\n".join(preambles), images)
 
         def before_commit(turn: Turn) -> None:
             admission.check_rate(caller)
-            attach(caller, question.attachments, turn.conversation)
+            attach(attachments, turn.conversation)
 
         turn, is_new = lease.begin(
             caller,
@@ -76,6 +81,7 @@ def ask(caller: Caller, question: Question) -> Turn:
             attachments=list(question.attachments),
         )
         if is_new:
+            caller.get_files = partial(tables_for, caller, turn.conversation_id)
             run = register(RunningTurn(caller, turn, reads, [message]))
             try:
                 work = _answer(run, load_snapshot(run, question, plan))

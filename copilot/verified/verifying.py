@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from copilot.blocks.private import refuse_files
 from copilot.blocks.run import run_spec
 from copilot.blocks.spec import Spec
 from copilot.verified.dates import require_relative_dates
@@ -44,6 +45,7 @@ def verify(
     """
     question = " ".join(question.split())
     _check_sizes(question, dumps_plain(spec.as_json()))
+    refuse_files([spec.source])
     reads = _reads_of_a_run(caller, spec)
     require_relative_dates(question, spec.source, connection.vendor)
     return store(caller, question, spec, reads, starter=starter, instead_of=instead_of)

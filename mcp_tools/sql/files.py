@@ -23,9 +23,10 @@ def files_named(caller: Caller, sql: str) -> FileTables:
 
 @lru_cache(maxsize=1024)
 def needs_quotes(name: str) -> bool:
-    """Whether a word means something else than a column, as `order` and `null` do."""
+    """Whether a word means something else than a column, as `from` and `null` do."""
+    sql = f"SELECT {name}, {name} FROM t WHERE {name} = 1 ORDER BY {name}"
     try:
-        trees = [parse(f"SELECT {name}, 1 FROM t WHERE {name} = 1", vendor) for vendor in VENDORS]
+        trees = [parse(sql, vendor) for vendor in VENDORS]
     except ToolError:
         return True
-    return any([column.name for column in t.find_all(exp.Column)] != [name] * 2 for t in trees)
+    return any([column.name for column in t.find_all(exp.Column)] != [name] * 4 for t in trees)

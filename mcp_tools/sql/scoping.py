@@ -113,13 +113,18 @@ class BoundSql:
         # Rows that are looked up would be numbered anew each time.
         probes = source.probes if self.probes and not source.is_numbered else []
         is_fenced = bool(rows.order) or (rows.hides_rows and self._needs_fence(used))
+        # SQLite takes a scope for ten rows, and would scan them for each of a file's. It takes a
+        # table without statistics for a million, so beside one of a single row it builds an index.
+        one_row = self.context.temporary_tables.get(None) if source.is_searched else None
+        if one_row:
+            probes, is_fenced = [], True
         if rows.hides_rows and not rows.order and self._is_implied(source, is_fenced, probes):
             rows = ScopedRows(*self._sql_of(QuerySet(table.model), _cells(columns)))
         stored = {output.sql_name: f"{_ROWS}.mcp_{index}" for index, output in enumerate(used)}
         shown = [f"{self._shown(o, stored[o.sql_name])} AS {o.sql_name}" for o in used]
         self._write(f"(SELECT {', '.join(shown) or '1 AS present'} FROM (")
         self._append(rows.sql, rows.params)
-        self._write(f") AS {_ROWS}")
+        self._write(f") AS {_ROWS}{f' CROSS JOIN temp.{one_row}' if one_row else ''}")
         if is_fenced:
             self.has_probes |= bool(probes)
             copied = source.narrowings + probes

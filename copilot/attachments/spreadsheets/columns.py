@@ -46,7 +46,9 @@ class Cells:
         self.sheet, self.heading, self.rows = sheet, heading, rows
         # As a key, True would be the number 1.
         cells = (row.at(index) for row in rows)
-        self.cells = [as_text(cell) if isinstance(cell, bool) else cell for cell in cells]
+        self.cells: list[Value] = [
+            as_text(cell) if isinstance(cell, bool) else cell for cell in cells
+        ]
         self.counts = Counter(cell for cell in self.cells if cell != "")
         self.field, self.ways = "", list[str]()
         self.doubtful: Value | None = None  # a cell that the ways read differently

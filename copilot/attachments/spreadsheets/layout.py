@@ -133,7 +133,9 @@ def _totals(sheet: Sheet, rows: list[Row], answers: Answers) -> Iterator[Row]:
                 for at in data[-1].filled - row.filled
             )
             is_sure = sums and (is_named or (is_sparse and (is_labelled or len(data) > 2)))
-            is_doubtful = is_named or (is_labelled and (sums or is_sparse)) or (sums and len(data) > 3)
+            is_doubtful = (
+                is_named or (is_labelled and (sums or is_sparse)) or (sums and len(data) > 3)
+            )
             if is_sure or (is_doubtful and _is_said_to_be_totals(sheet, row, answers)):
                 section = len(data)
                 yield row

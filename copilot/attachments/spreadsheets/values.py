@@ -40,7 +40,9 @@ _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_CLOCK}")
 _YEAR_LAST = re.compile(
     rf"(?=\d+/|\d\d.\d\d.|\d+.\d+.\d{{4}})(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}|\d\d){_CLOCK}"
 )
-_DAY_NAME = re.compile(rf"(\d\d?)\.?(?: de)?[- /]([^\W\d]+)\.?(?: de|,)?[- /](\d{{4}}|\d\d){_CLOCK}")
+_DAY_NAME = re.compile(
+    rf"(\d\d?)\.?(?: de)?[- /]([^\W\d]+)\.?(?: de|,)?[- /](\d{{4}}|\d\d){_CLOCK}"
+)
 _NAME_DAY = re.compile(rf"([^\W\d]+)\.? (\d\d?),? (\d{{4}}){_CLOCK}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 
@@ -78,7 +80,11 @@ def _written_amount(text: str, mark: str) -> Amount | None:
     signs = "-" * in_brackets + parts["sign"] + parts["inner"] + parts["trailing"]
     unit, fraction = (parts["before"] or parts["after"] or "").strip(), digits[3] or ""
     # Three letters are a currency only beside cents. Otherwise it is a code, such as INV 100.
-    if len(signs) > 1 or (parts["before"] and parts["after"]) or (unit.isalpha() and len(fraction) != 2):
+    if (
+        len(signs) > 1
+        or (parts["before"] and parts["after"])
+        or (unit.isalpha() and len(fraction) != 2)
+    ):
         return None
     whole = digits[1].replace(digits[2], "") if digits[2] else digits[1]
     number = Decimal(f"{signs}{whole or 0}.{fraction}{parts['exponent'] or ''}")
@@ -130,7 +136,7 @@ def _to_the_second(moment: datetime) -> datetime:
 @cache
 def _months(language: str | None) -> dict[str, int]:
     """By their long and short names, in English and in the user's language."""
-    names = {}
+    names: dict[str, int] = {}
     for each in (None, language):
         with translation.override(each):
             for listed in (dates.MONTHS, dates.MONTHS_3, dates.MONTHS_AP):

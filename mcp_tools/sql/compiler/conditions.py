@@ -11,7 +11,7 @@ from mcp_tools.sql.compiler import opaque, operators
 from mcp_tools.sql.compiler.base import Compiler
 from mcp_tools.sql.compiler.casts import as_text, mix_safely
 from mcp_tools.sql.compiler.constants import constant, from_json, parameter
-from mcp_tools.sql.compiler.files import is_from_file
+from mcp_tools.sql.compiler.files import is_from_file, note_equality
 from mcp_tools.sql.compiler.nodes import is_call_of, only
 from mcp_tools.sql.compiler.values import ANYTHING, Lineage, Sql
 from mcp_tools.sql.types import BOOLEAN, MOMENTS
@@ -284,11 +284,7 @@ def _against_all(compiler: Compiler, value: Sql, operator: str, listed: exp.Expr
 
 def _equality(compiler: Compiler, node: exp.Expr, result: Sql, left: Sql, right: Sql) -> Sql:
     operands = compiler.operands
-    for source in compiler.context.file_sources:
-        for side in (left, right):
-            keys = side.lineage.reads
-            if keys and all(key.startswith(source.key_of("")) for key in keys):
-                source.equated.append(side.text)
+    note_equality(compiler.context, left, right)
     # Help may have wrapped a side, which then has no lineage of its own.
     is_traced = all(side.is_constant or side in operands for side in (left, right))
     if id(node) in compiler.required and is_traced:

@@ -23,6 +23,7 @@ MAX_COMPILED_NODES = 50_000  # with every alias, list and CTE written out at eac
 MAX_STATEMENT_CHARS = 10_000_000  # with its scopes and values
 # The database holds all the texts of one row at once. Past this many, they share the room.
 FULL_SIZE_TEXTS = 128
+FEW_FILE_ROWS = 100  # for which a planner's wrong guess costs little
 
 
 @dataclass
@@ -34,7 +35,8 @@ class Context:
     allows_repeats: bool = False
     files: FileTables = field(default_factory=dict)
     file_sources: list[Source] = field(default_factory=list)  # each use of one of them
-    temporary_tables: dict[FileTable, str] = field(default_factory=dict)  # their names on SQLite
+    # On SQLite, each one's temporary table, and under None a table of one row.
+    temporary_tables: dict[FileTable | None, str] = field(default_factory=dict)
     # What the marks in the text stand for: a source, extra columns, a value to bind, or a function
     # that gives the value once the whole query is known.
     slots: list[Any] = field(default_factory=list)
@@ -74,6 +76,10 @@ class Context:
     @property
     def has_many_texts(self) -> bool:
         return self.texts > FULL_SIZE_TEXTS
+
+    @property
+    def reads_long_file(self) -> bool:
+        return any(each.file and each.file.row_count > FEW_FILE_ROWS for each in self.file_sources)
 
     def longest_text(self) -> int:
         return self._max_value_bytes * FULL_SIZE_TEXTS // max(self.texts, FULL_SIZE_TEXTS)

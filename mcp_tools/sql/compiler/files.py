@@ -36,6 +36,18 @@ def _type_of(column: FileColumn) -> Type:
     return INTEGER if column.kind == "integer" else Type(column.kind, column.places)
 
 
+def note_equality(context: Context, left: Sql, right: Sql) -> None:
+    """Note what SQLite needs an index on, to join a file without a scan for each row."""
+    for near, far in ((left, right), (right, left)) if context.file_sources else ():
+        keys = near.lineage.reads
+        own = [s for s in context.file_sources if all(k.startswith(s.key_of("")) for k in keys)]
+        for source in own if keys else ():
+            source.equated.append(near.text)
+        is_files = (keys and own) or (near.output and near.output.file_column)
+        if is_files and far.source and far.output and far.output.origin:
+            far.source.is_searched |= not far.output.origin.column.field.unique
+
+
 def is_from_file(value: Sql, kind: str) -> bool:
     return bool(value.output and value.output.file_column and value.kind == kind)
 

@@ -50,7 +50,7 @@ def _meeting(context: Context, side: Sql, other: Sql) -> Sql:
         raise holds_text(side)
     if is_from_file(side, "integer") and other.kind == "text" and not other.is_constant:
         # Codes that happen to have only digits. The lineage lets SQLite have an index on them.
-        return replace(as_text(context, side), is_safe=True, lineage=side.lineage)
+        return replace(cast(context, side, types.TEXT), is_safe=True, lineage=side.lineage)
     if side.kind == "integer" and other.kind == "duration" and not side.is_constant:
         # One date less another is a number of days.
         return dates.as_duration(context, side) if other.is_fixed else side

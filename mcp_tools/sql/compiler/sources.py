@@ -13,7 +13,7 @@ from mcp_tools.sql import errors
 from mcp_tools.sql.compiler import hints, opaque
 from mcp_tools.sql.compiler.base import Compiler
 from mcp_tools.sql.compiler.context import Context, quote, unique
-from mcp_tools.sql.compiler.files import file_relation
+from mcp_tools.sql.compiler.files import file_relation, note_equality
 from mcp_tools.sql.compiler.nodes import only, refused
 from mcp_tools.sql.compiler.operators import comparable
 from mcp_tools.sql.compiler.scopes import Scope
@@ -130,6 +130,7 @@ class FromClause:
         if side in ("", "LEFT"):
             self.scope.facts.equate(left, right, joined if side else None)
         left, [right] = comparable(self.scope, left, [right])
+        note_equality(self.context, left, right)
         return f"{left} = {right}"
 
     def _add(self, node: exp.Expr) -> Source:

@@ -196,6 +196,7 @@ class Source:
     ties: list[tuple[Output, Sql]] = field(default_factory=list)
     # Of a file: the SQL of each value of its rows that the query compares for equality.
     equated: list[str] = field(default_factory=list)
+    is_searched: bool = False  # for a file's values, in a column that may have no index
 
     @property
     def outputs(self) -> list[Output]:

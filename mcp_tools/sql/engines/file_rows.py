@@ -52,7 +52,9 @@ def by_key(file: FileTable, used: list[int], key: str) -> str:
 
 
 def definitions(file: FileTable, used: list[int], is_sqlite: bool) -> str:
-    return ", ".join(f"{sql_name(at)} {_TYPES[file.columns[at].kind][not is_sqlite]}" for at in used)
+    return ", ".join(
+        f"{sql_name(at)} {_TYPES[file.columns[at].kind][not is_sqlite]}" for at in used
+    )
 
 
 @contextmanager
@@ -66,10 +68,15 @@ def temporary_tables(database: sqlite3.Connection, context: Context, drops: bool
     for source in context.file_sources:
         assert source.file
         sources[source.file].append(source)
+
+    def new_name(file: FileTable | None) -> str:
+        return context.temporary_tables.setdefault(file, f'"file {secrets.token_hex(8)}"')
+
     try:
         for file, uses in sources.items():
-            name = context.temporary_tables[file] = f'"file {secrets.token_hex(8)}"'
-            _load(database, name, file, uses)
+            _load(database, new_name(file), file, uses)
+        if context.reads_long_file:
+            database.execute(f"CREATE TEMP TABLE {new_name(None)} AS SELECT 1")
         yield
     finally:
         for name in context.temporary_tables.values() if drops else ():

@@ -191,6 +191,9 @@ def _settings(call: Call, context: Context, connection: Any) -> str:
         # A parallel plan may sort a table before it is joined to its scope, and so work out an
         # ORDER BY for hidden rows.
         local["max_parallel_workers_per_gather"] = 0
+    if context.reads_long_file:
+        # A file has no statistics, and a scope that is taken for one row would be scanned for each.
+        local["enable_nestloop"] = "off"
     if call.spool:
         local["cursor_tuple_fraction"] = 1  # it is read to its end, so it is planned for that
     if settings.USE_TZ:

@@ -1,6 +1,8 @@
 import csv
 import io
+from datetime import datetime, timedelta
 
+import openpyxl
 import pytest
 
 from mcp_tools.audit.models import AuditEntry
@@ -106,3 +108,37 @@ def test_too_large_an_export_names_its_setting(export, settings):
     settings.COPILOT_EXPORT_MAX_BYTES = 1000
 
     assert "COPILOT_EXPORT_MAX_BYTES" in export(sql=A_MILLION).json()["message"]
+
+
+def cells_of(api, user, sql, query=""):
+    body = {"block": {"type": "table", "title": "My sales", "sql": sql}, "format": "xlsx"}
+    response = api(user).post(f"/embed/v1/blocks/export{query}", body)
+    assert response["Content-Disposition"] == 'attachment; filename="my-sales.xlsx"'
+    return list(openpyxl.load_workbook(io.BytesIO(response.getvalue())).active.rows)
+
+
+def test_a_workbook_has_real_numbers_and_dates_and_keeps_codes(api, ana, shop):
+    Invoice.objects.filter(number="A-2").update(number="007")
+    sql = (
+        "SELECT number, total, due_on, created_at, total > 0, '=1+1' AS \"=a\", "
+        "9007199254740993, created_at - created_at + INTERVAL '36 hours', NULL "
+        "FROM shop_invoice WHERE number = '007'"
+    )
+    headings, cells = cells_of(api, ana, sql, "?timeZone=America/Sao_Paulo")
+
+    assert [cell.value for cell in cells] == [
+        *(
+            "007",
+            50.5,
+            datetime.fromisoformat("2026-02-28"),
+            datetime.fromisoformat("2026-01-31 22:00"),
+        ),
+        *(True, "=1+1", "9007199254740993", timedelta(hours=36), None),
+    ]
+    assert [cell.number_format for cell in cells[:3]] == ["@", "0.00", "yyyy-mm-dd"]
+    assert (headings[5].data_type, cells[5].data_type) == ("s", "s")
+
+
+def test_a_workbook_has_every_row_of_a_long_result(api, ana, shop):
+    sql = f"WITH d AS ({DIGITS}) SELECT a.n * 100 + b.n * 10 + c.n FROM d a, d b, d c ORDER BY 1"
+    assert [cell.value for [cell] in cells_of(api, ana, sql)[1:]] == list(range(1000))
