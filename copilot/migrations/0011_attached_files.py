@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('copilot', '0009_review_queue'),
+        ('copilot', '0010_clouds_and_provider_failures'),
     ]
 
     operations = [
