@@ -1174,7 +1174,8 @@ paths:
   /embed/v1/attachments:
     post:
       operationId: uploadImage
-      summary: Store one image, sent as a multipart form.
+      summary: Store one image, or the tables of one CSV or XLSX file, sent as a multipart
+        form.
       tags:
       - Chat
       parameters:
@@ -1201,7 +1202,8 @@ paths:
   /embed/v1/attachments/{id}:
     get:
       operationId: getImage
-      summary: One of the caller's own images.
+      summary: One of the caller's own images, or as JSON what the upload of a file
+        answered.
       tags:
       - Chat
       parameters:
@@ -1260,7 +1262,7 @@ paths:
   /embed/v1/blocks/export:
     post:
       operationId: exportBlock
-      summary: Run a spec's source again, for all of its rows, as CSV.
+      summary: Run a spec's source again, for all of its rows, as CSV or XLSX.
       tags:
       - Tools and blocks
       parameters:
@@ -1286,7 +1288,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/BlockBody'
+              $ref: '#/components/schemas/ExportBody'
             example:
               block:
                 type: kpis
@@ -2969,9 +2971,16 @@ components:
           type: string
       type: object
     Attachment:
+      description: An image has only its id.
       properties:
         id:
           type: string
+        name:
+          type: string
+        tables:
+          items:
+            $ref: '#/components/schemas/Table'
+          type: array
       required:
       - id
       type: object
@@ -2991,30 +3000,6 @@ components:
             - type: string
           maxItems: 500
           type: array
-      type: object
-    BlockBody:
-      properties:
-        filters:
-          items:
-            $ref: '#/components/schemas/Filter'
-          maxItems: 8
-          type: array
-        values:
-          additionalProperties:
-            anyOf:
-            - maxLength: 500
-              type: string
-            - type: boolean
-            - type: integer
-            - type: number
-            - $ref: '#/components/schemas/DateRange'
-            - type: 'null'
-          maxProperties: 8
-          type: object
-        block:
-          $ref: '#/components/schemas/Spec'
-      required:
-      - block
       type: object
     BlockEvent:
       properties:
@@ -4147,6 +4132,36 @@ components:
       - $ref: '#/components/schemas/WarningEvent'
       - $ref: '#/components/schemas/ErrorEvent'
       - $ref: '#/components/schemas/MessageEndEvent'
+    ExportBody:
+      properties:
+        filters:
+          items:
+            $ref: '#/components/schemas/Filter'
+          maxItems: 8
+          type: array
+        values:
+          additionalProperties:
+            anyOf:
+            - maxLength: 500
+              type: string
+            - type: boolean
+            - type: integer
+            - type: number
+            - $ref: '#/components/schemas/DateRange'
+            - type: 'null'
+          maxProperties: 8
+          type: object
+        block:
+          $ref: '#/components/schemas/Spec'
+        format:
+          default: csv
+          enum:
+          - csv
+          - xlsx
+          type: string
+      required:
+      - block
+      type: object
     Failover:
       properties:
         at:
@@ -5883,6 +5898,52 @@ components:
         allowPublicSignup:
           type: boolean
       type: object
+    Table:
+      properties:
+        name:
+          type: string
+        sheet:
+          type: string
+        columns:
+          items:
+            type: string
+          type: array
+        headings:
+          items:
+            type: string
+          type: array
+        types:
+          items:
+            enum:
+            - text
+            - integer
+            - decimal
+            - boolean
+            - date
+            - datetime
+            type: string
+          type: array
+        rowCount:
+          type: integer
+        rows:
+          items:
+            items: {}
+            type: array
+          type: array
+        notes:
+          items:
+            type: string
+          type: array
+      required:
+      - name
+      - sheet
+      - columns
+      - headings
+      - types
+      - rowCount
+      - rows
+      - notes
+      type: object
     Target:
       properties:
         id:
@@ -6245,6 +6306,49 @@ components:
       type: object
     UploadForm:
       properties:
+        encoding:
+          anyOf:
+          - enum:
+            - cp1252
+            - cp1250
+            - cp1251
+            type: string
+          - type: 'null'
+        first_row:
+          anyOf:
+          - enum:
+            - headings
+            - data
+            type: string
+          - type: 'null'
+        totals:
+          anyOf:
+          - enum:
+            - skip
+            - keep
+            type: string
+          - type: 'null'
+        decimal_mark:
+          anyOf:
+          - enum:
+            - .
+            - ','
+            type: string
+          - type: 'null'
+        date_order:
+          anyOf:
+          - enum:
+            - dmy
+            - mdy
+            type: string
+          - type: 'null'
+        odd_cells:
+          anyOf:
+          - enum:
+            - empty
+            - text
+            type: string
+          - type: 'null'
         file:
           format: binary
           type: string

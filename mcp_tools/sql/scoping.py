@@ -16,11 +16,10 @@ from django.db.models.lookups import Exact
 
 from mcp_tools.files import FileTable
 from mcp_tools.internals.queries import select_sql
-from mcp_tools.sql import errors
+from mcp_tools.sql import errors, file_rows
 from mcp_tools.sql.compiler.casts import capped
 from mcp_tools.sql.compiler.context import MARK, MAX_STATEMENT_CHARS, Context
 from mcp_tools.sql.compiler.values import ROW_NUMBER, ExtraColumns, Output, Source, Sql
-from mcp_tools.sql.engines import file_rows
 from mcp_tools.sql.implied import is_implied
 from mcp_tools.sql.indexes import may_sort_by_hidden
 from mcp_tools.tables.columns import Column

@@ -18,7 +18,7 @@ from mcp_tools.sql import calendar, errors
 from mcp_tools.sql.compiler.context import Context
 from mcp_tools.sql.compiler.values import Output, Relation
 from mcp_tools.sql.engines import sqlite_functions
-from mcp_tools.sql.engines.file_rows import temporary_tables
+from mcp_tools.sql.file_rows import temporary_tables
 from mcp_tools.sql.results import Typed, as_converted, from_json, lenient, result_of, with_places
 from mcp_tools.sql.scoping import BoundSql
 from mcp_tools.sql.types import NUMBERS
