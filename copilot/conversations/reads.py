@@ -9,6 +9,7 @@ from django.db import router
 
 from copilot.conversations.models import Turn
 from copilot.conversations.unrecorded import infer_reads
+from mcp_tools.internals.batches import in_batches
 from mcp_tools.policy.footprints import SCHEMA_TOOLS
 from mcp_tools.policy.rights import Rights
 from mcp_tools.tracing import Read
@@ -56,7 +57,7 @@ def record_missing_reads(rights: Rights, conversation_id: int) -> None:
     """Work out, once, what the turns that version 0.1.0 stored in a conversation had read."""
     turns = Turn.objects.filter(conversation=conversation_id)
     earlier: set[Read] = set()
-    for turn in turns.order_by("first_seq").only("reads").iterator(chunk_size=50):
+    for turn in in_batches(turns.only("reads", "first_seq"), 50, "first_seq"):
         reads = TurnReads.load(turn.reads) if turn.reads else TurnReads(inherited=set(earlier))
         if not turn.reads:
             with rights.caller.activated():

@@ -10,6 +10,7 @@ from copilot.conversations.models import Turn
 from copilot.verified.metrics import metrics_digest
 from copilot.verified.models import VerifiedQuestion, VerifierMention
 from mcp_tools import Caller
+from mcp_tools.internals.batches import in_batches
 
 
 def is_current(caller: Caller, row: VerifiedQuestion) -> bool:
@@ -33,7 +34,7 @@ def badge_for(caller: Caller, row: VerifiedQuestion | None, turn_id: str) -> dic
 def forget_verifier(mentions: QuerySet[VerifierMention]) -> None:
     """Take the name off the badges in these turns."""
     turns = Turn.objects.using(mentions.db)
-    for turn in turns.filter(pk__in=mentions.values("turn")).only("events").iterator(50):
+    for turn in in_batches(turns.filter(pk__in=mentions.values("turn")).only("events"), 50):
         if '"verifiedBy"' in turn.events:
             frames = load_frames(turn.events)
             for frame in frames:

@@ -1,7 +1,8 @@
 """Reading rows as the caller sees them."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from copy import copy
 from dataclasses import replace
 from decimal import Decimal
@@ -12,6 +13,7 @@ from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
+from mcp_tools.internals.batches import through_cursor
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.relations import Relation, relations_of
 from mcp_tools.reads.paths import Path, resolve
@@ -81,11 +83,10 @@ def read(
     lists = {name: relation for name, relation in lists.items() if name in names}
     values += [F(relation.local) for relation in lists.values()]
 
-    def fetched() -> Iterator[dict[str, Any]]:
-        for cells in _fetch(call, rows, values):
-            row = dict(zip([*single, *lists], cells, strict=True))
-            size.add_row(row.items())
-            yield row
+    def measured(cells: tuple[Any, ...]) -> dict[str, Any]:
+        row = dict(zip([*single, *lists], cells, strict=True))
+        size.add_row(row.items())
+        return row
 
     def completed(found: list[dict[str, Any]]) -> list[dict[str, Any]]:
         for path in paths:
@@ -98,7 +99,8 @@ def read(
                 row[name] = related.get(row[name], [])
         return [{name: row[name] for name in names} for row in found]
 
-    return shaped(call.spool, fetched(), completed)
+    with closing(_fetch(call, rows, values)) as fetched:
+        return shaped(call.spool, map(measured, fetched), completed)
 
 
 def _cell(length: int, path: Path) -> Any:
@@ -127,11 +129,10 @@ def _forgiving(field: Any) -> Any:
     return forgiving
 
 
-def _fetch(call: Call, rows: QuerySet[Any], values: list[Any]) -> Iterable[tuple[Any, ...]]:
+def _fetch(call: Call, rows: QuerySet[Any], values: list[Any]) -> Generator[tuple[Any, ...]]:
     selected = {f"mcp_cell_{index}": value for index, value in enumerate(values)}
     fetched = rows.annotate(**selected).values_list(*selected)
-    cells: Iterable[tuple[Any, ...]] = fetched.iterator(PART_ROWS) if call.spool else fetched
-    return cells
+    yield from through_cursor(fetched, PART_ROWS) if call.spool else fetched
 
 
 def _round_to_field(rows: list[dict[str, Any]], name: str, field: Any) -> None:

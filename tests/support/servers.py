@@ -97,6 +97,10 @@ class Site:
     def environment(self, **more):
         return {name: str(value) for name, value in (os.environ | self._environment | more).items()}
 
+    def connect_through(self, url):
+        """Have later processes reach the database at this URL. `rows` still goes directly."""
+        self._environment["DATABASE_URL"] = url
+
     def serve(self, kind="daphne", **environment):
         """Start one of the `_COMMANDS`, and wait until it answers."""
         server = Server(kind, self.environment(**environment), self.folder, self.root)

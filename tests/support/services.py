@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and Redis servers on loopback, started when a test first needs them."""
+"""Throwaway PostgreSQL, Redis and other servers on loopback, started when a test needs them."""
 
 import itertools
 import os
@@ -144,6 +144,37 @@ def postgres():
     server.start()
     yield server
     server.remove()
+
+
+@contextmanager
+def pgbouncer(postgres):
+    """Gives the port of a PgBouncer in transaction mode, in front of all the server's databases.
+
+    It resets a connection after each transaction, so whatever relies on a session fails every time
+    and not only under load.
+    """
+    program, port = require_program("pgbouncer", "/usr/sbin/pgbouncer"), free_port()
+    with tempfile.TemporaryDirectory(prefix="copilot-pgbouncer-") as name:
+        folder = Path(name)
+        folder.chmod(0o755)  # It refuses to run as root, so another user may have to read this.
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 4\n"
+            "server_round_robin = 1\nserver_reset_query_always = 1\n"
+        )
+        with (folder / "log").open("w") as log:
+            user = "nobody" if os.geteuid() == 0 else None
+            command = [program, folder / "pgbouncer.ini"]
+            process = subprocess.Popen(command, user=user, cwd=folder, stdout=log, stderr=log)
+        try:
+            wait_for_start(
+                process, lambda: "process up" in Path(log.name).read_text(), Path(log.name)
+            )
+            yield port
+        finally:
+            process.kill()
+            process.wait()
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from copilot.verified.models import VerifiedQuestion
 from dashboards.models import Dashboard, Favorite, Share, Widget
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.batches import in_batches
 from mcp_tools.management.base import format_table
 from mcp_tools.runtime import wait_for
 
@@ -77,7 +78,7 @@ def _users(saved: Saved) -> Iterable[Any]:
         yield saved.verified_by
         users = get_user_model()._default_manager
         if hasattr(users.model, "is_superuser"):
-            yield from (user for user in users.order_by("pk").iterator() if user.is_superuser)
+            yield from (user for user in in_batches(users.all(), 1000) if user.is_superuser)
         return
     yield saved.user
     if isinstance(saved, Favorite):
