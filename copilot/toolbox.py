@@ -17,6 +17,7 @@ from mcp_tools.errors import Refusal, describe_invalid
 from mcp_tools.execution.run import Outcome, call_tool
 from mcp_tools.features import Feature
 from mcp_tools.runtime import in_database
+from mcp_tools.telemetry import ToolOperation
 from mcp_tools.tools.base import Arguments
 from mcp_tools.tools.schemas import schema_of
 
@@ -117,11 +118,12 @@ class Toolbox:
 
     async def call_data_tool(self, name: str, args: Any) -> ToolReply:
         tool = self.caller.access.named(name)
+        source = {"origin": self.origin, "call_id": self.call_id}
         if not (tool and tool.risk == "read" and isinstance(args, dict)):
-            return self.reply_to(await call_tool(self.caller, name, args, origin=self.origin))
+            return self.reply_to(await call_tool(self.caller, name, args, **source))
         # The result keeps its parameters unbound, so that a saved block follows the calendar.
         bound = self.bind(tool.name, args)
-        outcome = await call_tool(self.caller, name, bound, origin=self.origin)
+        outcome = await call_tool(self.caller, name, bound, **source)
         if outcome.ok:
             self.results.pop(self.call_id, None)  # a reused id must still count as the latest
             self.results[self.call_id] = DataResult(tool.name, args, outcome.result)
@@ -138,6 +140,13 @@ class Toolbox:
         return ToolReply(True, {"confirm": card, "note": CARD_NOTE}, blocks=(outcome.card,))
 
     async def call_chat_tool(self, tool: ChatTool, args: Any) -> ToolReply:
+        with ToolOperation(self.call_id, args) as operation:
+            operation.set_name(tool.name)
+            reply = await self._run_chat_tool(tool, args)
+            operation.record_result(reply.ok, reply.result)
+        return reply
+
+    async def _run_chat_tool(self, tool: ChatTool, args: Any) -> ToolReply:
         if not (isinstance(args, dict) and is_storable(args)):
             return ToolReply.error("invalid_arguments", _("The arguments must be a JSON object."))
         try:

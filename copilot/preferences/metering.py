@@ -24,6 +24,7 @@ from copilot.preferences.estimates import CHARS_PER_TOKEN, estimate_prompt, max_
 from copilot.preferences.failures import record_failure
 from copilot.providers.errors import ProviderError
 from copilot.providers.plan import Billing
+from copilot.providers.telemetry import ModelOperation
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 from mcp_tools.runtime import in_database
@@ -240,15 +241,17 @@ class _Metered:
         try:
             for warning in self.meter.gate.new_warnings():
                 yield Notice("quota_warning", warning)
-            async with aclosing(self.model.stream(request)) as events:
-                async for event in events:
-                    if isinstance(event, TextDelta):
-                        attempt.chars_written += len(event.text)
-                    elif isinstance(event, Usage):
-                        attempt.reported = event
-                    elif isinstance(event, Completion):
-                        attempt.outcome, attempt.chars_written = "ok", size_of(event.message)
-                    yield event
+            with ModelOperation(self.billing, request) as operation:
+                async with aclosing(self.model.stream(request)) as events:
+                    async for event in events:
+                        operation.observe(event)
+                        if isinstance(event, TextDelta):
+                            attempt.chars_written += len(event.text)
+                        elif isinstance(event, Usage):
+                            attempt.reported = event
+                        elif isinstance(event, Completion):
+                            attempt.outcome, attempt.chars_written = "ok", size_of(event.message)
+                        yield event
         except (ModelError, Refusal) as error:
             attempt.was_declined = not (isinstance(error, ModelError) and error.may_be_billed)
             attempt.failure = error if isinstance(error, ProviderError) else None

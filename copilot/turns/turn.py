@@ -42,6 +42,7 @@ from copilot.turns.page_context import describe_page
 from copilot.turns.question import Question, default_conversation
 from copilot.turns.running import RunningTurn, running
 from copilot.turns.snapshot import Snapshot, load_snapshot, prefetched
+from copilot.turns.telemetry import observe_turn
 from copilot.verified.answering import answer_from_spec
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
@@ -123,7 +124,8 @@ async def run_to_end(run: RunningTurn, work: Work) -> None:
     timezone.activate(run.caller.time_zone)
     relay.ensure_publishing()
     try:
-        await _end(run, await _work_until_deadline(run, work))
+        with observe_turn(run):
+            await _end(run, await _work_until_deadline(run, work))
     finally:
         del running[run.turn.id]
 

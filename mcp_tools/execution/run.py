@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -27,6 +29,7 @@ from mcp_tools.policy.footprints import footprint, reads_of_result
 from mcp_tools.policy.rights import Rights
 from mcp_tools.runtime import in_database, in_lane, spawn
 from mcp_tools.signals import tool_called
+from mcp_tools.telemetry import ToolOperation
 from mcp_tools.tools.base import Call, Tool, WriteRefused
 from mcp_tools.tools.sizes import ResultSize
 from mcp_tools.tools.steps import Step, Writes
@@ -61,6 +64,33 @@ async def call_tool(caller: Caller, name: str, args: Any, **options: Any) -> Out
 
 async def dispatch(call: Call) -> Outcome:
     """Run a call on its lane's threads, and abandon it at its time limit."""
+    with _observed(call) as operation:
+        outcome = await _run_until_limit(call)
+        operation.record_result(outcome.ok, outcome.result)
+    return outcome
+
+
+def run_tool(call: Call) -> Outcome:
+    """Run a call on this thread, where it cannot be abandoned."""
+    with _observed(call) as operation:
+        outcome = _run_here(call)
+        operation.record_result(outcome.ok, outcome.result)
+    return outcome
+
+
+@contextmanager
+def _observed(call: Call) -> Iterator[ToolOperation]:
+    with ToolOperation(call.call_id, call.args) as operation:
+        try:
+            yield operation
+        finally:
+            # Only now are the caller's tools sure to be loaded.
+            access = call.caller.access
+            if access.is_loaded and (tool := access.named(call.name)):
+                operation.set_name(tool.name)
+
+
+async def _run_until_limit(call: Call) -> Outcome:
     running = asyncio.ensure_future(_run_in_lane(call))
     try:
         # A card of many rows extends its limit once it knows how many there are.
@@ -84,11 +114,11 @@ async def _run_in_lane(call: Call) -> Outcome:
     tool = (
         access.named(call.name) if access.is_loaded else await in_database(access.named, call.name)
     )
-    return await in_lane(tool.lane if tool else Tool.lane, call.caller.user.pk, run_tool, call)
+    return await in_lane(tool.lane if tool else Tool.lane, call.caller.user.pk, _run_here, call)
 
 
-def run_tool(call: Call) -> Outcome:
-    """Check permission, validate, gate, run under the time limit, and audit. On this thread."""
+def _run_here(call: Call) -> Outcome:
+    """Check permission, validate, gate, run under the time limit, and audit."""
     result, error, commit = None, None, Commit(call.time_limit)
     with translation.override(call.caller.language):
         try:

@@ -1,7 +1,6 @@
 """The process's one long-lived event loop: the ASGI server's if it is offered, else a thread's."""
 
 import asyncio
-import contextvars
 import logging
 import os
 import threading
@@ -12,6 +11,7 @@ from typing import Any, TypeVar
 from django.urls import get_script_prefix, set_script_prefix
 
 from mcp_tools.runtime.threads import release_connections
+from mcp_tools.telemetry import context_with_trace_only
 
 T = TypeVar("T")
 logger = logging.getLogger("mcp_tools")
@@ -42,8 +42,8 @@ def submit(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
         set_script_prefix(prefix)  # so that links keep it on a site under SCRIPT_NAME
         return await coroutine
 
-    # In an empty context: the request's would tie the task to the request's thread and connection.
-    future = contextvars.Context().run(asyncio.run_coroutine_threadsafe, run(), get_loop())
+    # In a new context: the request's would tie the task to the request's thread and connection.
+    future = context_with_trace_only().run(asyncio.run_coroutine_threadsafe, run(), get_loop())
     _running.add(future)
     future.add_done_callback(_running.discard)
     return future

@@ -1,7 +1,6 @@
 """Bounded threads for sync work. Between jobs they keep a connection only under CONN_MAX_AGE."""
 
 import asyncio
-import contextvars
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterator
@@ -18,6 +17,7 @@ from django.utils import translation
 
 from mcp_tools import conf
 from mcp_tools.runtime.lag import backlog
+from mcp_tools.telemetry import context_with_trace_only
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -173,5 +173,5 @@ async def _run(executor: ThreadPoolExecutor, job: Callable[[], T]) -> T:
             close_old_connections()
 
     # A context of its own, so that nothing which host code sets reaches the next job.
-    context = contextvars.Context()
+    context = context_with_trace_only()
     return await asyncio.get_running_loop().run_in_executor(executor, context.run, run_and_release)

@@ -46,6 +46,7 @@ class Call:
     name: str
     args: Any
     origin: str = ""  # opaque here: the entrance's own name for where the call came from
+    call_id: str = ""  # the model's, if one asked for it
     max_rows: int = field(default_factory=conf.MAX_ROWS.get)
     max_bytes: int = field(default_factory=conf.MAX_RESULT_BYTES.get)
     wants_every_row: bool = False  # an export: max_rows alone limits a list
