@@ -37,7 +37,7 @@ def site(request, database_vendor, new_module_site, fake_provider_server):
 
 @pytest.fixture(scope="module")
 def server(site):
-    return site.serve(MCP_TOOLS_TIMEOUT_MS=5000)
+    return site.serve()
 
 
 @pytest.fixture(scope="module")
