@@ -78,6 +78,14 @@ def was_cut(endpoint: Endpoint, request: ModelRequest, counted: int) -> bool:
     return is_round and counted < 0.7 * estimate(request)
 
 
+def _task_of(request: ModelRequest) -> tuple[Message, ...]:
+    """A request for a structured answer is one task. Only the examples before it can be spared."""
+    if not request.output_schema:
+        return ()
+    has_preamble = [isinstance(m, UserMessage) and bool(m.preamble) for m in request.messages]
+    return request.messages[has_preamble.index(True) if any(has_preamble) else 0 :]
+
+
 def _tokens(text: str) -> int:
     return len(_TOKEN.findall(text))
 
@@ -110,6 +118,7 @@ class Fitter:
         while prompt > room:
             chars = sum(map(size_of, fitted.messages))
             messages = trimmed(fitted.messages, chars - (prompt - room))
+            messages = max(messages, _task_of(request), key=len)
             if len(messages) == len(fitted.messages):
                 break
             fitted = replace(fitted, messages=messages)
@@ -150,4 +159,5 @@ def _too_small(window: int, needed: int, status: int | None = None) -> ProviderE
         "Raise it to at least %(needed)d on the model's server, or make requests smaller with "
         "COPILOT_PROFILE=compact."
     ) % {"window": window, "needed": ceil(needed * HEADROOM / 1024) * 1024}
+    error.args = (error.message,)
     return error

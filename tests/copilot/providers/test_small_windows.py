@@ -9,6 +9,7 @@ import pytest
 from copilot.agent.messages import AssistantMessage, UserMessage
 from copilot.agent.model import ModelRequest
 from copilot.providers.endpoint import Endpoint
+from copilot.providers.errors import ProviderError
 from copilot.providers.retry import Retrying
 from copilot.providers.windows import Fitter
 from copilot.providers.wire.remote import RemoteModel
@@ -118,6 +119,19 @@ def test_a_request_that_fits_is_left_alone(fake_provider):
     endpoint = Endpoint("openai_compatible", "roomy", fake_provider.url, context_tokens=32_768)
     request = ModelRequest(SYSTEM, tuple(TALK), 8192)
     assert Fitter(endpoint).fit(request) == (request, None)
+
+
+def test_a_structured_task_loses_its_examples_and_nothing_else(fake_provider):
+    task = (UserMessage("The tables. " * 300, "Today is Monday."), AssistantMessage("{}"), QUESTION)
+    request = ModelRequest(SYSTEM, (*TALK[:-1], *task), 100, output_schema={"type": "object"})
+
+    def fitted_to(window):
+        endpoint = Endpoint("openai_compatible", "stated", fake_provider.url, context_tokens=window)
+        return Fitter(endpoint).fit(request)[0]
+
+    assert fitted_to(2048).messages == task
+    with pytest.raises(ProviderError, match="holds 1024 tokens"):
+        fitted_to(1024)
 
 
 def test_a_prompt_that_was_cut_in_silence_shows_in_the_usage(fake_provider):
