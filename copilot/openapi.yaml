@@ -834,7 +834,7 @@ paths:
   /api/copilot:
     post:
       operationId: runAgUi
-      summary: The same turn, as AG-UI 1.0.
+      summary: The same turn, as AG-UI 1.0. Closing the stream stops it.
       tags:
       - Chat
       parameters:
@@ -871,6 +871,118 @@ paths:
                 content: Hello
       security:
       - token: []
+  /api/copilot/agent/default/connect:
+    post:
+      operationId: connectCopilotKitAgent
+      summary: Replay a thread, and follow its running turn.
+      tags:
+      - Chat
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: 'Server-sent events. Each is `data: JSON` and a blank line,
+            with the JSON as in `x-events`. Lines that begin with a colon keep a quiet
+            stream alive.'
+          content:
+            text/event-stream:
+              x-events:
+                $ref: '#/components/schemas/AgUiEvent'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AgUiRun'
+            example:
+              threadId: '2'
+              runId: run-1
+              messages:
+              - id: m1
+                role: user
+                content: Hello
+      security:
+      - token: []
+  /api/copilot/agent/default/run:
+    post:
+      operationId: runCopilotKitAgent
+      summary: The same turn for CopilotKit. It outlives its stream.
+      tags:
+      - Chat
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: 'Server-sent events. Each is `data: JSON` and a blank line,
+            with the JSON as in `x-events`. Lines that begin with a colon keep a quiet
+            stream alive.'
+          content:
+            text/event-stream:
+              x-events:
+                $ref: '#/components/schemas/AgUiEvent'
+          headers:
+            X-Conversation-Id:
+              schema:
+                type: string
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AgUiRun'
+            example:
+              threadId: '2'
+              runId: run-1
+              messages:
+              - id: m1
+                role: user
+                content: Hello
+      security:
+      - token: []
+  /api/copilot/agent/default/stop/{id}:
+    post:
+      operationId: stopCopilotKitAgent
+      summary: Stop a thread's running turn. With a `runId`, only if it is that run's.
+      tags:
+      - Chat
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Stopped'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/StopRequest'
+            example:
+              runId: run-1
+      security:
+      - token: []
   /api/copilot/feedback:
     post:
       operationId: sendFeedback
@@ -899,6 +1011,27 @@ paths:
             example:
               action: crm.close_deal
               outcome: approved
+      security:
+      - token: []
+  /api/copilot/info:
+    get:
+      operationId: getCopilotKitInfo
+      summary: What CopilotKit asks first of its runtime.
+      tags:
+      - Chat
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RuntimeInfo'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
       security:
       - token: []
   /api/copilot/memories:
@@ -5605,6 +5738,30 @@ components:
       required:
       - block
       type: object
+    RuntimeInfo:
+      properties:
+        version:
+          type: string
+        mode:
+          const: sse
+          type: string
+        agents:
+          additionalProperties:
+            additionalProperties:
+              type: string
+            type: object
+          type: object
+        suggestions:
+          type: boolean
+        telemetryDisabled:
+          type: boolean
+      required:
+      - version
+      - mode
+      - agents
+      - suggestions
+      - telemetryDisabled
+      type: object
     SavedProvider:
       properties:
         model:
@@ -5830,6 +5987,13 @@ components:
       - calls
       - tokens
       - cost
+      type: object
+    StopRequest:
+      properties:
+        runId:
+          anyOf:
+          - type: string
+          - type: 'null'
       type: object
     Stopped:
       properties:

@@ -4,7 +4,7 @@ from django.apps import apps
 from django.urls import URLPattern, URLResolver, include, path
 
 from copilot import conf
-from copilot.agui.views import RunView
+from copilot.agui import views as agui
 from copilot.api import attachments, blocks, learning, preferences, verified
 from copilot.console import api as console
 from copilot.console import mcp_servers
@@ -19,6 +19,7 @@ from copilot.providers.wire.gateway import CHAT_PATH, PASS_PATH
 from copilot.transports.conversations import ConversationListView, ConversationView, StopView
 from copilot.transports.views import ChatView, RejoinView, SocketView
 
+_AGENT = "api/copilot/agent/default"
 _SERVERS = "api/admin/copilot/mcp-servers"
 _SERVER = f"{_SERVERS}/<row_id:id>"
 
@@ -37,7 +38,11 @@ chat_routes = [
     path("embed/v1/conversations/<str:id>/stop", StopView.as_view(), name="stop"),
     path("embed/v1/conversations/<str:id>/events", RejoinView.as_view(), name="events"),
     path("embed/v1/socket", SocketView.as_view(), name="socket"),
-    path("api/copilot", RunView.as_view(), name="ag-ui"),
+    path("api/copilot", agui.RunView.as_view(), name="ag-ui"),
+    path("api/copilot/info", agui.InfoView.as_view()),
+    path(f"{_AGENT}/run", agui.AgentRunView.as_view()),
+    path(f"{_AGENT}/connect", agui.AgentConnectView.as_view()),
+    path(f"{_AGENT}/stop/<path:id>", agui.AgentStopView.as_view()),
     path("embed/v1/attachments", attachments.UploadView.as_view(), name="attachments"),
     path("embed/v1/attachments/<str:id>", attachments.DownloadView.as_view(), name="attachment"),
     path("embed/v1/blocks/run", blocks.RunView.as_view(), name="run-block"),

@@ -1,15 +1,20 @@
 """A turn's frames as the events of an AG-UI run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
 from typing import Any
 
 from ag_ui import core
+from ag_ui.encoder import EventEncoder
 
 from copilot.agui.client_tools import HANDED_OVER
 from copilot.conversations.frames import Frame
 from copilot.conversations.models import Turn
+from copilot.transports.sse import HEARTBEAT
 from mcp_tools.encoding import dumps, to_json
+
+Events = list[core.BaseEvent]
 
 ANSWER_SCHEMA = {
     "type": "object",
@@ -20,6 +25,13 @@ ANSWER_SCHEMA = {
     },
     "required": ["approved"],
 }
+
+
+async def encode(batches: AsyncGenerator[Events, None]) -> AsyncGenerator[bytes, None]:
+    encoder = EventEncoder()
+    async with aclosing(batches):
+        async for events in batches:
+            yield "".join(map(encoder.encode, events)).encode() or HEARTBEAT
 
 
 class Translator:

@@ -59,6 +59,13 @@ class Conversation(models.Model):
     def __str__(self) -> str:
         return self.key
 
+    def replace_from(self, seq: int) -> None:
+        """Take the turns from this `seq` on out of the model's history. The transcript has them."""
+        self.turns.filter(first_seq__gte=seq).update(is_replaced=True)
+        # The turns that were dropped to make room for these fit again.
+        self.history_from = 0
+        self.save(update_fields=["history_from"])
+
 
 class TurnManager(models.Manager["Turn"]):
     def get_queryset(self) -> models.QuerySet["Turn"]:
@@ -81,6 +88,9 @@ class Turn(models.Model):
     )
     request_id = models.CharField(max_length=128, blank=True)
     message = models.TextField(blank=True)  # empty for a decision
+    message_id = models.CharField(max_length=64, blank=True)  # what an AG-UI client calls it
+    # Its message, or an earlier one, was edited or asked again. The model no longer sees it.
+    is_replaced = models.BooleanField(default=False)
     attachments = models.JSONField(default=list)
     answer = models.TextField(blank=True)  # for searching
     # Both are JSON kept as text, because a JSON column reorders keys and refuses NUL.

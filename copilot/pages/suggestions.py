@@ -8,7 +8,7 @@ import asyncio
 import hashlib
 import logging
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from typing import Any
 
@@ -67,7 +67,7 @@ def can_suggest(caller: Caller, plan: ModelPlan) -> bool:
     return conf.SUGGESTIONS_ENABLED.get() and is_affordable and bool(caller.access.tables)
 
 
-def suggestions_for(caller: Caller, page: Page | None) -> list[str]:
+def suggestions_for(caller: Caller, page: Page | None, hints: Sequence[str] = ()) -> list[str]:
     """Empty when the model cannot help, whatever the cause: the starters then stand."""
     try:
         plan = plan_for(caller)
@@ -75,7 +75,7 @@ def suggestions_for(caller: Caller, page: Page | None) -> list[str]:
         return []
     if not can_suggest(caller, plan):
         return []
-    brief = _brief(caller, page)
+    brief = "\n".join([_brief(caller, page), *hints])
     identity = dumps([str(caller.user.pk), caller.tenant, brief]).encode()
     key = f"copilot:suggestions:{hashlib.sha256(identity).hexdigest()}"
     # The empty entry keeps other tabs from asking meanwhile, and a failure from being repeated.

@@ -42,7 +42,7 @@ def _within_budget(turn: Turn) -> list[tuple[Turn, list[Message]]]:
         return []
     conversation = turn.conversation
     earlier = conversation.turns.filter(
-        first_seq__gte=conversation.history_from, first_seq__lt=turn.first_seq
+        first_seq__gte=conversation.history_from, first_seq__lt=turn.first_seq, is_replaced=False
     )
     latest = earlier.order_by("-first_seq").defer("events", "answer")[: MAX_TURNS + 1]
     turns = [(each, load_messages(each.messages)) for each in reversed(latest)]

@@ -15,6 +15,8 @@ class Question:
     text: str
     conversation: str = ""  # by default, the token's own
     request_id: str = ""
+    message_id: str = ""
+    replaces_from: int | None = None  # the `seq` of the first turn that it takes the place of
     page: dict[str, Any] = field(default_factory=dict)  # a hint: `{url, record}`
     attachments: tuple[str, ...] = ()
     preamble: str = ""

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import aclosing, suppress
+from typing import Any
 
 from copilot.conversations import lease
 from copilot.conversations.models import Conversation, Turn
@@ -14,9 +15,9 @@ from mcp_tools.runtime.loop import get_loop
 PATIENCE_SECONDS = lease.DURATION.total_seconds() + 2
 
 
-def request_stop(conversation: Conversation) -> Turn | None:
-    """Ask its running turn to stop, and return that turn if there is one."""
-    turn = conversation.turns.filter(status=Turn.Status.RUNNING).first()
+def request_stop(conversation: Conversation, **conditions: Any) -> Turn | None:
+    """Ask its running turn to stop, and return that turn, if one meets the conditions."""
+    turn = conversation.turns.filter(status=Turn.Status.RUNNING, **conditions).first()
     if turn is None or not lease.end_if_abandoned(turn).is_running:
         return None
     Turn.objects.filter(pk=turn.pk).update(is_stop_requested=True)
@@ -25,9 +26,9 @@ def request_stop(conversation: Conversation) -> Turn | None:
     return turn
 
 
-def stop_conversation(conversation: Conversation) -> bool:
+def stop_conversation(conversation: Conversation, **conditions: Any) -> bool:
     """Whether it had a running turn which has now ended, so that the next one can start."""
-    turn = request_stop(conversation)
+    turn = request_stop(conversation, **conditions)
     return turn is not None and wait_for(_has_ended_in_time(turn))
 
 

@@ -69,6 +69,8 @@ def ask(caller: Caller, question: Question) -> Turn:
 
         def before_commit(turn: Turn) -> None:
             admission.check_rate(caller)
+            if question.replaces_from:
+                turn.conversation.replace_from(question.replaces_from)
             attach(attachments, turn.conversation)
 
         turn, is_new = lease.begin(
@@ -79,6 +81,7 @@ def ask(caller: Caller, question: Question) -> Turn:
             reads=reads.dump(),
             message=question.text,
             request_id=question.request_id,
+            message_id=question.message_id,
             attachments=list(question.attachments),
         )
         if is_new:

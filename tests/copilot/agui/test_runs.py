@@ -18,10 +18,10 @@ pytestmark = pytest.mark.django_db(transaction=True)
 NAVIGATE = {"name": "navigate", "description": "Open a page.", "parameters": {"type": "object"}}
 
 
-def post(client, *messages, **fields):
-    numbered = [{"id": str(n), "role": "user", **message} for n, message in enumerate(messages)]
+def post(client, *messages, path="/api/copilot", **fields):
+    numbered = [{"id": uuid.uuid4().hex, "role": "user", **message} for message in messages]
     body = {"threadId": "t", "runId": uuid.uuid4().hex, "messages": numbered, **fields}
-    return client.post("/api/copilot", body)
+    return client.post(path, body)
 
 
 def run(client, *messages, **fields):
