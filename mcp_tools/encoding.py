@@ -26,6 +26,8 @@ def to_json(value: Any) -> Any:
     """Return the value as plain JSON types, losing no digit."""
     if type(value) in _PLAIN:  # most values are, and the match below is slow
         return value
+    if type(value) is dict:
+        return {str(key): to_json(item) for key, item in value.items()}
     match value:
         case Enum():
             return to_json(value.value)

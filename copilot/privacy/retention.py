@@ -27,6 +27,10 @@ POLICIES: list[tuple[Setting[int], type[Model], str]] = [
 def prune() -> dict[str, int]:
     """Returns how many rows went, for each table that has a period."""
     delete_abandoned()
+    # The old values that an undo would restore may be masked, so they are kept no longer than that.
+    Proposal.objects.filter(undo_until__lt=timezone.now()).exclude(undo_json="").update(
+        undo_json=""
+    )
     deleted, until = {}, jobs.deadline()
     for period, model, field in POLICIES:
         if (days := period.get()) > 0:

@@ -8,18 +8,18 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, router, transaction
 from django.db.models import Model
+from django.utils import timezone
 
 from mcp_tools.audit import log
 from mcp_tools.audit.models import AuditEntry
 from mcp_tools.encoding import to_json
 from mcp_tools.execution.transactions import atomic_from_first_write, atomic_write
+from mcp_tools.internals.statements import insert_each
 from mcp_tools.runtime import release_connections
 from mcp_tools.runtime.time_limit import TimeLimit
 from mcp_tools.tools.base import Tool
 from mcp_tools.tools.preview import Applied
 from mcp_tools.tools.steps import Step, run_each
-
-ROWS_PER_INSERT = 500
 
 
 @dataclass
@@ -48,8 +48,9 @@ class Commit:
                 self.time_limit.before_commit()
                 self._mark_done()
             after(database, applied)
+            alike: dict[str, Any] = {"proposal": proposal, "created_at": timezone.now()}
             entries = [
-                log.entry_for(step.call, changes=to_json(item.changes) or None, proposal=proposal)
+                log.entry_for(step.call, changes=to_json(item.changes) or None, **alike)
                 for step, item in zip(steps, applied, strict=True)
             ]
             store_rows_with_write(database, AuditEntry, entries)
@@ -83,8 +84,8 @@ def store_with_write(database: str | None, model: type[Model], store: Callable[[
 
 def store_rows_with_write(database: str | None, model: type[Model], rows: Sequence[Any]) -> None:
     """As in the admin's own bulk actions, only a single row is saved with its signals."""
-    store_all = partial(model._default_manager.bulk_create, rows, ROWS_PER_INSERT)
-    store_with_write(database, model, rows[0].save if len(rows) == 1 else store_all)
+    store = rows[0].save if len(rows) == 1 else partial(insert_each, rows)
+    store_with_write(database, model, store)
 
 
 def _transaction_for(step: Step) -> str | None:

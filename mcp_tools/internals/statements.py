@@ -3,8 +3,9 @@
 The ORM takes several times longer to build a simple query than the database takes to run it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import connections, router, transaction
@@ -53,6 +54,24 @@ def insert(row: M) -> M:
             [[row.pk]] = cursor.fetchall()
     row._state.db, row._state.adding = alias, False
     return row
+
+
+def insert_each(rows: Sequence[Model]) -> None:
+    """As `bulk_create`, for plain values. The rows do not get their keys."""
+    alias = router.db_for_write(type(rows[0]))
+    connection, (sql, fields) = connections[alias], _insert(type(rows[0]), alias)
+
+    def prepared(field: Any) -> Iterator[Any]:
+        """Most columns hold one value in every row, which is prepared once."""
+        last, ready = object(), None
+        for value in map(attrgetter(field.attname), rows):
+            if value is not last:
+                last, ready = value, field.get_db_prep_save(value, connection)
+            yield ready
+
+    values = list(zip(*map(prepared, fields), strict=True))
+    with connection.cursor() as cursor, transaction.mark_for_rollback_on_error(alias):
+        cursor.executemany(sql.partition(" RETURNING ")[0], values)
 
 
 @cache

@@ -4,8 +4,11 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from hmac import HMAC
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Model
 from django.forms.utils import pretty_name
 from django.utils.crypto import salted_hmac
@@ -16,6 +19,7 @@ ABSENT: Any = object()  # a new row has no "before", which is not the same as nu
 
 # Stored cards hold fingerprints that were made with this salt.
 _SALT = "mcp_tools.approvals.preview"
+_encode = json.JSONEncoder(sort_keys=True, default=str).encode
 # An argument that says which record is meant. Editing it would approve some other write.
 _TARGET = re.compile(r"(^|_)(id|pk|uuid)s?$|[a-z]I[dD]s?$")
 # A card's type for the JSON types or formats that an argument may have. A `Decimal` has two.
@@ -86,8 +90,14 @@ class Applied:
 
 def fingerprint_of(*parts: Any) -> str:
     """A keyed hash of model instances, with every stored field, and of JSON values."""
-    text = json.dumps([_state(part) for part in parts], sort_keys=True, default=str)
-    return salted_hmac(_SALT, text, algorithm="sha256").hexdigest()
+    digest = _keyed_hash(settings.SECRET_KEY).copy()
+    digest.update(_encode([_state(part) for part in parts]).encode())
+    return digest.hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _keyed_hash(secret: str) -> HMAC:
+    return salted_hmac(_SALT, "", secret, algorithm="sha256")
 
 
 def preview_arguments(title: Any, schema: dict[str, Any], args: dict[str, Any]) -> Preview:

@@ -52,7 +52,7 @@ def draft_new(target: Target, args: dict[str, Any]) -> Draft:
     # A form overlooks a key that is composite or not on it, and `save()` would overwrite that row.
     if obj.pk is not None and target.model._base_manager.using(target.database).filter(pk=obj.pk):
         raise inputs.invalid({inputs.NOT_A_FIELD: [_("A record with this id already exists.")]})
-    if not target.manifest.has_permission(target.caller, "create", obj):
+    if not target.permits("create", obj):
         raise ToolError(_("You do not have permission to do this."), "not_permitted")
     draft.label, draft.stamped = label_of(target.table, obj), stamped
     return draft
@@ -68,8 +68,8 @@ def draft_change(
 ) -> Draft:
     args = inputs.by_field_name(target, undo["values"] if undo else args)
     names = {*args, *(amount for amount, unit in target.currencies.items() if unit in args)}
-    fingerprint = fingerprint_row(target, obj, names)
-    if undo and fingerprint != undo["fingerprint"]:
+    fingerprint = "" if target.is_writing else fingerprint_row(target, obj, names)
+    if undo and fingerprint not in ("", undo["fingerprint"]):
         raise changed_since()
     form_class, stored = inputs.form_class_for(target, obj, only=names), dict(vars(obj))
     draft = _validated(target, obj, form_class, args, is_undo=bool(undo), must_change=must_change)

@@ -133,6 +133,12 @@ def _read(call: Call, target: Target, arguments: RowsArguments) -> list[dict[str
     places = [getattr(target.stored.get(name), "decimal_places", None) for name in names]
     rows = [dict(zip(names, map(_as_argument, row, places), strict=True)) for row in result["rows"]]
     _refuse_masks(target, rows)
+    for money in result.get("currencies", ()):
+        # Where a filter has fixed an amount's currency, the row's own may be another.
+        currency = target.currencies.get(names[money["column"]])
+        if currency and currency not in names and "code" in money:
+            names.append(currency)
+            rows = [row | {currency: money["code"]} for row in rows]
     key = [column.name for column in target.key]
     if set(key) <= set(names):
         keys = [row[key[0]] if len(key) == 1 else [row[name] for name in key] for row in rows]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from django.db import connections
@@ -36,6 +37,8 @@ class Target:
         self.caller, self.manifest, self.model = caller, manifest, manifest.model
         self.table = caller.access.view(manifest)
         self.statements: list[str] = []
+        self.is_writing = False  # the rows have been checked against the card by then
+        self._pks: dict[str, Any] = {}
         self._preloaded: dict[Any, Any] = {}
         self._remembered: dict[Hashable, Any] = {}
 
@@ -94,8 +97,16 @@ class Target:
 
     def pk_of(self, key: Any) -> Any:
         """An id from a tool's arguments, as a row has it."""
-        parts = key_parts(self.key, key)
-        return parts[0] if len(parts) == 1 else tuple(parts)
+        if (text := repr(key)) not in self._pks:
+            parts = key_parts(self.key, key)
+            self._pks[text] = parts[0] if len(parts) == 1 else tuple(parts)
+        return self._pks[text]
+
+    def permits(self, verb: str, obj: Any) -> bool:
+        ask = partial(self.manifest.has_permission, self.caller, verb, obj)
+        # Our own answer pays no heed to the row.
+        is_ours = type(self.manifest).has_permission is ModelTools.has_permission
+        return self.remember(("permits", verb), ask) if is_ours else ask()
 
     def preload(self, keys: Sequence[Any], *, lock: bool = True) -> None:
         """Fetch many rows in a few queries. `load` then gives each of them, once."""
@@ -116,7 +127,7 @@ class Target:
             pk = with_key(self.table, key).using(self.database).values_list("pk", flat=True).first()
             if pk is None or (obj := self._stored_rows(lock=True).filter(pk=pk).first()) is None:
                 raise not_found(self.table)
-        if not self.manifest.has_permission(self.caller, verb, obj):
+        if not self.permits(verb, obj):
             raise ToolError(_("You do not have permission to do this."), "not_permitted")
         return obj
 

@@ -81,7 +81,7 @@ class WriteTool(ModelTool):
     def _write_each(
         self, target: Target, calls: Sequence[Call], write: Callable[[Target, Call], Any]
     ) -> list[Any]:
-        results = []
+        results, target.is_writing = [], True
         for start in range(0, len(calls), ROWS_PER_QUERY):
             some = calls[start : start + ROWS_PER_QUERY]
             self._preload(target, some)
@@ -241,7 +241,7 @@ class DeleteTool(WriteTool):
 
     def plan(self, target: Target, call: Call) -> Deletion:
         obj = target.load(self.parse(call.args).id, "delete")
-        if call.undo:
+        if call.undo and not target.is_writing:
             reversal.require_as_created(target, obj, call.undo)
         return plan_deletion(target, obj)
 

@@ -58,7 +58,7 @@ def test_a_card_waits_through_a_reload_and_is_edited_and_approved(chat, model, d
     expect(card.get_by_role("status")).to_have_text("Done")
     expect(card).to_contain_text("Lead → Proposal")
     expect(card).to_contain_text("5,000.00 → 7,300.50")
-    expect(card.get_by_role("button")).to_have_count(0)
+    expect(card.get_by_role("button")).to_have_text(["Undo"])
 
 
 def test_a_dangerous_card_can_be_cancelled_after_typing_on(visitor, model, deal, page):
@@ -69,6 +69,7 @@ def test_a_dangerous_card_can_be_cancelled_after_typing_on(visitor, model, deal,
     chat.ask("Delete the old tender")
     card = chat.frame.locator(".approval")
     expect(card).to_contain_class("dangerous")
+    expect(card).to_contain_text("This cannot be undone.")
     chat.audit("card-danger", BOTH)
     model.reset()
     model.queue("It is a lead.")
@@ -90,11 +91,12 @@ def test_a_card_lists_a_batch_and_expires_on_screen(chat, model, page):
     page.clock.install()
     chat.ask("Mark both as lost")
     card = chat.frame.locator(".approval")
-    expect(card.locator(".items > li")).to_contain_text(["Old tender", "Spare parts"])
+    expect(card.locator(".rows tbody th")).to_contain_text(["Old tender", "Spare parts"])
     chat.audit("card-batch")
     page.clock.fast_forward("25:00:00")
     expect(card.get_by_role("status")).to_have_text("Expired")
     expect(card.get_by_role("button")).to_have_count(0)
+    card.get_by_text("Show the rows").click()
     expect(card.locator("del").first).to_have_css("text-decoration-line", "none")
     chat.audit("card-expired")
 
@@ -114,7 +116,7 @@ def test_in_portuguese_an_amount_takes_a_comma_and_outdates_a_rival_card(visitor
 
     chat.field("Valor").fill("1.234,5")
     first.get_by_role("button", name="Aprovar").click()
-    expect(first).to_contain_text("5.000,00 → 1.234,5")
+    expect(first).to_contain_text("5.000,00 → 1.234,50")
     second.get_by_role("button", name="Aprovar").click()
     expect(second).to_contain_class("stale")
     assert deal(9003).items() >= {"amount": 1234.5, "stage": "lead"}.items()

@@ -11,6 +11,7 @@ from django.core.management import call_command
 from config import openapi
 from copilot.agent.events import Event, Notice
 from copilot.testing import Answer, call, scripted_model
+from copilot.turns.decisions import CardProgress
 from mcp_tools.api import BearerView
 from tests.test_route_guards import routes
 
@@ -111,11 +112,12 @@ def test_real_events_are_as_described(description, api, ana, shop):
         yield Notice("slow", "The model is slow.")
         raise RuntimeError
 
-    client = api(ana)
+    client, rows = api(ana), "SELECT id, total + 1 AS total FROM shop_invoice"
     calls = [
         call("show_table", title="Invoices", sql="SELECT id, total, due_on FROM shop_invoice"),
         call("show_callout", text="Two are overdue."),
         call("show_dashboard", title="Both"),
+        call("write_rows", model="shop.invoice", action="update", sql=rows),
         call("shop__update_customer", id=shop.acme.pk, country="Peru"),
     ]
     with scripted_model(calls, "There.", warn_and_fail):
@@ -123,6 +125,9 @@ def test_real_events_are_as_described(description, api, ana, shop):
         approval = chat(confirm={"id": first.blocks[-1]["id"], "approved": True})
         events = [*first.events, *approval.events, *chat(message="Again").events]
 
+    # Only a slow card of many rows sends this one.
+    progress = CardProgress(first.blocks[-1]["id"], 1, 2)
+    events.append({"type": progress.type, "data": progress.data(), "seq": 1})
     assert {event["type"] for event in events} == event_types(description)
     assert {block["type"] for block in first.blocks} == {"table", "callout", "dashboard", "confirm"}
     validator = strict_validator(description, "Event")

@@ -40,6 +40,24 @@ class Host:
     def new_entry(self, client, name):
         return call_tool(client, "host.create_entry", name=name)["confirm"]
 
+    def many_contacts(self, client, name):
+        """Two rows, of which the second leaves the trace."""
+        sql = (
+            f"SELECT {self.customer} AS customer, name, 'a@b.example' AS email, 'CEO' AS job_title"
+            f" FROM (SELECT 1 AS n, 'before-{name}' AS name UNION SELECT 2, '{name}') t ORDER BY n"
+        )
+        args = {"model": "demo.contact", "action": "create", "sql": sql}
+        return call_tool(client, "write_rows", **args)["confirm"]
+
+    def undo(self, client, name):
+        """It gives two contacts their names back, of which the second leaves the trace."""
+        assert approve(client, self.many_contacts(client, name))["ok"]
+        sql = f"SELECT id, 'x' AS name FROM demo_contact WHERE name LIKE '%{name}' ORDER BY id"
+        card = call_tool(client, "write_rows", model="demo.contact", action="update", sql=sql)
+        assert approve(client, card["confirm"])["ok"]
+        (self.site.folder / "trace").write_text("")
+        return client.post(f"/embed/v1/cards/{card['confirm']['id']}/undo").json()["confirm"]
+
     def rows(self, name):
         tools = ["demo.list_contact", "host.list_entry"]
         return sum(call_tool(self.clients[0], t, filters={"name": name})["total"] for t in tools)
@@ -75,7 +93,7 @@ def host(new_module_site):
         client.close()
 
 
-@pytest.mark.parametrize("kind", ["new_contact", "new_entry", "payment"])
+@pytest.mark.parametrize("kind", ["new_contact", "new_entry", "payment", "many_contacts", "undo"])
 def test_fifty_simultaneous_approvals_over_two_processes_write_once(host, kind):
     card = getattr(host, kind)(host.clients[0], kind)
     together = threading.Barrier(50)
@@ -102,6 +120,18 @@ def test_of_two_cards_for_one_row_approved_at_once_one_is_stale(host):
     with ThreadPoolExecutor() as pool:
         results = pool.map(approve, host.clients, cards, ["one", "two"])
     assert sorted(result["status"] for result in results) == ["applied", "stale"]
+
+
+@pytest.mark.parametrize("kind", ["many_contacts", "undo"])
+def test_many_rows_killed_half_way_leave_none_and_are_written_once_when_approved_again(host, kind):
+    name = f"killed_{kind}"
+    card = host.crash_while_approving(**{name: getattr(host, kind)})[name]
+    assert (host.traces(f"before-{name}"), host.rows(f"before-{name}")) == (1, 0)
+    assert [approve(client, card, f"again-{kind}")["ok"] for client in host.clients] == [
+        True,
+        False,
+    ]
+    assert (host.rows(f"before-{name}"), host.rows(name)) == (1, 1)
 
 
 @pytest.fixture(scope="module")

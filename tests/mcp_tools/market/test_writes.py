@@ -19,7 +19,7 @@ from mcp_tools.audit.models import AuditEntry
 from mcp_tools.testing import caller_for, decide
 from tests.market.fields import CentsField
 from tests.market.models import Listing, OpenOrder, Order, Seller
-from tests.support.writing import applied, card_for, fields_of, fresh, refusal
+from tests.support.writing import applied, card_for, fields_of, fresh, refusal, rows_card, undo_card
 
 UPDATE = "market.update_listing"
 
@@ -290,3 +290,31 @@ def test_an_admin_is_told_exactly_which_fields_changed(admins, market_rows, ana,
     Listing.objects.update(listed_at=MOMENT)
     applied(ana, UPDATE, id=market_rows.lamp.pk, **args)
     assert {frozenset(names) for names in seen} == {frozenset(changed)}
+
+
+@pytest.mark.parametrize("language", ["en", "pt-br"])
+def test_many_rows_of_every_kind_of_field_are_written_and_undone_exactly(m, ana, language):
+    def state():
+        # The package fills the untranslated column at every save, and never reads it.
+        return [(stored(row) | {"title": ""}, tags_of(row)) for row in (m.lamp, m.desk)]
+
+    caller, before = caller_for(ana, language=language), state()
+    sql = (
+        "SELECT id, price * 2 AS price, price_currency, 'New' AS title, '7.25' AS fee,"
+        " 'PT1H' AS lead_time, 'sale' AS tags FROM market_listing WHERE id IN (901, 902)"
+    )
+    card = rows_card(caller, sql, "market.listing")
+    totals = {each["currency"]: each["after"] for each in card["summary"]["fields"][0]["totals"]}
+    assert decide(caller, card).ok
+    lamp, desk = fresh(m.lamp), fresh(m.desk)
+    assert (lamp.price, lamp.fee, tags_of(lamp)) == (Money(20, "USD"), Decimal("7.25"), ["sale"])
+    assert totals == {str(row.price.currency): str(row.price.amount) for row in (lamp, desk)}
+    assert decide(ana, undo_card(ana, card)).ok
+    assert state() == before
+
+
+def test_an_amount_that_is_copied_from_another_row_brings_its_currency(market, ana):
+    Listing.objects.filter(pk=market.desk.pk).update(price=Money(7, "EUR"))
+    sql = "SELECT 901 AS id, price FROM market_listing WHERE price_currency = 'EUR' AND id = 902"
+    assert decide(ana, rows_card(ana, sql, "market.listing")).ok
+    assert fresh(market.lamp).price == Money(7, "EUR")

@@ -253,3 +253,18 @@ def test_it_works_behind_a_strict_hosts_middleware(api, ana, shop, rename, setti
     monkeypatch.setitem(connection.settings_dict, "ATOMIC_REQUESTS", True)
     client = api(ana)
     assert rename(client, rename(client), ACCEPT)["structuredContent"]["updated"]
+
+
+def test_many_rows_are_asked_about_by_their_summary_unless_some_must_be_unticked(api, ana, shop):
+    def write_rows(total, **options):
+        sql = f"SELECT id, {total} AS total FROM shop_invoice"
+        arguments = {"model": "shop.invoice", "action": "update", "sql": sql}
+        return call(client, "write_rows", arguments, **options)
+
+    client = api(ana)
+    assert write_rows("nullif(total, 10) + 1")["structuredContent"]["approvalUrl"]
+    asked = write_rows("total + 1")
+    assert "Total: 160.50 → 163.50" in asked["inputRequests"]["approval"]["params"]["message"]
+    answer = {"requestState": asked["requestState"], "inputResponses": {"approval": ACCEPT}}
+    assert write_rows("total + 1", **answer)["structuredContent"]["count"] == 3
+    assert fresh(shop.paid).total == 101

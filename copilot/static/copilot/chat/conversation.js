@@ -86,7 +86,7 @@ export class Conversation {
   send = (message, attachments = []) =>
     this.#start(message, attachments, { message, attachments, conversationId: this.id });
 
-  /** @param {{id: string, approved: boolean, values?: object}} confirm */
+  /** @param {{id: string, approved: boolean, values?: object, skip?: number[]}} confirm */
   decide = (confirm) => this.#start("", [], { confirm });
 
   /** Ask the last question again. One that may never have arrived keeps its `requestId`. */

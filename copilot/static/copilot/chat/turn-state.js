@@ -24,6 +24,7 @@ export function applyEvent(turn, { type, data }) {
     case "warning":
     case "error":
       return put(type, data);
+    case "confirm_progress":
     case "confirm_result":
       return { ...turn, outcome: data };
     case "message_end":

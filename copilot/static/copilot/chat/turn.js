@@ -72,5 +72,5 @@ function Part({ part: { type, data }, isLive, ...props }) {
     return html`<${Steps} steps=${data} isLive=${isLive} done=${props.turn.done} />`;
   if (type !== "block") return html`<${Problem} ...${props} tone=${type} problem=${data} />`;
   if (data.type !== "confirm") return block;
-  return html`<${Approval} card=${data} outcome=${props.outcomes[data.id]} conversation=${props.chat.conversation} />`;
+  return html`<${Approval} card=${data} outcomes=${props.outcomes} conversation=${props.chat.conversation} />`;
 }

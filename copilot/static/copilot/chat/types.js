@@ -3,7 +3,8 @@
 /**
  * @typedef {{id: string, tool: string, label: string, params: any, ok?: boolean, ms?: number, result?: any}} Step
  * @typedef {{type: string, data: any}} Part "text", "steps", "pause", "block", "warning" or "error"
- * @typedef {{id: string, ok: boolean, status: string, message: string, errors?: Record<string, any>}} Outcome
+ * @typedef {{id: string, ok: boolean, status: string, message: string, errors?: Record<string, any>,
+ *   done?: number, total?: number}} Outcome the last two are all that there is while many rows are written
  * @typedef {{label: string, prompt: string}} Chip
  * @typedef {object} Turn
  * @property {string} message empty for the decision on a card

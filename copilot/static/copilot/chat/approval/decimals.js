@@ -20,8 +20,9 @@ export function showDecimal(text) {
   return new Intl.NumberFormat(locale, { minimumFractionDigits }).format(text);
 }
 
-/** What an input starts with. @param {string} text */
-export const editableDecimal = (text) => (usesComma ? text.replace(".", ",") : text);
+/** What an input starts with. Text that is no number comes back as it was typed. @param {string} text */
+export const editableDecimal = (text) =>
+  usesComma && PLAIN.test(text) ? text.replace(".", ",") : text;
 
 /** For the server, which explains whatever is not understood here. @param {string} typed */
 export function readNumber(typed) {

@@ -3,36 +3,28 @@
 
 import { gettext, interpolate, language } from "copilot/lib/i18n.js";
 import { Field } from "copilot/ui/field.js";
-import { html } from "copilot/vendor/preact.js";
+import { html, useState } from "copilot/vendor/preact.js";
 import { editableDecimal, readNumber, showDecimal, showDuration } from "./decimals.js";
 
 const CHARS_PER_ROW = 36; // on a phone
 const MAX_ROWS = 12;
 
-/** @typedef {{k: string, v: any, label: string, type: string, before?: any, choices?: any[], editable: boolean, currencyField?: string}} CardField */
+/** @import { CardField } from "./types.js" */
 
 /**
  * @param {{fields: CardField[], values?: Record<string, any>, errors?: Record<string, any>,
  *   isOpen?: boolean, onChange: (edit: object) => void}} props
  */
 export function Fields({ fields, values = {}, errors = {}, isOpen, onChange }) {
-  const current = (/** @type {CardField} */ field) =>
-    field.k in values ? values[field.k] : field.v;
   return fields.map((field) => {
-    const value = current(field);
-    const unit = fields.find(({ k }) => k === field.currencyField);
-    const currency = unit && current(unit);
+    const { value, currency, before, after } = sidesOf(fields, field, values);
     const error = [errors[field.k] ?? []].flat().join(" ");
-    const isChanged =
-      "before" in field && (asText(field.before) !== asText(value) || unit?.before !== currency);
-    const before = isChanged && showIn(unit?.before, field, field.before);
     if (isOpen && field.editable) {
       const label = currency ? `${field.label} (${currency})` : field.label;
-      return html`<${Field} key=${field.k} label=${label} error=${error}
+      return html`<${Input} key=${field.k} field=${field} value=${value} label=${label} error=${error}
         hint=${before && interpolate(gettext("Was: %(value)s"), { value: before })}
-        ...${control(field, value, (edited) => onChange({ [field.k]: edited }))} />`;
+        set=${(/** @type {any} */ edited) => onChange({ [field.k]: edited })} />`;
     }
-    const after = showIn(currency, field, value);
     return html`<dl key=${field.k} class="change">
       <dt>${field.label}</dt>
       <dd>
@@ -41,6 +33,23 @@ export function Fields({ fields, values = {}, errors = {}, isOpen, onChange }) {
       </dd>
     </dl>`;
   });
+}
+
+/**
+ * A field's value with any edit, and as text. `before` is left empty if it stays the same.
+ * @param {CardField[]} fields @param {CardField} field @param {Record<string, any>} [values]
+ */
+export function sidesOf(fields, field, values = {}) {
+  const current = (/** @type {CardField} */ one) => (one.k in values ? values[one.k] : one.v);
+  const value = current(field);
+  const unit = fields.find(({ k }) => k === field.currencyField);
+  const currency = unit && current(unit);
+  // Two masks look alike, whatever they hide.
+  const isChanged =
+    "before" in field &&
+    (field.isMasked || asText(field.before) !== asText(value) || unit?.before !== currency);
+  const before = isChanged ? showIn(unit?.before, field, field.before) : "";
+  return { value, currency, before, after: showIn(currency, field, value) };
 }
 
 /** @param {CardField} field @returns {{value: any, label: string}[]} */
@@ -55,7 +64,7 @@ function choicesOf({ choices, type }) {
 }
 
 /** @param {string | undefined} currency @param {CardField} field @param {any} value */
-const showIn = (currency, field, value) =>
+export const showIn = (currency, field, value) =>
   currency && value !== null ? `${show(field, value)} ${currency}` : show(field, value);
 
 /** @param {CardField} field @param {any} value @returns {string} */
@@ -88,10 +97,16 @@ function rowsFor(text) {
   );
 }
 
-/** The props of the input that suits a field. @param {CardField} field @param {any} value @param {(value: any) => void} set */
-function control(field, value, set) {
+/** @param {{field: CardField, value: any, set: (value: any) => void}} props the others go to `Field` */
+function Input({ field, value, set, ...rest }) {
+  const [first] = useState(value);
   const choices = choicesOf(field);
-  if (choices.length) return select(field, choices, value, set);
+  const props = choices.length ? select(field, choices, value, set) : control(field, first, set);
+  return html`<${Field} ...${rest} ...${props} />`;
+}
+
+/** The props of the input that suits a field. @param {CardField} field @param {any} value its first @param {(value: any) => void} set */
+function control(field, value, set) {
   // Left to itself once drawn, so that a half-typed date or list is not wiped.
   const input = (
     /** @type {string} */ defaultValue,
@@ -101,7 +116,7 @@ function control(field, value, set) {
     onInput: (/** @type {any} */ event) => set(read(event.target.value)),
   });
   const orNull = (/** @type {string} */ text) => text.trim() || null;
-  const text = asText(field.v);
+  const text = asText(value);
   switch (field.type) {
     case "integer":
       return { inputmode: "numeric", ...input(text, readNumber) };
@@ -120,7 +135,7 @@ function control(field, value, set) {
     case "json":
       return {
         as: "textarea",
-        defaultValue: JSON.stringify(field.v),
+        defaultValue: JSON.stringify(value),
         onInput: (/** @type {any} */ event) => readJson(event.target, set),
       };
     default:
