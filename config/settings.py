@@ -96,6 +96,7 @@ CELERY_TASK_ALWAYS_EAGER = not REDIS_URL
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_BEAT_SCHEDULE_FILENAME = str(VAR_DIR / "celerybeat-schedule")
 CELERY_BEAT_SCHEDULE = {
+    "send-subscriptions": {"task": "dashboards.tasks.send_subscriptions", "schedule": 60},
     "rollup-usage": {"task": "usage.tasks.rollup_usage", "schedule": 300},
     "prune-usage": {"task": "usage.tasks.prune_usage", "schedule": crontab(hour=3, minute=10)},
     "decay-learnings": {
@@ -107,6 +108,14 @@ CELERY_BEAT_SCHEDULE = {
         "schedule": crontab(hour=3, minute=30),
     },
 }
+
+# With no mail server, mail is kept in files, and the demo shows it at /mail/.
+MAILBOX_DIR = VAR_DIR / "mail"
+EMAIL_BACKEND = "demo.mailbox.Backend"
+if env.str("EMAIL_URL", ""):
+    globals().update(env.email_url("EMAIL_URL"))
+EMAIL_TIMEOUT = 30  # Django's default is to wait for ever
+DEFAULT_FROM_EMAIL = env.str("DEFAULT_FROM_EMAIL", "Harbor CRM <copilot@harbor.example>")
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "demo:login"
 LOGIN_REDIRECT_URL = "demo:overview"

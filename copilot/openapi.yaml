@@ -1304,6 +1304,51 @@ paths:
               $ref: '#/components/schemas/SessionForm'
       security:
       - login: []
+  /embed/subscriptions/stop/{key}:
+    get:
+      operationId: getStopPage
+      summary: A POST stops it for one recipient. A GET only asks, since scanners
+        follow links.
+      tags:
+      - Pages
+      parameters:
+      - name: key
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/html: {}
+        default:
+          description: 404 with a page, if the subscription has gone
+      security: []
+    post:
+      operationId: stopByLink
+      summary: A POST stops it for one recipient. A GET only asks, since scanners
+        follow links.
+      tags:
+      - Pages
+      parameters:
+      - name: key
+        in: path
+        required: true
+        schema:
+          type: string
+          examples:
+          - '1'
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/html: {}
+        default:
+          description: 404 with a page, if the subscription has gone
+      security: []
   /embed/v1/attachments:
     post:
       operationId: uploadImage
@@ -2650,6 +2695,240 @@ paths:
           $ref: '#/components/responses/Refusal'
       security:
       - token: []
+  /embed/v1/subscriptions:
+    get:
+      operationId: listSubscriptions
+      summary: The user's subscriptions and those addressed to them, newest first.
+      tags:
+      - Subscriptions
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Subscriptions'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+    post:
+      operationId: subscribe
+      summary: Have a dashboard or a widget mailed on a schedule, or when a condition
+        turns true.
+      tags:
+      - Subscriptions
+      parameters:
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedSubscription'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewSubscription'
+            example:
+              dashboardId: 1
+              schedule:
+                every: week
+      security:
+      - token: []
+  /embed/v1/subscriptions/next:
+    get:
+      operationId: previewSchedule
+      summary: When a schedule would next be due, in words, and what would keep its
+        mail away.
+      tags:
+      - Subscriptions
+      parameters:
+      - name: schedule
+        in: query
+        required: true
+        schema:
+          contentMediaType: application/json
+          type: string
+      - name: zone
+        in: query
+        required: false
+        schema:
+          maxLength: 64
+          type: string
+          description: By default the caller's
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Next'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+  /embed/v1/subscriptions/{id}:
+    patch:
+      operationId: updateSubscription
+      summary: Replace the given parts.
+      tags:
+      - Subscriptions
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedSubscription'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SubscriptionChanges'
+      security:
+      - token: []
+    delete:
+      operationId: deleteSubscription
+      summary: End it for every recipient.
+      tags:
+      - Subscriptions
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '204':
+          description: Done.
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+  /embed/v1/subscriptions/{id}/accept:
+    post:
+      operationId: acceptSubscription
+      summary: Accept one that is addressed to the user, or start it again after a
+        stop.
+      tags:
+      - Subscriptions
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedSubscription'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+  /embed/v1/subscriptions/{id}/send:
+    post:
+      operationId: sendSubscription
+      summary: Send it now, to the caller alone.
+      tags:
+      - Subscriptions
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Sent'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
+  /embed/v1/subscriptions/{id}/stop:
+    post:
+      operationId: stopSubscription
+      summary: Stop it for the user alone.
+      tags:
+      - Subscriptions
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: integer
+          minimum: 0
+          examples:
+          - 1
+      - $ref: '#/components/parameters/timeZone'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SavedSubscription'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security:
+      - token: []
   /embed/v1/suggestions:
     post:
       operationId: suggest
@@ -3702,6 +3981,28 @@ components:
       required:
       - filter
       type: object
+    Condition:
+      additionalProperties: false
+      properties:
+        op:
+          enum:
+          - gt
+          - lt
+          - rows
+          type: string
+        column:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+        value:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A duration is in seconds
+      required:
+      - op
+      type: object
     Confirm:
       properties:
         id:
@@ -4368,6 +4669,7 @@ components:
       - see_queries
       - own_dashboards
       - share_dashboards
+      - subscribe
       - attach_files
       - use_memory
       - choose_provider
@@ -5125,6 +5427,80 @@ components:
       - name
       - url
       type: object
+    NewSubscription:
+      properties:
+        schedule:
+          $ref: '#/components/schemas/Schedule'
+        timeZone:
+          anyOf:
+          - maxLength: 64
+            type: string
+          - type: 'null'
+          description: By default the caller's
+        values:
+          anyOf:
+          - additionalProperties:
+              anyOf:
+              - maxLength: 500
+                type: string
+              - type: boolean
+              - type: integer
+              - type: number
+              - $ref: '#/components/schemas/DateRange'
+              - type: 'null'
+            maxProperties: 8
+            type: object
+          - type: 'null'
+        users:
+          anyOf:
+          - items:
+              anyOf:
+              - type: integer
+              - type: string
+            type: array
+          - type: 'null'
+        groups:
+          anyOf:
+          - items:
+              anyOf:
+              - type: integer
+              - type: string
+            maxItems: 500
+            type: array
+          - type: 'null'
+        condition:
+          anyOf:
+          - $ref: '#/components/schemas/Condition'
+          - type: 'null'
+          description: Makes it an alert, and null a report
+        dashboardId:
+          anyOf:
+          - exclusiveMaximum: 9223372036854775808
+            minimum: 0
+            type: integer
+          - type: 'null'
+        widgetId:
+          anyOf:
+          - exclusiveMaximum: 9223372036854775808
+            minimum: 0
+            type: integer
+          - type: 'null'
+        block:
+          anyOf:
+          - $ref: '#/components/schemas/Spec'
+          - type: 'null'
+          description: One that is not saved, for its maker alone
+        filters:
+          anyOf:
+          - items:
+              $ref: '#/components/schemas/Filter'
+            maxItems: 8
+            type: array
+          - type: 'null'
+          description: Those that a widget or a block is under
+      required:
+      - schedule
+      type: object
     NewVerified:
       additionalProperties: false
       description: It replaces a verified question of the same wording.
@@ -5140,6 +5516,26 @@ components:
       required:
       - question
       - block
+      type: object
+    Next:
+      properties:
+        next:
+          type: string
+        userId:
+          anyOf:
+          - type: integer
+          - type: string
+        address:
+          type: string
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+      - next
+      - userId
+      - address
+      - warnings
       type: object
     Notice:
       properties:
@@ -5269,6 +5665,23 @@ components:
       - value
       - label
       type: object
+    Outcome:
+      properties:
+        outcome:
+          type: string
+        label:
+          type: string
+        count:
+          type: integer
+        at:
+          format: date-time
+          type: string
+      required:
+      - outcome
+      - label
+      - count
+      - at
+      type: object
     OutsideTool:
       properties:
         name:
@@ -5290,6 +5703,8 @@ components:
         copilotFreeDailyLimit:
           description: 0 is unlimited
           type: integer
+        subscriptions:
+          $ref: '#/components/schemas/SubscriptionsSection'
         learning:
           $ref: '#/components/schemas/Learning'
         budgets:
@@ -5784,6 +6199,83 @@ components:
       - consent
       - consentedAt
       type: object
+    SavedSubscription:
+      properties:
+        id:
+          type: integer
+        title:
+          type: string
+        dashboardId:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        widgetId:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        schedule:
+          additionalProperties: true
+          type: object
+        timeZone:
+          type: string
+        values:
+          additionalProperties: true
+          type: object
+        condition:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+        nextAt:
+          format: date-time
+          type: string
+        words:
+          $ref: '#/components/schemas/Words'
+        owner:
+          type: string
+        canEdit:
+          type: boolean
+        users:
+          items:
+            anyOf:
+            - type: integer
+            - type: string
+          type: array
+        groups:
+          items:
+            anyOf:
+            - type: integer
+            - type: string
+          type: array
+        state:
+          type: string
+        outcomes:
+          items:
+            $ref: '#/components/schemas/Outcome'
+          type: array
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+      - id
+      - title
+      - dashboardId
+      - widgetId
+      - schedule
+      - timeZone
+      - values
+      - condition
+      - nextAt
+      - words
+      - owner
+      - canEdit
+      - users
+      - groups
+      - state
+      - outcomes
+      - warnings
+      type: object
     SavedVerified:
       properties:
         id:
@@ -5821,6 +6313,38 @@ components:
       - verifiedAt
       - notice
       type: object
+    Schedule:
+      additionalProperties: false
+      properties:
+        every:
+          enum:
+          - hour
+          - day
+          - week
+          - month
+          type: string
+        at:
+          default: 08:00
+          description: Every hour, only its minutes count
+          pattern: ^([01]?[0-9]|2[0-3]):[0-5][0-9]$
+          type: string
+        weekday:
+          anyOf:
+          - maximum: 7
+            minimum: 1
+            type: integer
+          - type: 'null'
+          description: Monday is 1
+        day:
+          anyOf:
+          - maximum: 31
+            minimum: 1
+            type: integer
+          - type: 'null'
+          description: A shorter month uses its last
+      required:
+      - every
+      type: object
     Section:
       properties:
         key:
@@ -5838,6 +6362,13 @@ components:
       - title
       - description
       - starters
+      type: object
+    Sent:
+      properties:
+        sentTo:
+          type: string
+      required:
+      - sentTo
       type: object
     Session:
       properties:
@@ -6028,6 +6559,154 @@ components:
           anyOf:
           - type: boolean
           - type: 'null'
+      type: object
+    Subscription:
+      properties:
+        id:
+          type: integer
+        title:
+          type: string
+        dashboardId:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        widgetId:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        schedule:
+          additionalProperties: true
+          type: object
+        timeZone:
+          type: string
+        values:
+          additionalProperties: true
+          type: object
+        condition:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+        nextAt:
+          format: date-time
+          type: string
+        words:
+          $ref: '#/components/schemas/Words'
+        owner:
+          type: string
+        canEdit:
+          type: boolean
+        users:
+          items:
+            anyOf:
+            - type: integer
+            - type: string
+          type: array
+        groups:
+          items:
+            anyOf:
+            - type: integer
+            - type: string
+          type: array
+        state:
+          type: string
+        outcomes:
+          items:
+            $ref: '#/components/schemas/Outcome'
+          type: array
+      required:
+      - id
+      - title
+      - dashboardId
+      - widgetId
+      - schedule
+      - timeZone
+      - values
+      - condition
+      - nextAt
+      - words
+      - owner
+      - canEdit
+      - users
+      - groups
+      - state
+      - outcomes
+      type: object
+    SubscriptionChanges:
+      properties:
+        schedule:
+          anyOf:
+          - $ref: '#/components/schemas/Schedule'
+          - type: 'null'
+        timeZone:
+          anyOf:
+          - maxLength: 64
+            type: string
+          - type: 'null'
+          description: By default the caller's
+        values:
+          anyOf:
+          - additionalProperties:
+              anyOf:
+              - maxLength: 500
+                type: string
+              - type: boolean
+              - type: integer
+              - type: number
+              - $ref: '#/components/schemas/DateRange'
+              - type: 'null'
+            maxProperties: 8
+            type: object
+          - type: 'null'
+        users:
+          anyOf:
+          - items:
+              anyOf:
+              - type: integer
+              - type: string
+            type: array
+          - type: 'null'
+        groups:
+          anyOf:
+          - items:
+              anyOf:
+              - type: integer
+              - type: string
+            maxItems: 500
+            type: array
+          - type: 'null'
+        condition:
+          anyOf:
+          - $ref: '#/components/schemas/Condition'
+          - type: 'null'
+          description: Makes it an alert, and null a report
+      type: object
+    Subscriptions:
+      properties:
+        subscriptions:
+          items:
+            $ref: '#/components/schemas/Subscription'
+          type: array
+        warnings:
+          items:
+            type: string
+          type: array
+      required:
+      - subscriptions
+      - warnings
+      type: object
+    SubscriptionsSection:
+      properties:
+        count:
+          type: integer
+        senderIsIdle:
+          type: boolean
+        delayed:
+          type: integer
+      required:
+      - count
+      - senderIsIdle
+      - delayed
       type: object
     Suggestions:
       properties:
@@ -6765,6 +7444,21 @@ components:
       required:
       - widgets
       type: object
+    Words:
+      properties:
+        schedule:
+          type: string
+        next:
+          type: string
+        condition:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - schedule
+      - next
+      - condition
+      type: object
 servers:
 - url: /
   description: Or the prefix under which `copilot.urls` is included
@@ -6775,4 +7469,5 @@ tags:
 - name: Gateway
 - name: Operators
 - name: Pages
+- name: Subscriptions
 - name: Tools and blocks

@@ -7,7 +7,7 @@ from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
 from copilot.privacy.subjects import Subject, Treatment, treatments
-from dashboards.models import Dashboard, Share, Widget
+from dashboards.models import Dashboard, Recipient, Share, Widget
 
 
 def _keeping_shared(path_to_dashboard: str) -> Treatment:
@@ -22,6 +22,7 @@ def _keeping_shared(path_to_dashboard: str) -> Treatment:
 
 treatments[Dashboard] = _keeping_shared("pk")
 treatments[Widget] = _keeping_shared("placements__dashboard")
+treatments[Recipient] = Treatment(omit=["stop_key", "met"])
 
 
 @receiver(post_delete, sender=Dashboard)

@@ -1,3 +1,4 @@
+import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Self, TypeVar
@@ -21,17 +22,27 @@ from dashboards.shapes import (
 )
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.setting import Setting
 
 Row = TypeVar("Row", bound=models.Model)
 _FILTERS: TypeAdapter[list[Filter]] = TypeAdapter(Filters)
+
+
+def load_spec(stored: Any) -> Spec:
+    try:
+        return Spec.model_validate(stored)
+    except ValidationError as error:
+        message = gettext("This was saved in a form that cannot be read: %(problem)s")
+        raise Refusal("invalid_spec", message % {"problem": describe_invalid(error)}) from None
 
 
 class OwnedQuerySet(models.QuerySet[Row]):
     def of(self, caller: Caller) -> Self:
         return self.filter(user=caller.user, tenant=caller.tenant)
 
-    def require_room(self, caller: Caller, more: int = 1) -> None:
-        limit = conf.MAX_SAVED_ITEMS
+    def require_room(
+        self, caller: Caller, more: int = 1, limit: Setting[int] = conf.MAX_SAVED_ITEMS
+    ) -> None:
         if self.of(caller).count() + more > limit.get():
             message = gettext("You can keep %(limit)d %(things)s (%(setting)s). Delete some first.")
             things = self.model._meta.verbose_name_plural
@@ -89,11 +100,7 @@ class SavedSpec(InTenant):
         return str(self.spec.get("title", ""))
 
     def load(self) -> Spec:
-        try:
-            return Spec.model_validate(self.spec)
-        except ValidationError as error:
-            message = gettext("This was saved in a form that cannot be read: %(problem)s")
-            raise Refusal("invalid_spec", message % {"problem": describe_invalid(error)}) from None
+        return load_spec(self.spec)
 
     def as_json(self) -> WidgetJson:
         return {"id": self.pk, "title": self.title, "type": self.spec.get("type")}
@@ -225,3 +232,127 @@ class MyDashboards(Dashboard):
         proxy = True
         verbose_name = verbose_name_plural = _("My Dashboards")
         default_permissions = ()
+
+
+class Subscription(InTenant):
+    """A dashboard, a widget or a block of its own, sent on a schedule. It stores no rows."""
+
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", verbose_name=_("owner")
+    )
+    dashboard = models.ForeignKey(Dashboard, models.CASCADE, null=True, related_name="+")
+    # An alert outlives its widget, so that its owner is told why it has gone quiet.
+    widget = models.ForeignKey(Widget, models.SET_NULL, null=True, related_name="+")
+    spec = models.JSONField(null=True)  # of a block that was never saved as a widget
+    first_title = models.CharField(max_length=200, blank=True)
+    filters = models.JSONField(default=list)  # of a widget or a block; a dashboard has its own
+    values = models.JSONField(default=dict)
+    condition = models.JSONField(null=True)
+    groups = models.ManyToManyField(Group, related_name="+")
+    schedule = models.JSONField(default=dict)
+    time_zone = models.CharField(_("time zone"), max_length=64, default="UTC")
+    language = models.CharField(max_length=35, default="en")
+    root_url = models.TextField()  # where `copilot.urls` was when it was made
+    created_at = models.DateTimeField(default=timezone.now)
+    next_at = models.DateTimeField(_("next time"), db_index=True)
+    # The due time for which the owner was last told of a failure, and whose failure that was.
+    told_for = models.DateTimeField(null=True)
+    told_of = models.BigIntegerField(null=True)
+
+    objects = OwnedQuerySet["Subscription"].as_manager()
+
+    class Meta:
+        verbose_name = _("subscription")
+        verbose_name_plural = _("subscriptions")
+        default_permissions = ("view", "delete")
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def title(self) -> str:
+        shown = self.dashboard or self.widget
+        return (shown.title if shown else self.first_title) or gettext("Untitled")
+
+    def load_filters(self) -> list[Filter]:
+        return _FILTERS.validate_python((self.dashboard or self).filters)
+
+    def is_owned_by(self, caller: Caller) -> bool:
+        return bool(self.user_id == caller.user.pk)
+
+
+def new_stop_key() -> str:
+    return secrets.token_urlsafe(18)
+
+
+class Recipient(InTenant):
+    """One user's place in a subscription, which is also their place in the queue."""
+
+    class Outcome(models.TextChoices):
+        SENT = "sent", _("sent")
+        INCOMPLETE = "incomplete", _("sent, but a widget failed")
+        QUIET = "quiet", _("checked, with nothing new")
+        DELAYED = "delayed", _("delayed, and will be tried again")
+        FAILED = "failed", _("could not be computed")
+        NO_ACCESS = "no_access", _("not sent, for lack of access")
+        NO_ADDRESS = "no_address", _("not sent, for lack of an e-mail address")
+        REJECTED = "rejected", _("refused by the mail server")
+        OVER_LIMIT = "over_limit", _("not sent, since there are too many recipients")
+
+    subscription = models.ForeignKey(Subscription, models.CASCADE, related_name="recipients")
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", verbose_name=_("user")
+    )
+    is_named = models.BooleanField(default=False)  # and not only a member of one of its groups
+    accepted_at = models.DateTimeField(_("accepted at"), null=True)
+    stopped_at = models.DateTimeField(_("stopped at"), null=True)
+    stop_key = models.CharField(max_length=32, unique=True, default=new_stop_key)
+    # The time for which a mail is owed. A later one replaces it, so an outage leaves one mail.
+    due_at = models.DateTimeField(null=True, db_index=True)
+    # Until then a sender is at work on it, or it waits to be tried again.
+    busy_until = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveIntegerField(default=0)
+    met = models.JSONField(default=list)  # digests of the rows that met an alert's condition
+    has_failure_told = models.BooleanField(default=False)
+    outcome = models.CharField(_("last outcome"), max_length=16, choices=Outcome, blank=True)
+    last_at = models.DateTimeField(_("last time"), null=True)
+
+    class Meta(InTenant.Meta):
+        verbose_name = _("recipient")
+        verbose_name_plural = _("recipients")
+        constraints = [
+            models.UniqueConstraint(fields=["subscription", "user"], name="copilot_one_recipient")
+        ]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class LastLocale(InTenant):
+    """The language and the time zone that a user last used, for their mail."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    language = models.CharField(max_length=35, blank=True)
+    time_zone = models.CharField(max_length=64, blank=True)
+
+    objects = OwnedQuerySet["LastLocale"].as_manager()
+
+    class Meta(InTenant.Meta):
+        constraints = [
+            models.UniqueConstraint(fields=["user", "tenant"], name="copilot_one_locale")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.language} {self.time_zone}"
+
+
+class SenderRun(models.Model):
+    """Its one row says when `send_subscriptions` last ran."""
+
+    at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.at)

@@ -75,3 +75,9 @@ def describe(caller: Caller) -> Iterator[Section]:
             "It shows fresh figures each time."
         )
         yield Section("dashboards", _("Dashboards"), description)
+    if conf.is_enabled() and caller.can(Feature.SUBSCRIBE) and caller.access.tables:
+        description = _(
+            "Have a chart or a dashboard sent to you by e-mail, on a schedule or when a figure "
+            "passes a threshold. Ask for it, or use its menu."
+        )
+        yield Section("subscriptions", _("Subscriptions"), description)

@@ -1,5 +1,6 @@
-"""Widgets, favourites and dashboards as a client receives them."""
+"""Widgets, favourites, dashboards and subscriptions as a client receives them."""
 
+from datetime import datetime
 from typing import Annotated, Any, NotRequired
 
 from typing_extensions import TypedDict
@@ -75,3 +76,35 @@ class ShareJson(TypedDict):
     users: list[int | str]
     groups: list[int | str]
     named: TargetsJson
+
+
+class OutcomeJson(TypedDict):
+    outcome: str
+    label: str
+    count: int
+    at: datetime
+
+
+class WordsJson(TypedDict):
+    schedule: str
+    next: str
+    condition: str | None
+
+
+class SubscriptionJson(TypedDict):
+    id: int
+    title: str
+    dashboardId: int | None
+    widgetId: int | None
+    schedule: dict[str, Any]
+    timeZone: str
+    values: dict[str, Any]
+    condition: dict[str, Any] | None
+    nextAt: datetime
+    words: WordsJson
+    owner: str
+    canEdit: bool
+    users: list[int | str]
+    groups: list[int | str]
+    state: str
+    outcomes: list[OutcomeJson]

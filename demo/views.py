@@ -3,9 +3,10 @@
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Sum
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from demo import mailbox
 from demo.access import SEE_CONTACT_DETAILS, visible
 from demo.figures import OVERDUE_BALANCE, REVENUE
 from demo.models import Customer, Deal, Invoice, Task
@@ -50,3 +51,28 @@ def invoice(request: HttpRequest, pk: int) -> HttpResponse:
 @login_required
 def dashboards(request: HttpRequest) -> HttpResponse:
     return render(request, "demo/dashboards.html")
+
+
+@login_required
+def mail(request: HttpRequest) -> HttpResponse:
+    found = {file.stem: mailbox.read(file) for file in mailbox.files_of(_address(request))}
+    mails = [(name, each["Subject"], each["Date"].datetime) for name, each in found.items()]
+    return render(request, "demo/mail.html", {"mails": mails})
+
+
+@login_required
+def one_mail(request: HttpRequest, name: int) -> HttpResponse:
+    file = mailbox.folder_of(_address(request)) / f"{name}.eml"
+    if not file.exists():
+        raise Http404
+    if "download" in request.GET:
+        headers = {"Content-Disposition": f'attachment; filename="{file.name}"'}
+        return HttpResponse(file.read_bytes(), "message/rfc822", headers=headers)
+    headers = {
+        "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+    }
+    return HttpResponse(mailbox.as_page(mailbox.read(file)), headers=headers)
+
+
+def _address(request: HttpRequest) -> str:
+    return str(getattr(request.user, "email", ""))

@@ -64,7 +64,7 @@ def localize(caller: Caller, time_zone: str | None = None, language: str | None 
         if (name := _time_zones().get(time_zone.strip().lower())) is None:
             message = _("“%(name)s” is not a time zone. Use a name such as America/Sao_Paulo.")
             raise Refusal("invalid_time_zone", message % {"name": time_zone[:64]})
-        caller.time_zone = ZoneInfo(name)
+        caller.time_zone, caller.has_own_time_zone = ZoneInfo(name), True
     if language and settings.USE_I18N:
         with suppress(LookupError):
             code = translation.to_language(language.strip())

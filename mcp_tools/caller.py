@@ -45,6 +45,8 @@ class Caller:
     time_zone: ZoneInfo = field(default_factory=timezone.get_default_timezone)
     language: str = field(default_factory=lambda: settings.LANGUAGE_CODE)
     entrance: str = "api"  # for the audit log: chat, api, mcp, widget, export, …
+    has_own_time_zone: bool = False  # their client named it
+    site_url: str = ""  # the scheme and host of their request, for links that outlive it
     confirms_every_write: bool = False  # low-risk writes get a card too
     # An operator or the host's code stands behind them with something other than `token`.
     is_vouched_for: bool = False

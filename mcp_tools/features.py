@@ -13,6 +13,7 @@ class Feature(models.TextChoices):
     SEE_QUERIES = "see_queries", _("seeing queries")
     OWN_DASHBOARDS = "own_dashboards", _("own dashboards and favourites")
     SHARE_DASHBOARDS = "share_dashboards", _("sharing dashboards")
+    SUBSCRIBE = "subscribe", _("subscriptions and alerts")
     ATTACH_FILES = "attach_files", _("attaching files")
     USE_MEMORY = "use_memory", _("memory")
     CHOOSE_PROVIDER = "choose_provider", _("choosing a provider")

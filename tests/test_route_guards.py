@@ -25,6 +25,7 @@ PUBLIC = {
     "/embed/chat/",
     "/embed/dashboards/",
     "/embed/launcher.js",
+    "/embed/subscriptions/stop/<key>",  # The key in a mail's link is its credential.
 }
 FOR_ALL_STAFF = {
     "/admin/",
@@ -126,7 +127,7 @@ def test_an_operators_api_needs_the_admin_scope_even_of_a_superuser(api, root):
 
 
 def identifiers(rows):
-    names = ("pk", "key", "public_id")
+    names = ("pk", "key", "public_id", "stop_key")
     found = [str(getattr(row, n)) for row in rows.values() for n in names if hasattr(row, n)]
     # An attachment's `key` is its cipher's, and identifies nothing.
     return [each for each in found if each and not each.endswith("=")]

@@ -46,10 +46,13 @@ class SourceResult:
 
 
 async def run_spec(
-    caller: Caller, spec: Spec, selections: Sequence[Selection] = (), *, origin: str = ""
+    caller: Caller, spec: Spec, selections: Sequence[Selection] = (), **options: Any
 ) -> Block:
-    """Run the spec as this caller. Whatever goes wrong is a `Refusal` that they may read."""
-    result, narrowed = await _call(caller, spec.source, selections, {"origin": origin})
+    """Run the spec as this caller. Whatever goes wrong is a `Refusal` that they may read.
+
+    `options` are those of `call_tool`, such as `origin`.
+    """
+    result, narrowed = await _call(caller, spec.source, selections, options)
     if spec.source.args.get("compare") and not narrowed.args.get("compare"):
         spec = spec.model_copy(update={"map": _without_earlier_period(spec.map)})
     return await in_database(block_of, caller, spec, result, narrowed)

@@ -27,6 +27,7 @@ def overview(request: HttpRequest, selection: ReportScope) -> dict[str, Any]:
     on_own_keys = regroup(fine, 3).get((OWN_KEY,))
     by_user = spend.report(selection, "user_id")
     totals = Totals.of(by_user.values())
+    subscriptions = overview_sections.get("subscriptions")
     standing = budgets.budgets(selection)
     limits = [*standing["shared"], *standing["spentByUsers"]]
     spent = [limit for limit in limits if limit["percent"] >= 100]
@@ -47,6 +48,7 @@ def overview(request: HttpRequest, selection: ReportScope) -> dict[str, Any]:
         "expiring_tokens": operations.expiring_tokens(selection),
         "is_configured": is_configured(selection.tenant),
         "learning": overview_sections["learning"](selection),
+        "subscriptions": subscriptions(selection) if subscriptions else None,
     }
 
 

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field, with_config
 from typing_extensions import TypedDict
@@ -184,7 +184,14 @@ class SiteSettingsJson(FreeLimitJson):
     allowPublicSignup: bool
 
 
+class SubscriptionsSectionJson(TypedDict):
+    count: int
+    senderIsIdle: bool
+    delayed: int
+
+
 class SectionsJson(TypedDict):
+    subscriptions: NotRequired[SubscriptionsSectionJson]  # where `dashboards` is installed
     learning: LearningJson
     budgets: BudgetsJson
 

@@ -2,10 +2,11 @@
 
 import asyncio
 from contextlib import aclosing
+from io import BytesIO
 from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
-from django.core.handlers.asgi import get_script_prefix
+from django.core.handlers.asgi import ASGIRequest, get_script_prefix
 from django.shortcuts import get_object_or_404
 from django.urls import set_script_prefix
 from pydantic import Field
@@ -17,7 +18,7 @@ from copilot.transports.requests import ChatRequest, ConversationId, start_turn
 from copilot.turns.follow import Watcher
 from copilot.turns.stopping import request_stop
 from mcp_tools import conf
-from mcp_tools.api.http import Body, as_refusal, parse_json, too_large
+from mcp_tools.api.http import Body, as_refusal, parse_json, site_url_of, too_large
 from mcp_tools.bearer import authenticate, require_scope
 from mcp_tools.encoding import dumps
 from mcp_tools.runtime import in_request_thread
@@ -49,7 +50,9 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def connect(self) -> None:
         set_script_prefix(get_script_prefix(self.scope))  # Channels does not, and links need it
-        self.token = ""
+        scheme = "https" if self.scope.get("scheme") == "wss" else "http"
+        handshake = ASGIRequest({**self.scope, "method": "GET", "scheme": scheme}, BytesIO())
+        self.site_url, self.token = site_url_of(handshake), ""
         self.bytes_left = MAX_TURN_BYTES.get()
         await self.accept()
         self.task = asyncio.create_task(self.close_unless_signed_in())
@@ -91,7 +94,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         token = envelope.token or self.token
         # For every message, so that a revoked token or a lost right counts at once.
         caller = authenticate(f"Bearer {token}", "chat")
-        self.token = token
+        self.token, caller.site_url = token, self.site_url
         if place := envelope.rejoin or envelope.stop:
             require_scope(caller, "read")
             own = Conversation.objects.of(caller)

@@ -9,6 +9,7 @@ from copilot.blocks.spec import Spec
 from copilot.conversations.frames import Frame
 from copilot.conversations.sealing import with_sources_sealed
 from dashboards import conf
+from dashboards.subscriptions.locales import remember_locale
 from mcp_tools.bearer import require_scope
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.features import Feature
@@ -26,6 +27,7 @@ class SavedView(SpecView):
         if not conf.is_enabled():
             raise Http404
         super().check_permissions(request)
+        remember_locale(self.caller, has_language="Accept-Language" in request.headers)
         if request.method not in self.reading_methods:
             require_scope(self.caller, "write")
             if self.feature and request.method != "DELETE":

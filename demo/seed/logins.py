@@ -54,6 +54,7 @@ def create_logins() -> None:
             defaults={
                 "first_name": first_name,
                 "last_name": last_name,
+                "email": f"{login.username}@harbor.example",
                 "password": password,
                 "is_staff": login.is_staff,
                 "is_superuser": login.group is None,

@@ -19,7 +19,7 @@ from mcp_tools.api.approval_forms import CardForm
 from mcp_tools.api.approval_progress import growing_page
 from mcp_tools.api.approval_table import CardTable
 from mcp_tools.api.cards import csv_response
-from mcp_tools.api.http import never_atomic
+from mcp_tools.api.http import never_atomic, site_url_of
 from mcp_tools.api.pages import render_page, to_login
 from mcp_tools.approvals.links import approval_url
 from mcp_tools.approvals.models import Proposal
@@ -53,6 +53,7 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponseBase:
     if not request.user.is_authenticated:
         return to_login(request)
     caller = Caller(request.user, get_adapter().get_tenant(request), entrance=PAGE)
+    caller.site_url = site_url_of(request)
     caller.is_vouched_for = _came_by_issued_token(caller, id)
     localize(caller, language=_language_of(request))
     with translation.override(caller.language):

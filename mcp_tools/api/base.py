@@ -17,6 +17,7 @@ from mcp_tools.api.http import (
     parse_json,
     read_body,
     refusal_response,
+    site_url_of,
 )
 from mcp_tools.bearer import authenticate, localize, require_scope
 from mcp_tools.caller import Caller
@@ -117,6 +118,7 @@ class BearerView(OpenToAnyOrigin, ApiView):
             raise PermissionDenied
         if not is_storable(list(self.kwargs.values())):
             raise Http404
+        self.caller.site_url = site_url_of(http_request(request))
         self.localize(request.query_params.get("timeZone"))
 
     def localize(self, time_zone: str | None = None, language: str | None = None) -> None:

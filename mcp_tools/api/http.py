@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, Generic, NotRequired, TypeVar
 
 import pydantic
-from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.core.exceptions import DisallowedHost, PermissionDenied, RequestDataTooBig
 from django.db import connections, transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
@@ -56,6 +56,14 @@ def read_body(request: HttpRequest, limit: Setting[int] = conf.MAX_BODY_BYTES) -
         if len(body) <= limit.get():
             return body
     raise too_large(limit)
+
+
+def site_url_of(request: HttpRequest) -> str:
+    """Its scheme and host, or nothing for a host that `ALLOWED_HOSTS` does not name."""
+    try:
+        return f"{request.scheme}://{request.get_host()}"
+    except DisallowedHost:
+        return ""
 
 
 def too_large(limit: Setting[int] = conf.MAX_BODY_BYTES) -> Refusal:

@@ -48,6 +48,7 @@ class Features(ToolRule):
             ("see_queries", "Can see the queries behind answers"),
             ("own_dashboards", "Can keep own dashboards and favourites"),
             ("share_dashboards", "Can share dashboards"),
+            ("subscribe", "Can subscribe to reports and alerts"),
             ("attach_files", "Can attach files"),
             ("use_memory", "Can have the copilot remember preferences"),
             ("choose_provider", "Can choose a provider"),

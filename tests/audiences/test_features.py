@@ -53,6 +53,7 @@ def test_each_route_of_a_feature_names_what_is_lacking(customer, cleo):
         "write_sql": lambda: customer.post("/embed/v1/blocks/export", {"block": NAMES}),
         "own_dashboards": lambda: customer.post("/embed/v1/widgets", LISTED),
         "share_dashboards": lambda: customer.get("/embed/v1/share-targets"),
+        "subscribe": lambda: customer.post("/embed/v1/subscriptions"),
         "attach_files": lambda: customer.post("/embed/v1/attachments"),
         "choose_provider": lambda: customer.get("/api/copilot/provider-config"),
     }

@@ -17,7 +17,7 @@ from tests.test_route_guards import routes
 APPS = ("copilot", "dashboards", "mcp_tools", "usage")
 SETTINGS = set(Setting.declared)
 OF_CLIENTS_AND_TESTS = re.compile(r"COPILOT_(TESTS?_\w+|TOKEN)")
-OF_THE_DEMO = re.compile(r"/($|admin/|log(in|out)/|customers/|invoices/|i18n/)")
+OF_THE_DEMO = re.compile(r"/($|admin/|log(in|out)/|customers/|invoices/|mail/|i18n/)")
 
 
 def missing(names, text):

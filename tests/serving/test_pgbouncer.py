@@ -117,6 +117,7 @@ def test_every_command_runs(site, fake_provider, tmp_path):
         ["mcp_access", "ana"],
         ["revoke_mcp_token", "--user=ana"],
         ["check_widgets"],
+        ["send_subscriptions"],
         ["copilot_rotate_keys"],
         ["decay_learnings"],
         ["rollup_usage"],

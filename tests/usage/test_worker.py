@@ -1,42 +1,18 @@
-import os
-import signal
-import subprocess
-import sys
-
 import pytest
 from celery import Celery
 from django.conf import settings
-from django.db import connection
 
 from tests.support.services import wait_until
+from tests.support.workers import celery_worker
 from tests.usage.books import spend, spender
 from usage.models import DailyUsage
 
 
 @pytest.fixture
-def worker_log(request, transactional_db, redis_url, tmp_path):
+def worker_log(request, transactional_db):
     """The runnable project's worker, on this test's database."""
-    name = connection.settings_dict["NAME"]
-    on_sqlite = connection.vendor == "sqlite"
-    url = f"sqlite:///{name}" if on_sqlite else request.getfixturevalue("postgres").url(name)
-    environment = {"DATABASE_URL": url, "REDIS_URL": redis_url, "VAR_DIR": str(tmp_path)}
-    environment = {**os.environ, **environment, "DJANGO_SETTINGS_MODULE": "config.settings"}
-    command = [sys.executable, "-m", "celery", "--app=config", "worker", "--concurrency=2"]
-    command += ["--loglevel=info", "--without-mingle", "--without-gossip"]
-    log = tmp_path / "worker.log"
-    with log.open("w") as output:
-        worker = subprocess.Popen(
-            command,
-            cwd=settings.BASE_DIR,
-            env=environment,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    yield log
-    os.killpg(worker.pid, signal.SIGKILL)  # with its pool; a warm shutdown takes seconds
-    worker.wait()
-    print(log.read_text())
+    with celery_worker(request) as log:
+        yield log
 
 
 def test_a_celery_worker_on_redis_runs_the_rollup_and_every_scheduled_job(

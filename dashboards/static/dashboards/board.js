@@ -11,6 +11,7 @@ import { Menu } from "copilot/ui/menu.js";
 import { Empty, Failure } from "copilot/ui/status.js";
 import {
   Check,
+  Clock,
   Copy,
   ExternalLink,
   Funnel,
@@ -49,6 +50,7 @@ const DIALOGS = {
   add: lazy(async () => (await import("./add-widget.js")).AddWidget),
   filters: lazy(async () => (await import("./edit-filters.js")).EditFilters),
   share: lazy(async () => (await import("./share.js")).Share),
+  subscribe: lazy(async () => (await import("./subscribe.js")).SubscribeToDashboard),
   rename({ dashboard, shelf, onClose }) {
     const rename = (/** @type {string} */ title) =>
       api.patch(pathOf(dashboard), { title }).then(shelf.reload);
@@ -71,6 +73,7 @@ export function Board(props) {
   const [picking, setPicking] = useState(/** @type {import("./types.js").Summary | null} */ (null));
   const action = useAction();
   const [canKeep, canShare] = [useFeature("own_dashboards"), useFeature("share_dashboards")];
+  const canSubscribe = useFeature("subscribe");
   const { title, canEdit, isHome } = dashboard;
   const path = pathOf(dashboard);
   useEffect(() => {
@@ -92,6 +95,11 @@ export function Board(props) {
       label: gettext("Duplicate"),
       icon: Copy,
       onSelect: () => action.run(() => api.post(`${path}/duplicate`).then(open)),
+    },
+    canSubscribe && {
+      label: gettext("Subscribe…"),
+      icon: Clock,
+      onSelect: () => setDialog("subscribe"),
     },
     { label: gettext("Print"), icon: Printer, onSelect: () => print() },
     canEdit && {

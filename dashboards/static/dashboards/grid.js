@@ -25,7 +25,7 @@ export function Grid({ dashboard, isNarrow, Content = Widget, ...rest }) {
     const style = isNarrow ? null : { gridArea: `${y + 1} / ${x + 1} / span ${h} / span ${w}` };
     const widget = dashboard.widgets.find(({ id }) => id === widgetId);
     return html`<div key=${widgetId} style=${style}>
-      <${Content} widget=${widget} fill=${!isNarrow} ...${rest} />
+      <${Content} widget=${widget} dashboard=${dashboard} fill=${!isNarrow} ...${rest} />
     </div>`;
   });
   return html`<div class=${isNarrow ? "board-column" : "board-grid"}>${cells}</div>`;
@@ -33,9 +33,9 @@ export function Grid({ dashboard, isNarrow, Content = Widget, ...rest }) {
 
 /**
  * Only its owner is given `onPickFields`.
- * @param {{widget: Summary, run: Results, fill: boolean, onPickFields?: (widget: Summary) => void}} props
+ * @param {{widget: Summary, dashboard?: Dashboard, run: Results, fill: boolean, onPickFields?: (widget: Summary) => void}} props
  */
-export function Widget({ widget, run, fill, onPickFields }) {
+export function Widget({ widget, dashboard, run, fill, onPickFields }) {
   const result = run.results[widget.id];
   const path = `${WIDGETS}/${widget.id}`;
   const isPending = !result || result.isStale;
@@ -52,7 +52,7 @@ export function Widget({ widget, run, fill, onPickFields }) {
     );
     return html`<div class="board-widget" aria-busy=${Boolean(isPending)}>
       <${Block} api=${api} fill=${fill} block=${block} filters=${reaching(block, filters)} values=${values} onPick=${onPick}
-        dialogs=${result.mayRepeat && [allowingRepeats(path, run.refresh)]}>
+        widget=${{ id: widget.id, dashboard }} dialogs=${result.mayRepeat && [allowingRepeats(path, run.refresh)]}>
         <${Unfiltered} block=${block} filters=${filters} values=${values}>
           ${onPickFields && html`<button type="button" class="no-print" onClick=${() => onPickFields(widget)}>${gettext("Choose a field…")}</button>`}
         <//>

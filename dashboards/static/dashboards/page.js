@@ -2,18 +2,22 @@
 
 import { api } from "copilot/lib/api.js";
 import { useFeature } from "copilot/lib/features.js";
+import { useLoad } from "copilot/lib/hooks.js";
 import { gettext } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
 import { Button, Icon } from "copilot/ui/button.js";
 import { Empty, Failure, Loading } from "copilot/ui/status.js";
-import { House, LayoutDashboard, Plus, Share2 } from "copilot/vendor/icons.js";
+import { Clock, House, LayoutDashboard, Plus, Share2 } from "copilot/vendor/icons.js";
 import { html, useEffect, useRef, useState } from "copilot/vendor/preact.js";
 import { askedId, settleOn } from "./address.js";
 import { Board } from "./board.js";
 import { TitleDialog } from "./naming.js";
-import { DASHBOARDS } from "./paths.js";
+import { changes, DASHBOARDS, SUBSCRIPTIONS } from "./paths.js";
 import { useShelf } from "./shelf.js";
 
 /** @typedef {import("./types.js").Dashboard} Dashboard */
+
+const Subscriptions = lazy(async () => (await import("./subscriptions.js")).Subscriptions);
 
 const narrow = matchMedia("screen and (max-width: 700px)");
 
@@ -27,6 +31,13 @@ export function Page() {
   const current = asked
     ? all.find(({ id }) => String(id) === asked)
     : (all.find(({ isHome }) => isHome) ?? all[0]);
+  const isOnSubscriptions = asked === "subscriptions";
+  const subscriptions = useLoad(() => api.get(SUBSCRIPTIONS), [isOnSubscriptions]);
+  useEffect(() => changes.addEventListener("message", subscriptions.reload), []);
+  /** @type {import("./types.js").Subscription[]} */
+  const listed = subscriptions.data?.subscriptions ?? [];
+  const invitations = listed.filter(({ state }) => state === "invited").length;
+  const hasSubscriptions = useFeature("subscribe") || listed.length > 0;
   // Or a change of home, or of a title, would open another.
   useEffect(() => {
     if (current && !asked) settleOn(current);
@@ -50,12 +61,19 @@ export function Page() {
   return html`<div class="board-page">
     <nav class="board-tabs no-print" aria-label=${gettext("My Dashboards")}>
       <div>${all.map((one) => html`<${Tab} key=${one.id} dashboard=${one} isCurrent=${one === current} />`)}</div>
+      ${
+        hasSubscriptions &&
+        html`<a class="board-aside" href="#subscriptions" aria-current=${isOnSubscriptions ? "page" : null}>
+          <${Icon} icon=${Clock} /><span>${gettext("Subscriptions")}</span>${invitations > 0 && html`<b class="badge">${invitations}</b>`}
+        </a>`
+      }
       ${canKeep && shelf.dashboards && html`<${Button} kind="quiet" icon=${Plus} onClick=${() => setCreating(true)}><span>${gettext("New dashboard")}</span><//>`}
     </nav>
     <main class="board">
       <${Failure} error=${shelf.error} onRetry=${shelf.reload} />
       ${current && html`<${Board} key=${current.id} dashboard=${current} shelf=${shelf} isNarrow=${isNarrow} open=${open} />`}
-      ${!current && shelf.dashboards && html`<${Empty} icon=${LayoutDashboard}><p>${nothing}</p><//>`}
+      ${isOnSubscriptions && html`<${Subscriptions} found=${subscriptions} dashboards=${all} />`}
+      ${!current && !isOnSubscriptions && shelf.dashboards && html`<${Empty} icon=${LayoutDashboard}><p>${nothing}</p><//>`}
       ${!shelf.dashboards && !shelf.error && html`<${Loading} />`}
     </main>
     ${isCreating && html`<${TitleDialog} title=${gettext("New dashboard")} action=${gettext("Create")} onSubmit=${create} onClose=${() => setCreating(false)} />`}

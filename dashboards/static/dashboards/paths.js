@@ -2,6 +2,7 @@ import { config } from "copilot/lib/config.js";
 
 export const DASHBOARDS = "embed/v1/dashboards";
 export const FAVORITES = "embed/v1/favorites";
+export const SUBSCRIPTIONS = "embed/v1/subscriptions";
 export const WIDGETS = "embed/v1/widgets";
 
 /** @param {{id: number}} dashboard */

@@ -4,11 +4,12 @@ import { runRequest, specOf } from "copilot/blocks/requests.js";
 import { api } from "copilot/lib/api.js";
 import { useLoad } from "copilot/lib/hooks.js";
 import { gettext, interpolate } from "copilot/lib/i18n.js";
+import { lazy } from "copilot/lib/lazy.js";
 import { Button } from "copilot/ui/button.js";
 import { Dialog, FormDialog } from "copilot/ui/dialog.js";
 import { Field } from "copilot/ui/field.js";
 import { Alert, Failure } from "copilot/ui/status.js";
-import { Pin, Star } from "copilot/vendor/icons.js";
+import { Clock, Pin, Star } from "copilot/vendor/icons.js";
 import { html, useRef, useState } from "copilot/vendor/preact.js";
 import { TitleField } from "./naming.js";
 import { changes, DASHBOARDS, FAVORITES, pageOf, pathOf, WIDGETS } from "./paths.js";
@@ -20,6 +21,12 @@ export const actions = [
   { label: gettext("Save as favourite"), icon: Star, Dialog: SaveFavorite },
   { label: gettext("Add to a dashboard"), icon: Pin, Dialog: AddToDashboard },
 ];
+
+export const subscribing = {
+  label: gettext("Subscribe or set an alert…"),
+  icon: Clock,
+  Dialog: lazy(async () => (await import("./subscribe.js")).SubscribeToBlock),
+};
 
 /** @param {SaverProps} props */
 function SaveFavorite({ block, onClose }) {

@@ -18,6 +18,26 @@
  * @property {boolean} isShared
  * @property {string | null} owner
  *
+ * @typedef {{every: string, at: string, weekday?: number, day?: number}} Schedule
+ * @typedef {{op: string, column?: string, value?: string}} Condition
+ *
+ * @typedef {object} Subscription
+ * @property {number} id
+ * @property {string} title
+ * @property {number | null} dashboardId
+ * @property {number | null} widgetId
+ * @property {Schedule} schedule
+ * @property {string} timeZone
+ * @property {Condition} [condition]
+ * @property {{schedule: string, next: string, condition?: string}} words
+ * @property {string} owner
+ * @property {boolean} canEdit
+ * @property {(number | string)[]} users
+ * @property {(number | string)[]} groups
+ * @property {string} state whether this user gets it
+ * @property {{outcome: string, label: string, count: number, at: string}[]} outcomes
+ * @property {string[]} [warnings]
+ *
  * @typedef {object} Result what a widget gave
  * @property {Block} [block]
  * @property {boolean} [mayRepeat] its SQL may be refused to a viewer, which only its owner is told

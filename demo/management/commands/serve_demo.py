@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connections
 from django.utils.module_loading import import_string
 
-from demo import local_model
+from demo import local_model, sender
 from demo.seed.logins import describe_logins
 
 # The logins are no secret, so the demo is for this machine only.
@@ -39,6 +39,7 @@ class Command(BaseCommand):
             'Sign in as ana, open the copilot and ask: "Which of my invoices are overdue?"'
         )
         connections.close_all()
+        sender.start()
 
         from daphne.server import Server  # importing it installs Twisted's reactor
 

@@ -16,6 +16,7 @@ from copilot.privacy.subjects import APP_LABELS
 # Where any value of the right type would not do.
 FIXED = {
     "copilot.Turn": {"status": "done"},
+    "copilot_dashboards.Subscription": {"schedule": {"every": "day"}},
     "copilot_mcp.Proposal": {"card_json": "{}", "writes_json": "[]"},
     "copilot_usage.QuotaRule": {"scope": "user"},
 }

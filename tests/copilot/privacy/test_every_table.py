@@ -20,6 +20,7 @@ TABLES = {
 
 OF_NOBODY = {"copilot.Cooldown", "copilot.ListedModel", "copilot_mcp.ToolRule"}
 OF_NOBODY |= {"copilot_mcp.FieldRule", "copilot_usage.Lock", "copilot_usage.ModelPrice"}
+OF_NOBODY |= {"copilot_dashboards.SenderRun"}
 OF_A_TENANT_ALONE = {"copilot.McpServer", "copilot.Preferences", "copilot_mcp.MetricDefinition"}
 OF_A_USER_ALONE = {"copilot.JwtAccount", "copilot_usage.RateWindow"}
 # Named like secrets: the id of a token and of a conversation, and a hash of a rule and a day.

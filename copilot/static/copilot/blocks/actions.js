@@ -35,7 +35,10 @@ export function Actions({ original, onSwitch, onAbout, ...props }) {
   const [open, setOpen] = useState(/** @type {{Dialog: any, control?: string} | null} */ (null));
   const exporting = useAction();
   /** @type {{label: string, icon?: any, Dialog: any}[]} */
-  const savers = useFeature("own_dashboards") ? (saving?.actions ?? []) : [];
+  const savers = [
+    ...((useFeature("own_dashboards") && saving?.actions) || []),
+    ...(useFeature("subscribe") && saving ? [saving.subscribing] : []),
+  ];
   const holder = useRef(/** @type {HTMLElement | null} */ (null));
   useLayoutEffect(() => {
     const button = holder.current?.querySelector("button");
@@ -90,7 +93,7 @@ export function Actions({ original, onSwitch, onAbout, ...props }) {
   ];
   return html`${exporting.busy && html`<span class="spinner" role="status" aria-label=${gettext("Exporting")} />`}
     <div ref=${holder}><${Menu} label=${gettext("Options")} items=${items} /></div>
-    ${open && html`<${open.Dialog} block=${block} api=${api} control=${open.control} onClose=${() => setOpen(null)} />`}`;
+    ${open && html`<${open.Dialog} block=${block} api=${api} filters=${props.filters} values=${props.values} widget=${props.widget} control=${open.control} onClose=${() => setOpen(null)} />`}`;
 }
 
 /** The ways to ask a `query` block's question differently, each with the control that it starts at.

@@ -75,6 +75,7 @@
  * @property {(picks: Picked[]) => import("copilot/ui/menu.js").MenuItem[]} [onPick] what a clicked group can do
  * @property {boolean} [isPreview] it stands under the controls that explore it
  * @property {boolean} [fill] take the parent's height, as in a grid's cell
+ * @property {{id: number}} [widget] the saved one that it shows
  * @property {Filter[]} [filters] with `values`, what the block was run under
  * @property {Record<string, any>} [values]
  * @property {import("copilot/ui/menu.js").MenuItem[]} [actions] in place of those that save it

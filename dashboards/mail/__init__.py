@@ -1,0 +1,1 @@
+"""Blocks as mail. Nothing here reads the database."""

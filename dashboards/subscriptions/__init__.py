@@ -1,0 +1,1 @@
+"""Reports and alerts: who gets what and when, computed as each recipient."""

@@ -1,0 +1,94 @@
+"""What makes a subscription an alert, and which rows meet it."""
+
+import hashlib
+from collections import Counter
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any, Literal, Self
+
+from django.utils.translation import gettext as _
+from pydantic import Field, model_validator
+
+from copilot.blocks.run import Block
+from copilot.blocks.spec import ColumnName, Shape
+from dashboards.mail.formats import Column, Row, columns_of, humanize, write_number
+from mcp_tools.encoding import dumps_plain
+from mcp_tools.errors import Refusal, suggest
+
+MAX_ROWS = 5000
+
+
+class Condition(Shape):
+    op: Literal["gt", "lt", "rows"]
+    column: ColumnName | None = None
+    value: Decimal | None = Field(None, max_digits=40, description="A duration is in seconds")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if {self.column is None, self.value is None} != {self.op == "rows"}:
+            raise ValueError("gt and lt need a column and a value, and rows takes neither")
+        return self
+
+    def in_words(self, block: Block | None = None) -> str:
+        if self.column is None or self.value is None:
+            return _("There is a new row")
+        parts = {"column": humanize(self.column), "value": write_number(self.value)}
+        if block:
+            parts["column"] = (column := self._column_in(block)).heading
+            if column.style.get("format") == "percent" or column.type == "duration":
+                parts["value"] = column.write(self.value)
+        above, below = _("%(column)s is above %(value)s"), _("%(column)s is below %(value)s")
+        return (above if self.op == "gt" else below) % parts
+
+    def rows_meeting(self, block: Block) -> dict[str, Row]:
+        """The rows that meet it, each under a digest that it keeps while its figures change."""
+        if block["truncated"]:
+            message = _("An alert can watch up to %(limit)d rows, and this has more. Narrow it.")
+            raise Refusal("too_large", message % {"limit": MAX_ROWS})
+        if self.op == "rows" and block["source"]["tool"] == "query_metrics":
+            query = block["source"]["args"]
+            if not (query.get("by") or query.get("drill")):
+                message = _("This always has one row. Set a threshold on one of its figures.")
+                raise Refusal("invalid_condition", message)
+        # A sum over no rows is one row of nulls, and a host's tool may then give no columns.
+        if not block["columns"] or not (rows := self._meeting(block)):
+            return {}
+        seen, found = Counter[str](), {}
+        for row, name in zip(block["rows"], self._names(block), strict=True):
+            if id(row) in rows:
+                seen[name] += 1
+                found[hashlib.sha256(f"{seen[name]}:{name}".encode()).hexdigest()[:16]] = row
+        return found
+
+    def _meeting(self, block: Block) -> set[int]:
+        if self.value is None:
+            return {id(row) for row in block["rows"] if any(cell is not None for cell in row)}
+        column, sign = self._column_in(block), 1 if self.op == "gt" else -1
+        numbers = ((row, column.number(row)) for row in block["rows"])
+        return {id(row) for row, n in numbers if n is not None and n.compare(self.value) == sign}
+
+    def _column_in(self, block: Block) -> Column:
+        columns = {column.name: column for column in columns_of(block)}
+        named = {"column": self.column, "columns": ", ".join(columns)}
+        if (column := columns.get(self.column or "")) is None:
+            message = _("There is no column “%(column)s”. The columns are: %(columns)s.") % named
+            raise Refusal("invalid_condition", message + suggest(self.column or "", columns))
+        if column.cells and not column.is_number:
+            raise Refusal("invalid_condition", _("“%(column)s” does not hold numbers.") % named)
+        return column
+
+    def _names(self, block: Block) -> list[str]:
+        """What tells each row from the others: its group, its key, or all but its amounts."""
+        columns = columns_of(block)
+        if keys := block.get("keys"):
+            return [dumps_plain(key) for key in keys]
+        own_keys = [c for c in columns if c.hint.get("isOwnKey") or c.name in ("id", "pk")]
+        naming = [c for c in own_keys if len(set(map(str, c.cells))) == len(block["rows"])][:1]
+        naming = naming or [c for c in columns if not c.is_amount and c.name != self.column]
+        return [dumps_plain([_in_any_zone(c, row[c.at]) for c in naming]) for row in block["rows"]]
+
+
+def _in_any_zone(column: Column, cell: Any) -> Any:
+    if cell and column.type == "datetime":
+        return datetime.fromisoformat(cell).astimezone(UTC).isoformat()
+    return cell

@@ -1,0 +1,233 @@
+"""One recipient's mail: whether they get it, what it holds, and what came of it."""
+
+import logging
+import smtplib
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from django.core.mail import EmailMessage
+from django.db.models import Q
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from dashboards import conf
+from dashboards.mail.message import Letter, compose
+from dashboards.mail.sections import Report
+from dashboards.models import Recipient, Subscription
+from dashboards.signals import subscription_delivered
+from dashboards.subscriptions import audience, links, reports
+from dashboards.subscriptions.locales import caller_for
+from dashboards.subscriptions.schedules import Schedule, moment_in_words
+from mcp_tools import Caller
+from mcp_tools.api.http import as_refusal
+from mcp_tools.audit import log
+from mcp_tools.bearer import require_entry
+from mcp_tools.errors import Refusal
+from mcp_tools.features import Feature
+from mcp_tools.runtime import release_connections
+from mcp_tools.tools.base import Call
+
+logger = logging.getLogger("copilot")
+
+Outcome = Recipient.Outcome
+_AUDITED_AS_OK = (Outcome.SENT, Outcome.INCOMPLETE, Outcome.QUIET)
+
+
+class Undelivered(Refusal):
+    def __init__(self, outcome: Outcome, message: str, status: int = 400) -> None:
+        super().__init__(outcome.value, message, status)
+        self.outcome = outcome
+
+
+class Superseded(Exception):
+    """The recipient has stopped it meanwhile, or another sender has taken it over."""
+
+
+class Delivery:
+    """Use it with the language of its caller active."""
+
+    def __init__(self, caller: Caller, recipient: Recipient) -> None:
+        self.caller, self.recipient, self.subscription = caller, recipient, recipient.subscription
+        origin = reports.origin_of(self.subscription)
+        self.call = Call(caller, "send_subscription", {"id": self.subscription.pk}, origin)
+        self.message: EmailMessage | None = None
+        self.report = Report([], [])
+        self.changes: dict[str, Any] = {}  # to the recipient's row, once it has an outcome
+
+    def send_due(self, due_at: datetime, is_still_owed: Callable[[], bool]) -> Outcome:
+        """The caller records the outcome, and then calls `announce`."""
+        try:
+            self._require_entry()
+            try:
+                met = self._compute(self.recipient.met)
+                is_quiet = self.report.condition and not self.report.has_rows
+                message = None if is_quiet else self._compose(f"{due_at.timestamp():.0f}")
+            except Exception as exception:
+                return self._fail(as_refusal(exception), due_at)
+            if message and not is_still_owed():
+                raise Superseded
+            outcome = self._send(message) if message else Outcome.QUIET
+        except Undelivered as undelivered:
+            return undelivered.outcome
+        self.changes = {"met": met, "has_failure_told": False}
+        return outcome
+
+    def send_now(self) -> None:
+        """A trial, which changes nothing of what is due or of what an alert remembers."""
+        try:
+            self._require_address()
+            self._compute(known=[])
+            outcome = self._send(self._compose(f"now{timezone.now().timestamp()}"))
+        except Refusal as refusal:
+            log.record(self.call, refusal)
+            raise
+        self.announce(outcome)
+
+    def announce(self, outcome: Outcome) -> None:
+        if outcome in _AUDITED_AS_OK:
+            log.record(self.call, detail=outcome.value)
+        else:
+            code = "not_permitted" if outcome == Outcome.NO_ACCESS else outcome.value
+            log.record(self.call, Refusal(code, ""))
+        if self.message:
+            subscription_delivered.send_robust(
+                Subscription,
+                caller=self.caller,
+                subscription=self.subscription,
+                message=self.message,
+                blocks=[part.block for part in self.report.parts if part.block],
+            )
+
+    def _require_entry(self) -> None:
+        caller, subscription = self.caller, self.subscription
+        try:
+            require_entry(caller)
+        except Refusal as refusal:
+            outcome = Outcome.DELAYED if refusal.status == 503 else Outcome.NO_ACCESS
+            raise Undelivered(outcome, refusal.message) from None
+        is_addressed = self.recipient.is_named or audience.is_addressed(caller, subscription)
+        # With nothing left to open, it fails below, and that reaches its owner.
+        is_gone = not (subscription.dashboard_id or subscription.widget_id or subscription.spec)
+        if not (is_addressed and (is_gone or audience.can_open(caller, subscription))):
+            raise Undelivered(Outcome.NO_ACCESS, "")
+        # A subscription outlives its owner's account, as a shared dashboard does.
+        owner = self._owner()
+        if owner.user.is_active and not owner.can(Feature.SUBSCRIBE):
+            raise Undelivered(Outcome.NO_ACCESS, "")
+        self._require_address()
+
+    def _require_address(self) -> None:
+        if not audience.address_of(self.caller.user):
+            raise Undelivered(Outcome.NO_ADDRESS, no_address_warning())
+
+    def _owner(self) -> Caller:
+        if self.subscription.is_owned_by(self.caller):
+            return self.caller
+        return Caller(self.subscription.user, self.subscription.tenant, entrance="mail")
+
+    def _compute(self, known: list[str]) -> list[str]:
+        if not self.subscription.condition:
+            self.report = reports.run_report(self.caller, self.subscription)
+            return []
+        self.report, met = reports.run_alert(self.caller, self.subscription, known)
+        return met
+
+    def _compose(self, occasion: str) -> EmailMessage:
+        subscription, caller = self.subscription, self.caller
+        subject = subscription.title
+        if self.report.condition:
+            subject = _("Alert: %(title)s") % {"title": subject}
+        footer = [schedule_in_words(subscription), _("The figures are those that you may see.")]
+        if not subscription.is_owned_by(caller):
+            footer.append(_("%(name)s set this up.") % {"name": self._owner().name})
+        letter = Letter(
+            to=audience.address_of(caller.user),
+            subject=subject,
+            dateline=moment_in_words(timezone.now(), caller.time_zone),
+            footer=footer,
+            live_url=links.live_url(caller, subscription),
+            list_url=links.list_url(subscription),
+            stop_url=links.stop_url(self.recipient),
+            identity=f"{self.recipient.stop_key}:{occasion}",
+        )
+        return compose(letter, self.report, conf.MAX_MAIL_BYTES.get())
+
+    def _send(self, message: EmailMessage) -> Outcome:
+        _hand_over(message)
+        self.message = message
+        return Outcome.INCOMPLETE if any(part.error for part in self.report.parts) else Outcome.SENT
+
+    def _fail(self, refusal: Refusal, due_at: datetime) -> Outcome:
+        """Tell the owner when a recipient's mail starts to fail, once for all who fail with it."""
+        recipient = self.recipient
+        untold = ~Q(told_for=due_at) | Q(told_of=recipient.pk)
+        claim = Subscription.objects.filter(untold, pk=self.subscription.pk)
+        if not recipient.has_failure_told and claim.update(told_for=due_at, told_of=recipient.pk):
+            try:
+                self._tell_of(refusal, due_at)
+            except Undelivered as undelivered:
+                if undelivered.outcome == Outcome.DELAYED:
+                    raise
+        self.changes = {"has_failure_told": True}
+        return Outcome.FAILED
+
+    def _tell_of(self, refusal: Refusal, due_at: datetime) -> None:
+        subscription = self.subscription
+        reader = caller_for(subscription.user, subscription)
+        if not (reader.is_admitted and audience.address_of(reader.user)):
+            reader = self.caller
+        with translation.override(reader.language):
+            # An error may quote what its recipient sees, so nobody else reads it.
+            other = _(
+                "It failed for %(name)s, and maybe for others. “Send now” shows you why, if it "
+                "fails for you too."
+            )
+            is_own = reader.user == self.caller.user
+            letter = Letter(
+                to=audience.address_of(reader.user),
+                subject=_("Could not be computed: %(title)s") % {"title": subscription.title},
+                dateline=moment_in_words(timezone.now(), reader.time_zone),
+                text=[
+                    refusal.message if is_own else other % {"name": self.caller.name},
+                    _(
+                        "It is still tried at every due time. You will not be told of this "
+                        "again until it has worked."
+                    ),
+                ],
+                list_url=links.list_url(subscription),
+                identity=f"{self.recipient.stop_key}:failed:{due_at.timestamp():.0f}",
+            )
+            _hand_over(compose(letter, Report([], []), conf.MAX_MAIL_BYTES.get()))
+
+
+def schedule_in_words(subscription: Subscription) -> str:
+    words = Schedule.model_validate(subscription.schedule).in_words()
+    return f"{words} ({subscription.time_zone})."
+
+
+def no_address_warning() -> str:
+    return _("Your account has no e-mail address, so nothing can be sent to you.")
+
+
+def _hand_over(message: EmailMessage) -> None:
+    release_connections()  # a slow mail server must not keep one
+    try:
+        message.send()
+    except Exception as error:
+        logger.warning("A subscription's mail was not taken: %r", error)
+        if _is_final(error):
+            refused = _("The mail server refused this mail. The cause is in the server's log.")
+            raise Undelivered(Outcome.REJECTED, refused, 502) from None
+        unreachable = _("The mail could not be handed to the mail server. Try again later.")
+        raise Undelivered(Outcome.DELAYED, unreachable, 503) from None
+
+
+def _is_final(error: Exception) -> bool:
+    """Whether this one mail will never be taken. A fault in the site's set-up can be mended."""
+    match error:
+        case smtplib.SMTPRecipientsRefused():
+            return all(code >= 500 for code, _text in error.recipients.values())
+        case smtplib.SMTPDataError():
+            return error.smtp_code >= 500
+    return isinstance(error, ValueError)  # Django's word for an address that is malformed

@@ -1,0 +1,83 @@
+"""Subscriptions as their users and operators read them."""
+
+from zoneinfo import ZoneInfo
+
+from django.db.models import Count, Max, Q, QuerySet
+
+from copilot.console.selection import ReportScope
+from copilot.console.shapes import SubscriptionsSectionJson
+from dashboards.models import Recipient, Subscription
+from dashboards.shapes import OutcomeJson, SubscriptionJson
+from dashboards.subscriptions import audience, queue
+from dashboards.subscriptions.conditions import Condition
+from dashboards.subscriptions.delivery import schedule_in_words
+from dashboards.subscriptions.schedules import moment_in_words
+from mcp_tools import Caller
+
+
+def visible_to(caller: Caller, **lookups: int) -> list[Subscription]:
+    """The caller's own, and those addressed to them that they can open."""
+    addressed = audience.addressed_to(caller).values("pk")
+    found = Subscription.objects.filter(Q(user=caller.user) | Q(pk__in=addressed), **lookups)
+    found = found.filter(tenant=caller.tenant).select_related("dashboard", "widget").order_by("-pk")
+    return [each for each in found if each.is_owned_by(caller) or audience.can_open(caller, each)]
+
+
+def describe(caller: Caller, subscription: Subscription) -> SubscriptionJson:
+    is_owner, recipients = subscription.is_owned_by(caller), subscription.recipients.all()
+    condition = subscription.condition and Condition.model_validate(subscription.condition)
+    # An owner who has lost the share must not follow the dashboard's later titles.
+    is_open = not is_owner or audience.can_open(caller, subscription)
+    named = recipients.filter(is_named=True).order_by("pk").values_list("user", flat=True)
+    return {
+        "id": subscription.pk,
+        "title": subscription.title if is_open else subscription.first_title,
+        "dashboardId": subscription.dashboard_id,
+        "widgetId": subscription.widget_id,
+        "schedule": subscription.schedule,
+        "timeZone": subscription.time_zone,
+        "values": subscription.values,
+        "condition": subscription.condition,
+        "nextAt": subscription.next_at,
+        "words": {
+            "schedule": schedule_in_words(subscription),
+            "next": moment_in_words(subscription.next_at, ZoneInfo(subscription.time_zone)),
+            "condition": condition.in_words() if condition else None,
+        },
+        "owner": Caller(subscription.user).name,
+        "canEdit": is_owner,
+        "users": list(named) if is_owner else [],
+        "groups": list(subscription.groups.values_list("pk", flat=True)) if is_owner else [],
+        "state": _state(caller, subscription),
+        "outcomes": outcomes(recipients if is_owner else recipients.filter(user=caller.user)),
+    }
+
+
+def outcomes(recipients: QuerySet[Recipient]) -> list[OutcomeJson]:
+    """How many of them had each outcome the last time."""
+    tried = recipients.filter(stopped_at=None).exclude(outcome="").values_list("outcome")
+    counted = tried.annotate(count=Count("pk"), at=Max("last_at")).order_by("-count", "outcome")
+    return [
+        {"outcome": name, "label": str(Recipient.Outcome(name).label), "count": count, "at": at}
+        for name, count, at in counted
+    ]
+
+
+def console_section(selection: ReportScope) -> SubscriptionsSectionJson:
+    count = Subscription.objects.filter(selection.in_tenant).count()
+    recipients = Recipient.objects.filter(selection.in_tenant, stopped_at=None)
+    return {
+        "count": count,
+        "senderIsIdle": bool(count and queue.idle_warning()),
+        "delayed": recipients.filter(outcome=Recipient.Outcome.DELAYED).count(),
+    }
+
+
+def _state(caller: Caller, subscription: Subscription) -> str:
+    if not audience.is_addressed(caller, subscription):
+        return "others"
+    place = subscription.recipients.filter(user=caller.user).first()
+    if place and place.stopped_at:
+        return "stopped"
+    is_accepted = place and place.accepted_at
+    return "invited" if audience.needs_acceptance(subscription) and not is_accepted else "receiving"
