@@ -35,7 +35,7 @@ worker: $(VENV)/with-postgres ## Run Celery's worker and beat (needs REDIS_URL)
 		raise SystemExit(0 if REDIS_URL else "A worker needs Redis: set REDIS_URL in .env.")'
 	$(BIN)/celery --app config worker --beat --loglevel INFO
 
-test: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Run the tests (DATABASE=sqlite, postgresql or both)
+test: $(VENV)/with-postgres $(VENV)/with-oauth $(VENV)/with-dev $(NODE_MODULES) ## Run the tests (DATABASE=sqlite, postgresql or both)
 	@status=0; for database in $(DATABASE); do \
 		echo "Testing on $$database"; \
 		$(BIN)/pytest --database=$$database -m "not real_model and not release" \
@@ -52,7 +52,7 @@ test-release: $(VENV)/with-postgres $(VENV)/with-dev ## Install the wheel, and f
 bench: $(VENV)/with-postgres $(VENV)/with-dev ## Measure a turn beside its baselines (needs PostgreSQL)
 	$(BIN)/python -m benchmarks.turns $(ARGS)
 
-lint: $(VENV)/with-postgres $(VENV)/with-dev $(NODE_MODULES) ## Check style, types, imports and migrations
+lint: $(VENV)/with-postgres $(VENV)/with-oauth $(VENV)/with-dev $(NODE_MODULES) ## Check style, types, imports and migrations
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

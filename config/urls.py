@@ -6,5 +6,6 @@ admin.site.site_header = admin.site.site_title = "Harbor CRM"
 urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("copilot.urls")),
+    path("", include("mcp_tools.oauth.well_known")),
     path("", include("demo.urls")),
 ]

@@ -3230,6 +3230,170 @@ paths:
               method: tools/list
       security:
       - token: []
+  /mcp/.well-known/oauth-protected-resource:
+    get:
+      operationId: getResourceMetadata
+      summary: Which authorization server issues the MCP server's tokens.
+      tags:
+      - OAuth
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ResourceMetadata'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security: []
+  /mcp/.well-known/openid-configuration:
+    get:
+      operationId: getAuthorizationServerMetadata
+      summary: The authorization server's routes, and what they support.
+      tags:
+      - OAuth
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ServerMetadata'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          $ref: '#/components/responses/Refusal'
+      security: []
+  /mcp/oauth/authorize:
+    get:
+      operationId: getConsentPage
+      summary: The page on which a user lets a client in.
+      tags:
+      - Pages
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/html: {}
+        default:
+          description: A redirect, or a refusal, which may be a page.
+      security:
+      - login: []
+    post:
+      operationId: submitConsentPage
+      summary: The page on which a user lets a client in.
+      tags:
+      - Pages
+      responses:
+        '303':
+          description: Done.
+        default:
+          description: A redirect, or a refusal, which may be a page.
+      security:
+      - login: []
+  /mcp/oauth/connections:
+    get:
+      operationId: getConnectionsPage
+      summary: The user's connected clients. Someone who is no longer let in can still
+        end them.
+      tags:
+      - Pages
+      responses:
+        '200':
+          description: Done.
+          content:
+            text/html: {}
+        default:
+          description: A redirect, or a refusal, which may be a page.
+      security:
+      - login: []
+    post:
+      operationId: submitConnectionsPage
+      summary: The user's connected clients. Someone who is no longer let in can still
+        end them.
+      tags:
+      - Pages
+      responses:
+        '302':
+          description: Done.
+        default:
+          description: A redirect, or a refusal, which may be a page.
+      security:
+      - login: []
+  /mcp/oauth/register:
+    post:
+      operationId: registerClient
+      summary: Register a client that has no metadata document.
+      tags:
+      - OAuth
+      responses:
+        '201':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Registration'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: An OAuth error, as `{error, error_description}`.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ClientMetadata'
+            example:
+              client_name: My app
+              redirect_uris:
+              - http://localhost/callback
+      security: []
+  /mcp/oauth/revoke:
+    post:
+      operationId: revokeConnection
+      summary: End the connection that a token belongs to.
+      tags:
+      - OAuth
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: An OAuth error, as `{error, error_description}`.
+      requestBody:
+        required: false
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/RevocationForm'
+      security: []
+  /mcp/oauth/token:
+    post:
+      operationId: exchangeGrant
+      summary: From a code or a refresh token to new tokens.
+      tags:
+      - OAuth
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {}
+        '404':
+          $ref: '#/components/responses/NotFound'
+        default:
+          description: An OAuth error, as `{error, error_description}`.
+      requestBody:
+        required: false
+        content:
+          application/x-www-form-urlencoded:
+            schema:
+              $ref: '#/components/schemas/TokenForm'
+      security: []
 components:
   securitySchemes:
     token:
@@ -3610,6 +3774,10 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        connectedAppsUrl:
+          anyOf:
+          - type: string
+          - type: 'null'
         fixed:
           items:
             type: string
@@ -3623,6 +3791,7 @@ components:
       - starters
       - sections
       - mcpServersUrl
+      - connectedAppsUrl
       - fixed
       type: object
     Card:
@@ -3980,6 +4149,28 @@ components:
           type: string
       required:
       - filter
+      type: object
+    ClientMetadata:
+      description: What is read of RFC 7591's client metadata. Anything else in it
+        is ignored.
+      properties:
+        client_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+        client_name:
+          anyOf:
+          - type: string
+          - type: 'null'
+        redirect_uris:
+          items:
+            maxLength: 500
+            type: string
+          maxItems: 10
+          minItems: 1
+          type: array
+      required:
+      - redirect_uris
       type: object
     Condition:
       additionalProperties: false
@@ -5947,6 +6138,38 @@ components:
       - model
       - id
       type: object
+    Registration:
+      description: RFC 7591.
+      properties:
+        client_id:
+          type: string
+        client_id_issued_at:
+          type: integer
+        client_name:
+          type: string
+        redirect_uris:
+          items:
+            type: string
+          type: array
+        grant_types:
+          items:
+            type: string
+          type: array
+        response_types:
+          items:
+            type: string
+          type: array
+        token_endpoint_auth_method:
+          type: string
+      required:
+      - client_id
+      - client_id_issued_at
+      - client_name
+      - redirect_uris
+      - grant_types
+      - response_types
+      - token_endpoint_auth_method
+      type: object
     Renaming:
       properties:
         title:
@@ -6009,6 +6232,32 @@ components:
       required:
       - author
       - payload
+      type: object
+    ResourceMetadata:
+      description: RFC 9728.
+      properties:
+        resource:
+          type: string
+        resource_name:
+          type: string
+        authorization_servers:
+          items:
+            type: string
+          type: array
+        scopes_supported:
+          items:
+            type: string
+          type: array
+        bearer_methods_supported:
+          items:
+            type: string
+          type: array
+      required:
+      - resource
+      - resource_name
+      - authorization_servers
+      - scopes_supported
+      - bearer_methods_supported
       type: object
     Review:
       properties:
@@ -6076,6 +6325,16 @@ components:
         query:
           description: Short for one that is `query_metrics`
           type: object
+      type: object
+    RevocationForm:
+      properties:
+        client_id:
+          type: string
+        token:
+          type: string
+      required:
+      - client_id
+      - token
       type: object
     Rotation:
       properties:
@@ -6369,6 +6628,62 @@ components:
           type: string
       required:
       - sentTo
+      type: object
+    ServerMetadata:
+      description: RFC 8414.
+      properties:
+        issuer:
+          type: string
+        authorization_endpoint:
+          type: string
+        token_endpoint:
+          type: string
+        registration_endpoint:
+          type: string
+        revocation_endpoint:
+          type: string
+        scopes_supported:
+          items:
+            type: string
+          type: array
+        response_types_supported:
+          items:
+            type: string
+          type: array
+        grant_types_supported:
+          items:
+            type: string
+          type: array
+        code_challenge_methods_supported:
+          items:
+            type: string
+          type: array
+        token_endpoint_auth_methods_supported:
+          items:
+            type: string
+          type: array
+        revocation_endpoint_auth_methods_supported:
+          items:
+            type: string
+          type: array
+        client_id_metadata_document_supported:
+          type: boolean
+        authorization_response_iss_parameter_supported:
+          type: boolean
+      required:
+      - issuer
+      - authorization_endpoint
+      - token_endpoint
+      - registration_endpoint
+      - revocation_endpoint
+      - scopes_supported
+      - response_types_supported
+      - grant_types_supported
+      - code_challenge_methods_supported
+      - token_endpoint_auth_methods_supported
+      - revocation_endpoint_auth_methods_supported
+      - client_id_metadata_document_supported
+      - authorization_response_iss_parameter_supported
       type: object
     Session:
       properties:
@@ -6890,6 +7205,29 @@ components:
       - type
       - data
       - seq
+      type: object
+    TokenForm:
+      properties:
+        grant_type:
+          enum:
+          - authorization_code
+          - refresh_token
+          type: string
+        client_id:
+          type: string
+        code:
+          type: string
+        code_verifier:
+          type: string
+        redirect_uri:
+          type: string
+        refresh_token:
+          type: string
+        resource:
+          type: string
+      required:
+      - grant_type
+      - client_id
       type: object
     TokensUsed:
       properties:
@@ -7467,6 +7805,7 @@ tags:
 - name: Chat
 - name: Dashboards
 - name: Gateway
+- name: OAuth
 - name: Operators
 - name: Pages
 - name: Subscriptions

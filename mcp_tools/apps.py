@@ -26,6 +26,7 @@ def _register_checks() -> None:
     import mcp_tools.checks
     import mcp_tools.derived.checks
     import mcp_tools.metrics.checks
+    import mcp_tools.oauth.checks
     import mcp_tools.sql.checks  # noqa: F401
 
 

@@ -22,11 +22,11 @@ entry_checks: list[Callable[[Caller], None]] = []
 
 
 def authenticate(
-    header: str, entrance: str = "api", needs: Iterable[VersionedRows[Any]] = ()
+    header: str, entrance: str = "api", needs: Iterable[VersionedRows[Any]] = (), resource: str = ""
 ) -> Caller:
     """Raises a 401 for a bad credential, and a 403 if the host turns its user away."""
     scheme, _space, credential = header.strip().partition(" ")
-    caller = _identify(credential.strip()) if scheme.lower() == "bearer" else None
+    caller = _identify(credential.strip(), resource) if scheme.lower() == "bearer" else None
     if caller is None:
         message = _("Send a valid token in the header “Authorization: Bearer TOKEN”.")
         raise Refusal("unauthorized", message, 401)
@@ -43,11 +43,11 @@ def require_entry(caller: Caller) -> None:
         check(caller)
 
 
-def _identify(credential: str) -> Caller | None:
+def _identify(credential: str, resource: str) -> Caller | None:
     if not credential.isascii():
         return None
     if credential.startswith(PREFIX):
-        token = find_token(credential)
+        token = find_token(credential, resource)
         return Caller(token.user, token.tenant, token) if token else None
     return next(filter(None, (identify(credential) for identify in other_authenticators)), None)
 

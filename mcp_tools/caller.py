@@ -77,7 +77,7 @@ class Caller:
     @property
     def is_invited(self) -> bool:
         """Whether an operator or the host's code issued or signed what they came in with."""
-        return self.is_vouched_for or bool(self.token and not self.token.is_from_launcher)
+        return self.is_vouched_for or bool(self.token and self.token.is_issued)
 
     @property
     def name(self) -> str:

@@ -44,3 +44,4 @@ ADDRESS_RESOLVER = Setting("COPILOT_ADDRESS_RESOLVER", "mcp_tools.addresses.syst
 # The MCP server.
 SERVER_NAME = Setting("MCP_TOOLS_SERVER_NAME", "django-embedded-copilot")
 ALLOWED_ORIGINS = Setting[list[str]]("MCP_TOOLS_ALLOWED_ORIGINS", [])
+OAUTH_HOSTS = Setting[list[str]]("MCP_TOOLS_OAUTH_HOSTS", [])

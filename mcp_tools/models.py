@@ -4,4 +4,5 @@ import mcp_tools.approvals.models
 import mcp_tools.audit.models
 import mcp_tools.auth.models
 import mcp_tools.metrics.models
+import mcp_tools.oauth.models
 import mcp_tools.policy.models  # noqa: F401

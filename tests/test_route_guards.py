@@ -26,6 +26,14 @@ PUBLIC = {
     "/embed/dashboards/",
     "/embed/launcher.js",
     "/embed/subscriptions/stop/<key>",  # The key in a mail's link is its credential.
+    # An OAuth client calls these before it has a token.
+    "/.well-known/oauth-authorization-server/<prefix>mcp",
+    "/.well-known/oauth-protected-resource/<prefix>mcp",
+    "/mcp/.well-known/oauth-protected-resource",
+    "/mcp/.well-known/openid-configuration",
+    "/mcp/oauth/register",
+    "/mcp/oauth/revoke",
+    "/mcp/oauth/token",
 }
 FOR_ALL_STAFF = {
     "/admin/",
@@ -44,6 +52,7 @@ MARK = "private"
 def _optional_routes_are_on(settings):
     """A route that is off says 404, which would show nothing of its guard."""
     settings.COPILOT_GATEWAY_ENABLED = True
+    settings.MCP_TOOLS_OAUTH_HOSTS = ["localhost"]
 
 
 class Route:

@@ -21,6 +21,7 @@ from mcp_tools import Caller
 from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
+from mcp_tools.oauth import resource as oauth
 
 
 class PageQuery(Body):
@@ -57,6 +58,7 @@ class CapabilitiesJson(ModelStatusJson):
     starters: list[Chip]
     sections: list[SectionJson]
     mcpServersUrl: str | None
+    connectedAppsUrl: str | None
     fixed: list[str]
 
 
@@ -94,6 +96,7 @@ class CapabilitiesView(BearerView):
                     for section in sections
                 ],
                 "mcpServersUrl": _mcp_servers_url(caller),
+                "connectedAppsUrl": _connected_apps_url(caller),
                 "fixed": lately_fixed(caller),
                 **_model_status(caller),
             }
@@ -140,6 +143,12 @@ def _model_status(caller: Caller) -> ModelStatusJson:
     if not plan.sees_images:
         images["refusal"] = no_vision_refusal().message
     return {"notice": None, "images": images, "canSuggest": can_suggest(caller, plan)}
+
+
+def _connected_apps_url(caller: Caller) -> str | None:
+    """The page needs a sign-in on this site, which only the launcher's users are known to have."""
+    has_page = oauth.is_enabled() and caller.token and caller.token.is_from_launcher
+    return reverse("copilot:mcp-connections") if has_page else None
 
 
 def _mcp_servers_url(caller: Caller) -> str | None:

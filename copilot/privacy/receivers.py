@@ -15,6 +15,7 @@ from copilot.verified.badges import forget_verifier
 from copilot.verified.models import VerifiedQuestion, VerifierMention
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.auth.models import Token
+from mcp_tools.oauth.models import Connection
 
 
 def _with_content(attachment: Attachment) -> dict[str, Any]:
@@ -34,6 +35,7 @@ treatments[Turn] = Treatment(batch=1)
 # What undoes a card holds old values that may be masked for its user.
 treatments[Proposal] = Treatment(omit=["undo_json", "reads"], batch=1)
 treatments[Token] = Treatment(omit=["digest", "login", "password_stamp"])
+treatments[Connection] = Treatment(omit=["code_challenge", "family_digest", "grant_digest"])
 # An erasure leaves the account, and this row is its only way in.
 treatments[JwtAccount] = Treatment(erase=lambda rows, subject: None)
 # A verified question is its tenant's, so an erasure takes only the verifier's name from it.

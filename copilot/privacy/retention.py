@@ -10,6 +10,7 @@ from copilot.learning.models import ReviewRequest
 from copilot.preferences.models import Failover, ProviderFailure
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.audit.models import AuditEntry
+from mcp_tools.oauth.models import Connection
 from mcp_tools.setting import Setting
 from usage import jobs
 
@@ -21,6 +22,7 @@ POLICIES: list[tuple[Setting[int], type[Model], str]] = [
     (conf.CONVERSATION_RETENTION_DAYS, ProviderFailure, "created_at"),  # it may quote a message
     (conf.CONVERSATION_RETENTION_DAYS, ReviewRequest, "created_at"),
     (conf.CARD_RETENTION_DAYS, Proposal, "expires_at"),
+    (conf.AUDIT_RETENTION_DAYS, Connection, "token__expires_at"),
 ]
 
 

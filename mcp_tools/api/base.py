@@ -92,6 +92,7 @@ class BearerView(OpenToAnyOrigin, ApiView):
     required_scope: str | None = "read"
     required_permission: str | None = None
     prefetches: tuple[VersionedRows[Any], ...] = ()  # read in one query, once the caller is known
+    resource = ""  # its address, if it also takes the OAuth tokens that are bound to that
 
     caller: Caller
 
@@ -110,7 +111,7 @@ class BearerView(OpenToAnyOrigin, ApiView):
 
     def check_permissions(self, request: Request) -> None:
         self.caller = authenticate(
-            request.headers.get("Authorization", ""), self.entrance, self.prefetches
+            request.headers.get("Authorization", ""), self.entrance, self.prefetches, self.resource
         )
         if self.required_scope:
             require_scope(self.caller, self.required_scope)

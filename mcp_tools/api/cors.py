@@ -9,7 +9,9 @@ from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 from django.utils.cache import patch_vary_headers
 
-EXPOSED_HEADERS = "X-Conversation-Id, Retry-After, Content-Disposition, X-Truncated"
+EXPOSED_HEADERS = (
+    "X-Conversation-Id, Retry-After, Content-Disposition, X-Truncated, WWW-Authenticate"
+)
 
 
 class OpenToAnyOrigin:

@@ -23,7 +23,8 @@ class TokenQuerySet(models.QuerySet["Token"]):
     def expiring(self) -> "TokenQuerySet":
         """Those in use that someone should replace. One that was made to last a day is not."""
         now = timezone.now()
-        issued = self.live().filter(login="", expires_at__gt=F("created_at") + timedelta(days=1))
+        issued = self.live().filter(login="", resource="")
+        issued = issued.filter(expires_at__gt=F("created_at") + timedelta(days=1))
         return issued.filter(last_used_at__gte=now - IN_USE, expires_at__lte=now + SOON)
 
     def revoke(self) -> int:
@@ -43,8 +44,11 @@ class Token(models.Model):
     hint = models.CharField(_("begins with"), max_length=16, editable=False)
     # Set on the launcher's tokens: a hash that ties them to one sign-in on one device.
     login = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
-    # Also set on them: a hash that changes with their user's password.
+    # Set on those and on OAuth's: a hash that changes with their user's password.
     password_stamp = models.CharField(max_length=64, blank=True, editable=False)
+    # Set on OAuth's tokens: the one address that accepts them, and when to renew their secret.
+    resource = models.TextField(blank=True, editable=False)
+    secret_expires_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
     expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
     last_used_at = models.DateTimeField(_("last used"), null=True, editable=False)
@@ -63,6 +67,11 @@ class Token(models.Model):
     def is_from_launcher(self) -> bool:
         """Whether a sign-in minted it, and not an operator or the host's code."""
         return bool(self.login)
+
+    @property
+    def is_issued(self) -> bool:
+        """Whether an operator or the host's code stands behind it, and not only its own user."""
+        return not (self.is_from_launcher or self.resource)
 
     @property
     def status(self) -> str:

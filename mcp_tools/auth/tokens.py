@@ -60,7 +60,7 @@ def password_stamp_of(user: Any) -> str:
 
 
 def revoke_outdated(user: Any) -> None:
-    """Revoke the launcher's tokens that were minted under another password."""
+    """Revoke the launcher's and OAuth's tokens that were minted under another password."""
     Token.objects.filter(user=user).exclude(
         password_stamp__in=["", password_stamp_of(user)]
     ).revoke()
@@ -86,20 +86,29 @@ def _token_and_user(digest: str) -> Token | None:
     return None
 
 
-def find_token(secret: str) -> Token | None:
-    """The live token with this secret, with its user freshly loaded."""
-    if (token := _token_and_user(digest_of(secret))) is None:
+def find_token(secret: str, resource: str = "") -> Token | None:
+    """The live token with this secret, with its user freshly loaded.
+
+    A token that is bound to a resource is found only for that one.
+    """
+    token, now = _token_and_user(digest_of(secret)), timezone.now()
+    if token is None or token.resource not in ("", resource) or not is_usable(token):
         return None
-    if token.status != "active":
+    if token.secret_expires_at and token.secret_expires_at <= now:
         return None
-    # A bulk update sends no signal, so what it has changed is noticed here.
-    if not token.user.is_active:
-        Token.objects.filter(user=token.user).revoke()
-        return None
-    if token.password_stamp and token.password_stamp != password_stamp_of(token.user):
-        revoke_outdated(token.user)
-        return None
-    now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
         Token.objects.filter(pk=token.pk).update(last_used_at=now)
     return token
+
+
+def is_usable(token: Token) -> bool:
+    if token.status != "active":
+        return False
+    # A bulk update sends no signal, so what it has changed is noticed here.
+    if not token.user.is_active:
+        Token.objects.filter(user=token.user).revoke()
+        return False
+    if token.password_stamp and token.password_stamp != password_stamp_of(token.user):
+        revoke_outdated(token.user)
+        return False
+    return True

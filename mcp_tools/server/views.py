@@ -12,6 +12,7 @@ from mcp_tools.api import BearerView, JsonAnswer, operation
 from mcp_tools.api.http import read_body
 from mcp_tools.errors import Refusal
 from mcp_tools.internals.drf import http_request
+from mcp_tools.oauth import resource as oauth
 from mcp_tools.runtime import wait_for
 
 
@@ -35,7 +36,15 @@ class McpView(BearerView):
 
     def check_permissions(self, request: Request) -> None:
         _check_origin(http_request(request))
+        if oauth.is_enabled():
+            self.resource = oauth.resource_of(http_request(request))
         super().check_permissions(request)
+
+    def handle_exception(self, exc: Exception) -> Any:
+        response = super().handle_exception(exc)
+        if response.status_code == 401 and self.resource:
+            response["WWW-Authenticate"] = oauth.challenge(self.resource)
+        return response
 
     @operation(
         "mcp",

@@ -37,6 +37,7 @@ def served(new_module_site, fake_provider_server):
         COPILOT_PROVIDER_URLS=",".join(f"{name}={fake.origin}/{name}" for name in VENDORS),
         COPILOT_ALLOWED_PROVIDERS="anthropic,openai,google,openrouter,openai_compatible",
         COPILOT_GATEWAY_ENABLED=True,
+        MCP_TOOLS_OAUTH_HOSTS="localhost",
         COPILOT_PROVIDER_RETRIES=0,
         COPILOT_TURNS_PER_MINUTE=100_000,
     )

@@ -13,11 +13,19 @@ import { ProviderForm } from "./provider-form.js";
 /** @param {{chat: import("../types.js").Chat, about: any}} props */
 export function Settings({ chat, about }) {
   const serversUrl = about.data?.mcpServersUrl;
+  const appsUrl = about.data?.connectedAppsUrl;
   const [canChoose, hasMemory] = [useFeature("choose_provider"), useFeature("use_memory")];
   return html`
     ${canChoose && html`<${Section} title=${gettext("Who answers")} path="api/copilot/provider-config" Body=${ProviderForm} onSaved=${chat.refresh} />`}
     <${Section} title=${gettext("Usage")} path="api/copilot/usage" Body=${Usage} />
     ${hasMemory && html`<${Section} title=${gettext("Memories")} path="api/copilot/memories" Body=${Memories} />`}
+    ${
+      appsUrl &&
+      html`<section class="divided links">
+        <h2>${gettext("Access to your account")}</h2>
+        <a href=${appsUrl} target="_top">${gettext("Connected apps")}<${Icon} icon=${ExternalLink} /></a>
+      </section>`
+    }
     ${
       serversUrl &&
       html`<section class="divided links">

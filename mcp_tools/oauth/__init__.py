@@ -1,0 +1,1 @@
+"""OAuth for the MCP server. Only `protocol.py` needs the extra `oauth`."""
