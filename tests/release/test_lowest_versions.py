@@ -9,14 +9,19 @@ from tests.release.test_install import ROOT, run
 
 pytestmark = pytest.mark.release
 
-# For each library, tests that depend on what it does.
+# For each library, some tests that depend on what it does.
 SELECTION = [
-    "tests/copilot/attachments/test_decoding.py",
-    "tests/copilot/test_telemetry.py",
-    "tests/project/test_dependencies.py",
-    "tests/test_library_internals.py",
-    "tests/mcp_tools/server/test_official_client.py",
-    "tests/serving/test_workers.py",
+    "tests/copilot/attachments/test_decoding.py",  # Pillow
+    "tests/copilot/attachments/test_spreadsheets.py",  # openpyxl
+    "tests/copilot/blocks/test_export.py",  # XlsxWriter
+    "tests/copilot/hosts/test_jwt.py",  # PyJWT and cryptography
+    "tests/copilot/providers/test_clouds.py",  # the providers' SDKs
+    "tests/copilot/test_telemetry.py",  # OpenTelemetry, and whole turns
+    "tests/mcp_tools/derived/test_viewsets.py",  # DRF
+    "tests/mcp_tools/server/test_official_client.py",  # MCP, and real servers
+    "tests/project/test_dependencies.py",  # genai-prices and tzdata
+    "tests/serving/test_workers.py",  # Channels and Redis
+    "tests/test_library_internals.py",  # Django
 ]
 
 
