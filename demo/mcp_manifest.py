@@ -172,6 +172,7 @@ class PaymentTools(Scoped):
 class ProductTools(Scoped):
     description = "The catalogue of products."
     units = {"price": "USD"}
+    verbs = ["list", "get", "update"]
     search_fields = ["name"]
 
 

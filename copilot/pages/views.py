@@ -13,6 +13,7 @@ from copilot.agent.events import Chip
 from copilot.attachments.images import no_vision_refusal
 from copilot.learning.reviews import lately_fixed
 from copilot.pages.capabilities import sections_for, starters_for, verified_first
+from copilot.pages.session import fingerprint
 from copilot.pages.suggestions import can_suggest, suggestions_for
 from copilot.preferences.selection import plan_for
 from copilot.transports.requests import Context
@@ -54,6 +55,7 @@ class ModelStatusJson(TypedDict):
 
 class CapabilitiesJson(ModelStatusJson):
     name: str
+    owner: str  # tells this user's drafts from those of a tab's earlier user
     page: str | None
     starters: list[Chip]
     sections: list[SectionJson]
@@ -84,6 +86,7 @@ class CapabilitiesView(BearerView):
         return json_response(
             {
                 "name": getattr(caller.user, "get_short_name", str)(),
+                "owner": fingerprint(caller),
                 "page": capfirst(page.label) if page else None,
                 "starters": _chips(starters_for(caller, sections, page)),
                 "sections": [

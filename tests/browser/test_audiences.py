@@ -43,7 +43,7 @@ def test_a_customer_gets_charts_and_shared_dashboards_and_keeps_nothing_lost(sit
     model.queue(Call("show_table", {"title": "Addresses", "query": CONTACTS}), "Here they are.")
     chat.ask("Which addresses do we have?")
     expect(chat.answer).to_contain_text("@")
-    expect(chat.button("Attach an image")).to_have_count(0)
+    expect(chat.button("Attach a file or an image")).to_have_count(0)
     chat.button("Options").click()
     items = chat.frame.get_by_role("menuitem")
     expect(items.last).to_have_text("Export as CSV")

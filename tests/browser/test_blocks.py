@@ -1,5 +1,7 @@
+from io import BytesIO
 from pathlib import Path
 
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
@@ -106,6 +108,11 @@ def test_a_chart_offers_its_table_its_query_other_types_and_a_file(shown, chat, 
     assert download.value.suggested_filename == "revenue-by-month.csv"
     lines = Path(download.value.path()).read_text(encoding="utf-8-sig").splitlines()
     assert [float(line.split(",")[1]) for line in lines[1:]] == list(filter(None, bars["values"]))
+    with page.expect_download() as download:
+        choose(chat, "Export as XLSX")
+    assert download.value.suggested_filename == "revenue-by-month.xlsx"
+    sheet = openpyxl.load_workbook(BytesIO(Path(download.value.path()).read_bytes())).active
+    assert [cell.value for cell in sheet["B"][1:]] == list(filter(None, bars["values"]))
     assert len(model.requests) == 2
 
 

@@ -211,3 +211,28 @@ def test_what_a_model_or_a_user_writes_stays_text(chat, model, visitor):
     expect(chat.answer.locator("a")).to_have_text(["Acme"])
     chat.answer.get_by_role("link").click()
     expect(visitor.page).to_have_url(f"{visitor.url}/admin/demo/customer/")
+
+
+def test_a_double_click_on_send_does_not_stop_the_answer(chat, model, visitor):
+    gate = Gate()
+    model.queue(["One, ", gate, "two."])
+    chat.box.fill("Count")
+    chat.button("Send").click()
+    expect(chat.answer.locator(".markdown")).to_have_text("One,")
+    box = chat.button("Stop").bounding_box()
+    visitor.page.mouse.move(box["x"] + 10, box["y"] + 10)
+    visitor.page.mouse.down(click_count=2)
+    visitor.page.mouse.up(click_count=2)
+    gate.open()
+    expect(chat.answer.locator(".markdown")).to_have_text("One, two.")
+    assert not any("/stop" in request.url for request in visitor.requests)
+
+
+def test_the_enter_that_confirms_an_input_method_in_safari_sends_nothing(chat):
+    chat.box.fill("日本")
+    expect(chat.button("Send")).to_be_enabled()
+    chat.box.dispatch_event("compositionend")
+    chat.box.dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
+    chat.box.press_sequentially("!")
+    expect(chat.box).to_have_value("日本!")
+    expect(chat.frame.locator(".question")).to_have_count(0)

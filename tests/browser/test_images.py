@@ -22,7 +22,7 @@ def png(colour):
 
 def pick(chat, name, content, media_type="image/png"):
     with chat.page.expect_file_chooser() as chooser:
-        chat.button("Attach an image").click()
+        chat.button("Attach a file or an image").click()
     chooser.value.set_files({"name": name, "mimeType": media_type, "buffer": content})
 
 

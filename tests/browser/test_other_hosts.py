@@ -148,3 +148,26 @@ def test_under_unfold_with_a_prefix_and_hashed_files(visitor, site, elsewhere, m
     scripts = [r.url for r in visitor.requests if re.search(r"/assets/copilot/.*\.js", r.url)]
     assert len(scripts) > 20
     assert [url for url in scripts if not re.search(r"\.[0-9a-f]{12}\.js$", url)] == []
+
+
+def test_without_data_user_a_draft_comes_back_to_its_writer_alone(visitor, elsewhere, page):
+    def visit_as(username):
+        (elsewhere.folder / f"{username}.html").write_text(
+            f"""<!doctype html><title>Intranet</title>
+            <script>window.getCopilotToken = () => "{jwt_of(username)}";</script>
+            <script src="{visitor.url}/embed/launcher.js"></script>"""
+        )
+        page.goto(f"{elsewhere.url}/{username}.html")
+
+    visitor.origins.append(elsewhere.url)
+    visit_as("ana")
+    chat = visitor.open_chat()
+    expect(chat.text("How can I help")).to_contain_text("Ana")
+    chat.box.fill("Half a thought")
+    page.wait_for_function("() => Object.values(sessionStorage).join().includes('Half a thought')")
+
+    visit_as("ana")
+    expect(chat.box).to_have_value("Half a thought")
+    visit_as("bruno")
+    expect(chat.text("How can I help")).to_contain_text("Bruno")
+    expect(chat.box).to_have_value("")

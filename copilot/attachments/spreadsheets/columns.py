@@ -16,6 +16,7 @@ from copilot.attachments.spreadsheets.values import (
     Amount,
     amount_of,
     as_text,
+    has_lost_digits,
     is_code,
     moment_of,
     places_of,
@@ -52,7 +53,13 @@ class Cells:
         self.counts = Counter(cell for cell in self.cells if cell != "")
         self.field, self.ways = "", list[str]()
         self.doubtful: Value | None = None  # a cell that the ways read differently
-        if not any(map(is_code, self.counts)):
+        if shortened := next(filter(has_lost_digits, self.counts), None):
+            note = _(
+                "In “%(column)s”, “%(text)s” in row %(row)d may have lost digits when the file was "
+                "saved, so the column is text. Attach the XLSX file instead."
+            )
+            self._note(note, shortened)
+        elif not any(map(is_code, self.counts)):
             self._find_ways()
 
     def _find_ways(self) -> None:
@@ -130,6 +137,10 @@ class Cells:
             note = _("In “%(column)s”, “%(text)s” was read as %(number)s, and the rest alike.")
             self._note(note, cell, number=f"{amounts[cell].number:f}")
         places = max(places_of(amount.number) for amount in amounts.values())
+        # Programs write 1200.0 for a whole number in a column that has empty cells.
+        if places == 1 and not any(amount.number % 1 for amount in amounts.values()):
+            amounts = {cell: Amount(each.number.to_integral()) for cell, each in amounts.items()}
+            places = 0
         # Adding zero makes 0 of -0.
         spelt = {cell: f"{amount.number + 0:f}" for cell, amount in amounts.items()}
         return self._column("decimal" if places else "integer", spelt, places)

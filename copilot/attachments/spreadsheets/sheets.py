@@ -83,7 +83,7 @@ def _tidy(text: str) -> str:
     text = text.strip()
     if text.startswith('="') and text.endswith('"'):  # how exports keep a code's zeros
         text = text[2:-1]
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\xa0", " "))
 
 
 def unreadable(message: str = "") -> Refusal:

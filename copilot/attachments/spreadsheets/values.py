@@ -6,6 +6,7 @@ from datetime import datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from django.utils import dates, timezone, translation
 
@@ -19,11 +20,13 @@ FIRST_YEAR = 1969  # of the hundred that a year of two digits may mean, as in PO
 _SYMBOL = r"[A-Z]{0,2}[$£¥\u20a0-\u20c0]"
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_SYMBOL}|[A-Z]{{3}} )? ?(?P<inner>-?)"
-    r"(?P<digits>[\d.,](?:[\d.,' ]*\d)?)(?P<exponent>[eE]-\d\d?)?"
+    r"(?P<digits>[\d.,](?:[\d.,' ]*\d)?)(?P<exponent>[eE](?:-\d\d?|\+0?[0-8]))?"
     rf" ?(?P<after>{_SYMBOL}|%|[A-Z]{{3}})?(?P<trailing>-?)",
     re.ASCII,
 )
-_PLAIN_FORMS = str.maketrans("\u2212\u2013\u2019\xa0\u202f\u2009", "--'   ")
+_PLAIN_FORMS = str.maketrans("\u2212\u2013\u2019", "--'")
+# Excel saves a barcode to CSV as it shows it: 7.89123E+12.
+_SHORTENED = re.compile(r"\d(?:[.,]\d+)?E\+(?:09|[1-9]\d)")
 _DIGITS = {
     # In India the groups before the last have two digits.
     mark: re.compile(
@@ -57,10 +60,14 @@ def is_code(cell: Value) -> bool:
     return isinstance(cell, str) and bool(_CODE.fullmatch(cell))
 
 
+def has_lost_digits(cell: Value) -> bool:
+    return isinstance(cell, str) and bool(_SHORTENED.fullmatch(cell))
+
+
 def amount_of(cell: Value, mark: str) -> Amount | None:
     amount = Amount(cell) if isinstance(cell, Decimal) else None
     if isinstance(cell, str) and len(cell) <= MAX_CHARS:
-        amount = _written_amount(cell.translate(_PLAIN_FORMS), mark)
+        amount = _written_amount(normalize("NFKC", cell).translate(_PLAIN_FORMS), mark)
     if amount is None or amount.number.adjusted() >= MAX_DIGITS:
         return None
     if places_of(amount.number) > MAX_PLACES:  # such as a float's error around zero

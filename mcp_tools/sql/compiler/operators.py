@@ -48,6 +48,8 @@ def _meeting(context: Context, side: Sql, other: Sql) -> Sql:
     """One side, changed only if the database could not compare it with the other as it is."""
     if is_from_file(side, "text") and other.kind in (*NUMBERS, *MOMENTS):
         raise holds_text(side)
+    if is_from_file(side, "decimal") and other.kind == "text" and other.output:
+        raise errors.invalid("The file has numbers with decimals where the other side has text.")
     if is_from_file(side, "integer") and other.kind == "text" and not other.is_constant:
         # Codes that happen to have only digits. The lineage lets SQLite have an index on them.
         return replace(cast(context, side, types.TEXT), is_safe=True, lineage=side.lineage)

@@ -24,6 +24,8 @@ const SWITCHES = {
   scatter: gettext("Show as points"),
 };
 
+const EXPORTS = { xlsx: gettext("Export as XLSX"), csv: gettext("Export as CSV") };
+
 const Explore = lazy(async () => (await import("./explore/builder.js")).Explore);
 
 // Saving is the dashboards app's, where that is installed and switched on.
@@ -52,11 +54,11 @@ export function Actions({ original, onSwitch, onAbout, ...props }) {
       Dialog: () => html`<${Dialog} title=${title} onClose=${() => setOpen(null)}>${content}<//>`,
     });
 
-  async function exportCsv() {
-    const title = gettext("Export as CSV");
+  /** @param {string} format @param {string} title */
+  async function exportAs(format, title) {
     const cut = gettext("The file holds only the first rows. Narrow the question to get the rest.");
     try {
-      if (!(await download(props))) tell(title, html`<${Alert} tone="warning">${cut}<//>`);
+      if (!(await download(props, format))) tell(title, html`<${Alert} tone="warning">${cut}<//>`);
     } catch (error) {
       tell(title, html`<${Failure} error=${error} />`);
     }
@@ -83,11 +85,11 @@ export function Actions({ original, onSwitch, onAbout, ...props }) {
       icon: Code,
       onSelect: onAbout,
     },
-    !exporting.busy && {
-      label: gettext("Export as CSV"),
+    ...Object.entries(exporting.busy ? {} : EXPORTS).map(([format, label]) => ({
+      label,
       icon: Download,
-      onSelect: () => exporting.run(exportCsv),
-    },
+      onSelect: () => exporting.run(() => exportAs(format, label)),
+    })),
     ...(actions ?? savers.map((saver) => ({ ...saver, onSelect: () => setOpen(saver) }))),
     ...(props.dialogs || []).map((item) => ({ ...item, onSelect: () => setOpen(item) })),
   ];
@@ -110,16 +112,16 @@ function explorations({ source, isDrilled, hints = {} }) {
   ];
 }
 
-/** Returns whether the file holds every row. @param {BlockProps} props */
-async function download({ block, api, filters, values }) {
-  const body = { block: specOf(block), ...runRequest(filters, values) };
+/** Returns whether the file holds every row. @param {BlockProps} props @param {string} format */
+async function download({ block, api, filters, values }, format) {
+  const body = { block: specOf(block), format, ...runRequest(filters, values) };
   const response = await api.fetch("embed/v1/blocks/export", { method: "POST", body });
   const [, encoded, quoted] =
     /filename\*=utf-8''(.+)|filename="(.+)"/.exec(
       response.headers.get("Content-Disposition") ?? "",
     ) ?? [];
   const link = document.createElement("a");
-  link.download = encoded ? decodeURIComponent(encoded) : (quoted ?? "export.csv");
+  link.download = encoded ? decodeURIComponent(encoded) : (quoted ?? `export.${format}`);
   link.href = URL.createObjectURL(await response.blob());
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

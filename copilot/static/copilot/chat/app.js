@@ -104,7 +104,7 @@ export function App({ initial }) {
       <div class="chat" inert=${Boolean(sheet)}>
         <${Body} key=${conversation.id} chat=${chat} about=${about} context=${page.current} />
         <${Composer} handle=${composer} conversation=${conversation} about=${about.data}
-          draft=${initial.memory?.draft} />
+          memory=${initial.memory} />
       </div>
       ${sheet && html`<div class="sheet" key=${sheetName}><${sheet.Body} chat=${chat} about=${about} /></div>`}
     </main>`;

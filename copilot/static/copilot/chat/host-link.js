@@ -20,7 +20,8 @@ export function useHost(initial, handlers) {
     onHost("state", (state) => setContext(state.context ?? {}));
     onHost("focus", ({ sheet }) => latest.current.onFocus(sheet));
     document.addEventListener("keydown", (event) => {
-      if (event.isComposing || document.querySelector("dialog[open], :popover-open")) return;
+      const isComposing = event.isComposing || event.keyCode === 229; // the latter in Safari
+      if (isComposing || document.querySelector("dialog[open], :popover-open")) return;
       if (event.key === "Escape") latest.current.onEscape();
       if ((event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === config.shortcut) {
         event.preventDefault();

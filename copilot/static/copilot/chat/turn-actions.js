@@ -18,7 +18,7 @@ const MENDED_IN_SETTINGS =
   /_required$|^(quota|free|codex|model)_|^not_configured|^provider_(auth|credit|daily|forbidden|not_)/;
 
 // The same message would be refused again.
-const MENDED_BY_EDITING = ["bad_request", "too_large", "too_many_images"];
+const MENDED_BY_EDITING = ["bad_request", "too_large", "too_many_images", "not_found"];
 
 /** Whether it showed no data and read none. @param {TurnProps["turn"]} turn */
 const wasDeclined = ({ parts }) =>

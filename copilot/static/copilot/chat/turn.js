@@ -12,7 +12,7 @@ import { isQuestion } from "./turn-state.js";
 
 const Block = lazy(async () => (await import("copilot/blocks/index.js")).Block);
 const Approval = lazy(async () => (await import("./approval/card.js")).Approval);
-const Picture = lazy(async () => (await import("./pictures.js")).Picture);
+const Attachment = lazy(async () => (await import("./attachments.js")).Attachment);
 
 /** @import { TurnProps } from "./types.js" */
 
@@ -42,7 +42,7 @@ function TurnBody(props) {
       wasAsked &&
       html`<div class="question">
         <h2 class="visually-hidden">${gettext("You said")}</h2>
-        ${turn.attachments.length > 0 && html`<div class="pictures">${turn.attachments.map((id) => html`<${Picture} key=${id} id=${id} />`)}</div>`}
+        ${turn.attachments.length > 0 && html`<div class="pictures">${turn.attachments.map((id) => html`<${Attachment} key=${id} id=${id} />`)}</div>`}
         ${turn.message && html`<p dir="auto">${turn.message}</p>`}
       </div>`
     }

@@ -56,9 +56,8 @@
       this.on("navigate", () => phone.matches && close());
       this.on("changed", () => this.offerRefresh());
       this.on("ready", () => this.onReady());
-      // A draft is kept only where we know whose it is.
       this.on("remember", (values) =>
-        memory.save(options.login ? values : { ...values, draft: "" }),
+        memory.save({ ...values, isPerUser: Boolean(options.login) }),
       );
       this.makeResizable();
       window.addEventListener("resize", () => this.element.isConnected && this.layOut());
