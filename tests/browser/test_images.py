@@ -87,4 +87,4 @@ def test_an_image_for_a_model_that_cannot_see_is_refused_before_it_is_uploaded(v
     expect(chat.text("How can I help")).to_be_visible()
     pick(chat, "pick.png", png("teal"))
     expect(chat.frame.get_by_role("alert")).to_have_text("It cannot see.")
-    assert not any("attachments" in request.url for request in visitor.requests)
+    assert not any("v1/attachments" in request.url for request in visitor.requests)

@@ -121,8 +121,9 @@ def _totals(sheet: Sheet, rows: list[Row], answers: Answers) -> Iterator[Row]:
     section, room = 0, MAX_SUMS  # where the rows since the last totals start
     for row in rows:
         label, is_last = _label_of(row), row is rows[-1]
-        is_named, is_labelled = _IS_TOTAL.fullmatch(label), _STARTS_AS_TOTAL.match(label)
+        is_labelled = _STARTS_AS_TOTAL.match(label)
         if data and (is_labelled or is_last):
+            is_named = _IS_TOTAL.fullmatch(label)
             sums = False
             for start in {section, 0} if is_named or is_last else {section}:
                 room -= (len(data) - start) * len(row.cells)

@@ -57,7 +57,8 @@ def read_tables(data: bytes, answers: Answers) -> list[Table]:
     for sheet, header, rows in found:
         used = header.filled
         for row in rows:
-            used |= row.filled
+            if not used.issuperset(range(len(row.cells))):
+                used |= row.filled
         if (room := room - len(used) * len(rows)) < 0:
             raise too_many_cells()
         headings = {

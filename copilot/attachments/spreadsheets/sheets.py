@@ -83,6 +83,8 @@ def _tidy(text: str) -> str:
     text = text.strip()
     if text.startswith('="') and text.endswith('"'):  # how exports keep a code's zeros
         text = text[2:-1]
+    if text.isascii() and "\r" not in text:
+        return text
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\xa0", " "))
 
 

@@ -35,6 +35,7 @@ _DIGITS = {
     )
     for mark, group in (".,", ",.")
 }
+_PLAIN = re.compile(r"-?(?:0|[1-9]\d{0,9})(?:([.,])\d{1,9})?", re.ASCII)
 _CODE = re.compile(rf"0\d+|\+\d{{7,}}|\d{{{MAX_DIGITS + 1},}}", re.ASCII)
 
 _CLOCK = r"(?:,? (\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?)?"
@@ -65,6 +66,8 @@ def has_lost_digits(cell: Value) -> bool:
 
 
 def amount_of(cell: Value, mark: str) -> Amount | None:
+    if isinstance(cell, str) and (plain := _PLAIN.fullmatch(cell)) and plain[1] in (None, mark):
+        return Amount(Decimal(cell.replace(",", ".")))  # by far the most usual, so it is quick
     amount = Amount(cell) if isinstance(cell, Decimal) else None
     if isinstance(cell, str) and len(cell) <= MAX_CHARS:
         amount = _written_amount(normalize("NFKC", cell).translate(_PLAIN_FORMS), mark)

@@ -56,7 +56,9 @@ const hasSheet = (name) => Object.hasOwn(SHEETS, name) && (name !== "saved" || c
 
 /** @param {{initial: import("copilot/lib/types.js").HostState}} props */
 export function App({ initial }) {
-  const composer = useRef(/** @type {import("./composer.js").ComposerHandle | null} */ (null));
+  const composer = useRef(
+    /** @type {import("./composer-types.js").ComposerHandle | null} */ (null),
+  );
   const [sheetName, setSheetName] = useState("");
   const page = useHost(initial, {
     onFocus: (sheet = "") => (hasSheet(sheet) ? chat.show(sheet) : composer.current?.focus()),

@@ -11,7 +11,7 @@ import { Picture, shrink } from "./pictures.js";
 import { Spreadsheet } from "./spreadsheet.js";
 
 /**
- * @typedef {import("./composer.js").Upload} Upload
+ * @typedef {import("./composer-types.js").Upload} Upload
  * @typedef {{set: (change: (all: Upload[]) => Upload[]) => void, setError: (error: {message: string} | null) => void}} Uploads
  */
 
@@ -30,7 +30,10 @@ export function addFiles(files, attached, { max = Infinity, refusal }, uploads) 
     const message = (!isFile && denial) || (room-- < 1 && tooMany);
     if (message) uploads.setError({ message });
     else {
-      const upload = { name: file.name, isFile };
+      const prompt = isFile
+        ? gettext("What is in this file?")
+        : gettext("What do you see in this image?");
+      const upload = { name: file.name, isFile, prompt };
       uploads.set((all) => [...all, upload]);
       send(file, upload, {}, uploads);
     }

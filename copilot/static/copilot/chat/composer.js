@@ -14,13 +14,9 @@ const DOUBLE_CLICK_MS = 500;
 const attachments = () => import("./attachments.js");
 const Tray = lazy(async () => (await attachments()).Tray);
 
-/**
- * @typedef {{focus: () => void, fill: (text: string, attachments: string[]) => void}} ComposerHandle
- * @typedef {{message: string, options: {value: string, label: string}[], answer: (value: string) => void}} Question
- * @typedef {{id?: string, name?: string, isFile?: boolean, question?: Question}} Upload without an id while it is on its way
- */
+/** @import { ComposerProps, Upload } from "./composer-types.js" */
 
-/** @param {{handle: {current: ComposerHandle}, conversation: import("./conversation.js").Conversation, about?: any, memory?: Record<string, any>}} props */
+/** @param {ComposerProps} props */
 export function Composer({ handle, conversation, about, memory = {} }) {
   const input = useRef(/** @type {any} */ (null));
   const sentAt = useRef(-Infinity);
@@ -75,11 +71,7 @@ export function Composer({ handle, conversation, about, memory = {} }) {
   function submit(event) {
     event.preventDefault();
     if (!canSend) return;
-    const hasFile = attached.uploads.some(({ isFile }) => isFile);
-    const usual = hasFile
-      ? gettext("What is in this file?")
-      : gettext("What do you see in this image?");
-    conversation.send(text.trim() || usual, ids);
+    conversation.send(text.trim() || attached.uploads[0].prompt || "", ids);
     setText("");
     attached.clear();
     handle.current.focus();
