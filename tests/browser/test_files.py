@@ -59,7 +59,7 @@ def test_a_price_list_is_uploaded_reconciled_applied_in_part_and_undone(visitor,
     model.queue(Call("write_rows", change), "Please check the card.")
     chat.ask("Set our prices from this list")
     card = chat.frame.locator(".approval").first
-    card.get_by_role("row").filter(has_text=second).get_by_role("checkbox").uncheck()
+    card.get_by_label(second).uncheck()
     chat.audit("file-card")
     assert prices() == original
 

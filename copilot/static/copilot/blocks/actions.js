@@ -1,6 +1,7 @@
 // A data block's menu. It is loaded by its first click, and so opens at once.
 
 import { config } from "copilot/lib/config.js";
+import { download } from "copilot/lib/download.js";
 import { useFeature } from "copilot/lib/features.js";
 import { useAction } from "copilot/lib/hooks.js";
 import { gettext } from "copilot/lib/i18n.js";
@@ -58,7 +59,7 @@ export function Actions({ original, onSwitch, onAbout, ...props }) {
   async function exportAs(format, title) {
     const cut = gettext("The file holds only the first rows. Narrow the question to get the rest.");
     try {
-      if (!(await download(props, format))) tell(title, html`<${Alert} tone="warning">${cut}<//>`);
+      if (!(await save(props, format))) tell(title, html`<${Alert} tone="warning">${cut}<//>`);
     } catch (error) {
       tell(title, html`<${Failure} error=${error} />`);
     }
@@ -113,17 +114,9 @@ function explorations({ source, isDrilled, hints = {} }) {
 }
 
 /** Returns whether the file holds every row. @param {BlockProps} props @param {string} format */
-async function download({ block, api, filters, values }, format) {
+async function save({ block, api, filters, values }, format) {
   const body = { block: specOf(block), format, ...runRequest(filters, values) };
   const response = await api.fetch("embed/v1/blocks/export", { method: "POST", body });
-  const [, encoded, quoted] =
-    /filename\*=utf-8''(.+)|filename="(.+)"/.exec(
-      response.headers.get("Content-Disposition") ?? "",
-    ) ?? [];
-  const link = document.createElement("a");
-  link.download = encoded ? decodeURIComponent(encoded) : (quoted ?? `export.${format}`);
-  link.href = URL.createObjectURL(await response.blob());
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  await download(response);
   return response.headers.get("X-Truncated") !== "true";
 }

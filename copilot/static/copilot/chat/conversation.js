@@ -164,7 +164,7 @@ export class Conversation {
     else this.#set({ status: "answering" });
   };
 
-  /** @param {import("copilot/lib/api.js").StreamEvent} event */
+  /** @param {import("copilot/lib/types.js").StreamEvent} event */
   #receive(event) {
     this.#seq = event.seq;
     this.#updateLast((turn) => applyEvent(turn, event));

@@ -8,10 +8,7 @@ import { config } from "./config.js";
 import { requestToken } from "./host.js";
 import { gettext, language } from "./i18n.js";
 
-/**
- * @typedef {{type: string, data: any, seq: number}} StreamEvent
- * @typedef {{method?: string, query?: Record<string, any>, body?: object, signal?: AbortSignal}} Options
- */
+/** @import { Options, StreamEvent } from "./types.js" */
 
 // Inside the server's own margin, so that it does renew when asked.
 const RENEW_BEFORE_MS = 4 * 60_000;

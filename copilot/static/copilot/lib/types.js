@@ -1,4 +1,9 @@
-// What a host tells its frame, in a file that no browser loads.
+// The types of the API client and of what a host tells its frame, in a file that no browser loads.
+
+/**
+ * @typedef {{type: string, data: any, seq: number}} StreamEvent
+ * @typedef {{method?: string, query?: Record<string, any>, body?: object, signal?: AbortSignal}} Options
+ */
 
 /**
  * @typedef {object} HostState
