@@ -3758,6 +3758,8 @@ components:
           type: boolean
         name:
           type: string
+        owner:
+          type: string
         page:
           anyOf:
           - type: string
@@ -3787,6 +3789,7 @@ components:
       - images
       - canSuggest
       - name
+      - owner
       - page
       - starters
       - sections

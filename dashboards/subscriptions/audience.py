@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from copilot.blocks.private import refuse_files
 from dashboards import conf
 from dashboards.models import Dashboard, Recipient, Share, Subscription, Widget
 from mcp_tools import Caller
@@ -60,6 +61,7 @@ def checked_audience(
     if shown is None or shown.user_id != caller.user.pk:
         message = _("Only the owner of a dashboard or a widget can send it to others.")
         raise Refusal("not_permitted", message, 403)
+    refuse_files(shown.sources() if isinstance(shown, Dashboard) else [shown.load().source])
     path = "dashboard" if subscription.dashboard else "dashboard__placements__widget"
     shares = list(Share.objects.filter(**{path: shown}).values_list("user", "group"))
     viewers = {caller.user.pk, *(user for user, _group in shares)}

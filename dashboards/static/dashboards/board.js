@@ -9,19 +9,15 @@ import { lazy } from "copilot/lib/lazy.js";
 import { Button, Icon, IconButton } from "copilot/ui/button.js";
 import { Menu } from "copilot/ui/menu.js";
 import { Empty, Failure } from "copilot/ui/status.js";
+import { House, LayoutDashboard, Plus, Printer, Share2 } from "copilot/vendor/dashboard-icons.js";
 import {
   Check,
   Clock,
   Copy,
   ExternalLink,
   Funnel,
-  House,
-  LayoutDashboard,
   Pencil,
-  Plus,
-  Printer,
   RefreshCw,
-  Share2,
   Trash2,
 } from "copilot/vendor/icons.js";
 import { html, useEffect, useState } from "copilot/vendor/preact.js";

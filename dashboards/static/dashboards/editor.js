@@ -5,14 +5,13 @@ import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { lazy } from "copilot/lib/lazy.js";
 import { Icon } from "copilot/ui/button.js";
 import { Menu } from "copilot/ui/menu.js";
+import { GripVertical, Maximize2 } from "copilot/vendor/dashboard-icons.js";
 import {
   ArrowDown,
   ArrowLeft,
   ArrowRight,
   ArrowUp,
   Funnel,
-  GripVertical,
-  Maximize2,
   Pencil,
   X,
 } from "copilot/vendor/icons.js";

@@ -9,7 +9,7 @@ import { gettext, interpolate } from "copilot/lib/i18n.js";
 import { Button } from "copilot/ui/button.js";
 import { Dialog, FormDialog } from "copilot/ui/dialog.js";
 import { Alert, Failure } from "copilot/ui/status.js";
-import { Play } from "copilot/vendor/icons.js";
+import { Play } from "copilot/vendor/dashboard-icons.js";
 import { html, useRef, useState } from "copilot/vendor/preact.js";
 import { changes, pathOf, SUBSCRIPTIONS } from "./paths.js";
 import { ConditionFields, conditionOf, ScheduleFields } from "./subscription-fields.js";

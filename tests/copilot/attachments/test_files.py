@@ -124,6 +124,7 @@ def test_a_block_that_reads_a_file_is_never_shared(api, ana, reps, table):
     assert figures(hers, own) == [[["Bolt"]]]
     assert hers.put(f"{shared}/share", audience).status_code == 200
     private, public = Widget.objects.order_by("pk")
+    daily = {"schedule": {"every": "day", "at": "08:00"}, "timeZone": "UTC"}
     choices = {"name": "n", "type": "select", "sql": spec["sql"]}
 
     refusals = [
@@ -132,8 +133,9 @@ def test_a_block_that_reads_a_file_is_never_shared(api, ana, reps, table):
         hers.patch(shared, {"layout": [{"widgetId": private.pk}]}),
         hers.patch(shared, {"filters": [choices]}),
         hers.patch(f"/embed/v1/widgets/{public.pk}", spec),
+        hers.post("/embed/v1/subscriptions", {"widgetId": private.pk, **daily, **audience}),
     ]
-    assert [response.json()["error"] for response in refusals] == ["reads_file"] * 5
+    assert [response.json()["error"] for response in refusals] == ["reads_file"] * 6
     assert "Only whoever attached the file can read it" in refusals[0].json()["message"]
     assert (Share.objects.count(), figures(hers, shared)) == (1, [[["Acme"], ["Birch & Son"]]])
     with pytest.raises(Refusal, match="attached file"):

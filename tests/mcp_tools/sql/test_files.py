@@ -7,9 +7,9 @@ from django.db import connection
 
 from mcp_tools.files import FileColumn, FileTable
 from mcp_tools.sql.query import compile_sql
-from mcp_tools.testing import call_tool, caller_for
+from mcp_tools.testing import call_tool, caller_for, decide
 from tests.mcp_tools.sql.asking import column, refusal, result, rows
-from tests.shop.models import Customer, Product
+from tests.shop.models import Customer, Invoice, Product
 
 pytestmark = pytest.mark.usefixtures("shop")
 F = "file_list_0a1b2c"
@@ -179,3 +179,14 @@ def test_the_schema_names_the_files_and_describes_them(prices):
     assert call_tool(prices, "db_schema").result["attached_files"] == [F]
     [described] = call_tool(prices, "db_schema", {"tables": [F]}).result["attached_files"]
     assert described["columns"][1] == {"name": "price", "type": "decimal"}
+
+
+def test_a_file_feeds_write_rows_and_is_not_needed_to_approve(ana, shop):
+    caller = with_file(ana, number=("text", "A-2", "C-1"), total=("decimal", "60.25", "1.00"))
+    sql = f"SELECT i.id, f.total FROM shop_invoice i JOIN {F} f USING (number)"
+    outcome = call_tool(
+        caller, "write_rows", {"model": "shop.invoice", "action": "update", "sql": sql}
+    )
+    assert decide(ana, outcome.card).ok
+    totals = Invoice.objects.filter(number__in=["A-2", "C-1"]).order_by("number")
+    assert [str(invoice.total) for invoice in totals] == ["60.25", "900.00"]
