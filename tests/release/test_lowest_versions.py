@@ -17,7 +17,9 @@ SELECTION = [
     "tests/copilot/hosts/test_jwt.py",  # PyJWT and cryptography
     "tests/copilot/providers/test_clouds.py",  # the providers' SDKs
     "tests/copilot/test_telemetry.py",  # OpenTelemetry, and whole turns
+    "tests/dashboards/subscriptions/test_mail.py",  # Babel and Matplotlib
     "tests/mcp_tools/derived/test_viewsets.py",  # DRF
+    "tests/mcp_tools/oauth/test_connections.py",  # Authlib
     "tests/mcp_tools/server/test_official_client.py",  # MCP, and real servers
     "tests/project/test_dependencies.py",  # genai-prices and tzdata
     "tests/serving/test_workers.py",  # Channels and Redis
