@@ -55,8 +55,17 @@ class Caller:
     on_read: Callable[[str, set[Read]], None] | None = None
     # If it is set, it gives the tables of the attached files that SQL may name.
     get_files: Callable[[], FileTables] | None = None
+    # An evaluation keeps from the model the examples, by their question, that give its answer away.
+    hides_example: Callable[[str], bool] = lambda question: False
     # The rules and preferences that `versioned.prefetch` has read for it in one query.
     prefetched: dict[Any, list[Any]] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def of_request(cls, request: HttpRequest) -> Caller:
+        """The signed-in user of a page, in the time zone and the language that are active."""
+        zone: Any = timezone.get_current_timezone()
+        language = translation.get_language() or settings.LANGUAGE_CODE
+        return cls(request.user, get_adapter().get_tenant(request), None, zone, language)
 
     @property
     def scopes(self) -> Sequence[str]:

@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -27,6 +26,7 @@ from copilot.pages.session import signed_in_caller
 from copilot.verified.models import MAX_QUESTION_CHARS
 from copilot.verified.verifying import VISIBILITY_NOTICE, verify
 from copilot.verified.wording import key_of
+from mcp_tools.api.http import never_atomic
 from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
 
@@ -83,7 +83,7 @@ class ReviewQueueAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             path(
                 "<int:pk>/",
                 # Verifying runs the query on another thread.
-                transaction.non_atomic_requests(guard(self.review_view)),
+                never_atomic(guard(self.review_view)),
                 name="copilot_reviewqueue_change",
             ),
         ]

@@ -4,7 +4,7 @@ import time
 import uuid
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from copilot.blocks.run import read
 from copilot.conversations.models import Conversation, Turn
@@ -13,7 +13,7 @@ from copilot.evaluation.scoring import Rows, Transcript, Verdict, failure_reason
 from copilot.transports.terminal import frames_of
 from copilot.turns.question import Question
 from copilot.turns.turn import ask
-from copilot.verified.matching import Use
+from copilot.verified.wording import normalised
 from mcp_tools import Caller
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.bearer import localize
@@ -50,7 +50,7 @@ class Evaluator:
     time_zone: str | None = None
     language: str | None = None
     # The model is what is measured, so no question is answered from, or shown, its own spec.
-    verified: Use = "others"
+    verified: Literal["others", "none"] = "others"
 
     def caller(self, case: Case) -> Caller:
         if not (case.user or self.username):
@@ -111,17 +111,20 @@ class Evaluator:
 
     def _start(self, case: Case, text: str, conversation: str) -> Turn:
         """Wait out the limit on turns a minute, which a fast model reaches."""
-        question = Question(
-            text, conversation, spending_context="evaluation", verified=self.verified
-        )
+        question = Question(text, conversation, spending_context="evaluation")
         for _pause in range(RATE_LIMIT_PAUSES):
             try:
-                return ask(self.caller(case), question)
+                return self._ask(case, question)
             except Refusal as refusal:
                 if refusal.status != 429:
                     raise
                 time.sleep(RATE_LIMIT_PAUSE_S)
-        return ask(self.caller(case), question)
+        return self._ask(case, question)
+
+    def _ask(self, case: Case, question: Question) -> Turn:
+        caller, own = self.caller(case), normalised(question.text)
+        caller.hides_example = lambda other: self.verified == "none" or normalised(other) == own
+        return ask(caller, question)
 
 
 def _forget(conversation: str) -> None:

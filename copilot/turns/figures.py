@@ -3,11 +3,12 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from django.utils import dates, timezone
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from copilot.agent.events import BlockShown, Notice, TextDelta, ToolFinished
@@ -23,11 +24,13 @@ RECENT_RESULTS = 3
 RECENT_YEARS = 10
 
 # Words around a figure, in English, Portuguese, Spanish, French and German.
+_LANGUAGES = ("en", "pt", "es", "fr", "de")
 _SCALES = {
     r"k|thousand|mil|mille|tsd|tausend": 1e3,
     r"m|mm|mn|mi|mio|millions?|millionen|milh(?:ão|ões)|mill(?:ón|ones)": 1e6,
     r"b|bn|bi|mrd|md|billions?|bilh(?:ão|ões)|milliard(?:s|en?)?|mil millones": 1e9,
 }
+_ANY_SCALE = (1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12)  # with those of India and East Asia
 _PERCENT = r"%|(?:per ?cent(?:age)?|por ci?ento|pour cent|prozent\w*|p\.?p|pontos percentuais)\b"
 _POINTS = r"p(?:oi|o|u)nt[os]*\b"
 _ABOUT = r"about|around|roughly|approximately|cerca de|aproximadamente|unos|environ|etwa|rund"
@@ -45,6 +48,7 @@ _QUALIFIER = re.compile(
     rf"(?:\b(?:(?P<over>{_OVER})|(?P<under>{_UNDER})|{_ABOUT}) |[~≈] ?)\**(?:\w{{0,3}}[$€£] ?)?\Z",
     re.I,
 )
+_ISO_DATE = r"\d{4}-\d\d[-\d:.+TZ ]*"
 _MONTH = r"(?:jan|fe[bv]|mar|a[pb]r|ma[yi]|ju[nl]|aug|ago|se[pt]|oct|out|nov|de[cz])"
 _MONTH += r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|eiro|ereiro|ço|o|ho|sto|embro|ubro)?"
 
@@ -100,10 +104,10 @@ def unsupported_figures(
     for node in (*earlier[:-RECENT_RESULTS], *context, *questions):
         sources.add(node, derives=False)
     sources.asked.update(_numbers_in(questions[-1:]))
-    quoted = {*_numbers_in(sources.texts)}
-    quoted.update(float(run) for text in sources.texts for run in re.findall(r"\d{1,30}", text))
-    amounts = sorted(map(abs, {*quoted, *sources.amounts()}))
-    percentages = sorted(map(abs, {*quoted, *sources.percentages()}))
+    amounts = sorted(map(abs, {*_quoted_in(sources.texts), *sources.amounts()}))
+    # The months of a result would otherwise explain every percentage up to 12.
+    undated = [text for text in sources.texts if not re.fullmatch(_ISO_DATE, text)]
+    percentages = sorted(map(abs, {*_quoted_in(undated), *sources.percentages()}))
     # The difference of two percentages that the answer states is in points.
     rates = [value for f in figures if _unit(f)["percent"] for value, _step in _readings(f)]
     points = sorted(abs(a - b) for a in rates[:50] for b in rates[:50] if a != b)
@@ -113,7 +117,11 @@ def unsupported_figures(
         known = [percentages if _unit(figure)["percent"] else amounts]
         if re.match(rf"(?:percentage )?{_POINTS}|p\.?p\b|prozentp", rest, re.I):
             known += [points, percentages]
-        if any(_has_between(each, *span) for each in known for span in _spans(figure)):
+        spans = list(_spans(figure))
+        if _may_have_another_unit(figure):
+            known.append(percentages)
+            spans += [(low * size, high * size) for low, high in spans for size in _ANY_SCALE]
+        if any(_has_between(each, *span) for each in known for span in spans):
             return True
         # A space may also stand between two figures, as in "the top 3 500 accounts".
         pieces = figure["digits"].split(" ")
@@ -164,11 +172,29 @@ def _numbers_in(texts: Iterable[str]) -> Iterator[float]:
         yield from (value for value, _step in _readings(figure))
 
 
+def _quoted_in(texts: Collection[str]) -> Iterator[float]:
+    yield from _numbers_in(texts)
+    yield from (float(run) for text in texts for run in re.findall(r"\d{1,30}", text))
+
+
 def _unit(figure: re.Match[str]) -> re.Match[str]:
     """The match that holds its scale or percent sign."""
     if figure["scale"] or figure["percent"]:
         return figure
     return _RANGE_END.match(figure.string, figure.end()) or figure
+
+
+def _reads_the_language() -> bool:
+    return (get_language() or "en").startswith(_LANGUAGES)
+
+
+def _may_have_another_unit(figure: re.Match[str]) -> bool:
+    """Whether the word after it may be a scale or "percent" that no list here has."""
+    unit, rest = _unit(figure), figure.string[figure.end() :]
+    if unit["scale"] or unit["percent"] or not re.match(rf"{_GAP}[^\W\d]", rest):
+        return False
+    # A user may write in another language than the site's, and "1,2 milioni" is no count.
+    return not _reads_the_language() or bool(re.fullmatch(r"\d{1,3}[.,]\d\d?", figure["digits"]))
 
 
 def _readings(figure: re.Match[str]) -> Iterator[tuple[float, float]]:
@@ -192,17 +218,21 @@ def _spans(figure: re.Match[str]) -> Iterator[tuple[float, float]]:
     """The values that it can fairly stand for."""
     qualifier = _QUALIFIER.search(figure.string, max(figure.start() - 30, 0), figure.start())
     for value, step in _readings(figure):
-        if not qualifier:
-            # "12,000" may be 12,345 rounded, but "100" is no fair rounding of 140.
+        below = min(step, value / 4)
+        if qualifier and qualifier["over"]:
+            yield value, value + step
+        elif qualifier and qualifier["under"]:
+            yield value - below, value
+        elif qualifier:
+            margin = min(step / 2, value / 4)
+            yield value - margin, value + margin
+        elif (step >= 100 or not _reads_the_language()) and value:
+            # There are more ways to say "just shy of 20,000" or "12,000+" than a list can hold.
+            yield value - below, value + below
+        else:
+            # "120" may be 123 rounded, but "80%" is no fair rounding of 76%.
             is_one_digit = value < 10 * step and figure["digits"].endswith("0") and value >= 10
             margin = step / (20 if is_one_digit else 2)
-            yield value - margin, value + margin
-        elif qualifier["over"]:
-            yield value, value + step
-        elif qualifier["under"]:
-            yield value - min(step, value / 4), value
-        else:
-            margin = min(step / 2, value / 4)
             yield value - margin, value + margin
 
 

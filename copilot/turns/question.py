@@ -5,7 +5,6 @@ from django.utils.translation import gettext as _
 
 from copilot import conf
 from copilot.toolbox import ChatTool
-from copilot.verified.matching import Use
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
 
@@ -23,7 +22,6 @@ class Question:
     is_continuation: bool = False  # the preamble says all, so there need be no text
     client_tools: tuple[ChatTool, ...] = ()
     spending_context: str = "embed_chat"
-    verified: Use = "all"
 
     @property
     def stands_alone(self) -> bool:

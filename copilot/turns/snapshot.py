@@ -118,7 +118,7 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
 
 def _verified_for(run: RunningTurn, question: Question, in_preamble: bool) -> Matches:
     may_answer = run.turn.first_seq == 1 and question.stands_alone
-    matches = find_matches(run.caller, question.text, question.verified, may_answer=may_answer)
+    matches = find_matches(run.caller, question.text, may_answer=may_answer)
     # The model may quote an example, as it may its history.
     run.reads.inherited |= matches.reads
     asked = run.messages[-1]

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
-from django.utils import timezone, translation
+from django.http import HttpRequest, HttpResponse
+from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 
 from copilot.verified.managing import managed_by, status_of
 from copilot.verified.models import VerifiedQuestion
 from copilot.verified.verifying import VISIBILITY_NOTICE, verify
 from mcp_tools import Caller
-from mcp_tools.caller import get_adapter
+from mcp_tools.api.http import never_atomic
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
 
@@ -33,18 +32,24 @@ class VerifiedQuestionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     readonly_fields = ["question", "spec", "verified_by", "verified_at"]
     search_fields = ["question"]
 
+    @method_decorator(never_atomic)  # verifying runs the query on another thread
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, extra_context)
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[VerifiedQuestion]:
-        return VerifiedQuestion.objects.filter(pk__in=[r.pk for r in managed_by(_caller(request))])
+        return VerifiedQuestion.objects.filter(
+            pk__in=[r.pk for r in managed_by(Caller.of_request(request))]
+        )
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
-        spec = ["spec"] if _caller(request).can(Feature.SEE_QUERIES) else []
+        spec = ["spec"] if Caller.of_request(request).can(Feature.SEE_QUERIES) else []
         return ["question", *spec, "is_starter", "verified_by", "verified_at"]
 
     def get_list_display(self, request: HttpRequest) -> list[Any]:
-        caller = _caller(request)
+        caller = Caller.of_request(request)
 
         @admin.display(description=_("status"))
         def status(row: VerifiedQuestion) -> str:
@@ -54,7 +59,7 @@ class VerifiedQuestionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @admin.action(description=_("Verify again"), permissions=["change"])
     def verify_again(self, request: HttpRequest, rows: QuerySet[VerifiedQuestion]) -> None:
-        caller, has_verified = _caller(request), False
+        caller, has_verified = Caller.of_request(request), False
         for row in rows:
             try:
                 verify(caller, row.question, row.load(), instead_of=row)
@@ -63,9 +68,3 @@ class VerifiedQuestionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
                 messages.error(request, f"{row.question}: {refusal.message}")
         if has_verified:
             messages.success(request, VISIBILITY_NOTICE)
-
-
-def _caller(request: HttpRequest) -> Caller:
-    zone: Any = timezone.get_current_timezone()
-    language = translation.get_language() or settings.LANGUAGE_CODE
-    return Caller(request.user, get_adapter().get_tenant(request), None, zone, language)

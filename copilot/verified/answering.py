@@ -59,6 +59,8 @@ async def answer_from_spec(toolbox: Toolbox, entry: Entry, result_chars: int) ->
 async def _run(toolbox: Toolbox, entry: Entry) -> Block:
     caller = toolbox.caller
     if isinstance(entry, Stored):
-        return await run_spec(caller, entry.spec, origin=toolbox.origin)
+        # One from the review queue has no title, since the asker's stays behind.
+        spec = entry.spec.model_copy(update={"title": entry.spec.title or entry.question[:200]})
+        return await run_spec(caller, spec, origin=toolbox.origin)
     result = await result_of(caller, entry.source, origin=toolbox.origin)
     return await in_database(fitting_block, caller, entry.source, result, entry.question)

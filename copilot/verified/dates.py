@@ -4,24 +4,25 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from django.utils.translation import gettext as _
+from django.db import connection
 from sqlglot import exp
 
 from copilot.blocks.spec import Source
-from mcp_tools.errors import Refusal
 from mcp_tools.sql.parsing import parse
 
 _DATE = re.compile(r"(\d{4})[-/](?:0?[1-9]|1[0-2])(?:[-/]\d\d?(?:[T ][\d:.+Z-]+)?)?[-%]*")
-_YEAR = re.compile(r"(19|20)\d\d")
+_YEAR = re.compile(r"(19|20)\d\d[-%]*")
 # A year is written in full, or short as in 31/12/26 and FY26.
 _NAMED_YEAR = re.compile(r"(?<!\d)\d\d(\d\d)(?!\d)|(?<=[^\s\d])(\d\d)(?!\d)")
 
 
-def require_relative_dates(question: str, source: Source, vendor: str) -> None:
+def unnamed_date(question: str, source: Source) -> str | None:
+    """The first fixed date in the query whose year the wording does not have."""
     named = {int(full or short) for full, short in _NAMED_YEAR.findall(question)}
     constants = list(_constants(source.args))
     if source.sql:
-        constants += _constants_in_sql(parse(source.sql, vendor))
+        dialect = "sqlite" if connection.vendor == "sqlite" else "postgresql"
+        constants += _constants_in_sql(parse(source.sql, dialect))
     for text, is_year in constants:
         if not (_DATE.fullmatch(text) or (is_year and _YEAR.fullmatch(text))):
             continue
@@ -29,12 +30,8 @@ def require_relative_dates(question: str, source: Source, vendor: str) -> None:
         # The range of a year may end before the first day of the next.
         years = {year, year - 1} if text[4:10] == "-01-01" else {year}
         if named.isdisjoint(each % 100 for each in years):
-            message = _(
-                "The query has the fixed date %(date)s, which the question does not name. Use a "
-                "period such as last_month or a parameter such as :today, or put the date with "
-                "its year in the question."
-            )
-            raise Refusal("fixed_date", message % {"date": text})
+            return text
+    return None
 
 
 def _constants(value: Any, key: str = "") -> Iterator[tuple[str, bool]]:
@@ -50,9 +47,8 @@ def _constants(value: Any, key: str = "") -> Iterator[tuple[str, bool]]:
 
 
 def _constants_in_sql(tree: exp.Expr) -> Iterator[tuple[str, bool]]:
+    """Four digits in quotes are a year too, as in `substr(due, 1, 4) = '2026'`."""
     for literal in tree.find_all(exp.Literal):
-        comparison = literal.find_ancestor(exp.Predicate)
-        yield (
-            literal.name,
-            bool(comparison and re.search(r"(?i)\byear\b|%Y|YYYY", comparison.sql())),
-        )
+        around = literal.find_ancestor(exp.Predicate)
+        is_about_year = around and re.search(r"(?i)\byear\b|%Y|YYYY", around.sql())
+        yield literal.name, bool(literal.is_string or is_about_year)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
 
 from copilot.blocks.schemas import tool_name
 from copilot.blocks.spec import Spec
-from copilot.verified.library import Entry, Stored, entries_for, reads_if_runnable
+from copilot.verified.dates import unnamed_date
+from copilot.verified.library import Entry, Stored, can_run, entries_for, reads_if_runnable
 from copilot.verified.metrics import plan_of
 from copilot.verified.wording import known_normalised, likeness, normalised, trigrams
 from mcp_tools import Caller
@@ -15,9 +15,6 @@ from mcp_tools.features import Feature
 from mcp_tools.metrics import reading
 from mcp_tools.metrics.selection import GroupSelection
 from mcp_tools.tracing import Read
-
-# Which of them a turn may use. "others" are all but the one of the message's own wording.
-Use = Literal["all", "others", "none"]
 
 MAX_EXAMPLES = 3
 MAX_EXAMPLE_CHARS = 3000  # of them all
@@ -61,20 +58,15 @@ class Matches:
         return "\n".join([HEADING, *note, *map(_line, self.nearest)])
 
 
-def find_matches(caller: Caller, message: str, use: Use, *, may_answer: bool) -> Matches:
+def find_matches(caller: Caller, message: str, *, may_answer: bool) -> Matches:
     """Call it inside `caller.activated()`. It makes no query once `VERIFIED` is prefetched."""
-    entries = [] if use == "none" else entries_for(caller)
+    entries = [entry for entry in entries_for(caller) if not caller.hides_example(entry.question)]
     if not entries:
         return Matches()
     wording, asked = normalised(message), trigrams(message)
-    if use == "others":
-        entries = [entry for entry in entries if known_normalised(entry.question) != wording]
-    same = (
-        entry for entry in entries if may_answer and known_normalised(entry.question) == wording
-    )
-    for entry in same:
-        if reads_if_runnable(caller, entry) is not None:
-            return Matches(same=entry)
+    same = (entry for entry in entries if known_normalised(entry.question) == wording)
+    if may_answer and (answer := _answer_among([e for e in same if can_run(caller, e)])):
+        return Matches(same=answer)
     scored = [(likeness(asked, entry.question), entry) for entry in entries]
     scored.sort(key=lambda pair: -pair[0])
     return _examples(caller, (entry for score, entry in scored if score >= MIN_LIKENESS))
@@ -88,6 +80,17 @@ def call_of(spec: Spec) -> tuple[str, dict[str, object]]:
     else:
         data = {"query": source.query} if source.query else {"source": source.as_json()}
     return tool_name(spec.type), data | {k: look[k] for k in ("title", "map", "style") if look[k]}
+
+
+def _answer_among(same: list[Entry]) -> Entry | None:
+    """A manifest's example did not pass `verify`, so a doubtful one is left to the model."""
+    if not same:
+        return None
+    first = same[0]
+    if isinstance(first, Stored):
+        return first
+    is_ambiguous = any(entry.source != first.source for entry in same)
+    return None if is_ambiguous or unnamed_date(first.question, first.source) else first
 
 
 def _examples(caller: Caller, candidates: Iterable[Entry]) -> Matches:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from django.db import IntegrityError, connection, router, transaction
+from django.db import IntegrityError, router, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -11,7 +11,8 @@ from django.utils.translation import gettext_lazy
 from copilot.blocks.private import refuse_files
 from copilot.blocks.run import run_spec
 from copilot.blocks.spec import Spec
-from copilot.verified.dates import require_relative_dates
+from copilot.verified.dates import unnamed_date
+from copilot.verified.managing import may_manage
 from copilot.verified.metrics import metrics_digest
 from copilot.verified.models import MAX_QUESTION_CHARS, VerifiedQuestion
 from copilot.verified.wording import key_of, normalised
@@ -40,14 +41,21 @@ def verify(
 ) -> VerifiedQuestion:
     """Run the spec as the verifier, and store it as the answer in their tenant.
 
-    It replaces `instead_of`, or else the question of the same wording. Whatever is wrong is a
-    `Refusal`. Call it outside a transaction, since the spec runs on another thread.
+    It replaces `instead_of`, or else the question of the same wording, if they may manage that.
+    Whatever is wrong is a `Refusal`. Call it outside a transaction, since the spec runs on another
+    thread.
     """
     question = " ".join(question.split())
     _check_sizes(question, dumps_plain(spec.as_json()))
     refuse_files([spec.source])
     reads = _reads_of_a_run(caller, spec)
-    require_relative_dates(question, spec.source, connection.vendor)
+    if date := unnamed_date(question, spec.source):
+        message = _(
+            "The query has the fixed date %(date)s, which the question does not name. Use a "
+            "period such as last_month or a parameter such as :today, or put the date with "
+            "its year in the question."
+        )
+        raise Refusal("fixed_date", message % {"date": date})
     return store(caller, question, spec, reads, starter=starter, instead_of=instead_of)
 
 
@@ -63,6 +71,9 @@ def store(
     """The last step of `verify`. It does not try the spec."""
     key, others = key_of(question), VerifiedQuestion.objects.filter(tenant=caller.tenant)
     row = instead_of or others.filter(key=key).first() or VerifiedQuestion(tenant=caller.tenant)
+    conflict = Refusal("conflict", _("Another verified question has this wording."), 409)
+    if row.pk and not may_manage(caller, row):
+        raise conflict
     if row.pk is None and others.count() >= MAX_QUESTIONS:
         message = _("There are %(limit)d verified questions already. Delete one first.")
         raise Refusal("too_many", message % {"limit": MAX_QUESTIONS})
@@ -75,7 +86,7 @@ def store(
         with transaction.atomic(router.db_for_write(VerifiedQuestion)):
             row.save()
     except IntegrityError:
-        raise Refusal("conflict", _("Another verified question has this wording."), 409) from None
+        raise conflict from None
     return row
 
 

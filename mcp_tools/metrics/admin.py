@@ -1,13 +1,11 @@
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, transaction
 from django.db.models import BLANK_CHOICE_DASH, QuerySet
 from django.http import HttpRequest
-from django.utils import timezone, translation
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
@@ -79,7 +77,7 @@ class MetricDefinitionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form: Any = super().get_form(request, *args, **kwargs)
-        form.caller = _caller(request)
+        form.caller = Caller.of_request(request)
         return form
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
@@ -89,7 +87,7 @@ class MetricDefinitionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             return super().formfield_for_dbfield(db_field, request, **kwargs)
 
         def choices() -> list[tuple[str, str]]:
-            caller = _caller(request)
+            caller = Caller.of_request(request)
             with caller.activated():
                 tables = sorted(catalog.models_of(caller.access).items())
             named = [(n, f"{capfirst(t.model._meta.verbose_name)} ({n})") for n, t in tables]
@@ -136,10 +134,3 @@ def preview_of(caller: Caller, draft: MetricDefinition) -> dict[str, Any]:
         "unit": unit,
         "number_format": "" if places is None else f"{places}g",
     }
-
-
-def _caller(request: HttpRequest) -> Caller:
-    zone: Any = timezone.get_current_timezone()
-    tenant = get_adapter().get_tenant(request)
-    language = translation.get_language() or settings.LANGUAGE_CODE
-    return Caller(request.user, tenant, time_zone=zone, language=language)

@@ -29,7 +29,7 @@ def describe_schema(caller: Caller, names: Sequence[str] = ()) -> dict[str, Any]
     with caller.activated():
         tables = readable_tables(caller)
         chosen = named_tables(tables, names) or tables.values()
-        described = [describe_table(table, tables) for table in chosen]
+        described = [describe_table(caller, table, tables) for table in chosen]
         return {"dialect": dialect_of(tables), "tables": described}
 
 
@@ -52,7 +52,7 @@ def dialect_of(tables: dict[str, Table]) -> str:
 
 
 def describe_table(
-    table: Table, tables: dict[str, Table], sample: Sample = NO_SAMPLE
+    caller: Caller, table: Table, tables: dict[str, Table], sample: Sample = NO_SAMPLE
 ) -> dict[str, Any]:
     key, database = table.key, table.database
     return _without_blanks(
@@ -63,7 +63,7 @@ def describe_table(
             for column in table.columns.values()
         ],
         glossary=glossary_of(table, tables),
-        examples=list(_examples(table, tables)),
+        examples=[e for e in _examples(table, tables) if not caller.hides_example(e["question"])],
         database=any(other.database != database for other in tables.values()) and database,
     )
 

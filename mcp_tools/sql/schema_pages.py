@@ -45,7 +45,7 @@ def _page(caller: Caller, names: Sequence[str], search: str, offset: int) -> dic
     described: list[dict[str, Any]] = []
     for table in list(listed)[: len(named) + MAX_MATCHES_DESCRIBED if matches else None]:
         room += _size(table.db_name, listed[table])
-        description = describe_table(table, tables, few_values(table))
+        description = describe_table(caller, table, tables, few_values(table))
         if _size(description) > room:
             if described:
                 break

@@ -1,5 +1,7 @@
 """The review loop, as the asker and as the reviewer."""
 
+import json
+
 from playwright.sync_api import expect
 
 from tests.browser.driver import Chat
@@ -81,3 +83,43 @@ def test_a_declined_question_is_answered_in_sql(chat, model, visitor, page):
     expect(verify).to_be_disabled()
     page.get_by_role("button", name="Close with no change").click()
     expect(page.get_by_text("Closed with no change.")).to_be_visible()
+
+
+def test_a_missing_metric_is_defined_and_its_query_written_as_json(chat, model, visitor, page):
+    question = "What is our dearest invoice worth?"
+    model.queue("I cannot work that out.")
+    chat.ask(question)
+    chat.button("Send to a reviewer").click()
+    send_for_review(chat, "")
+
+    editor = open_in_queue(visitor, question)
+    with page.expect_popup() as popup:
+        page.get_by_role("link", name="Define a missing metric").click()
+    form = popup.value
+    form.locator("#id_model").select_option("demo.invoice")
+    for name, value in {"name": "dearest", "label": "Dearest", "measure": "total__max"}.items():
+        form.locator(f"#id_{name}").fill(value)
+    form.get_by_role("button", name="Save", exact=True).click()
+    expect(form.get_by_text("was added successfully")).to_be_visible()
+    form.close()
+
+    verify = page.get_by_role("button", name="Verify", exact=True)
+    editor.field("Edit with").select_option("json")
+    editor.field("Block as JSON").fill('{"type": "kpis",')
+    editor.button("Run").click()
+    expect(editor.frame.get_by_role("alert")).to_contain_text("JSON")
+    expect(verify).to_be_disabled()
+    query = {"model": "demo.invoice", "measures": ["dearest"]}
+    editor.field("Block as JSON").fill(json.dumps({"type": "kpis", "query": query}))
+    editor.button("Run").click()
+    expect(editor.frame.locator(".block-body")).to_contain_text("Dearest")
+    editor.audit("review-json")
+    verify.click()
+    expect(page.get_by_text("will see that it was fixed")).to_be_visible()
+
+    visitor.sign_in("ana")
+    visitor.go("/admin/")
+    chat.button("Ask again").click()
+    expect(chat.answer.locator(".block-body")).to_contain_text("Dearest")
+    expect(chat.answer.locator(".block-verified")).to_contain_text("Verified by")
+    chat.audit("review-verified")

@@ -46,7 +46,7 @@ def test_a_figure_with_a_source_passes(answer):
         ("Acme has 80% of it.", "80%"),
         ("There are 14 customers.", "14"),
         ("That is 1.2 million.", "1.2 million"),
-        ("Cobalt owes 600.", "600"),
+        ("Cobalt owes 900.", "900"),
     ],
 )
 def test_an_invented_figure_is_named(answer, figure):
@@ -91,6 +91,9 @@ KINDS = {
     "rounded down": (LARGE, "Cobalt has over {}.", "12,000", "14,000"),
     "rounded up": (LARGE, "Acme has under ${} million.", "1.3", "1.1"),
     "rounded to one digit": (LARGE, "Birch has about **{}**.", "20,000", "50,000"),
+    "rounded in words of no list": (LARGE, "Cobalt's exceeds {}.", "12,000", "55,000"),
+    "rounded with a sign": (LARGE, "Cobalt has {}+.", "12,000", "55,000"),
+    "millions in another language": (LARGE, "Acme ha {} milioni.", "1,23", "1,72"),
     "a rate above one": (RATES, "Carla reached {}%.", "125.4", "152.4"),
     "points": (RATES, "Ana leads Bruno by {} percentage points.", "11.5", "14.5"),
     "points between shares": (
@@ -147,6 +150,28 @@ def test_a_right_figure_passes_and_an_invented_one_in_its_place_does_not(kind):
 )
 def test_the_questions_own_numbers_can_be_worked_with(question, answer):
     assert unsupported_figures(answer, RESULTS, [question]) == []
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "right", "invented"),
+    [
+        ("it", "Acme deve {} mila euro.", "12", "87"),
+        ("it", "Acme ha oltre il {}%.", "61", "84"),
+        ("nl", "Acme heeft {} procent.", "61,7", "84,7"),
+        ("pl", "Acme ma {} tys. zł.", "12,3", "87,3"),
+    ],
+)
+def test_a_language_whose_words_are_not_listed_gets_no_false_alarm(
+    language, sentence, right, invented
+):
+    with translation.override(language):
+        assert unsupported_figures(sentence.format(right), RESULTS, []) == []
+        assert unsupported_figures(sentence.format(invented), RESULTS, [])
+
+
+def test_the_parts_of_a_date_support_no_percentage():
+    results = table(("2026-07-01", 1000), ("2026-08-01", 1300))
+    assert unsupported_figures("It rose 30%, and then 8%.", results, []) == ["8%"]
 
 
 def test_a_date_in_the_users_language_is_no_figure():

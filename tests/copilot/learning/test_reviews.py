@@ -132,6 +132,13 @@ def test_an_answer_without_a_block_brings_what_was_tried(send, ana, reviewer, st
     assert reviewer.get(f"{QUEUE}{request.pk}/").status_code == 200
 
 
+def test_only_whoever_may_add_a_metric_gets_the_link_to_one(send, ana, bruno, reviewer):
+    page, link = f"{QUEUE}{send(ana).pk}/", "/admin/copilot_mcp/metricdefinition/add/"
+    assert link not in reviewer.get(page).text
+    bruno.user_permissions.add(Permission.objects.get(codename="add_metricdefinition"))
+    assert link in reviewer.get(page).text
+
+
 def test_the_queue_needs_its_own_permission(send, client, ana, bruno):
     request = send(ana)
     bruno.user_permissions.add(Permission.objects.get(codename="view_console"))

@@ -12,7 +12,9 @@ from copilot.privacy.subjects import Subject
 from copilot.testing import Answer, ask, call, scripted_model
 from copilot.verified.models import VerifiedQuestion
 from mcp_tools.metrics.models import MetricDefinition
+from mcp_tools.registry import registry
 from tests.copilot.verified.conftest import BY_STATUS, QUESTION, URL
+from tests.shop.models import Invoice
 from usage.models import ModelCall
 
 ANAS = [["draft", "10.00"], ["paid", "100.00"], ["sent", "50.50"]]
@@ -52,6 +54,7 @@ def test_the_same_wording_is_answered_on_the_askers_rows_with_no_model(
     [block] = answered(ana, "  QUAL e o  total por SITUACAO !", profile).blocks
     assert sorted(row[-2:] for row in block["rows"]) == ANAS
     assert (block["verified"], block["verifiedBy"]) == (True, "Rita Reis")
+    assert block["title"] == QUESTION
     assert not ModelCall.objects.exists()
 
 
@@ -101,6 +104,20 @@ def test_verified_sql_runs_without_the_feature_and_other_sql_does_not(verify, ap
 def test_a_manifests_example_is_verified(operator, ana):
     [block] = answered(ana, "how much is unpaid").blocks
     assert (block["rows"], block["verified"]) == ([["50.50"]], True)
+
+
+@pytest.mark.parametrize(
+    "queries",
+    [
+        ["SELECT SUM(total) FROM shop_invoice WHERE due_on >= '2024-05-01'"],
+        ["SELECT SUM(total) FROM shop_invoice", "SELECT COUNT(*) FROM shop_invoice"],
+    ],
+    ids=["a fixed date", "two meanings"],
+)
+def test_a_manifests_doubtful_example_gets_no_badge(operator, ana, monkeypatch, queries):
+    manifest = registry.manifests[Invoice]
+    monkeypatch.setattr(manifest, "examples", [("Billed this month?", sql) for sql in queries])
+    assert "SUM(total)" in told(ana, "Billed this month?")
 
 
 def test_the_nearest_are_examples_and_unlike_ones_are_not(verify, ana):

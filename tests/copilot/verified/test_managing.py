@@ -6,13 +6,15 @@ import json
 import pytest
 from django.contrib.auth.models import Permission
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from copilot.blocks.spec import Source
+from copilot.evaluation.cases import Case
+from copilot.evaluation.runs import Evaluator
 from copilot.testing import call, scripted_model
-from copilot.verified.dates import require_relative_dates
+from copilot.verified.dates import unnamed_date
 from copilot.verified.models import VerifiedQuestion
 from copilot.verified.wording import key_of
-from mcp_tools.errors import Refusal
 from mcp_tools.metrics.models import MetricDefinition
 from tests.copilot.verified.conftest import BY_STATUS, QUESTION, URL
 
@@ -60,7 +62,22 @@ def test_an_operator_needs_the_permission_and_finds_only_what_they_could_run(
     assert QUESTION not in client.get(ADMIN).content.decode()
 
 
-def test_a_changed_metric_shows_in_the_check_and_the_admin_verifies_it_again(verify, root, client):
+def test_nobody_replaces_one_that_they_could_not_run(verify, api, ana):
+    verify(query={"model": "shop.customer", "measures": ["count"], "by": ["email"]})
+    ana.is_staff = True
+    ana.save()
+    ana.user_permissions.add(*Permission.objects.filter(codename__endswith="verifiedquestion"))
+    body = {"question": QUESTION, "block": {"type": "table", "query": BY_STATUS}}
+    operator = api(ana, scopes=["admin"])
+    assert operator.post(URL, body).status_code == 409
+    assert "email" in VerifiedQuestion.objects.get().spec
+    assert operator.post(URL, body | {"question": "Another"}).status_code == 201
+
+
+def test_a_changed_metric_shows_in_the_check_and_the_admin_verifies_it_again(
+    verify, root, client, monkeypatch
+):
+    monkeypatch.setitem(connection.settings_dict, "ATOMIC_REQUESTS", True)
     MetricDefinition.objects.create(model="shop.invoice", name="billed", measure="total__sum")
     id = verify(query={"model": "shop.invoice", "measures": ["billed"]})["id"]
     MetricDefinition.objects.update(measure="total__max")
@@ -96,6 +113,21 @@ def test_the_model_is_scored_on_each_without_its_own_example(verify):
 
 
 @pytest.mark.parametrize(
+    ("question", "verified", "is_shown"),
+    [("how much is unpaid", "others", False), ("Hi", "others", True), ("Hi", "none", False)],
+)
+def test_the_schema_does_not_give_a_scored_example_away(
+    operator, ana, question, verified, is_shown
+):
+    case = Case.model_construct(question=question, expect="rows", line=1)
+    with scripted_model(call("db_schema", tables=["shop_invoice"]), "Hm.") as model:
+        Evaluator("ana", verified=verified).run(case, [[1]])
+    schema = model.requests[-1].messages[-1].content
+    assert "shop_invoice" in schema
+    assert ("How much is unpaid?" in schema) == is_shown
+
+
+@pytest.mark.parametrize(
     ("one", "other", "is_same"),
     [
         ("¿Cuántos clientes?", "cuantos  clientes", True),
@@ -123,13 +155,12 @@ def test_wordings_are_the_same_only_apart_from_their_form(one, other, is_same):
         ("Overdue", "SELECT 1 FROM t WHERE due < :today AND total > 2000", True),
         ("This year", "SELECT 1 FROM t WHERE strftime('%Y', due) = '2026'", False),
         ("This year", "SELECT 1 FROM t WHERE EXTRACT(YEAR FROM due) = 2026", False),
+        ("This year", "SELECT 1 FROM t WHERE due LIKE '2026-%'", False),
+        ("This year", "SELECT 1 FROM t WHERE substr(due, 1, 4) = '2026'", False),
+        ("Postcode 2026", "SELECT 1 FROM t WHERE postcode = '2026'", True),
         ("This month", "SELECT 1 FROM t WHERE due LIKE '2026-12%'", False),
     ],
 )
 def test_a_fixed_date_must_be_named_in_the_wording(question, source, is_allowed):
     source = Source.of_sql(source) if isinstance(source, str) else Source.of_query(source)
-    if is_allowed:
-        require_relative_dates(question, source, "sqlite")
-    else:
-        with pytest.raises(Refusal, match="fixed date"):
-            require_relative_dates(question, source, "sqlite")
+    assert (unnamed_date(question, source) is None) == is_allowed
