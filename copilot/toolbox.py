@@ -17,9 +17,11 @@ from mcp_tools.errors import Refusal, describe_invalid
 from mcp_tools.execution.run import Outcome, call_tool
 from mcp_tools.features import Feature
 from mcp_tools.runtime import in_database
+from mcp_tools.sql.tools import QueryTool
 from mcp_tools.telemetry import ToolOperation
 from mcp_tools.tools.base import Arguments
 from mcp_tools.tools.schemas import schema_of
+from mcp_tools.writes.many import WriteRows
 
 logger = logging.getLogger("copilot")
 
@@ -119,6 +121,8 @@ class Toolbox:
     async def call_data_tool(self, name: str, args: Any) -> ToolReply:
         tool = self.caller.access.named(name)
         source = {"origin": self.origin, "call_id": self.call_id}
+        if isinstance(tool, WriteRows) and isinstance(args, dict):
+            args = self.bind(QueryTool.name, args)  # its SQL may name today's date too
         if not (tool and tool.risk == "read" and isinstance(args, dict)):
             return self.reply_to(await call_tool(self.caller, name, args, **source))
         # The result keeps its parameters unbound, so that a saved block follows the calendar.

@@ -55,7 +55,8 @@ class ProposingTool(Tool):
 def propose(call: Call, steps: Sequence[Step]) -> Proposal:
     check_count(len(steps))
     if len(steps) == 1 and isinstance(steps[0].tool, ProposingTool):
-        return _propose_found(steps[0].call, steps[0].tool)
+        call.args = steps[0].call.args
+        return _propose_found(call, steps[0].tool)
     check_together(steps)
     try:
         previews = accepted(steps, preview_each(steps))

@@ -88,17 +88,18 @@ def _applied_fields(
     card = json.loads(proposal.card_json)
     fields: dict[str, Any] = {"status": Status.APPLIED, "result_json": dumps(result)}
     items = card.get("items") or proposal.items
+    is_altered = False
     for number, done in zip(approval.numbers, applied, strict=True):
         values = approval.edits | done.stored
         for shown in (items[number] if items else card)["fields"]:
-            shown["v"] = to_json(values.get(shown["k"], shown["v"]))
-    if items:
+            if shown["k"] in values and (value := to_json(values[shown["k"]])) != shown["v"]:
+                shown["v"], is_altered = value, True
+    if items and (is_altered or approval.skip):
         card["summary"] = summarize(items, approval.skip)
-        if approval.skip:
-            name = items[approval.numbers[0]].get("name", "")
-            tools = [step.tool for step in steps]
-            card["title"] = title_of(tools, name, is_undo=bool(proposal.undoes_id))
-    if proposal.items_json:
+    if approval.skip:
+        tools, name = [step.tool for step in steps], items[approval.numbers[0]].get("name", "")
+        card["title"] = title_of(tools, name, is_undo=bool(proposal.undoes_id))
+    if is_altered and proposal.items_json:
         fields["items_json"] = dumps_plain(items)
     undo = [done.undo for done in applied]
     if (hours := card.get("undoHours")) and all(undo):

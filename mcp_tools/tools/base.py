@@ -59,6 +59,7 @@ class Call:
     is_approved: bool = False
     must_change: bool = False  # one that would leave its row as it is gets the error `unchanged`
     undo: dict[str, Any] | None = None  # what the write that this one undoes has left for it
+    locked: Any = None  # what `fingerprint_each` has loaded, for `run_each` in the same transaction
     progress: WriteProgress = field(default_factory=WriteProgress)
 
     @property

@@ -48,7 +48,7 @@ class Writes(Call):
 
 def steps_of(card: Call, writes: Sequence[Write]) -> list["Step"]:
     """Each write as a call of its own, under the limits of the card's call."""
-    own = ("name", "args", "undo")
+    own = ("name", "args", "undo", "locked")
     shared = {each.name: getattr(card, each.name) for each in fields(Call) if each.name not in own}
     return [
         Step.permitted(Call(name=name, args=args, undo=undo, **shared))

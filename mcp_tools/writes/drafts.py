@@ -19,7 +19,7 @@ from mcp_tools.writes.target import Target, seen_state
 from mcp_tools.writes.uniqueness import check_constraints
 
 
-@dataclass(eq=False)
+@dataclass
 class Draft:
     target: Target
     form: Any
@@ -121,7 +121,8 @@ def _validated(
     is_undo: bool = False,
     must_change: bool = False,
 ) -> Draft:
-    is_new, label, before = obj._state.adding, label_of(target.table, obj), target.values(obj)
+    is_new, before = obj._state.adding, target.values(obj)
+    label = "" if target.is_writing else label_of(target.table, obj)
     form = binding.unbound(form_class, obj)
     fields = inputs.writable(target, form.fields, None if is_new else obj, is_new)
     args = inputs.by_field_name(target, args)

@@ -4,8 +4,9 @@ Neither `save()` nor its signals run, so the scope is checked again after the re
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from django.db import DataError, IntegrityError, transaction
 from django.utils.translation import gettext as _
@@ -25,68 +26,72 @@ def out_of_scope(target: Target) -> ToolError:
     return inputs.invalid({inputs.NOT_A_FIELD: [problem]})
 
 
+class Change(NamedTuple):
+    """What a draft sets. Thousands of these can be kept, where as many forms would be a burden."""
+
+    obj: Any
+    names: Collection[str]
+
+
+def change_of(draft: Draft) -> Change:
+    return Change(draft.obj, {*draft.given, *draft.stamped} if draft.is_new else draft.changed)
+
+
 def require_in_scope(draft: Draft) -> None:
-    if leaving_scope(draft.target, [draft]):
+    if any(leaving_scope(draft.target, [change_of(draft)])):
         raise out_of_scope(draft.target)
 
 
-def leaving_scope(target: Target, drafts: Sequence[Draft]) -> set[Draft]:
-    """Those that would leave it. They are all new rows, or all changes."""
-    if not (drafts and has_conditions(target.table.rows())):
-        return set()
-    return (_new_ones_leaving if drafts[0].is_new else _changes_leaving)(target, drafts)
+def leaving_scope(target: Target, changes: Sequence[Change]) -> list[bool]:
+    """Whether each would leave it. They are all to new rows, or all to stored ones."""
+    verdicts = None
+    if any(change.names for change in changes) and has_conditions(target.table.rows()):
+        if changes[0].obj._state.adding:
+            verdicts = _new_ones_leaving(target, changes)
+        else:
+            verdicts = _tried(target, lambda: _stored_ones_leaving(target, changes))
+    return verdicts or [False] * len(changes)
 
 
-def _changes_leaving(target: Target, drafts: Sequence[Draft]) -> set[Draft]:
-    if not (changing := [draft for draft in drafts if draft.changed]):
-        return set()
-
-    def ask() -> set[Draft]:
-        updates = defaultdict[Any, list[Any]](list)
-        for draft in changing:
-            obj = draft.obj
-            by_table = defaultdict[Any, dict[str, Any]](dict)  # an inherited model has several
-            for field in map(target.stored.__getitem__, draft.changed):
-                by_table[field.model._meta.concrete_model][field.attname] = getattr(
-                    obj, field.attname
-                )
-            for model, values in by_table.items():
-                key = {f.attname: getattr(obj, f.attname) for f in model._meta.pk_fields}
-                updates[model, *values].append((values, key))
-        for (model, *_names), rows in updates.items():
-            update_each(model, rows, target.database)
-        staying = set(target.among(target.scope(), [d.obj.pk for d in changing], "pk"))
-        return {draft for draft in changing if draft.obj.pk not in staying}
-
-    return _tried(target, ask) or set()
+def _stored_ones_leaving(target: Target, changes: Sequence[Change]) -> list[bool]:
+    updates = defaultdict[Any, list[Any]](list)
+    # In the order in which rows are always locked.
+    for obj, names in sorted(changes, key=lambda change: change.obj.pk):
+        by_table = defaultdict[Any, dict[str, Any]](dict)  # an inherited model has several
+        for field in (target.stored[name] for name in names):
+            by_table[field.model._meta.concrete_model][field.attname] = getattr(obj, field.attname)
+        for model, values in by_table.items():
+            key = {field.attname: getattr(obj, field.attname) for field in model._meta.pk_fields}
+            updates[model, *values].append((values, key))
+    for (model, *_names), rows in updates.items():
+        update_each(model, rows, target.database)
+    staying = set(target.among(target.scope(), [change.obj.pk for change in changes], "pk"))
+    return [change.obj.pk not in staying for change in changes]
 
 
-def _new_ones_leaving(target: Target, drafts: Sequence[Draft]) -> set[Draft]:
+def _new_ones_leaving(target: Target, changes: Sequence[Change]) -> list[bool] | None:
     """On one of the caller's own rows, since an insert would use up an id and may lack values.
 
     The host may fill in an owner as it saves, so only conditions on chosen values count.
     """
     scope = target.manifest.get_queryset(target.caller).using(target.database)
-    names = set.intersection(*({*draft.given, *draft.stamped} for draft in drafts))
+    names = set.intersection(*(set(change.names) for change in changes))
     chosen = {f for f in target.model._meta.fields if f.name in names and not f.primary_key}
     judged = only_conditions_on(scope, chosen)
     if not (judged and (example := target.table.rows().values_list("pk", flat=True).first())):
-        return set()
+        return None
     rows, fields = judged
-    stand_in = target.model._base_manager.using(target.database).filter(pk=example)
-    verdicts, leaving = dict[str, bool | None](), set()
-    for draft in drafts:
-        values = {field.attname: getattr(draft.obj, field.attname) for field in fields}
 
-        def leaves(values: dict[str, Any] = values) -> bool:
-            stand_in.update(**values)
-            return not rows.filter(pk=example).exists()
+    def leaves(values: dict[str, Any]) -> bool:
+        target.model._base_manager.using(target.database).filter(pk=example).update(**values)
+        return not rows.filter(pk=example).exists()
 
-        if repr(values) not in verdicts:
-            verdicts[repr(values)] = _tried(target, leaves)
-        if verdicts[repr(values)]:
-            leaving.add(draft)
-    return leaving
+    def verdict(change: Change) -> bool:
+        values = {field.attname: getattr(change.obj, field.attname) for field in fields}
+        ask = partial(_tried, target, partial(leaves, values))
+        return bool(target.remember(("leaves", repr(values)), ask))
+
+    return list(map(verdict, changes))
 
 
 def _tried(target: Target, ask: Callable[[], Any]) -> Any:

@@ -28,7 +28,7 @@ from mcp_tools.tools.base import attempt
 from mcp_tools.writes.keys import visible_keys
 
 T = TypeVar("T")
-ROWS_PER_QUERY = 250
+ROWS_PER_QUERY = 500
 _SIMPLE = {str, int, bool, float, type(None), Decimal, date, datetime}
 
 
@@ -109,11 +109,17 @@ class Target:
         return self.remember(("permits", verb), ask) if is_ours else ask()
 
     def preload(self, keys: Sequence[Any], *, lock: bool = True) -> None:
-        """Fetch many rows in a few queries. `load` then gives each of them, once."""
+        """Fetch many rows in a few queries, for `load` to give."""
         pks = [pk for key in keys if not isinstance(pk := attempt(self.pk_of, key), Refusal)]
-        # In one order, so that two cards never wait for each other's locks.
-        visible = sorted(self.among(self.table.rows().using(self.database), pks, "pk"))
-        self._preloaded = {obj.pk: obj for obj in self.among(self._stored_rows(lock), visible)}
+        pks.sort()  # so that two cards never wait for each other's locks
+        visible, self._preloaded = self.table.rows().using(self.database), {}
+        for start in range(0, len(pks), ROWS_PER_QUERY):
+            some = visible.filter(pk__in=pks[start : start + ROWS_PER_QUERY]).values("pk")
+            self._preloaded |= {row.pk: row for row in self._stored_rows(lock).filter(pk__in=some)}
+
+    def release(self, obj: Any) -> None:
+        """Have `load` fetch this row anew."""
+        self._preloaded.pop(obj.pk, None)
 
     def peek(self, key: Any) -> Any:
         """A row that was preloaded, or None."""
@@ -122,7 +128,7 @@ class Target:
 
     def load(self, key: Any, verb: str) -> Any:
         """The caller's row with this id, locked if a transaction is open."""
-        obj = self._preloaded.pop(self.pk_of(key), None)
+        obj = self._preloaded.get(self.pk_of(key))
         if obj is None:
             pk = with_key(self.table, key).using(self.database).values_list("pk", flat=True).first()
             if pk is None or (obj := self._stored_rows(lock=True).filter(pk=pk).first()) is None:
@@ -132,7 +138,7 @@ class Target:
         return obj
 
     @contextmanager
-    def watching_writes(self) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
         """Note the `statements` that write. The caller empties that list before each row.
 
         A second write to a table may have changed a row that is preloaded, as in a tree. Saving
@@ -149,6 +155,7 @@ class Target:
                 self.statements.append(text)
             return execute(sql, *args)
 
+        self.is_writing = True
         with connection.execute_wrapper(note):
             yield
 
@@ -169,7 +176,10 @@ class Target:
 
     def values(self, obj: Any) -> dict[str, Any]:
         """The visible fields as the instance has them. Masks are still to be applied."""
-        return {name: _value_of(obj, field) for name, field in self.stored.items()}
+        return {
+            name: value if type(value := getattr(obj, f.attname)) in _SIMPLE else _plain(value, f)
+            for name, f in self.stored.items()
+        }
 
     def linked(self, obj: Any, name: str) -> tuple[list[Any], list[Any]]:
         """The keys that a many-to-many field holds, or the names of tags: visible, then hidden."""
@@ -188,10 +198,7 @@ def seen_state(table: Table, row: Any) -> list[Any]:
     return [table.db_name, row.pk, [field.value_to_string(row) for field in stored]]
 
 
-def _value_of(obj: Any, field: Any) -> Any:
-    value = getattr(obj, field.attname)
-    if type(value) in _SIMPLE:
-        return value
+def _plain(value: Any, field: Any) -> Any:
     if isinstance(value, Combinable):
         return None  # a default that the database fills
     if isinstance(value, FieldFile):

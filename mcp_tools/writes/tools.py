@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from django.db import IntegrityError
 from django.utils.text import format_lazy
@@ -23,9 +23,11 @@ from mcp_tools.writes.deletion import Deletion, plan_deletion
 from mcp_tools.writes.drafts import Draft, draft_change, draft_new, fingerprint_row
 from mcp_tools.writes.labels import label_of
 from mcp_tools.writes.schemas import fields_schema
-from mcp_tools.writes.scope import leaving_scope, out_of_scope, require_in_scope
-from mcp_tools.writes.target import ROWS_PER_QUERY, Target
+from mcp_tools.writes.scope import Change, change_of, leaving_scope, out_of_scope, require_in_scope
+from mcp_tools.writes.target import Target
 from mcp_tools.writes.uniqueness import TakenKeys
+
+T = TypeVar("T")
 
 
 class WriteTool(ModelTool):
@@ -64,7 +66,7 @@ class WriteTool(ModelTool):
         return self.preview_on(self._loaded_for(calls), calls)
 
     def fingerprint_each(self, calls: Sequence[Call]) -> list[str | Refusal]:
-        target = self._loaded_for(calls)
+        target = calls[0].locked = self._loaded_for(calls)
         return [attempt(self._fingerprint, target, call) for call in calls]
 
     def _fingerprint(self, target: Target, call: Call) -> str:
@@ -72,26 +74,25 @@ class WriteTool(ModelTool):
 
     def _loaded_for(self, calls: Sequence[Call]) -> Target:
         target = self.target(calls[0].caller)
-        self._preload(target, calls)
+        if self.verb != "create":
+            target.preload([call.args["id"] for call in calls if "id" in call.args])
         return target
 
-    def _preload(self, target: Target, calls: Sequence[Call]) -> None:
-        target.preload([call.args["id"] for call in calls if "id" in call.args])
-
     def _write_each(
-        self, target: Target, calls: Sequence[Call], write: Callable[[Target, Call], Any]
-    ) -> list[Any]:
-        results, target.is_writing = [], True
-        for start in range(0, len(calls), ROWS_PER_QUERY):
-            some = calls[start : start + ROWS_PER_QUERY]
-            self._preload(target, some)
-            with target.watching_writes():
-                for call in some:
-                    target.statements.clear()
-                    with blamed_on(call):
-                        results.append(write(target, call))
-                    call.progress.done += 1
-        return results
+        self, calls: Sequence[Call], write: Callable[[Target, Call], T]
+    ) -> tuple[Target, list[T]]:
+        # The rows that were just locked and checked serve again, unless the card has written since.
+        first, results = calls[0], []
+        target = (
+            first.locked if first.locked and not first.progress.done else self._loaded_for(calls)
+        )
+        with target.writing():
+            for call in calls:
+                target.statements.clear()
+                with blamed_on(call):
+                    results.append(write(target, call))
+                call.progress.done += 1
+        return target, results
 
 
 @dataclass
@@ -108,29 +109,24 @@ class Saved:
 
 class SaveTool(WriteTool):
     def preview_on(self, target: Target, calls: Sequence[Call]) -> list[Preview | Refusal]:
-        previews: list[Preview | Refusal] = []
         taken, shown = TakenKeys(self.manifest.model), cards.Presenter(target, self)
+        changes: list[Change] = []
 
-        def plan(call: Call) -> Draft:
+        def preview(call: Call) -> Preview:
             draft: Draft = self.plan(target, call)
             taken.take(draft.obj, draft.given if draft.is_new else draft.changed)
-            return draft
+            changes.append(change_of(draft))
+            return shown.saving(draft, is_editable=len(calls) == 1)
 
-        for start in range(0, len(calls), ROWS_PER_QUERY):
-            planned = [attempt(plan, call) for call in calls[start : start + ROWS_PER_QUERY]]
-            leaving = leaving_scope(target, [each for each in planned if isinstance(each, Draft)])
-            for each in planned:
-                if isinstance(each, Refusal):
-                    previews.append(each)
-                elif each in leaving:
-                    previews.append(out_of_scope(target))
-                else:
-                    previews.append(shown.saving(each, is_editable=len(calls) == 1))
+        previews = [attempt(preview, call) for call in calls]
+        valid = [at for at, each in enumerate(previews) if isinstance(each, Preview)]
+        for at, is_leaving in zip(valid, leaving_scope(target, changes), strict=True):
+            if is_leaving:
+                previews[at] = out_of_scope(target)
         return previews
 
     def run_each(self, calls: Sequence[Call]) -> list[Applied]:
-        target = self.target(calls[0].caller)
-        saved: list[Saved] = self._write_each(target, calls, self._save)
+        target, saved = self._write_each(calls, self._save)
         # Only now, since a later row's signals may have changed an earlier one.
         rows = {row.pk: row for row in target.among(target.scope(), [each.pk for each in saved])}
         applied, history = [], []
@@ -186,9 +182,6 @@ class CreateTool(SaveTool):
     def plan(self, target: Target, call: Call) -> Draft:
         return draft_new(target, call.args)
 
-    def _preload(self, target: Target, calls: Sequence[Call]) -> None:
-        """There are no rows yet."""
-
     def _undo(self, target: Target, saved: Saved, row: Any, changes: Any) -> dict[str, Any] | None:
         if saved.restorable is None:
             return None
@@ -211,18 +204,22 @@ class UpdateTool(SaveTool):
         return {**key, "properties": properties, "required": ["id", *fields["required"]]}
 
     def plan(self, target: Target, call: Call) -> Draft:
-        obj, args = self._load(target, call)
+        key, args = self._split(call)
+        obj = target.load(key, "update")
+        target.release(obj)  # since its form is about to change it
         return draft_change(target, obj, args, call.undo, must_change=call.must_change)
 
     def _fingerprint(self, target: Target, call: Call) -> str:
         """The form is left for the write itself, which is in the same transaction."""
-        obj, args = self._load(target, call)
-        return fingerprint_row(target, obj, inputs.by_field_name(target, args))
+        key, args = self._split(call)
+        return fingerprint_row(
+            target, target.load(key, "update"), inputs.by_field_name(target, args)
+        )
 
-    def _load(self, target: Target, call: Call) -> tuple[Any, dict[str, Any]]:
+    def _split(self, call: Call) -> tuple[Any, dict[str, Any]]:
         args = dict(call.args)
         key = self.parse({"id": args.pop("id")} if "id" in args else {}).id
-        return target.load(key, "update"), args
+        return key, args
 
     def _undo(self, target: Target, saved: Saved, row: Any, changes: Any) -> dict[str, Any] | None:
         if saved.restorable is None:
@@ -250,7 +247,7 @@ class DeleteTool(WriteTool):
         return [attempt(lambda one: shown.deleting(self.plan(target, one)), call) for call in calls]
 
     def run_each(self, calls: Sequence[Call]) -> list[Applied]:
-        target, history, taken = self.target(calls[0].caller), [], set[Any]()
+        history, taken = [], set[Any]()
 
         def delete(target: Target, call: Call) -> Applied:
             # In a tree, an earlier row of the card may have taken this one with it.
@@ -258,13 +255,14 @@ class DeleteTool(WriteTool):
                 return Applied({"deleted": True, "id": pk}, {})
             deletion = self.plan(target, call)
             obj = deletion.obj
+            target.release(obj)
             pk, label, old = obj.pk, label_of(target.table, obj), target.values(obj)
             taken.update(row.pk for row in deletion.taken.get(type(obj), ()))
             self.manifest.delete(call.caller, obj)
             history.append(history_entry(target, self.verb, pk, label))
             return Applied({"deleted": True, "id": pk}, changes_between(target, old, {}))
 
-        applied = self._write_each(target, calls, delete)
+        target, applied = self._write_each(calls, delete)
         store_history(target, history)
         return applied
 

@@ -71,6 +71,12 @@ def test_a_table_is_read_unticked_applied_and_undone(chat, shop):
     assert f"Outcome of {opposite['id']}: applied" in str(chat.model.requests[0].messages)
 
 
+def test_its_query_takes_the_chats_relative_dates(chat, shop):
+    today = timezone.localdate()
+    assert chat.outcome(propose(chat, "SELECT id, :today AS due_on FROM shop_invoice"))["ok"]
+    assert today <= fresh(shop.paid).due_on <= timezone.localdate()
+
+
 def test_a_long_one_tells_how_far_it_has_come(chat, monkeypatch):
     def slowly(**kwargs):
         time.sleep(0.1)
