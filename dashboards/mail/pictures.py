@@ -13,6 +13,7 @@ from dashboards.mail.series import Series, pivot
 
 TYPES = ("bar", "line", "area", "donut", "scatter", "heatmap", "funnel")
 MAX_BARS = 30
+CHARACTERS_ACROSS = 45
 MAX_HEATMAP = 60, 50  # across and down
 
 
@@ -42,8 +43,11 @@ def _axes(block: Block) -> list[Picture]:
     table, style = pivot(block), block["style"]
     type = block["type"] if block["type"] in ("line", "area") else "bar"
     is_stacked = type != "line" and bool(style.get("stacked")) and not block.get("notAdded")
-    is_crowded = len(table.labels) > 8 or len("".join(table.labels)) > 36
-    is_sideways = type == "bar" and style.get("horizontal", is_crowded and not table.is_timed)
+    # Under upright bars every name must have room, since a name cannot be guessed as a date can.
+    is_crowded = (max(map(len, table.labels)) + 2) * len(table.labels) > CHARACTERS_ACROSS
+    is_sideways = type == "bar" and bool(
+        style.get("horizontal") or (is_crowded and not table.is_timed)
+    )
     is_sideways |= block["type"] == "funnel"
     notes = []
     if type == "bar" and (is_sideways or not table.is_timed) and len(table.labels) > MAX_BARS:

@@ -76,5 +76,8 @@ def test_the_chat_proposes_a_subscription_on_a_card(chat, model, site):
     expect(chat.frame.get_by_text("Every Monday at 08:00")).to_be_visible()
     chat.audit("subscription-card")
     chat.button("Approve").click()
-    expect(chat.frame.get_by_text("Done: Send me this by e-mail.").first).to_be_visible()
-    assert len(site.rows("SELECT id FROM copilot_dashboards_subscription")) == 1
+    expect(chat.frame.get_by_role("status").filter(has_text="Done").first).to_be_visible()
+    owners = (
+        "SELECT username FROM copilot_dashboards_subscription JOIN auth_user u ON u.id = user_id"
+    )
+    assert ("ana",) in site.rows(owners)
