@@ -87,7 +87,6 @@ keep_subscription = KeepSubscription()
 
 class SubscribeArguments(Schedule):
     dashboard: Title = ""
-    result: str | None = None
     title: Title = ""
     condition: Condition | None = None
 
@@ -96,8 +95,8 @@ class SubscribeArguments(Schedule):
 class Subscribe(ChatTool):
     name = keep_subscription.name
     description = (
-        "Propose a scheduled e-mail to the user, when they ask: of a dashboard by its title, or "
-        "else of a result (default: the latest). With a condition on its rows it is an alert."
+        "Propose a scheduled e-mail of a dashboard (by title) or of the last result. "
+        "A condition makes it an alert. Monday is 1."
     )
     label = gettext_lazy("Proposing a subscription")
     feature = keep_subscription.feature
@@ -105,10 +104,9 @@ class Subscribe(ChatTool):
     schema = schemas.object_of(
         "every",
         every=schemas.one_of("hour", "day", "week", "month"),
-        at={"type": "string", "description": "HH:MM"},
-        weekday={"type": "integer", "description": "Monday is 1"},
+        weekday={"type": "integer"},
         day={"type": "integer"},
-        **dict.fromkeys(["dashboard", "result", "title"], schemas.TEXT),
+        **dict.fromkeys(["at", "dashboard", "title"], schemas.TEXT),
         condition=schemas.object_of(
             op=schemas.one_of("gt", "lt", "rows"), column=schemas.TEXT, value={"type": "number"}
         ),
@@ -138,7 +136,7 @@ class Subscribe(ChatTool):
 
 async def _spec_of(toolbox: Toolbox, arguments: SubscribeArguments) -> Spec:
     """As it was shown in this turn, or else in the type that suits its rows."""
-    source, kept = find_result(toolbox, arguments.result)
+    source, kept = find_result(toolbox, None)
     caller = toolbox.caller
     shown = [block for block in toolbox.blocks if block.get("source") == source.as_json()]
     if not shown:
