@@ -88,6 +88,7 @@ export function SubscriptionDialog({ target, old, name, block, dashboard, isFilt
 
 /** @param {{named: Record<"users" | "groups", Target[]>, userId: Target["id"], old?: Subscription}} props */
 function Audience({ named, userId, old }) {
+  /** @type {Record<"users" | "groups", Target["id"][]>} */
   const chosen = old ?? { users: [userId], groups: [] };
   const users = [
     { id: userId, name: gettext("Me") },
