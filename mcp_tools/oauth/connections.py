@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db import router, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from mcp_tools.auth.models import Token
 from mcp_tools.auth.tokens import digest_of, is_usable, password_stamp_of, set_secret
@@ -18,10 +19,12 @@ ACCESS_PREFIX, CODE_PREFIX, REFRESH_PREFIX = "mcp_oauth_", "mcp_code_", "mcp_ref
 CODE_LIFE = timedelta(minutes=5)
 ACCESS_LIFE = timedelta(hours=1)
 IDLE_LIFE = timedelta(days=30)
+# Only a user's own sign-in shows that they still belong to a tenant, and a refresh has none.
+LIFE_IN_A_TENANT = timedelta(days=30)
 
 
 def new_code() -> str:
-    return f"{CODE_PREFIX}{secrets.token_hex(16)}_{secrets.token_hex(24)}"
+    return CODE_PREFIX + secrets.token_hex(24)
 
 
 def next_secrets(grant: str) -> tuple[str, str]:
@@ -69,21 +72,16 @@ def find(secret: str) -> Connection | None:
     return _connections().filter(family_digest=digest_of(_family_of(secret))).first()
 
 
-def is_current(connection: Connection, grant: str) -> bool:
-    """Whether this is its unused grant, and nothing has ended the connection."""
-    return (
-        secrets.compare_digest(connection.grant_digest, digest_of(grant))
-        and is_usable(connection.token)
-        and is_allowed(connection.redirect_uri)
-    )
-
-
-def renew(connection: Connection, access_token: str, refresh_token: str) -> bool:
-    """Use its grant up. False if another request has just done so."""
+def renew(connection: Connection, grant: str, access_token: str, refresh_token: str) -> bool:
+    """Use the grant up. False if it was used before, or if something has ended the connection."""
     token, now = connection.token, timezone.now()
+    if not (is_usable(token) and is_allowed(connection.redirect_uri)):
+        return False
     set_secret(token, access_token)
     token.expires_at, token.secret_expires_at = now + IDLE_LIFE, now + ACCESS_LIFE
-    unused = Connection.objects.filter(pk=connection.pk, grant_digest=connection.grant_digest)
+    if token.tenant:
+        token.expires_at = min(token.expires_at, token.created_at + LIFE_IN_A_TENANT)
+    unused = Connection.objects.filter(pk=connection.pk, grant_digest=digest_of(grant))
     with transaction.atomic(router.db_for_write(Token)):
         if not unused.update(grant_digest=digest_of(refresh_token)):
             return False
@@ -101,4 +99,7 @@ def _connections() -> QuerySet[Connection]:
 
 
 def _family_of(grant: str) -> str:
+    """A code stays in the browser's history, so it must tell nothing of the refresh tokens."""
+    if grant.startswith(CODE_PREFIX):
+        return salted_hmac(__name__, grant, algorithm="sha256").hexdigest()[:32]
     return grant.rpartition("_")[0].rpartition("_")[2]

@@ -8,7 +8,7 @@ class Connection(models.Model):
     """A user's consent to one client. It lasts as long as its token, whose secret is renewed.
 
     The client holds one grant at a time: first the authorization code, and then each refresh
-    token in turn. They all share a random part, by which a used one is still recognised.
+    token in turn. They are all of one family, by which a used one is still recognised.
     """
 
     token = models.OneToOneField(Token, models.CASCADE, related_name="+")

@@ -37,8 +37,10 @@ class Server(rfc6749.AuthorizationServer["_Client", Any, HttpResponse]):
         return _Client(client, self.resource) if client and client.id == client_id else None
 
     def save_token(self, token: dict[str, Any], request: Request) -> None:
+        """A grant that comes again in a valid request was copied, so that ends its connection."""
         grant: _Grant = request.authorization_code or request.refresh_token
-        if not connections.renew(grant.connection, token["access_token"], token["refresh_token"]):
+        issued = token["access_token"], token["refresh_token"]
+        if not connections.renew(grant.connection, _secret_in(request), *issued):
             connections.disconnect(grant.connection)
             raise rfc6749.InvalidGrantError()
 
@@ -171,7 +173,7 @@ class _CodeGrant(rfc6749.AuthorizationCodeGrant[_Client, Any, _Grant]):
         _check_resource(self.request)
 
     def query_authorization_code(self, code: str, client: _Client) -> _Grant | None:
-        return _present(code, connections.CODE_PREFIX, client)
+        return _find(code, client, connections.CODE_PREFIX)
 
     def authenticate_user(self, authorization_code: _Grant) -> Any:
         return authorization_code.connection.token.user
@@ -191,7 +193,7 @@ class _RefreshGrant(rfc6749.RefreshTokenGrant[_Client, Any, _Grant]):
         _check_resource(self.request)
 
     def authenticate_refresh_token(self, refresh_token: str) -> _Grant | None:
-        return _present(refresh_token, connections.REFRESH_PREFIX, self.request.client)
+        return _find(refresh_token, self.request.client, connections.REFRESH_PREFIX)
 
     def authenticate_user(self, refresh_token: _Grant) -> Any:
         return refresh_token.connection.token.user
@@ -204,7 +206,8 @@ class _Revocation(rfc7009.RevocationEndpoint[_Client, Any, _Grant]):
     CLIENT_AUTH_METHODS = ["none"]
 
     def query_token(self, token_string: str, token_type_hint: str) -> _Grant | None:
-        connection = connections.find(token_string)
+        is_code = token_string.startswith(connections.CODE_PREFIX)
+        connection = None if is_code else connections.find(token_string)
         return _Grant(connection) if connection else None
 
     def revoke_token(self, token: _Grant, request: Request) -> None:
@@ -225,27 +228,30 @@ class _Issuer(rfc9207.IssuerParameter):
         return self.issuer
 
 
-def _present(secret: str, prefix: str, client: _Client) -> _Grant | None:
-    """A grant that comes a second time was copied, so that ends its connection."""
+class _Tokens(dict[str, Any]):
+    def __repr__(self) -> str:
+        """Authlib logs the tokens that it issues."""
+        return "***"
+
+
+def _find(secret: str, client: _Client, prefix: str) -> _Grant | None:
     connection = connections.find(secret) if secret.startswith(prefix) else None
-    if connection is None or not _Grant(connection).check_client(client):
-        return None
-    if not connections.is_current(connection, secret):
-        connections.disconnect(connection)
-        return None
-    return _Grant(connection)
+    return _Grant(connection) if connection and _Grant(connection).check_client(client) else None
+
+
+def _secret_in(request: Request) -> str:
+    return str(request.form["code" if request.authorization_code else "refresh_token"])
 
 
 def _generate_tokens(request: Request, scope: str, **others: Any) -> dict[str, Any]:
-    used = request.form["code" if request.authorization_code else "refresh_token"]
-    access_token, refresh_token = connections.next_secrets(used)
-    return {
-        "token_type": "Bearer",
-        "access_token": access_token,
-        "expires_in": int(connections.ACCESS_LIFE.total_seconds()),
-        "refresh_token": refresh_token,
-        "scope": scope,
-    }
+    access_token, refresh_token = connections.next_secrets(_secret_in(request))
+    return _Tokens(
+        token_type="Bearer",
+        access_token=access_token,
+        expires_in=int(connections.ACCESS_LIFE.total_seconds()),
+        refresh_token=refresh_token,
+        scope=scope,
+    )
 
 
 def _check_resource(request: Request) -> None:

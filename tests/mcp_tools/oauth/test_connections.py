@@ -1,4 +1,5 @@
 import json
+import logging
 from datetime import timedelta
 
 import pytest
@@ -142,10 +143,35 @@ def test_a_code_or_a_refresh_token_that_comes_twice_ends_the_connection(app):
     assert not app.works(third)
 
 
+def test_a_code_from_the_browsers_history_cannot_end_the_connection(app):
+    code = query_of(app.allow())["code"]
+    tokens = app.exchange(code)
+    assert app.exchange(code, code_verifier="w" * 43)["error"] == "invalid_grant"
+    app.post("revoke", token=code)
+    assert tokens["refresh_token"].split("_")[2] not in code
+    assert app.works(tokens) and app.works(app.refresh(tokens))
+
+
+def test_no_secret_reaches_the_log(app, caplog):
+    caplog.set_level(logging.DEBUG)
+    app.refresh(app.connect())
+    assert "Issue token" in caplog.text
+    assert "mcp_oauth_" not in caplog.text and "mcp_refresh_" not in caplog.text
+
+
+def test_a_connection_in_a_tenant_cannot_renew_itself_for_ever(app):
+    app.browser.cookies["tenant"] = "east"
+    tokens = app.connect()
+    with later(days=29):
+        assert app.works(tokens := app.refresh(tokens))
+    with later(days=31):
+        assert app.refresh(tokens)["error"] == "invalid_grant"
+
+
 def test_of_two_requests_that_read_the_same_grant_one_gets_tokens(app):
     secret = app.connect()["refresh_token"]
     both = [connections.find(secret), connections.find(secret)]
-    renewed = [connections.renew(each, *connections.next_secrets(secret)) for each in both]
+    renewed = [connections.renew(each, secret, *connections.next_secrets(secret)) for each in both]
     assert renewed == [True, False]
 
 
@@ -206,6 +232,12 @@ def test_a_host_that_is_no_longer_listed_gets_no_new_token(app, settings):
     tokens = app.connect()
     settings.MCP_TOOLS_OAUTH_HOSTS = ["localhost"]
     assert app.refresh(tokens)["error"] == "invalid_grant"
+
+
+def test_neither_page_can_be_framed_or_cached(app):
+    for page in (app.open(), app.browser.get(LIST)):
+        assert "frame-ancestors 'none'" in page["Content-Security-Policy"]
+        assert (page["X-Frame-Options"], "no-store" in page["Cache-Control"]) == ("DENY", True)
 
 
 def test_users_see_and_end_only_their_own_connections(app, ana, bruno):
