@@ -10,6 +10,7 @@ import time
 from dataclasses import replace
 from math import ceil
 
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from copilot.agent.events import Notice
@@ -31,7 +32,11 @@ HEADROOM = 1.5
 _SLACK = 8  # tokens that a server keeps for itself when it cuts a prompt
 
 # About what a tokenizer makes one token of. Digits and signs count for much more than letters.
-_TOKEN = re.compile(r"[a-zA-Z]{1,7}|[!-/:-@\[-`{-~]{1,2}|[^ ]")
+_SIGNS = r"[!-/:-@\[-`{-~]{1,2}|[^ ]"
+_ENGLISH_TOKEN = re.compile(r"[a-zA-Z]{1,7}|" + _SIGNS)
+# A vocabulary has few whole words of any other language.
+_OTHER_TOKEN = re.compile(r"[a-zA-Z]{1,4}|" + _SIGNS)
+_ACCENTED = re.compile(r"[À-ÖØ-öø-ɏ]")
 
 _learned: dict[tuple[str, str], tuple[int, float]] = {}
 
@@ -60,7 +65,8 @@ def forget(endpoint: Endpoint) -> None:
 def estimate(request: ModelRequest) -> int:
     """The tokens of a prompt, for a tokenizer that is not known."""
     tools = json.dumps([vars(tool) for tool in request.tools], ensure_ascii=False)
-    return _tokens(request.system + tools) + sum(map(_tokens_of, request.messages))
+    instructions = len(_ENGLISH_TOKEN.findall(request.system + tools))
+    return instructions + sum(map(_tokens_of, request.messages))
 
 
 def needed_for(request: ModelRequest) -> int:
@@ -87,7 +93,8 @@ def _task_of(request: ModelRequest) -> tuple[Message, ...]:
 
 
 def _tokens(text: str) -> int:
-    return len(_TOKEN.findall(text))
+    is_english = (get_language() or "en").startswith("en") and not _ACCENTED.search(text)
+    return len((_ENGLISH_TOKEN if is_english else _OTHER_TOKEN).findall(text))
 
 
 def _tokens_of(message: Message) -> int:

@@ -5,13 +5,14 @@ import re
 from uuid import uuid4
 
 import pytest
+from django.utils import translation
 
 from copilot.agent.messages import AssistantMessage, UserMessage
 from copilot.agent.model import ModelRequest
 from copilot.providers.endpoint import Endpoint
 from copilot.providers.errors import ProviderError
 from copilot.providers.retry import Retrying
-from copilot.providers.windows import Fitter
+from copilot.providers.windows import Fitter, needed_for
 from copilot.providers.wire.remote import RemoteModel
 from tests.copilot.providers.asking import ask, chat, codes, ledger
 from tests.support.fake_providers import HttpError, Raw, Tokens, json_reply
@@ -113,6 +114,28 @@ def test_a_stated_window_needs_no_refusal(fake_provider):
     server = Vllm(fake_provider, 2048)
     assert ask(server.connect(context_tokens=2048), TALK, SYSTEM).text == "Whole."
     assert len(fake_provider.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "counted"),  # by the tokenizer of SmolLM2, for twenty of them
+    [
+        (
+            "pt-br",
+            "Quais clientes possuem faturas vencidas neste trimestre, "
+            "e qual vendedor atende cada um deles? ",
+            601,
+        ),
+        (
+            "en",
+            "Três clientes têm cobranças atrasadas, "
+            "e nenhum pagamento foi recebido desde fevereiro. ",
+            661,
+        ),
+    ],
+)
+def test_portuguese_is_not_taken_for_shorter_than_it_is(language, sentence, counted):
+    with translation.override(language):
+        assert counted <= needed_for(ModelRequest("", (UserMessage(sentence * 20),), 0)) < 800
 
 
 def test_a_request_that_fits_is_left_alone(fake_provider):
