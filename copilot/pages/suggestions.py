@@ -7,6 +7,7 @@ record of a kind and no record can put words in the user's mouth.
 import asyncio
 import hashlib
 import logging
+import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
@@ -82,9 +83,18 @@ def suggestions_for(caller: Caller, page: Page | None, hints: Sequence[str] = ()
     # Without a cache nothing would limit the calls, so none is made.
     if not _try_cache(cache.add, key, [], RETRY_AFTER_SECONDS):
         return list(_try_cache(cache.get, key) or [])
+    if _is_too_frequent(caller):
+        return []
     if questions := _write(caller, plan, brief):
         _try_cache(cache.set, key, questions, conf.SUGGESTIONS_CACHE_SECONDS.get())
     return questions
+
+
+def _is_too_frequent(caller: Caller) -> bool:
+    """A client chooses the hints, so with new ones it would miss the cache at every request."""
+    key = f"copilot:suggestions:calls:{caller.user.pk}:{time.time() // 60}"
+    _try_cache(cache.add, key, 0, 60)
+    return 0 < conf.TURNS_PER_MINUTE.get() < (_try_cache(cache.incr, key) or 0)
 
 
 def _try_cache(operation: Callable[..., Any], *arguments: Any) -> Any:

@@ -1,6 +1,9 @@
 """Editing, stopping and reopening a thread, in the cases that CopilotKit's own test leaves out."""
 
 import pytest
+import time_machine
+from django.core.cache import cache
+from django.utils import timezone
 
 from copilot.agui.suggestions import TOOL
 from copilot.conversations.models import Conversation, Turn
@@ -106,3 +109,13 @@ def test_a_model_that_cannot_suggest_leaves_the_starters(api, ana, shop):
         starters = client.post("/embed/v1/suggestions", {}).json()["chips"]
     assert starters and all(chip["label"] in events[2]["delta"] for chip in starters)
     assert not Conversation.objects.exists()
+
+
+def test_ever_new_requests_for_suggestions_are_held_to_the_rate(api, ana, shop, settings):
+    cache.clear()
+    settings.COPILOT_TURNS_PER_MINUTE, client = 2, api(ana)
+    replies = ['{"questions": ["Who owes most?"]}'] * 3
+    with scripted_model(*replies) as model, time_machine.travel(timezone.now().replace(second=0)):
+        for text in "abc":
+            run(client, *said(text), tools=[{**NAVIGATE, "name": TOOL}])
+    assert len(model.requests) == 2
