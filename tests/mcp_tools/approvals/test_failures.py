@@ -35,7 +35,7 @@ def hang(settings, monkeypatch):
     """`hang()` blocks a tool until `hang.end()`, which waits for the tool's thread to finish."""
     settings.MCP_TOOLS_TIMEOUT_MS = 1500
     is_hung, may_go_on, has_ended = (threading.Event() for _ in range(3))
-    run_tool = run.run_tool
+    run_tool = run._run_here
 
     def watched(call):
         try:
@@ -53,7 +53,7 @@ def hang(settings, monkeypatch):
         assert has_ended.wait(60)
         settings.MCP_TOOLS_TIMEOUT_MS = 60_000
 
-    monkeypatch.setattr(run, "run_tool", watched)
+    monkeypatch.setattr(run, "_run_here", watched)
     hang.end = end
     yield hang
     may_go_on.set()
