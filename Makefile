@@ -6,6 +6,7 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 PORT ?= 8000
 WORKERS ?= 2
 DATABASE ?= sqlite
+LEFT_OUT := real_model or release
 
 # Node is optional: it checks the browser code and brings the accessibility tests their rules.
 NODE_MODULES := $(if $(shell command -v npm),node_modules)
@@ -17,7 +18,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 MANAGE := $(BIN)/python manage.py
 
-.PHONY: help demo worker test test-model test-release bench lint format
+.PHONY: help demo worker test test-all test-model test-release bench lint format
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s%s\n", $$1, $$2}' Makefile
@@ -35,10 +36,13 @@ worker: $(VENV)/with-postgres ## Run Celery's worker and beat (needs REDIS_URL)
 		raise SystemExit(0 if REDIS_URL else "A worker needs Redis: set REDIS_URL in .env.")'
 	$(BIN)/celery --app config worker --beat --loglevel INFO
 
-test: $(VENV)/with-postgres $(VENV)/with-oauth $(VENV)/with-dev $(NODE_MODULES) ## Run the tests (DATABASE=sqlite, postgresql or both)
+test: LEFT_OUT += or live
+test: test-all ## Run the tests that start no site and no browser
+
+test-all: $(VENV)/with-postgres $(VENV)/with-oauth $(VENV)/with-dev $(NODE_MODULES) ## The same, and those that do (DATABASE=sqlite, postgresql or both)
 	@status=0; for database in $(DATABASE); do \
 		echo "Testing on $$database"; \
-		$(BIN)/pytest --database=$$database -m "not real_model and not release" \
+		$(BIN)/pytest --database=$$database -m "not ($(LEFT_OUT))" \
 			--numprocesses $(WORKERS) --dist loadfile $(ARGS) || status=1; \
 	done; \
 	exit $$status

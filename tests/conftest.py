@@ -25,6 +25,14 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "real_model: runs the real local model (make test-model)")
     config.addinivalue_line("markers", "release: installs from the registry (make test-release)")
+    config.addinivalue_line("markers", "live: starts a site or a browser (make test-all)")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if not {"_site_factory", "browser"}.isdisjoint(item.fixturenames):
+            item.add_marker("live")
 
 
 @pytest.fixture(scope="session")

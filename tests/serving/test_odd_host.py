@@ -11,6 +11,8 @@ from tests.support.servers import Site
 
 SET_UP = """
 from django.core.management import call_command
+
+pytestmark = pytest.mark.live
 call_command("migrate")
 call_command("migrate", database="depot")
 Member.objects.create(email="mo@example.com")

@@ -7,6 +7,8 @@ import pytest
 from tests.support.live_cards import approve, call_tool, client_of
 from tests.support.servers import Site
 
+pytestmark = pytest.mark.live
+
 CSRF = "x" * 32
 
 

@@ -12,7 +12,10 @@ import pytest
 from tests.support.fake_providers import Call
 from tests.support.servers import Site
 
-pytestmark = pytest.mark.skipif(not find_spec("helpdesk"), reason="needs django-helpdesk")
+pytestmark = [
+    pytest.mark.live,
+    pytest.mark.skipif(not find_spec("helpdesk"), reason="needs django-helpdesk"),
+]
 
 HELPDESK_SETTINGS = """
 INSTALLED_APPS += ["django.contrib.sites", "django.contrib.humanize", "rest_framework", "helpdesk"]
