@@ -12,8 +12,7 @@ from mcp_tools import locales
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.summary import Item, sides_of
 from mcp_tools.encoding import dumps_plain
-
-NUMBERS = ("integer", "decimal", "float")
+from mcp_tools.tables.types import NUMBERS
 
 
 def page_of(proposal: Proposal, offset: int, limit: int) -> list[Item]:

@@ -161,8 +161,8 @@ def _run(call: Call, commit: Commit) -> Any:
     if isinstance(call, Approval):
         return apply(call, commit)
     if isinstance(call, Writes):
-        return propose(call, call.steps())
-    step = Step.permitted(call)
+        return propose(call, [step.without_self_approval() for step in call.steps()])
+    step = Step.permitted(call).without_self_approval()
     if step.tool.risk == "low" and not call.caller.confirms_every_write:
         try:
             return commit.write([step])

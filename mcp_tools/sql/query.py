@@ -27,19 +27,23 @@ def run_query(
     params: dict[str, Any],
     *,
     allow_repeats: bool = False,
-    on_primary: bool = False,
+    for_writing: bool = False,
 ) -> dict[str, Any]:
+    """Rows that are `for_writing` come from the primary, and `masks` numbers the masked columns."""
     tables = {name: narrowed(call, table) for name, table in call.caller.access.tables.items()}
     files = files_named(call.caller, sql)
     context, relation = compile_sql(tables, sql, params, allow_repeats=allow_repeats, files=files)
     fetch = sqlite.fetch if context.is_sqlite else postgresql.fetch
     connection = (
         primary_of(context.database, tables.values())
-        if on_primary
+        if for_writing
         else connection_for(context.database)
     )
     result = fetch(call, context, relation, connection)
     extras = {"currencies": _currencies(relation), "notes": near_miss_notes(context.compared)}
+    if for_writing:
+        opaque = enumerate(output.opaque for output in relation.outputs)
+        result["masks"] = [at for at, origin in opaque if origin and origin.column.is_masked]
     return result | {name: value for name, value in extras.items() if value}
 
 

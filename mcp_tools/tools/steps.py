@@ -73,10 +73,15 @@ class Step:
         if not is_storable(call.args):
             message = _("The arguments hold a NUL or a broken character.")
             raise ToolError(message, "invalid_arguments")
+        return cls(call, tool)
+
+    def without_self_approval(self) -> Self:
+        """For arguments that a model wrote. In those that the server made, each names a field."""
+        call, tool = self.call, self.tool
         if tool.risk != "read" and not SELF_APPROVALS.isdisjoint(call.args):
             meaningless = SELF_APPROVALS - set(tool.input_schema(call.caller).get("properties", ()))
             call.args = {name: v for name, v in call.args.items() if name not in meaningless}
-        return cls(call, tool)
+        return self
 
     @property
     def database(self) -> str | None:

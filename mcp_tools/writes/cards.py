@@ -11,8 +11,9 @@ from mcp_tools.errors import Refusal
 from mcp_tools.tables.columns import field_column
 from mcp_tools.tables.links import is_tags
 from mcp_tools.tables.translations import is_translated, original_name
+from mcp_tools.tables.types import NUMBERS
 from mcp_tools.tools.base import ModelTool
-from mcp_tools.tools.preview import ABSENT, CardField, Preview
+from mcp_tools.tools.preview import ABSENT, CardField, Preview, fingerprint_of
 from mcp_tools.writes.deletion import Deletion
 from mcp_tools.writes.drafts import Draft
 from mcp_tools.writes.inputs import NOT_A_FIELD, extra_input
@@ -21,7 +22,7 @@ from mcp_tools.writes.target import Target
 
 MAX_RELATED_CHOICES = 50
 MAX_DELETED_CHARS = 200
-NUMBERS = ("integer", "decimal", "float")
+TAG_CHARS = 12
 
 
 class Presenter:
@@ -61,8 +62,9 @@ class Presenter:
 
     def deleting(self, deletion: Deletion) -> Preview:
         label, fields = label_of(self.target.table, deletion.obj), self._known_by(deletion.obj)
+        # Two rows may take the same record, which counts once. Its key may be hidden or masked.
         cascades = {
-            str(model._meta.verbose_name_plural): [str(row.pk) for row in rows]
+            str(model._meta.verbose_name_plural): [fingerprint_of(r.pk)[:TAG_CHARS] for r in rows]
             for model, rows in deletion.taken.items()
         }
         row = self._row(label, fields) | {"cascades": cascades}

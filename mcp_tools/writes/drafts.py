@@ -77,6 +77,8 @@ def draft_change(
         raise ToolError(_("Give at least one field to change."), "invalid_arguments")
     after = target.values(obj)
     draft.changed = [name for name, value in after.items() if value != draft.before[name]]
+    if draft.restorable is not None and _has_our_form(target):
+        draft.restorable += _set_by_cleaning(draft)
     # Cleaning may have changed fields that the caller does not see, too.
     now, fields = vars(obj), target.model._meta.concrete_fields
     touched = [f.name for f in fields if now.get(f.attname) is not stored.get(f.attname)]
@@ -166,12 +168,25 @@ def _restorable(target: Target, fields: dict[str, Any], is_new: bool) -> list[st
     if is_new:
         return []
     # Where the form is ours, an undo's can have the field of the language that was written.
-    is_ours = type(target.manifest).get_form is ModelTools.get_form and not target.manifest.form
+    is_ours = _has_our_form(target)
     languages = target.remember(
         "languages",
         lambda: {n: original_name(f) for n, f in target.stored.items() if original_name(f) != n},
     )
     return [*fields, *(name for name, of in languages.items() if is_ours and of in fields)]
+
+
+def _set_by_cleaning(draft: Draft) -> list[str]:
+    """The other fields that the card shows as changed, as far as an undo's form could set them."""
+    target, others = draft.target, set(draft.changed).difference(draft.restorable or ())
+    if not others:
+        return []
+    fields = binding.declared_fields(inputs.form_class_for(target, draft.obj, only=others))
+    return list(inputs.writable(target, fields, draft.obj, is_new=False))
+
+
+def _has_our_form(target: Target) -> bool:
+    return type(target.manifest).get_form is ModelTools.get_form and not target.manifest.form
 
 
 def _keep_exact(form: Any, values: dict[str, Any]) -> None:

@@ -119,7 +119,7 @@ def _read(call: Call, target: Target, arguments: RowsArguments) -> list[dict[str
     limit = conf.MAX_WRITE_ROWS.get() or (MAX_ROWS_ON_SQLITE if is_sqlite else MAX_ROWS)
     params = {name.removeprefix(":"): value for name, value in (arguments.params or {}).items()}
     query = replace(call, max_rows=limit, max_bytes=MAX_BYTES)
-    result = run_query(query, arguments.sql, params, on_primary=True)
+    result = run_query(query, arguments.sql, params, for_writing=True)
     if result["truncated"]:
         message = gettext(
             "The query gives more than %(limit)d rows, which is the most for one card "
@@ -132,7 +132,7 @@ def _read(call: Call, target: Target, arguments: RowsArguments) -> list[dict[str
         call.args = call.args | {"sql": MASK, "params": None}  # the audit log keeps such values out
     places = [getattr(target.stored.get(name), "decimal_places", None) for name in names]
     rows = [dict(zip(names, map(_as_argument, row, places), strict=True)) for row in result["rows"]]
-    _refuse_masks(target, rows)
+    _refuse_masks(target, rows, [names[at] for at in result["masks"]])
     for money in result.get("currencies", ()):
         # Where a filter has fixed an amount's currency, the row's own may be another.
         currency = target.currencies.get(names[money["column"]])
@@ -188,12 +188,14 @@ def _as_argument(value: Any, places: int | None) -> Any:
     return to_json(value)
 
 
-def _refuse_masks(target: Target, rows: list[dict[str, Any]]) -> None:
+def _refuse_masks(target: Target, rows: list[dict[str, Any]], masked: list[str]) -> None:
     """One that goes back to its own field means no change. Anywhere else it would be stored."""
     for row in rows:
         for name, value in row.items():
-            is_mask = isinstance(value, str) and value.rpartition("@")[2] == MASK
-            if is_mask and name not in target.maskable:
+            # A whole one may also come from a file, which was exported with its masks.
+            is_whole = str(value).rpartition("@")[2] == MASK
+            is_inside = name in masked and MASK in str(value) and not is_whole
+            if is_inside or (is_whole and name not in target.maskable):
                 problem = gettext("This is a mask, not a value. Give the real one.")
                 raise ToolError(f"{name}: {problem}", "invalid_arguments")
 

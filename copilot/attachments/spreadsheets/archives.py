@@ -7,20 +7,27 @@ from dataclasses import dataclass, field
 from io import BytesIO
 from typing import IO, Any
 from xml.parsers import expat
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from django.utils.translation import gettext as _
 from openpyxl.utils import column_index_from_string
 
 from copilot import conf
-from copilot.attachments.spreadsheets.sheets import Budget, past, too_many_cells, unreadable
+from copilot.attachments.spreadsheets.sheets import (
+    Budget,
+    too_many_cells,
+    too_much_text,
+    unreadable,
+)
 from mcp_tools.errors import Refusal
 
 MAX_PARTS = 2000
+MAX_LISTED_SHEETS = 100  # openpyxl opens each, hidden or not, and all may name one long part
 # Of the elements that openpyxl holds at once: one row's, one text's, or all those of the styles.
 MAX_HELD_ELEMENTS = 300_000
 ELEMENTS_PER_CELL = 4
 CHUNK_BYTES = 64 * 1024
+_TRUE = ("1", "true")
 _UNNEEDED = re.compile(r"/(calcChain\.xml|pivotCache/|externalLinks/|media/|embeddings/)")
 _DOWNWARDS = re.compile(r"[A-Z]+(\d+):[A-Z]+(?!\1$)")
 
@@ -30,6 +37,7 @@ class Survey:
     needed_parts: BytesIO = field(default_factory=BytesIO)  # as an archive
     width: int = 0  # up to the last column that has a value in any sheet
     merges_rows: bool = False
+    hides_rows: bool = False
     is_stale: bool = False  # the program that wrote it asks for the formulas to be worked out
     formulas: Counter[str] = field(default_factory=Counter)  # by what they have stored
     first_unstored: str = ""  # the address of a formula without a value
@@ -38,10 +46,12 @@ class Survey:
 def survey(data: bytes) -> Survey:
     with ZipFile(BytesIO(data)) as archive:
         parts = archive.infolist()
+        # These are all that the format allows. Python unpacks the others with no limit.
+        if any(part.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for part in parts):
+            raise unreadable()
         # A part gives no more bytes than it declares.
         if sum(part.file_size for part in parts) > conf.MAX_FILE_UNPACKED_BYTES.get():
-            message = _("The file unpacks to more than %(limit)d bytes (%(setting)s).")
-            raise past(conf.MAX_FILE_UNPACKED_BYTES, message)
+            raise too_much_text()
         if len(parts) > MAX_PARTS:
             raise _too_intricate()
         scanner = _Scanner()
@@ -70,8 +80,8 @@ class _Scanner:
     def __init__(self) -> None:
         self.found, self._budget = Survey(), Budget()
         self._room = ELEMENTS_PER_CELL * self._budget.max_cells
-        self._held = self._held_by_row = self._column = self._row_width = 0
-        self._in_row = self._has_formula = False
+        self._sheets = self._held = self._held_by_row = self._column = self._row_width = 0
+        self._in_row = self._is_hidden = self._has_formula = False
         self._cell: dict[str, str] = {}
         self._tag = self._value = ""
 
@@ -103,9 +113,12 @@ class _Scanner:
             self._held_by_row += 1
         elif tag in ("row", "si"):
             self._in_row, self._held_by_row, self._column, self._row_width = True, 0, 0, 0
+            self._is_hidden = attributes.get("hidden") in _TRUE
         else:
             self._held += 1
-        if max(self._held, self._held_by_row) > MAX_HELD_ELEMENTS:
+        self._sheets += tag == "sheet"
+        is_crowded = max(self._held, self._held_by_row) > MAX_HELD_ELEMENTS
+        if is_crowded or self._sheets > MAX_LISTED_SHEETS:
             raise _too_intricate()
         if tag == "c":
             self._cell, self._has_formula, self._value = attributes, False, ""
@@ -114,7 +127,7 @@ class _Scanner:
         elif tag == "mergeCell":
             self.found.merges_rows |= bool(_DOWNWARDS.match(attributes.get("ref", "")))
         elif tag == "calcPr":
-            self.found.is_stale = attributes.get("fullCalcOnLoad") in ("1", "true")
+            self.found.is_stale = attributes.get("fullCalcOnLoad") in _TRUE
 
     def _text(self, text: str) -> None:
         if self._tag in ("v", "t"):
@@ -128,6 +141,7 @@ class _Scanner:
             self._in_row = False
             if self._row_width:
                 self._budget.add_row(self._row_width)
+                self.found.hides_rows |= self._is_hidden
                 self.found.width = max(self.found.width, self._row_width)
 
     def _end_cell(self) -> None:

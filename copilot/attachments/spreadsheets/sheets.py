@@ -51,8 +51,10 @@ class Budget:
 
     rows: int = 0
     cells: int = 0
+    chars: int = 0
     max_rows: int = field(default_factory=conf.MAX_FILE_ROWS.get)
     max_cells: int = field(default_factory=conf.MAX_FILE_CELLS.get)
+    max_chars: int = field(default_factory=conf.MAX_FILE_UNPACKED_BYTES.get)
 
     def add_row(self, width: int) -> None:
         self.rows += 1
@@ -63,6 +65,13 @@ class Budget:
             raise too_many_rows()
         if self.cells > self.max_cells:
             raise too_many_cells()
+
+    def add_text(self, text: str) -> None:
+        """A workbook stores a text once, however many of its cells show it."""
+        _require_fit(text)
+        self.chars += len(text)
+        if self.chars > self.max_chars:
+            raise too_much_text()
 
     def rows_of(self, lines: Iterable[Iterable[Value]]) -> list[Row]:
         rows = []
@@ -76,10 +85,14 @@ class Budget:
         return rows
 
 
-def _tidy(text: str) -> str:
+def _require_fit(text: str) -> None:
     if len(text) > MAX_CELL_CHARS:
         message = _("A cell of the file has more than %(limit)d characters.")
         raise Refusal("too_large", message % {"limit": MAX_CELL_CHARS}, 413)
+
+
+def _tidy(text: str) -> str:
+    _require_fit(text)
     text = text.strip()
     if text.startswith('="') and text.endswith('"'):  # how exports keep a code's zeros
         text = text[2:-1]
@@ -99,12 +112,17 @@ def too_wide() -> Refusal:
 
 
 def too_many_rows() -> Refusal:
-    return past(conf.MAX_FILE_ROWS, _("The file has more than %(limit)d rows (%(setting)s)."))
+    return _past(conf.MAX_FILE_ROWS, _("The file has more than %(limit)d rows (%(setting)s)."))
 
 
 def too_many_cells() -> Refusal:
-    return past(conf.MAX_FILE_CELLS, _("The file has more than %(limit)d cells (%(setting)s)."))
+    return _past(conf.MAX_FILE_CELLS, _("The file has more than %(limit)d cells (%(setting)s)."))
 
 
-def past(limit: Setting[int], message: str) -> Refusal:
+def too_much_text() -> Refusal:
+    message = _("The file unpacks to more than %(limit)d bytes (%(setting)s).")
+    return _past(conf.MAX_FILE_UNPACKED_BYTES, message)
+
+
+def _past(limit: Setting[int], message: str) -> Refusal:
     return Refusal("too_large", message % {"limit": limit.get(), "setting": limit.name}, 413)

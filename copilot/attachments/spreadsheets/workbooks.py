@@ -17,6 +17,7 @@ from mcp_tools.errors import Refusal
 
 MAX_SHEETS = 20
 MAX_ROW_NUMBERS = 2 * 1_048_576  # over all sheets; openpyxl makes up each row that a sheet skips
+MAX_FORMAT_CHARS = 255  # as in Excel
 SIGNIFICANT_DIGITS = 15  # what Excel shows of a float
 _PADDED = re.compile(r"0(?:\\?[-. /]?0)+")  # the format of a code, such as 00000 or 00000-000
 
@@ -35,6 +36,8 @@ def _read(data: bytes) -> tuple[list[Sheet], list[str]]:
     found, budget, sheets, notes = survey(data), Budget(), [], []
     if found.merges_rows:
         notes.append(_("A cell that is merged over several rows counts only in the first."))
+    if found.hides_rows:
+        notes.append(_("Rows that are hidden or filtered out were read too."))
     numbers = iter(range(MAX_ROW_NUMBERS))
 
     def lines(sheet: Any) -> Iterator[list[Value]]:
@@ -43,7 +46,7 @@ def _read(data: bytes) -> tuple[list[Sheet], list[str]]:
         for cells in sheet.iter_rows(max_col=found.width or 1):
             if next(numbers, None) is None:
                 raise too_many_rows()
-            line = [] if cells is skipped else list(map(_value_of, cells))
+            line = [] if cells is skipped else [_value_of(cell, budget) for cell in cells]
             skipped = cells if all(value == "" for value in line) else skipped
             yield line
 
@@ -59,11 +62,12 @@ def _read(data: bytes) -> tuple[list[Sheet], list[str]]:
     return sheets, notes
 
 
-def _value_of(cell: Any) -> Value:
+def _value_of(cell: Any, budget: Budget) -> Value:
     match value := cell.value:
         case None:
             return ""
         case str():
+            budget.add_text(value)
             # An escape can stand for a NUL or for half a character, which no database takes.
             return unescape(value).replace("\0", "").encode(errors="replace").decode()
         case bool() | datetime():
@@ -75,7 +79,7 @@ def _value_of(cell: Any) -> Value:
     number = Decimal(f"{value:.{SIGNIFICANT_DIGITS}g}" if isinstance(value, float) else value)
     if not number.is_finite():
         return str(number)
-    pattern = cell.number_format.split(";")[0]
+    pattern = cell.number_format[:MAX_FORMAT_CHARS].split(";")[0]
     # 0.00 is an amount's format.
     if _PADDED.fullmatch(pattern) and not re.fullmatch(r"0+\.0+", pattern):
         return _as_shown(number, pattern.replace("\\", ""))

@@ -1,8 +1,9 @@
 """A file as people save it gives the same table as a clean one, or a question."""
 
+import re
 from datetime import date, datetime
 from io import BytesIO
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import pytest
@@ -224,17 +225,17 @@ def never_calculated():
     return buffer.getvalue()
 
 
-def with_part(name, change):
+def with_part(name, change, compression=ZIP_DEFLATED):
     with ZipFile(BytesIO(workbook(A=[["a", "b"], ["x", 1]]))) as original:
         parts = {each: original.read(each) for each in original.namelist()}
     parts[name] = change(parts[name])
-    with ZipFile(buffer := BytesIO(), "w", ZIP_DEFLATED) as archive:
+    with ZipFile(buffer := BytesIO(), "w", compression) as archive:
         for each, content in parts.items():
             archive.writestr(each, content)
     return buffer.getvalue()
 
 
-SHEET = "xl/worksheets/sheet1.xml"
+BOOK, SHEET = "xl/workbook.xml", "xl/worksheets/sheet1.xml"
 ENTITY = b'<!DOCTYPE a [<!ENTITY b "c">]><worksheet'
 
 
@@ -253,6 +254,11 @@ ENTITY = b'<!DOCTYPE a [<!ENTITY b "c">]><worksheet'
             lambda: with_part(SHEET, lambda xml: xml.replace(b"<worksheet", ENTITY)),
             "not a readable",
         ),
+        (lambda: with_part(SHEET, lambda xml: xml, ZIP_BZIP2), "not a readable"),
+        (
+            lambda: with_part(BOOK, lambda xml: re.sub(rb"<sheet .*?>", rb"\g<0>" * 101, xml)),
+            "too much besides its cells",
+        ),
         (never_calculated, "without stored values (B2)"),
         (lambda: workbook(A=[["a"], [{"formula": "=1+1", "value": 0}]]), "without stored values"),
         (lambda: "a," * 300 + "\n", "200 columns"),
@@ -270,6 +276,19 @@ def test_each_limit_is_named(settings, setting):
     setattr(settings, f"COPILOT_MAX_FILE_{setting}", 10)
     refused = refusal(workbook(A=rows))
     assert (refused.status, f"COPILOT_MAX_FILE_{setting}" in refused.message) == (413, True)
+
+
+def test_a_text_counts_for_each_cell_that_shows_it(settings):
+    settings.COPILOT_MAX_FILE_UNPACKED_BYTES = 100_000
+    assert len(read(workbook(A=[["a"], *[["x" * 30_000]] * 3]))["a"][1]) == 3
+    assert "unpacks to more" in refusal(workbook(A=[["a"], *[["x" * 30_000]] * 4])).message
+
+
+def test_rows_that_a_filter_hides_are_read_and_the_user_is_told():
+    [plain] = tables(with_part(SHEET, lambda xml: xml))
+    [table] = tables(with_part(SHEET, lambda xml: xml.replace(b'r="2"', b'r="2" hidden="1"')))
+    assert (plain.notes, table.row_count) == ([], 1)
+    assert table.notes == ["Rows that are hidden or filtered out were read too."]
 
 
 def test_a_file_at_the_limit_of_rows_is_read_whole(settings):

@@ -139,6 +139,11 @@ def test_a_workbook_has_real_numbers_and_dates_and_keeps_codes(api, ana, shop):
     assert (headings[5].data_type, cells[5].data_type) == ("s", "s")
 
 
+def test_text_that_looks_like_a_workbooks_markup_stays_text(api, ana, shop):
+    text = "<r><t>a</t></r></is></c><c><f>1+1</f></c><c><is><r><t>b</t></r>"
+    assert [cell.value for cell in cells_of(api, ana, f"SELECT '{text}'")[1]] == [text]
+
+
 def test_a_workbook_has_every_row_of_a_long_result(api, ana, shop):
     sql = f"WITH d AS ({DIGITS}) SELECT a.n * 100 + b.n * 10 + c.n FROM d a, d b, d c ORDER BY 1"
     assert [cell.value for [cell] in cells_of(api, ana, sql)[1:]] == list(range(1000))

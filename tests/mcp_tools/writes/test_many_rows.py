@@ -1,5 +1,6 @@
 from contextlib import closing
 from decimal import Decimal
+from unittest.mock import patch
 
 import pytest
 from django import forms
@@ -16,7 +17,8 @@ from mcp_tools.policy.models import ToolRule
 from mcp_tools.sql.query import run_query
 from mcp_tools.testing import decide, temporary_registry, tool_names
 from mcp_tools.writes import many
-from tests.shop.mcp_manifest import InvoiceTools
+from mcp_tools.writes.tools import UpdateTool
+from tests.shop.mcp_manifest import CustomerTools, InvoiceTools
 from tests.shop.models import Customer, Invoice, InvoiceLine, Note
 from tests.support.writing import fresh, items_of, rows_card, rows_refusal
 
@@ -207,6 +209,28 @@ def test_the_hosts_form_cleans_each_row_and_the_card_ends_with_what_was_stored(i
     assert items_of(card)[0]["fields"][1]["v"] == fresh(invoices[0]).number == "N-0X!"
 
 
+def test_a_field_named_like_an_approval_is_not_dropped(invoices, ana):
+    class Checked(forms.ModelForm):
+        approved = forms.BooleanField(required=False)
+
+        class Meta:
+            model = Invoice
+            fields = ["total"]
+
+    with temporary_registry(replacing=[Invoice]):
+
+        @mcp_tools.register(Invoice)
+        class Drafts(InvoiceTools):
+            form = Checked
+
+        sql = f"SELECT id, TRUE AS approved {MINE}"
+        with patch.object(UpdateTool, "input_schema") as describing:
+            card = rows_card(ana, sql)
+            assert decide(ana, card).ok
+    assert items_of(card)[0]["fields"][1]["k"] == "approved"
+    describing.assert_not_called()  # which is far too slow to do for each row
+
+
 def test_a_row_that_fails_is_named_and_takes_the_others_back(invoices, ana, on_save):
     def refuse(instance, **kwargs):
         if instance.number == "N-3":
@@ -267,6 +291,40 @@ def test_masked_values_stay_off_the_card_and_out_of_the_audit_log(shop, ana):
     assert Customer.objects.get(phone="555-0777") == shop.birch
     assert "555-0100" not in str(items_of(card))
     assert "555-0" not in str(list(AuditEntry.objects.values()))
+
+
+@pytest.mark.parametrize("column", ["'+1 ' || phone AS phone", "concat(name, phone) AS country"])
+def test_a_mask_inside_a_value_is_never_stored(shop, ana, column):
+    with temporary_registry(replacing=[Customer]):
+
+        @mcp_tools.register(Customer)
+        class Overwriting(CustomerTools):
+            overwrite_masked = ["phone"]
+
+        refused = rows_refusal(ana, f"SELECT id, {column} FROM shop_customer", "shop.customer")
+    assert "This is a mask" in refused["message"]
+
+
+def test_empty_masked_fields_are_filled_and_stars_are_text(shop, ana):
+    sql = "SELECT id, coalesce(phone, '555-0777') AS phone, '***a' AS country FROM shop_customer"
+    assert decide(ana, rows_card(ana, sql, "shop.customer")).ok
+    stored = [(row.phone, row.country) for row in map(fresh, (shop.acme, shop.birch))]
+    assert stored == [("555-0100", "***a"), ("555-0777", "***a")]
+
+
+def test_a_delete_counts_what_goes_with_it_without_giving_its_keys(shop, ana):
+    InvoiceLine.objects.filter(pk=InvoiceLine.objects.filter(invoice=shop.paid)[0].pk).update(
+        id=987654321
+    )
+    with temporary_registry(replacing=[InvoiceLine]):
+
+        @mcp_tools.register(InvoiceLine)
+        class Lines(mcp_tools.ModelTools):
+            fields = ["invoice", "quantity"]
+
+        card = rows_card(ana, "SELECT id FROM shop_invoice", action="delete")
+    assert card["summary"]["alsoDeletes"] == [{"label": "invoice lines", "count": 3}]
+    assert "987654321" not in str(items_of(card))
 
 
 def test_only_the_saves_grow_with_the_rows(invoices, ana):

@@ -46,6 +46,19 @@ def test_a_change_is_undone_exactly_by_a_card_and_can_then_be_redone(shop, ana):
     assert stored(Invoice) == after
 
 
+def test_what_the_models_cleaning_changed_is_undone_too(shop, ana, monkeypatch):
+    def clean(invoice):
+        if invoice.status == "paid":
+            invoice.due_on = None
+
+    monkeypatch.setattr(Invoice, "clean", clean)
+    before = stored(Invoice)
+    card = done(ana, card_for(ana, "shop.update_invoice", id=shop.unpaid.pk, status="paid"))
+    assert (shop.unpaid.due_on is None, fresh(shop.unpaid).due_on is None) == (False, True)
+    done(ana, undo_card(ana, card))
+    assert stored(Invoice) == before
+
+
 def test_a_list_comes_back_and_keeps_its_hidden_links(shop, ana):
     other = Tag.objects.create(name="other")
     card = done(ana, card_for(ana, "shop.update_customer", id=shop.acme.pk, tags=[other.pk]))
