@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from mcp_tools.encoding import to_json
 
 MAX_CHARS = 120
+# Some spreadsheets take the full-width forms for the plain ones.
 FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.IGNORECASE)

@@ -25,12 +25,10 @@ from mcp_tools import Caller
 from mcp_tools.conf import MAX_RESULT_BYTES
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal
+from mcp_tools.locales import as_cell_text
 from mcp_tools.runtime import release_connections, wait_for
 from mcp_tools.tables.types import NUMBERS
 from mcp_tools.tools.spool import Spool
-
-# Some spreadsheets take the full-width forms for the plain ones.
-FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 MINUTE = timedelta(minutes=1)
@@ -128,12 +126,6 @@ def _lines(data: Data, language: str) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-def as_text(text: str) -> str:
-    """Text that no spreadsheet takes for a formula."""
-    is_risky = text.lstrip().startswith(FORMULA_STARTS) or text.startswith(("\t", "\r"))
-    return f"'{text}" if is_risky else text
-
-
 def _cell(value: Any, kind: str, decimal_mark: str) -> str:
     if value is None:
         return ""
@@ -148,5 +140,5 @@ def _cell(value: Any, kind: str, decimal_mark: str) -> str:
         minutes, seconds = divmod(abs(length), MINUTE)
         fraction = f"{decimal_mark}{seconds.microseconds:06}" if seconds.microseconds else ""
         clock = f"{minutes // 60}:{minutes % 60:02}:{seconds.seconds:02}{fraction}"
-        return as_text(f"-{clock}" if length.days < 0 else clock)
-    return as_text(text)
+        return as_cell_text(f"-{clock}" if length.days < 0 else clock)
+    return as_cell_text(text)
