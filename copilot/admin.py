@@ -5,4 +5,5 @@ import copilot.console.quota_admin
 import copilot.console.review_queue
 import copilot.outside.admin
 import copilot.preferences.admin
+import copilot.privacy.admin
 import copilot.verified.admin  # noqa: F401

@@ -17,4 +17,5 @@ import copilot.hosts.models
 import copilot.learning.models
 import copilot.outside.models
 import copilot.preferences.models
+import copilot.privacy.models
 import copilot.verified.models  # noqa: F401

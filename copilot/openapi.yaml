@@ -4128,6 +4128,10 @@ components:
           anyOf:
           - type: boolean
           - type: 'null'
+        select:
+          default: true
+          description: If false, the provider that is in use stays so
+          type: boolean
       required:
       - provider
       type: object

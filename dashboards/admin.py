@@ -15,6 +15,7 @@ from dashboards.subscriptions import listing, queue
 from dashboards.subscriptions.conditions import Condition
 from dashboards.subscriptions.delivery import schedule_in_words
 from mcp_tools.caller import get_adapter
+from mcp_tools.model_admins import GoesWithItsOwner
 
 
 @admin.register(MyDashboards)
@@ -68,11 +69,6 @@ class DashboardAdmin(OversightAdmin):
     list_filter = [("user", admin.EmptyFieldListFilter)]
     search_fields = ["title"]
 
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Its subscriptions go with it, so deleting them needs no permission of its own."""
-        listed, counts, _permissions, protected = super().get_deleted_objects(objs, request)
-        return listed, counts, set(), protected
-
 
 class RecipientInline(admin.TabularInline):  # type: ignore[type-arg]
     model = Recipient
@@ -86,7 +82,7 @@ class RecipientInline(admin.TabularInline):  # type: ignore[type-arg]
 
 
 @admin.register(Subscription)
-class SubscriptionAdmin(OversightAdmin):
+class SubscriptionAdmin(GoesWithItsOwner, OversightAdmin):
     list_display = ["what", "user", "when", "alert", "next_at", "last_outcomes"]
     fields = ["what", "user", "when", "alert", "next_at", "last_outcomes"]
     list_filter = ["recipients__outcome"]

@@ -11,13 +11,17 @@ from dashboards.models import Dashboard, Recipient, Share, Widget
 
 
 def _keeping_shared(path_to_dashboard: str) -> Treatment:
+    def kept(rows: QuerySet[Any], subject: Subject) -> QuerySet[Any]:
+        if subject.user is None:
+            return rows.none()
+        shared = Share.objects.exclude(user=subject.user.pk).values("dashboard")
+        return rows.filter(pk__in=rows.filter(**{f"{path_to_dashboard}__in": shared}).values("pk"))
+
     def erase(rows: QuerySet[Any], subject: Subject) -> None:
-        if subject.user is not None:
-            shared = Share.objects.exclude(user=subject.user.pk).values("dashboard")
-            rows.filter(**{f"{path_to_dashboard}__in": shared}).update(user=None)
+        kept(rows, subject).update(user=None)
         rows.delete()
 
-    return Treatment(erase=erase)
+    return Treatment(erase=erase, kept=kept)
 
 
 treatments[Dashboard] = _keeping_shared("pk")

@@ -1,6 +1,6 @@
-"""An export as a response that is sent piece by piece on any server."""
+"""A file as a response that is sent piece by piece on any server."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Generator
 
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIRequest
@@ -13,25 +13,28 @@ from mcp_tools.runtime import release_connections
 
 
 def download(request: HttpRequest, export: Export, title: str) -> StreamingHttpResponse:
-    name = slugify(title, allow_unicode=True)[:80] or "export"
-    if export.is_truncated:
-        name += f"-first-{export.rows}-rows"
-    headers = {
-        "Content-Type": export.media_type,
-        "Content-Disposition": content_disposition_header(True, f"{name}.{export.ending}"),
-        "X-Truncated": str(export.is_truncated).lower(),
-    }
+    note = f"-first-{export.rows}-rows" if export.is_truncated else ""
     release_connections()  # a slow download must not keep one
-    content = _Awaited(export) if isinstance(request, ASGIRequest) else export
+    response = attachment(request, export, title, f"{note}.{export.ending}", export.media_type)
+    response["X-Truncated"] = str(export.is_truncated).lower()
+    return response
+
+
+def attachment(
+    request: HttpRequest, chunks: Export | Generator[bytes], title: str, ending: str, kind: str
+) -> StreamingHttpResponse:
+    name = (slugify(title, allow_unicode=True)[:80] or "export") + ending
+    headers = {"Content-Type": kind, "Content-Disposition": content_disposition_header(True, name)}
+    content = _Awaited(chunks) if isinstance(request, ASGIRequest) else chunks
     return StreamingHttpResponse(content, headers=headers)
 
 
 class _Awaited:
     """Under ASGI, Django reads all of a plain iterator into memory before it sends any."""
 
-    def __init__(self, export: Export) -> None:
-        self._chunks = iter(export)
-        self.close = export.close  # Django calls it when the response is over
+    def __init__(self, chunks: Export | Generator[bytes]) -> None:
+        self._chunks = iter(chunks)
+        self.close = chunks.close  # Django calls it when the response is over
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         read = sync_to_async(lambda: next(self._chunks, None))

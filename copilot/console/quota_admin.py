@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.auth import get_user_model
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -13,6 +12,7 @@ from copilot.console import unmatched
 from copilot.number_inputs import NUMBER_INPUTS
 from copilot.providers.vendors import VENDORS
 from mcp_tools.auth.models import Token
+from mcp_tools.model_admins import ChecksStalePages, GoesWithItsOwner, can_search_users
 from usage.admin import BY_USER
 from usage.models import ModelPrice, QuotaRule
 from usage.quotas.limits import pooled_limits
@@ -41,7 +41,7 @@ class ModelPriceForm(forms.ModelForm):  # type: ignore[type-arg]
         return provider
 
 
-class WarningAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class WarningAdmin(ChecksStalePages):
     """Warns of a row that matches nothing, when it is saved and whenever it is opened."""
 
     warnings_for: Callable[[Any], list[str]]
@@ -64,7 +64,7 @@ class WarningAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 @admin.register(QuotaRule)
-class QuotaRuleAdmin(WarningAdmin):
+class QuotaRuleAdmin(GoesWithItsOwner, WarningAdmin):
     form = QuotaRuleForm
     formfield_overrides = NUMBER_INPUTS
     warnings_for = staticmethod(unmatched.warnings_for_rule)
@@ -87,11 +87,7 @@ class QuotaRuleAdmin(WarningAdmin):
     ]
 
     def get_autocomplete_fields(self, request: HttpRequest) -> list[str]:
-        """Find a user by name where the users' admin can search. Otherwise it takes their id."""
-        if not self.admin_site.is_registered(get_user_model()):
-            return []
-        users = self.admin_site.get_model_admin(get_user_model())
-        return ["user"] if users.search_fields and users.has_view_permission(request) else []
+        return ["user"] if can_search_users(self.admin_site, request) else []
 
     @admin.display(description=_("applies to"), ordering="scope")
     def who(self, rule: QuotaRule) -> str:

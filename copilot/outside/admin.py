@@ -10,20 +10,22 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
 from copilot.outside import listing
-from copilot.outside.forms import McpServerForm
+from copilot.outside.forms import McpServerAdminForm
 from copilot.outside.models import McpServer
 from copilot.outside.servers import is_hidden
 from copilot.preferences.admin import confined_to
+from copilot.secret_inputs import KeepsTypedSecrets
+from mcp_tools.model_admins import ChecksStalePages
 
 
 @admin.register(McpServer)
-class McpServerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
-    form = McpServerForm
+class McpServerAdmin(ChecksStalePages, KeepsTypedSecrets):
+    form = McpServerAdminForm
     list_display = ["name", "url", "enabled", "has_auth_header", "state"]
     actions = ["test"]
 
     class Media:
-        css = {"all": ["copilot/css/mcp-server-admin.css"]}
+        css = {"all": ["copilot/css/admin.css"]}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[McpServer]:
         rows = super().get_queryset(request)
@@ -56,6 +58,8 @@ class McpServerAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         if not change:
             who = _("Only superusers and those with the permission “%s” get its tools.")
             messages.info(request, who % dict(McpServer._meta.permissions)["use_mcpserver"])
+        if form.cleaned_data["read_only"] and not obj.read_only_tools:
+            messages.warning(request, _("The URL is new, so no tool is marked read-only any more."))
         if obj.enabled or "_test" in request.POST:
             self._test_after_commit(request, obj)
 

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from copilot.outside import listing
 from copilot.outside.cleaning import clean_header, clean_url
 from copilot.outside.models import McpServer
+from copilot.secret_inputs import SecretField
 
 if TYPE_CHECKING:
     _ModelForm = forms.ModelForm[McpServer]
@@ -23,14 +24,9 @@ class ToolNamesField(forms.MultipleChoiceField):
 
 
 class McpServerForm(_ModelForm):
-    new_auth_header = forms.CharField(
+    new_auth_header = SecretField(
         label=_("Auth header"),
-        required=False,
-        widget=forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"}),
-        help_text=_(
-            "“Bearer TOKEN”, or “X-Api-Key: KEY”. Leave it empty to keep the saved one, which is "
-            "dropped if the URL changes."
-        ),
+        help_text=_("“Bearer TOKEN”, or “X-Api-Key: KEY”. Leave it empty to keep the saved one."),
     )
     remove_auth_header = forms.BooleanField(label=_("Remove the header"), required=False)
     read_only = ToolNamesField(
@@ -86,3 +82,19 @@ class McpServerForm(_ModelForm):
         if has_moved:
             server.tools_json, server.error, server.listed_at = "[]", "", None
         return super().save(commit)
+
+
+class McpServerAdminForm(McpServerForm):
+    """A person is asked before the saved header is lost. The API says so in its answer."""
+
+    def clean(self) -> None:
+        super().clean()
+        data = self.cleaned_data
+        has_moved = data.get("url", self._saved_url) != self._saved_url
+        is_kept = self.instance.sealed_auth_header and not data.get("remove_auth_header")
+        if has_moved and is_kept and data.get("new_auth_header") == "":
+            message = _(
+                "The saved header is for the old URL, and is never sent to another. "
+                "Type the header for the new URL, or tick “Remove the header”."
+            )
+            self.add_error("new_auth_header", message)

@@ -20,10 +20,12 @@ from copilot.preferences.models import Preferences, ProviderFailure
 from copilot.preferences.overview import overview
 from copilot.preferences.verification import verify_default
 from copilot.providers.vendors import VENDORS
+from copilot.secret_inputs import KeepsTypedSecrets
 from mcp_tools import Caller
 from mcp_tools.api.http import never_atomic
 from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
+from mcp_tools.model_admins import OPENED_WITH, ChecksStalePages
 
 _OUTCOMES = {
     "tools": (messages.SUCCESS, _("The model %(model)s answered, and can use tools.")),
@@ -36,7 +38,7 @@ _OUTCOMES = {
 
 
 @admin.register(Preferences)
-class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class PreferencesAdmin(ChecksStalePages, KeepsTypedSecrets):
     form = PreferencesForm
     formfield_overrides = NUMBER_INPUTS
     list_display = ["__str__", "provider", "maintenance_mode", "updated_at"]
@@ -65,6 +67,9 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         (None, {"fields": ["remove_keys"]}),
         (_("Access"), {"fields": ["free_daily_limit", "maintenance_mode", "allow_public_signup"]}),
     ]
+
+    class Media:
+        css = {"all": ["copilot/css/admin.css"]}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Preferences]:
         rows = super().get_queryset(request)
@@ -132,8 +137,10 @@ class PreferencesAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def _test(
         self, request: HttpRequest, tenant: str, row: Preferences | None
     ) -> Iterator[tuple[int, str]]:
-        form = self.get_form(request, row, change=bool(row))(request.POST, instance=row)
-        if request.POST.keys().isdisjoint(form.fields.keys() - {"tenant"}):
+        typed = request.POST.copy()
+        typed.pop(OPENED_WITH, None)  # nothing is saved, so the page may be stale
+        form = self.get_form(request, row, change=bool(row))(typed, instance=row)
+        if typed.keys().isdisjoint(form.fields.keys() - {"tenant"}):
             preferences = preferences_for(tenant)
         elif form.is_valid():
             site = Preferences.objects.filter(tenant="") if tenant else ()

@@ -36,6 +36,9 @@ class Choice(Body):
     base_url: _Text | None = None
     api_key: SecretStr | None = None
     consent: StrictBool | None = None
+    select: Annotated[
+        StrictBool, Field(description="If false, the provider that is in use stays so")
+    ] = True
 
 
 class SavedProviderJson(TypedDict):
@@ -79,7 +82,7 @@ def choose(caller: Caller, choice: Choice, preferences: Effective, *, is_signed_
     rows = routes.configs_of(caller)
     provider = (choice.provider or "").lower()
     if not provider:
-        if selected := rows.filter(is_selected=True).first():
+        if choice.select and (selected := rows.filter(is_selected=True).first()):
             before, selected.is_selected = audit.state_of(selected), False
             with transaction.atomic(using=router.db_for_write(ProviderConfig)):
                 rows.update(is_selected=False)
@@ -95,7 +98,7 @@ def choose(caller: Caller, choice: Choice, preferences: Effective, *, is_signed_
     config = rows.filter(provider=provider).first() or ProviderConfig(**identity)
     before, state = dict(vars(config)), audit.state_of(config)
     _apply(choice, config, preferences)
-    config.is_selected = True
+    config.is_selected |= choice.select
     if config.sealed_key != before["sealed_key"]:
         is_unproven = caller.token and caller.token.is_from_launcher and not is_signed_in
         config.key_lapses_with = int(caller.token_id) if is_unproven else None
@@ -109,7 +112,7 @@ def choose(caller: Caller, choice: Choice, preferences: Effective, *, is_signed_
     gives_up = (before["sealed_key"] and not config.sealed_key) or (
         before["consent_withdrawn_at"] is None and config.consent_withdrawn_at
     )
-    if not gives_up:
+    if config.is_selected and not gives_up:
         _require_usable(caller, config, preferences)
 
     # Only what changed: a Codex login may have been refreshed since the row was read.
@@ -118,8 +121,10 @@ def choose(caller: Caller, choice: Choice, preferences: Effective, *, is_signed_
         bound = ("base_url", "bound_url", "is_server_confirmed", "key_lapses_with")
         changes |= {name: getattr(config, name) for name in bound}
     with transaction.atomic(using=router.db_for_write(ProviderConfig)):
-        rows.update(is_selected=False)
-        rows.update_or_create(**identity, defaults={**changes, "is_selected": True})
+        if choice.select:
+            rows.update(is_selected=False)
+            changes["is_selected"] = True
+        rows.update_or_create(**identity, defaults=changes)
         audit.record_change(caller, state, config)
 
 

@@ -7,6 +7,7 @@ from copilot import conf
 from copilot.preferences.cleaning import clean_base_url, clean_key
 from copilot.preferences.models import Preferences
 from copilot.providers.vendors import VENDORS
+from copilot.secret_inputs import SecretField
 from copilot.secrets import UnreadableSecret
 from mcp_tools.errors import Refusal
 
@@ -19,13 +20,7 @@ else:
     _ModelForm = forms.ModelForm
 
 
-class KeyField(forms.CharField):
-    """Write-only: never filled in, not even when the form comes back with an error."""
-
-    def __init__(self, label: Any) -> None:
-        widget = forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"})
-        super().__init__(label=label, required=False, widget=widget)
-
+class KeyField(SecretField):
     def clean(self, value: Any) -> str:
         typed = super().clean(value)
         try:
@@ -35,11 +30,11 @@ class KeyField(forms.CharField):
 
 
 class PreferencesForm(_ModelForm):
-    anthropic_key = KeyField(_("Anthropic key"))
-    openai_key = KeyField(_("OpenAI key"))
-    google_key = KeyField(_("Google key"))
-    openrouter_key = KeyField(_("OpenRouter key"))
-    openai_compatible_key = KeyField(_("Key for that server"))
+    anthropic_key = KeyField(label=_("Anthropic key"))
+    openai_key = KeyField(label=_("OpenAI key"))
+    google_key = KeyField(label=_("Google key"))
+    openrouter_key = KeyField(label=_("OpenRouter key"))
+    openai_compatible_key = KeyField(label=_("Key for that server"))
     remove_keys = forms.MultipleChoiceField(
         label=_("Remove saved keys"), required=False, widget=forms.CheckboxSelectMultiple
     )
@@ -86,12 +81,23 @@ class PreferencesForm(_ModelForm):
         for name, is_chosen in {"provider": data.get("provider") in CLOUDS, **cloud}.items():
             if tenant and is_chosen:
                 self.add_error(name, _("A cloud can be set only for the whole site."))
+        self._check_that_no_key_is_lost()
         return data
+
+    def _check_that_no_key_is_lost(self) -> None:
+        """A saved key never goes to a new address, so it is replaced or removed, knowingly."""
+        data = self.cleaned_data
+        has_moved = data.get("base_url", self._saved_url) != self._saved_url
+        is_kept = "openai_compatible" in self._keys.keys() - set(data.get("remove_keys", ()))
+        if has_moved and is_kept and data.get("openai_compatible_key") == "":
+            message = _(
+                "The saved key is for the old address, and is never sent to another. "
+                "Type the key for the new address, or tick it under “Remove saved keys”."
+            )
+            self.add_error("openai_compatible_key", message)
 
     def save(self, commit: bool = True) -> Preferences:
         dropped = set(self.cleaned_data["remove_keys"])
-        if self.instance.base_url != self._saved_url:
-            dropped.add("openai_compatible")
         keys = {name: key for name, key in self._keys.items() if name not in dropped}
         keys |= {n: key for n in KEYED_PROVIDERS if (key := self.cleaned_data[f"{n}_key"])}
         # Keys that cannot be read now are left alone: the right encryption key may come back.

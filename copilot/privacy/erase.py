@@ -2,9 +2,10 @@ from contextlib import ExitStack
 from typing import Any
 
 from django.db import models, router, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from copilot.privacy.subjects import Subject, our_models, querysets_of, treatment_of, user_keys
+from mcp_tools.internals.queries import any_of
 from usage import anonymity
 
 
@@ -22,10 +23,22 @@ def erase(subject: Subject) -> None:
             (treatment_of(rows).erase or _erase_rows)(rows, subject)
 
 
+def kept_rows(rows: QuerySet[Any], subject: Subject) -> QuerySet[Any]:
+    """As when a user is deleted, a row that is meant to outlive them only loses their key."""
+    if kept := treatment_of(rows).kept:
+        return kept(rows, subject)
+    if subject.user is None or not (keys := _nullable_user_keys(rows)):
+        return rows.none()
+    return rows.filter(any_of([Q((name, subject.user.pk)) for name in keys]))
+
+
 def _erase_rows(rows: QuerySet[Any], subject: Subject) -> None:
-    """Do as deleting the user would: a row that is meant to outlive them only loses their key."""
     if subject.user is not None:
-        for name in user_keys(rows.model):
-            if rows.model._meta.get_field(name).remote_field.on_delete is models.SET_NULL:
-                rows.filter(**{name: subject.user.pk}).update(**{name: None})
+        for name in _nullable_user_keys(rows):
+            rows.filter(**{name: subject.user.pk}).update(**{name: None})
     rows.delete()
+
+
+def _nullable_user_keys(rows: QuerySet[Any]) -> list[str]:
+    keys = map(rows.model._meta.get_field, user_keys(rows.model))
+    return [key.name for key in keys if key.remote_field.on_delete is models.SET_NULL]

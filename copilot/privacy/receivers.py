@@ -16,6 +16,7 @@ from copilot.verified.models import VerifiedQuestion, VerifierMention
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.auth.models import Token
 from mcp_tools.oauth.models import Connection
+from usage.models import DailyUsage, ModelCall
 
 
 def _with_content(attachment: Attachment) -> dict[str, Any]:
@@ -36,6 +37,8 @@ treatments[Turn] = Treatment(batch=1)
 treatments[Proposal] = Treatment(omit=["undo_json", "reads"], batch=1)
 treatments[Token] = Treatment(omit=["digest", "login", "password_stamp"])
 treatments[Connection] = Treatment(omit=["code_challenge", "family_digest", "grant_digest"])
+# The books keep their amounts, also when a whole tenant goes.
+treatments[ModelCall] = treatments[DailyUsage] = Treatment(kept=lambda rows, subject: rows)
 # An erasure leaves the account, and this row is its only way in.
 treatments[JwtAccount] = Treatment(erase=lambda rows, subject: None)
 # A verified question is its tenant's, so an erasure takes only the verifier's name from it.

@@ -39,6 +39,8 @@ class Treatment:
     extra: Callable[[Any], dict[str, Any]] | None = None  # more to export with a row
     batch: int = 200  # how many rows an export loads at once
     erase: Callable[[QuerySet[Any], Subject], object] | None = None  # instead of deleting the rows
+    # Those of the rows that an erasure leaves, with no name on them.
+    kept: Callable[[QuerySet[Any], Subject], QuerySet[Any]] | None = None
 
 
 treatments: dict[type[Model], Treatment] = {}

@@ -15,6 +15,7 @@ from mcp_tools import Caller
 from mcp_tools.api.http import never_atomic
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
+from mcp_tools.model_admins import ChecksStalePages
 
 STATUSES = {
     "verified": _("Verified"),
@@ -24,7 +25,7 @@ STATUSES = {
 
 
 @admin.register(VerifiedQuestion)
-class VerifiedQuestionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class VerifiedQuestionAdmin(ChecksStalePages):
     actions = ["verify_again"]
     list_filter = ["is_starter"]
     list_select_related = ["verified_by"]

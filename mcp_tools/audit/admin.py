@@ -1,20 +1,19 @@
 from django.contrib import admin
-from django.contrib.auth import get_user_model
 from django.http import HttpRequest
 
 from mcp_tools.audit.models import AuditEntry
+from mcp_tools.model_admins import GoesWithItsOwner, user_search_fields
 
 
 @admin.register(AuditEntry)
-class AuditEntryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class AuditEntryAdmin(GoesWithItsOwner):
     list_display = ["created_at", "user", "tenant", "entrance", "tool", "outcome", "error", "ms"]
     list_filter = ["outcome", "created_at"]
     list_select_related = ["user"]
     show_full_result_count = False
 
     def get_search_fields(self, request: HttpRequest) -> list[str]:
-        username = f"user__{get_user_model().USERNAME_FIELD}"
-        return ["tool", "=tenant", "=origin", "=proposal", username]
+        return ["tool", "=tenant", "=origin", "=proposal", *user_search_fields()]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -23,6 +22,4 @@ class AuditEntryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return False
 
     def has_delete_permission(self, request: HttpRequest, obj: AuditEntry | None = None) -> bool:
-        # The admin asks this when a user is deleted, whose entries must be free to go with them.
-        match = request.resolver_match
-        return match is not None and not (match.url_name or "").startswith(self.opts.app_label)
+        return self.is_cascading(request, obj)

@@ -38,4 +38,4 @@ class AuditEntry(models.Model):
         indexes = [models.Index(fields=["outcome", "created_at"], name="copilot_audit_outcome")]
 
     def __str__(self) -> str:
-        return f"{self.tool}: {self.outcome}"
+        return f"{self.tool}: {self.get_outcome_display()}"

@@ -17,6 +17,7 @@ from mcp_tools.metrics.arguments import Question
 from mcp_tools.metrics.measures import check_name, define
 from mcp_tools.metrics.models import MetricDefinition
 from mcp_tools.metrics.plan import Plan
+from mcp_tools.model_admins import ChecksStalePages
 from mcp_tools.tools.base import Call
 
 MAX_FILTERS = 50
@@ -57,7 +58,7 @@ class MetricForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 @admin.register(MetricDefinition)
-class MetricDefinitionAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class MetricDefinitionAdmin(ChecksStalePages):
     form = MetricForm
     change_form_template = "mcp_tools/metric_form.html"
     fields = [

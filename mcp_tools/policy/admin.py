@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from mcp_tools.caller import Caller, get_adapter
 from mcp_tools.features import Feature
+from mcp_tools.model_admins import ChecksStalePages, GoesWithItsOwner
 from mcp_tools.policy.matrix import Subject, chat_only_tools, matches
 from mcp_tools.policy.models import FieldRule, ToolRule, label_of
 from mcp_tools.tables.secrets import is_never_exposed, is_secret_model
@@ -32,7 +33,7 @@ class SuggestingInput(forms.TextInput):
 
 
 @admin.register(ToolRule)
-class ToolRuleAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class ToolRuleAdmin(GoesWithItsOwner, ChecksStalePages):
     list_display = ["pattern", "group", "effect"]
     list_filter = ["effect", "group"]
     list_select_related = ["group"]
@@ -71,7 +72,7 @@ def _kind(subject: Subject) -> str:
 
 
 @admin.register(FieldRule)
-class FieldRuleAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class FieldRuleAdmin(ChecksStalePages):
     list_display = ["field", "effect", "is_in_force"]
     list_filter = ["effect"]
     search_fields = ["field"]

@@ -89,7 +89,7 @@ class Visitor:
     def go(self, path):
         self.page.goto(self.url + path)
 
-    def audit(self, state):
+    def audit(self, state, within=None):
         """axe-core finds nothing serious in a plain page, and nothing overflows a phone."""
         if axe_source() is None:
             unavailable("axe-core is not installed: run `npm install`")
@@ -97,7 +97,7 @@ class Visitor:
         for device, size, theme in [("phone", PHONE, "dark"), ("desktop", DESKTOP, "light")]:
             self.page.set_viewport_size(size)
             self.page.emulate_media(color_scheme=theme)
-            assert self.page.evaluate(_RUN_AXE) == [], f"{state}, {device}"
+            assert self.page.evaluate(_RUN_AXE, within) == [], f"{state}, {device}"
             assert self.page.evaluate("document.documentElement.scrollWidth") <= size["width"]
             if SCREENSHOTS:
                 self.page.screenshot(path=Path(SCREENSHOTS, f"{state}-{device}-{theme}.png"))

@@ -109,8 +109,19 @@ def test_settings_take_a_model_a_key_and_consent(visitor, page):
     expect(chat.field("Model name")).to_have_value("claude-of-my-choice")
     expect(chat.field("Your own API key")).to_have_value("")
     expect(chat.frame.get_by_role("checkbox")).to_be_checked()
-    chat.button("Remove my key").click()
+    chat.field("Provider").select_option("")
+    chat.button("Save").click()
+    expect(chat.text("Saved.")).to_be_visible()
+    chat.field("Provider").select_option("anthropic")
+    chat.field("Model name").fill("claude-not-saved-yet")
+    with page.expect_response("**/provider-config?*") as removal:
+        chat.button("Remove my key").click()
+    assert removal.value.json()["isDefault"]
+    expect(chat.text("Your key was removed.")).to_be_visible()
     expect(chat.button("Remove my key")).to_be_hidden()
+    expect(chat.field("Model name")).to_have_value("claude-not-saved-yet")
+    chat.button("Save").click()
+    expect(chat.text("Saved.")).to_be_visible()
     chat.button("Back").click()
     expect(chat.button("Open settings")).to_be_visible()
     chat.audit("no-key")
@@ -119,6 +130,11 @@ def test_settings_take_a_model_a_key_and_consent(visitor, page):
     chat.field("Provider").select_option("")
     chat.button("Save").click()
     expect(chat.text("Saved.")).to_be_visible()
+
+    chat.field("Provider").select_option("anthropic")
+    chat.frame.get_by_role("checkbox").uncheck()
+    chat.button("Save").click()
+    expect(chat.field("Provider")).to_have_value("")
 
 
 def test_a_spent_quota_says_when_it_ends_and_settings_show_meter_and_memories(visitor, model):

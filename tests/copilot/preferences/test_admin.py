@@ -101,7 +101,7 @@ def test_no_key_follows_a_change_of_address(fake_provider, api, ana, admin):
     save(admin, base_url=first, openai_compatible_key="for-first", google_key="googles")
     save(admin, base_url=first)
     assert sent(fake_provider, api(ana))[0] == "for-first"
-    save(admin, base_url=second)
+    save(admin, base_url=second, remove_keys=["openai_compatible"])
     assert sent(fake_provider, api(ana))[0] == "none"
     assert Preferences.objects.get().get_keys() == {"google": "googles"}
     save(admin, remove_keys=["google"])
@@ -130,18 +130,21 @@ def try_out(client, **form):
 def test_the_test_uses_what_is_in_the_form_and_saves_nothing(fake, admin):
     first, second = f"{fake.origin}/first", f"{fake.origin}/second"
     save(admin, anthropic_key="saved-key", base_url=first, openai_compatible_key="for-first")
+    removal = {"remove_keys": ["openai_compatible"]}
     before = list(Preferences.objects.values())
     for form, key, model in [
         ({"anthropic_key": "typed-key", "anthropic_model": "typed"}, "typed-key", "typed"),
         ({"anthropic_model": "other"}, "saved-key", "other"),
-        ({"tenant": "east", "anthropic_model": "easts"}, "saved-key", "easts"),
+        ({"tenant": "east", "anthropic_model": "easts", "base_url": ""}, "saved-key", "easts"),
         ({"provider": "openai_compatible", "base_url": first}, "for-first", "small"),
-        ({"provider": "openai_compatible", "base_url": second}, "none", "small"),
+        ({"provider": "openai_compatible", "base_url": second, **removal}, "none", "small"),
     ]:
-        ((level, _text),) = try_out(admin, openai_compatible_model="small", **form)
+        ((level, _text),) = try_out(
+            admin, openai_compatible_model="small", **{"base_url": first, **form}
+        )
         request = fake.requests[-1]
         assert (level, request.key, request.body["model"]) == ("warning", key, model)
-    ((level, text),) = try_out(admin, anthropic_model="with space")
+    ((level, text),) = try_out(admin, anthropic_model="with space", base_url=first)
     assert (level, text.partition(":")[0], len(fake.requests)) == ("error", "Anthropic model", 5)
     assert list(Preferences.objects.values()) == before
 

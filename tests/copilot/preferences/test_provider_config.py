@@ -46,6 +46,16 @@ def test_one_key_is_all_that_an_operator_sets(fake, api, ana):
     assert went_to(fake, api(ana)) == ("anthropic", "site-key")
 
 
+def test_a_key_is_removed_without_a_change_of_provider(fake, api, ana):
+    put(api(ana), **OWN_OPENAI)
+    put(api(ana), provider="google", apiKey="googles", consent=True)
+    shown = put(api(ana), provider="openai", apiKey=None, select=False)
+    assert (shown["provider"], shown["hasByokKey"]) == ("google", True)
+    assert ProviderConfig.objects.get(provider="openai").sealed_key == ""
+    shown = put(api(ana), provider="google", apiKey=None, select=False)
+    assert (shown["provider"], shown["hasByokKey"]) == ("google", False)
+
+
 def test_an_own_key_is_the_users_alone_and_stays_in_its_tenant(fake, api, ana, bruno):
     assert put(api(ana), **OWN_OPENAI)["hasByokKey"] is True
     assert went_to(fake, api(ana)) == ("openai", "anas-key")

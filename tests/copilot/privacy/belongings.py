@@ -60,7 +60,8 @@ def belongings(user, mark, tenant=""):
 
 
 def _needs_a_value(field):
-    if field.related_model is get_user_model():
+    # An attachment with no conversation is pruned as one that was never sent.
+    if field.related_model is get_user_model() or field is Attachment.conversation.field:
         return True
     is_pooled_groups = field.name == "groups"
     return not (field.auto_created or field.has_default() or field.null or is_pooled_groups)

@@ -7,6 +7,7 @@ from django.apps import apps
 from django.contrib.auth.models import User
 
 from copilot.privacy.export import export
+from copilot.privacy.inventory import NAMES
 from copilot.privacy.subjects import Subject, querysets_of
 from mcp_tools.tables.secrets import is_secret_field
 from tests.copilot.privacy.belongings import belongings
@@ -37,6 +38,14 @@ def test_every_table_leads_to_its_user():
 
 def test_every_table_leads_to_its_tenant():
     assert TABLES.keys() - tables_of(Subject(tenant="east")) <= OF_NOBODY | OF_A_USER_ALONE
+
+
+def test_the_confirmation_of_an_erasure_names_every_table_but_parts_and_counters():
+    unnamed = TABLES.keys() - NAMES.keys() - OF_NOBODY
+    assert {label.partition(".")[2] for label in unnamed} == {
+        *("Placement", "Home", "Subscription_groups", "LastLocale", "VerifierMention"),
+        *("JwtAccount", "Connection", "QuotaAlert", "RateWindow", "Tally"),
+    }
 
 
 def test_a_table_that_is_said_to_be_no_users_names_none():

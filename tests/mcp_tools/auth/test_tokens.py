@@ -185,3 +185,43 @@ def test_only_a_superuser_mints_tokens_in_the_admin(client, ana):
     ana.user_permissions.set(Permission.objects.filter(codename__endswith="_token"))
     client.force_login(ana)
     assert client.get(reverse("admin:copilot_mcp_token_add")).status_code == 403
+
+
+def test_a_form_that_is_sent_again_mints_no_second_token(admin_client, ana):
+    page = reverse("admin:copilot_mcp_token_add")
+    start = admin_client.get(page).context["adminform"].form["start"].value()
+    form = {"user": ana.pk, "scopes": ["read"], "start": start}
+    secret = re.search(r"mcp_[0-9a-f]{48}", admin_client.post(page, form).text)[0]
+    again = admin_client.post(page, form)
+    assert "already issued" in again.text
+    assert (secret not in again.text, Token.objects.count()) == (True, 1)
+    admin_client.post(page, form | {"start": again.context["adminform"].form["start"].value()})
+    assert Token.objects.count() == 2
+
+
+def test_the_admin_finds_tokens_by_user_status_use_and_kind(admin_client, ana, bruno):
+    now, day = timezone.now(), timedelta(days=1)
+    type(bruno).objects.filter(pk=bruno.pk).update(email="b@example.com")
+    for name, user, fields in [
+        ("fresh", ana, {"last_used_at": now}),
+        ("idle", ana, {"last_used_at": now - 40 * day, "expires_at": now + day, "login": "x"}),
+        ("over", bruno, {"expires_at": now - day, "resource": "https://example.com/mcp"}),
+        ("gone", bruno, {"expires_at": now - day, "revoked_at": now}),
+    ]:
+        Token.objects.create(name=name, digest=name, user=user, **fields)
+    for query, names in {
+        "q=ana": "fresh idle",
+        "q=b@example.com&status=expired": "over",
+        "status=active": "fresh idle",
+        "status=revoked": "gone",
+        "used=lately": "fresh",
+        "used=not-lately&status=active": "idle",
+        "used=not-lately": "gone idle over",
+        "used=never": "gone over",
+        "kind=issued": "fresh gone",
+        "kind=launcher": "idle",
+        "kind=oauth": "over",
+    }.items():
+        page = admin_client.get(f"{reverse('admin:copilot_mcp_token_changelist')}?{query}")
+        found = page.context["cl"].queryset
+        assert sorted(token.name for token in found) == names.split(), query

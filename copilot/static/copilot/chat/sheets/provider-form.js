@@ -20,6 +20,9 @@ function draftFor(config, id) {
   return { provider: id, model: model || defaultModel, baseUrl, apiKey: "", consent };
 }
 
+/** @param {any} config */
+const draftInUse = (config) => draftFor(config, config.isDefault ? "" : config.provider);
+
 /** @param {any} config @param {string} id */
 function findProvider(config, id) {
   return config.providers.find((/** @type {any} */ provider) => provider.id === id);
@@ -30,41 +33,56 @@ const showsAddress = (provider) => provider.acceptsBaseUrl || Boolean(provider.s
 
 /** @param {{data: any, set: (config: object) => void, onSaved: () => void}} props */
 export function ProviderForm({ data: config, set, onSaved }) {
-  const [draft, setDraft] = useState(() =>
-    draftFor(config, config.isDefault ? "" : config.provider),
-  );
-  const [state, setState] = useState(/** @type {"clean" | "changed" | "saved"} */ ("clean"));
+  const [draft, setDraft] = useState(() => draftInUse(config));
+  const [isChanged, setChanged] = useState(false);
+  const [notice, setNotice] = useState("");
   const { run, busy, error } = useAction();
   const provider = findProvider(config, draft.provider);
 
   /** @param {Partial<Draft>} changes */
   function change(changes) {
     setDraft({ ...draft, ...changes });
-    setState("changed");
+    setChanged(true);
+    setNotice("");
   }
 
-  /** @param {object} body */
-  async function save(body) {
+  /** @param {object} body @param {string} done */
+  async function put(body, done) {
     const saved = await api.put(PATH, body);
     set(saved);
-    setDraft(draftFor(saved, draft.provider));
-    setState("saved");
+    setNotice(done);
     onSaved();
+    return saved;
   }
 
   /** A blank box keeps the saved key. @param {Event} event */
   function submit(event) {
     event.preventDefault();
-    const { apiKey, baseUrl, ...rest } = draft;
+    const { apiKey, baseUrl, consent, ...rest } = draft;
+    const before = draftFor(config, draft.provider);
+    const hasMoved = baseUrl !== before.baseUrl;
     const body = {
       ...rest,
       ...(apiKey.trim() && { apiKey }),
       ...(provider && showsAddress(provider) && { baseUrl }),
+      // A box that was left alone must not give again what another tab has withdrawn.
+      ...((hasMoved || consent !== before.consent) && { consent }),
+      // Whoever withdraws their consent to a provider is not choosing it.
+      select: hasMoved || consent || !before.consent,
     };
-    run(() => save(provider ? body : { provider: "" }));
+    run(async () => {
+      setDraft(draftInUse(await put(provider ? body : { provider: "" }, gettext("Saved."))));
+      setChanged(false);
+    });
   }
 
-  const removeKey = () => run(() => save({ provider: draft.provider, apiKey: null }));
+  const removeKey = () =>
+    run(() =>
+      put(
+        { provider: draft.provider, apiKey: null, select: false },
+        gettext("Your key was removed."),
+      ),
+    );
   const siteModel = config.default && `${config.default.label} · ${config.default.model}`;
 
   return html`<form class="stack" onSubmit=${submit}>
@@ -76,12 +94,12 @@ export function ProviderForm({ data: config, set, onSaved }) {
     <//>
     ${provider && html`<${ProviderFields} key=${provider.id} provider=${provider} draft=${draft} change=${change} />`}
     <${Failure} error=${error} />
-    ${state === "saved" && !error && html`<${Alert} tone="success">${gettext("Saved.")}<//>`}
+    ${notice && !error && html`<${Alert} tone="success">${notice}<//>`}
     ${
-      (state === "changed" || provider?.saved?.hasByokKey) &&
+      (isChanged || provider?.saved?.hasByokKey) &&
       html`<div class="actions">
         ${provider?.saved?.hasByokKey && html`<${Button} disabled=${busy} onClick=${removeKey}>${gettext("Remove my key")}<//>`}
-        <${Button} type="submit" kind="primary" disabled=${busy || state !== "changed"}>${gettext("Save")}<//>
+        <${Button} type="submit" kind="primary" disabled=${busy || !isChanged}>${gettext("Save")}<//>
       </div>`
     }
   </form>`;
