@@ -111,7 +111,7 @@ class RemoteModel:
 
 
 def _report(error: ProviderError, exchange: Exchange, response: httpx2.Response | None) -> None:
-    """Make the provider's words safe to keep, and log them."""
+    """Take the keys out of the provider's words. They may quote a row, so they are not logged."""
     endpoint = exchange.endpoint
     if response is not None:
         ids = filter(None, map(response.headers.get, REQUEST_ID_HEADERS))
@@ -121,7 +121,7 @@ def _report(error: ProviderError, exchange: Exchange, response: httpx2.Response 
     secrets = [endpoint.key, *(value.rpartition(" ")[2] for value in sent)]
     error.detail = redacted(error.detail, secrets)
     error.request_id = redacted(error.request_id, secrets)
-    about = (endpoint.provider, endpoint.model, error.code, error.status, error.report)
+    about = (endpoint.provider, endpoint.model, error.code, error.status, error.request_id)
     logger.warning("%s %s failed: %s (HTTP %s) %s", *about)
 
 

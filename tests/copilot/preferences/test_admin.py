@@ -158,7 +158,7 @@ def test_the_operator_reads_why_a_provider_refused_and_nobody_else_does(
     assert b"Workspace" not in api(ana).post(CHAT, {"message": "Hi"}).getvalue()
     assert "&lt;b&gt;Workspace 7&lt;/b&gt; is closed to ***… req_42" in text_of(admin.get(PAGE))
     report = "<b>Workspace 7</b> is closed to ***… [req_42]"
-    assert report in caplog.text
+    assert "req_42" in caplog.text and "Workspace" not in caplog.text
     assert try_out(admin)[0][1].endswith(f"(HTTP 403) {report}")
 
     settings.MCP_TOOLS_ADAPTER = f"{__name__}.EveryoneIsInTheEast"
