@@ -4078,6 +4078,9 @@ components:
           - maxLength: 128
             type: string
           - type: 'null'
+        retry:
+          description: The message repeats the last one, for another answer
+          type: boolean
         context:
           anyOf:
           - $ref: '#/components/schemas/Context'

@@ -180,6 +180,8 @@ class Placement(InTenant):
     h = models.PositiveSmallIntegerField()
 
     class Meta(InTenant.Meta):
+        verbose_name = _("placed widget")
+        verbose_name_plural = _("placed widgets")
         ordering = ["pk"]
         constraints = [
             models.UniqueConstraint(fields=["dashboard", "widget"], name="copilot_placed_once")
@@ -200,6 +202,8 @@ class Share(InTenant):
     group = models.ForeignKey(Group, models.CASCADE, null=True, related_name="+")
 
     class Meta(InTenant.Meta):
+        verbose_name = _("dashboard share")
+        verbose_name_plural = _("dashboard shares")
         constraints = [
             models.CheckConstraint(
                 condition=Q(user=None) ^ Q(group=None), name="copilot_share_has_one_target"
@@ -219,6 +223,8 @@ class Home(InTenant):
     objects = OwnedQuerySet["Home"].as_manager()
 
     class Meta(InTenant.Meta):
+        verbose_name = _("home dashboard")
+        verbose_name_plural = _("home dashboards")
         constraints = [models.UniqueConstraint(fields=["user", "tenant"], name="copilot_one_home")]
 
     def __str__(self) -> str:
@@ -338,6 +344,8 @@ class LastLocale(InTenant):
     objects = OwnedQuerySet["LastLocale"].as_manager()
 
     class Meta(InTenant.Meta):
+        verbose_name = _("language and time zone")
+        verbose_name_plural = _("languages and time zones")
         constraints = [
             models.UniqueConstraint(fields=["user", "tenant"], name="copilot_one_locale")
         ]
@@ -352,6 +360,8 @@ class SenderRun(models.Model):
     at = models.DateTimeField()
 
     class Meta:
+        verbose_name = _("run of the sender")
+        verbose_name_plural = _("runs of the sender")
         default_permissions = ()
 
     def __str__(self) -> str:

@@ -58,7 +58,7 @@ class Rendering:
 
     async def _widget(self, widget: Widget, spec: Spec | Refusal) -> Part:
         if isinstance(spec, Refusal):
-            result = spec.as_json()
+            result = self.board.explain(spec).as_json()
         else:
             result = await self.board.run(spec, widget.pk)
             if self.warns_of_repeats and spec.source.sql and "block" in result:

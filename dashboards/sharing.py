@@ -23,6 +23,7 @@ from mcp_tools import Caller
 from mcp_tools.caller import get_adapter
 from mcp_tools.errors import Refusal
 from mcp_tools.internals.queries import any_of
+from mcp_tools.words import loose_pattern
 
 MAX_LISTED = 200
 
@@ -103,8 +104,8 @@ def _permitted(ids: Sequence[Any], targets: QuerySet[Any], present: list[Any]) -
 
 
 def _search(rows: QuerySet[Any], fields: list[str], search: str) -> list[Model]:
-    for word in search.split():
-        rows = rows.filter(any_of((f"{name}__icontains", word) for name in fields))
+    for pattern in map(loose_pattern, search.split()):
+        rows = rows.filter(any_of((f"{name}__regex", pattern) for name in fields))
     return list(rows.order_by(fields[0])[: MAX_LISTED + 1])
 
 

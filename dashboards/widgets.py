@@ -10,7 +10,7 @@ from copilot.blocks.spec import DataType, Map, Source, Spec, Style, Title, Versi
 from copilot.blocks.upgrading import upgraded_block
 from dashboards.models import Widget
 from mcp_tools import Caller
-from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.errors import BadRequest, Refusal
 
 
 class Revision(Versioned):
@@ -32,7 +32,7 @@ class Revision(Versioned):
         try:
             return Spec.model_validate(old | changes)
         except ValidationError as error:
-            raise Refusal("bad_request", describe_invalid(error)) from None
+            raise BadRequest(error) from None
 
 
 def own_widgets(caller: Caller, ids: list[int]) -> list[Widget]:

@@ -46,6 +46,7 @@ class Caller:
     language: str = field(default_factory=lambda: settings.LANGUAGE_CODE)
     entrance: str = "api"  # for the audit log: chat, api, mcp, widget, export, …
     has_own_time_zone: bool = False  # their client named it
+    is_on_page: bool = False  # a person reads their refusals, and not a program
     site_url: str = ""  # the scheme and host of their request, for links that outlive it
     confirms_every_write: bool = False  # low-risk writes get a card too
     # An operator or the host's code stands behind them with something other than `token`.

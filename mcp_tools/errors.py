@@ -10,6 +10,8 @@ from pydantic import ValidationError
 class Refusal(Exception):
     """Something that the caller asked for will not be done. The message is safe to show them."""
 
+    plain_message = ""  # for an end user, where the code does not say enough to reword it
+
     def __init__(
         self,
         code: str,
@@ -40,6 +42,26 @@ class ToolError(Refusal):
         details: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(code, message, details=details)
+
+
+class BadRequest(Refusal):
+    """A request that does not have the shape of its route."""
+
+    def __init__(self, error: ValidationError) -> None:
+        super().__init__("bad_request", describe_invalid(error))
+        match error.errors()[0]:
+            case {"type": "string_too_long", "ctx": {"max_length": limit}}:
+                plain = _("That text is too long. Use at most %(limit)d characters.")
+                self.plain_message = plain % {"limit": limit}
+            case {"type": "string_too_short" | "too_short"}:
+                self.plain_message = _("Something is still empty. Fill it in and try again.")
+            case {"type": "too_long", "ctx": {"max_length": limit}}:
+                plain = _("There can be at most %(limit)d of these. Remove some and try again.")
+                self.plain_message = plain % {"limit": limit}
+            case _:
+                self.plain_message = _(
+                    "A value is not valid. Check what you entered and try again."
+                )
 
 
 def describe_invalid(error: ValidationError) -> str:

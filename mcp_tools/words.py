@@ -3,8 +3,9 @@
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Hashable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Generic, TypeVar
 
 # Of a word in a thing's name and in its title, against one in the rest of its text.
@@ -12,6 +13,8 @@ NAME_WEIGHT, TITLE_WEIGHT = 3, 4
 
 _WORD = re.compile(r"[^\W_]+")
 _PLURAL = re.compile(r"(ies|sses|ss|es|s|e|y)$")
+_ACCENTS = "[\u0300-\u036f]*"
+_ALPHABETS_END = 0x2000  # Latin, Greek and Cyrillic, with all their accented letters
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -20,6 +23,33 @@ def words_of(text: str) -> list[str]:
     """The words, without letter case or accents."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return _WORD.findall("".join(each for each in letters if not unicodedata.combining(each)))
+
+
+def loose_pattern(word: str) -> str:
+    """A `regex` look-up that finds the word in any letter case, with or without accents.
+
+    It spells the letters out, so it needs neither an extension nor a collation of the database.
+    """
+    parts = []
+    for letter in _bare(word):
+        alike = _letters_by_base().get(letter)
+        parts.append(f"[{alike}]" if alike else re.escape(letter))
+    return _ACCENTS.join(parts)
+
+
+def _bare(text: str) -> str:
+    letters = re.sub(_ACCENTS, "", unicodedata.normalize("NFD", text))
+    # One letter at a time, since the lower case of a sigma depends on its place.
+    lowered = (each.casefold() if len(each.casefold()) == 1 else each for each in letters)
+    return unicodedata.normalize("NFC", "".join(lowered))
+
+
+@cache
+def _letters_by_base() -> dict[str, str]:
+    letters: dict[str, str] = defaultdict(str)
+    for letter in filter(str.isalpha, map(chr, range(_ALPHABETS_END))):
+        letters[_bare(letter)] += letter
+    return dict(letters)
 
 
 @lru_cache(maxsize=4096)

@@ -13,7 +13,7 @@ from copilot.attachments.spreadsheets.questions import Answers
 from copilot.blocks.export import XLSX_TYPE
 from mcp_tools.api import BearerView, JsonAnswer, json_response, operation
 from mcp_tools.api.http import too_large
-from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.errors import BadRequest, Refusal
 from mcp_tools.features import Feature
 from mcp_tools.internals.drf import http_request
 from mcp_tools.setting import Setting
@@ -40,7 +40,7 @@ class UploadView(BearerView):
         if declared.isdigit() and int(declared) > largest.get() + MULTIPART_OVERHEAD_BYTES:
             message = _(
                 "An image can have %(image)d bytes (%(for_image)s), "
-                "and a spreadsheet %(file)d (%(for_file)s)."
+                "and a spreadsheet %(file)d bytes (%(for_file)s)."
             )
             image, file = conf.MAX_IMAGE_BYTES, conf.MAX_FILE_BYTES
             limits = {
@@ -64,7 +64,7 @@ class UploadView(BearerView):
         try:
             answers = Answers.model_validate(form.POST.dict())
         except ValidationError as error:
-            raise Refusal("bad_request", describe_invalid(error)) from None
+            raise BadRequest(error) from None
         content = _read(upload, conf.MAX_FILE_BYTES)
         return json_response(
             file_json(store_file(self.caller, upload.name or "", content, answers))

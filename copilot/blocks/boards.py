@@ -15,6 +15,7 @@ from copilot.blocks.spec import Spec
 from mcp_tools import Caller, conf
 from mcp_tools.api.http import as_refusal
 from mcp_tools.errors import Refusal
+from mcp_tools.plain_words import plain_refusal
 from mcp_tools.runtime import in_database
 from mcp_tools.runtime.threads import thread_count
 
@@ -39,24 +40,25 @@ class Board:
             async with self._places:
                 block = await run_spec(self.caller, spec, selections, origin=self.origin)
         except Exception as exception:
-            return self._explain(exception).as_json()
+            return self.explain(exception).as_json()
         return {"block": block}
 
     async def offer(self, filter: Filter) -> dict[str, Any]:
         """The filter for the browser. A select gets the `choices` that this caller may see."""
         if filter.type != "select":
             return filter.as_json()
-        chosen = next((each.value for each in self.selections if each.filter == filter), None)
+        values = (each.value for each in self.selections if each.filter == filter)
+        chosen = next(values, filter.default or None)
         try:
             async with self._places:
                 choices = await first_choices(self.caller, filter, chosen, self.origin)
         except Exception as exception:
-            return {**filter.as_json(), "choices": [], "error": self._explain(exception).message}
+            return {**filter.as_json(), "choices": [], "error": self.explain(exception).message}
         return {**filter.as_json(), **choices.as_json()}
 
-    def _explain(self, exception: Exception) -> Refusal:
+    def explain(self, exception: Exception) -> Refusal:
         with translation.override(self.caller.language):
-            return as_refusal(exception)
+            return plain_refusal(self.caller, as_refusal(exception))
 
 
 async def run_each(

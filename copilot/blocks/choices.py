@@ -1,6 +1,7 @@
 """What a list filter offers. It is read as the viewer, so each gets their own."""
 
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,8 +18,11 @@ from copilot.blocks.shapes import ChoicesJson, OptionJson
 from copilot.blocks.spec import Source
 from mcp_tools import Caller
 from mcp_tools.conf import MAX_ROWS
+from mcp_tools.errors import Refusal
 from mcp_tools.metrics import catalog
 from mcp_tools.metrics.names import naming_columns, record_label
+from mcp_tools.policy.access import Access
+from mcp_tools.policy.relations import relations_of
 from mcp_tools.runtime import in_database
 
 Labels = dict[Any, str]  # by value
@@ -28,6 +32,7 @@ Labels = dict[Any, str]  # by value
 class Choices:
     labels: Labels
     truncated: bool = False
+    has_keys: bool = False  # its values mean nothing to a person without their labels
 
     def as_json(self) -> ChoicesJson:
         choices = [OptionJson(value=value, label=label) for value, label in self.labels.items()]
@@ -37,20 +42,56 @@ class Choices:
 async def first_choices(caller: Caller, filter: Filter, chosen: Any, origin: str) -> Choices:
     """The choices that fit in one result, plus the chosen one, whose label the filter shows."""
     choices = await _read(caller, filter, origin=origin)
-    if choices.truncated and filter.source is None and chosen not in (None, *choices.labels):
-        choices.labels |= (await _read(caller, filter, only=chosen, origin=origin)).labels
+    if chosen is None or str(chosen) in map(str, choices.labels):
+        return choices
+    if label := await _label_beyond(caller, filter, chosen, choices.truncated, origin):
+        choices.labels[chosen] = label
+    elif choices.has_keys:
+        with translation.override(caller.language):
+            choices.labels[chosen] = _("Not available to you")
     return choices
+
+
+async def _label_beyond(
+    caller: Caller, filter: Filter, chosen: Any, is_truncated: bool, origin: str
+) -> str | None:
+    """The label of a value that is not listed, such as a default that another user chose."""
+    found: Labels = {}
+    with suppress(Refusal):  # a value of the wrong type has none
+        if is_truncated and filter.source:
+            found = (await _read_all(caller, filter, origin)).labels
+        elif is_truncated:
+            found = (await _read(caller, filter, only=chosen, origin=origin)).labels
+        # The viewer may see a record, and yet none of the rows that refer to it.
+        if not found and (own := await in_database(_on_related_model, caller.access, filter)):
+            found = (await _read(caller, own, only=chosen, origin=origin)).labels
+    return next((label for value, label in found.items() if str(value) == str(chosen)), None)
+
+
+def _on_related_model(access: Access, filter: Filter) -> Filter | None:
+    """For a filter on a foreign key, one on the key that it refers to."""
+    field = listed_field(access, filter)
+    with access.caller.activated():
+        relation = field and relations_of(access, field.end).get(field.column.name)
+    if not (relation and relation.target.manifest):
+        return None
+    name = f"{catalog.name_of(relation.target)}.{relation.remote}"
+    return Filter(name=filter.name, type="select", field=name)
 
 
 async def search_choices(caller: Caller, filter: Filter, text: str, origin: str = "") -> Choices:
     """A label may be a translation or a model's text, so it is matched here and not in SQL."""
-    limits = {"max_rows": conf.EXPORT_MAX_ROWS.get(), "max_bytes": conf.EXPORT_MAX_BYTES.get()}
-    every = await _read(caller, filter, origin=origin, wants_every_row=True, **limits)
+    every = await _read_all(caller, filter, origin)
     words, limit = _folded(text).split(), MAX_ROWS.get()
     folded = {value: _folded(label) for value, label in every.labels.items()}
     found = [value for value, label in folded.items() if all(word in label for word in words)]
     labels = {value: every.labels[value] for value in found[:limit]}
     return Choices(labels, every.truncated or len(found) > limit)
+
+
+async def _read_all(caller: Caller, filter: Filter, origin: str) -> Choices:
+    limits = {"max_rows": conf.EXPORT_MAX_ROWS.get(), "max_bytes": conf.EXPORT_MAX_BYTES.get()}
+    return await _read(caller, filter, origin=origin, wants_every_row=True, **limits)
 
 
 async def _read(caller: Caller, filter: Filter, only: Any = None, **options: Any) -> Choices:
@@ -59,7 +100,7 @@ async def _read(caller: Caller, filter: Filter, only: Any = None, **options: Any
         assert filter.source
         data = (await read(caller, filter.source, **options)).data
         with translation.override(caller.language):
-            return Choices(_labels_in(data), data.truncated)
+            return Choices(_labels_in(data), data.truncated, has_keys=len(data.columns) > 1)
     with translation.override(caller.language):
         if declared := _declared(field):
             return Choices(declared)
@@ -77,7 +118,7 @@ async def _read(caller: Caller, filter: Filter, only: Any = None, **options: Any
         for [key, *_names], row in zip(result["keys"], result["rows"], strict=True)
         if _can_be_chosen(key)
     }
-    return Choices(labels, result["truncated"])
+    return Choices(labels, result["truncated"], is_own_key or field.column.field.is_relation)
 
 
 def _declared(field: FieldPath) -> Labels:

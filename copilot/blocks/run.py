@@ -128,7 +128,9 @@ def _fill(caller: Caller, spec: Spec, reading: SourceResult) -> Block:
     not_added = why_not_added(spec.type, is_stacked, mapping, data)
     if not_added and spec.source.query:
         advice = _("Use bars side by side or a table, or `other` for what a limit leaves out.")
-        raise ToolError(f"{not_added} {advice}", "invalid_mapping")
+        error = ToolError(f"{not_added} {advice}", "invalid_mapping")
+        error.plain_message = f"{not_added} " + _("Use bars side by side or a table.")
+        raise error
     extras = {
         "total": data.total,
         "reading": data.reading,

@@ -12,6 +12,7 @@ from copilot.conversations.reads import TurnReads
 from copilot.conversations.sealing import with_sources_sealed
 from mcp_tools.approvals.outcomes import MESSAGES
 from mcp_tools.features import Feature
+from mcp_tools.plain_words import QUERY_FAULTS, needs_plain_words, plain_message, without_settings
 from mcp_tools.policy.footprints import SCHEMA_TOOLS
 from mcp_tools.policy.rights import Rights
 
@@ -37,6 +38,8 @@ class Redactor:
 
     def apply(self, frames: Iterable[Frame]) -> list[Frame]:
         """The first frame that is withheld gives its place to a warning that says so."""
+        if needs_plain_words(self.caller):
+            frames = map(self._in_plain_words, frames)
         if self.shows_prose and self.shows_schema and self.shows_queries:
             return list(frames)
         shown = []
@@ -49,6 +52,26 @@ class Redactor:
                     self._has_told = True
                     shown.append(Frame(frame.seq, Notice.type, Notice(WITHHELD, _reason()).data()))
         return shown
+
+    def _in_plain_words(self, frame: Frame) -> Frame:
+        """The stored turn keeps the detail, and so does the model's history."""
+        match frame.type, frame.data:
+            case "error", {"code": code, "message": message}:
+                change: dict[str, Any] = {"message": plain_message(self.caller, code, message)}
+            case "confirm_result", {"ok": False, "message": message}:
+                with translation.override(self.caller.language):
+                    change = {"message": without_settings(message)}
+            case "tool_use_end", {"ok": False, "result": {"error": code, "message": message}}:
+                change = {"result": {"error": code, "message": self._step_failure(code, message)}}
+            case _:
+                return frame
+        return frame._replace(data=frame.data | change)
+
+    def _step_failure(self, code: str, message: str) -> str:
+        if code not in QUERY_FAULTS:
+            return plain_message(self.caller, code, message)
+        with translation.override(self.caller.language):
+            return _("This step did not work as it was written. The copilot was told why.")
 
     def _without_lost_data(self, frame: Frame) -> dict[str, Any] | None:
         """Whatever the model wrote may quote its history: a title, an argument, a card's values."""

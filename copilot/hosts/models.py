@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 
 class JwtAccount(models.Model):
@@ -10,6 +11,8 @@ class JwtAccount(models.Model):
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
 
     class Meta:
+        verbose_name = _("linked account")
+        verbose_name_plural = _("linked accounts")
         default_permissions = ()
         constraints = [
             models.UniqueConstraint(fields=["issuer", "subject"], name="copilot_jwtaccount_subject")

@@ -48,6 +48,8 @@ class Signal(models.Model):
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
+        verbose_name = _("decision on a card")
+        verbose_name_plural = _("decisions on cards")
         default_permissions = ()
 
     def __str__(self) -> str:
@@ -61,6 +63,8 @@ class Rating(models.Model):
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
+        verbose_name = _("rating")
+        verbose_name_plural = _("ratings")
         default_permissions = ()
 
     def __str__(self) -> str:
@@ -159,6 +163,8 @@ class Memory(models.Model):
     objects = MemoryQuerySet.as_manager()
 
     class Meta:
+        verbose_name = _("memory")
+        verbose_name_plural = _("memories")
         default_permissions = ()
         constraints = [
             models.UniqueConstraint(

@@ -23,6 +23,7 @@ from mcp_tools.api import BearerView, Body, JsonAnswer, json_response, operation
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
 from mcp_tools.oauth import resource as oauth
+from mcp_tools.plain_words import plain_refusal
 
 
 class PageQuery(Body):
@@ -142,7 +143,8 @@ def _model_status(caller: Caller) -> ModelStatusJson:
     try:
         plan = plan_for(caller)
     except Refusal as refusal:
-        return {"notice": refusal.message, "images": images, "canSuggest": False}
+        notice = plain_refusal(caller, refusal).message
+        return {"notice": notice, "images": images, "canSuggest": False}
     if not plan.sees_images:
         images["refusal"] = no_vision_refusal().message
     return {"notice": None, "images": images, "canSuggest": can_suggest(caller, plan)}

@@ -148,6 +148,8 @@ class ListedModel(models.Model):
     is_free = models.BooleanField(_("free"))
 
     class Meta:
+        verbose_name = _("listed model")
+        verbose_name_plural = _("listed models")
         ordering = ["pk"]
 
     def __str__(self) -> str:
@@ -164,6 +166,8 @@ class Cooldown(models.Model):
     until = models.DateTimeField(_("until"))
 
     class Meta:
+        verbose_name = _("paused model")
+        verbose_name_plural = _("paused models")
         constraints = [
             models.UniqueConstraint(fields=["account", "model"], name="copilot_one_cooldown")
         ]
@@ -194,6 +198,8 @@ class ProviderFailure(models.Model):
     created_at = models.DateTimeField(_("time"), default=timezone.now)
 
     class Meta:
+        verbose_name = _("provider failure")
+        verbose_name_plural = _("provider failures")
         default_permissions = ()
 
     def __str__(self) -> str:

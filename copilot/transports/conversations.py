@@ -24,6 +24,7 @@ from mcp_tools.api import BearerView, Body, JsonAnswer, described_as, json_respo
 from mcp_tools.errors import Refusal
 from mcp_tools.internals.queries import any_of
 from mcp_tools.policy.rights import Rights
+from mcp_tools.words import loose_pattern
 
 CURSOR_SALT = "copilot.conversations"
 TRANSCRIPT_SALT = "copilot.transcript"
@@ -88,13 +89,13 @@ class ConversationListView(BearerView):
         """List or search the user's conversations."""
         query = self.parse_query(ListQuery)
         found = Conversation.objects.of(self.caller).filter(is_archived=query.archived)
-        words = query.q.split()
+        words = list(map(loose_pattern, query.q.split()))
         is_shown = ~Q(reads__in=_lost_reads(self.caller, found, words))
         for word in words:
-            in_answer = Q(answer__icontains=word) & is_shown
-            turns = Turn.objects.filter(Q(message__icontains=word) | in_answer)
+            in_answer = Q(answer__regex=word) & is_shown
+            turns = Turn.objects.filter(Q(message__regex=word) | in_answer)
             found = found.filter(
-                Q(title__icontains=word) | Exists(turns.filter(conversation=OuterRef("pk")))
+                Q(title__regex=word) | Exists(turns.filter(conversation=OuterRef("pk")))
             )
         page = list(_after(found, query.cursor).order_by("-updated_at", "-pk")[: query.limit + 1])
         has_more = len(page) > query.limit
@@ -163,11 +164,11 @@ def latest_turn(conversation: Conversation) -> Turn:
 
 
 def _lost_reads(caller: Caller, among: QuerySet[Conversation], words: list[str]) -> list[str]:
-    """The `reads` of the withheld answers that have any of these words. No search finds those."""
+    """The `reads` of the withheld answers that match any pattern. No search finds those."""
     if not words:
         return []
     rights = Rights(caller)
-    has_a_word = any_of(("answer__icontains", word) for word in words)
+    has_a_word = any_of(("answer__regex", word) for word in words)
     turns = Turn.objects.filter(has_a_word, conversation__in=among)
     for conversation_id in turns.filter(reads="").values_list("conversation", flat=True).distinct():
         record_missing_reads(rights, conversation_id)

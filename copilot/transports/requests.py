@@ -32,6 +32,7 @@ class ChatRequest(Body):
     confirm: Confirm | None = None
     conversation_id: ConversationId | None = None
     request_id: str | None = Field(None, max_length=128)
+    retry: bool = Field(False, description="The message repeats the last one, for another answer")
     context: Context | None = None
     attachments: list[Annotated[str, Field(max_length=64)]] | None = None
 
@@ -54,6 +55,7 @@ def start_turn(caller: Caller, request: ChatRequest) -> Turn:
         request.message or "",
         conversation=request.conversation_id or "",
         request_id=request.request_id or "",
+        is_retry=request.retry,
         page=context.model_dump(include={"url", "record"}, exclude_none=True),
         attachments=tuple(request.attachments or ()),
     )

@@ -15,6 +15,7 @@ class Question:
     conversation: str = ""  # by default, the token's own
     request_id: str = ""
     message_id: str = ""
+    is_retry: bool = False  # the user asks for another answer, and not for the work again
     replaces_from: int | None = None  # the `seq` of the first turn that it takes the place of
     page: dict[str, Any] = field(default_factory=dict)  # a hint: `{url, record}`
     attachments: tuple[str, ...] = ()

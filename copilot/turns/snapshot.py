@@ -21,6 +21,7 @@ from copilot.preferences.metering import PRICES, QUOTA_RULES, LedgerMeter
 from copilot.preferences.routes import CHOSEN_PROVIDER
 from copilot.providers.plan import ModelPlan
 from copilot.toolbox import Toolbox
+from copilot.turns import retrying
 from copilot.turns.history import history_before
 from copilot.turns.offer import offer_for
 from copilot.turns.prompt import system_prompt
@@ -63,6 +64,7 @@ class Snapshot:
     messages: list[Message]
     adapt: Callable[[Model], Model]  # for the plan's profile
     verified: Entry | None  # the verified question that answers it with no model
+    has_written: bool  # an earlier attempt at the question changed data
 
 
 @contextmanager
@@ -83,6 +85,10 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
     history, run.reads.inherited = history_before(caller, run.turn)
     if outcomes := unreported_outcomes(caller, history):
         run.messages.insert(0, UserMessage("", outcomes))
+    if written := retrying.earlier_writes(caller, run.turn, question):
+        # A model may ignore the reminder, or word the same write differently.
+        caller.confirms_every_write = True
+        run.messages.insert(-1, UserMessage("", retrying.reminder(written)))
     is_compact = plan.profile == "compact"
     with caller.activated():
         offer = offer_for(caller, has_map=not is_compact)
@@ -113,6 +119,7 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
         load_images(caller, messages, sees_images=plan.sees_images),
         profile.prepare(caller, question.text, history, verified) if is_compact else lambda m: m,
         verified.same,
+        bool(written),
     )
 
 

@@ -35,7 +35,7 @@ from copilot.conversations.reads import TurnReads
 from copilot.discovery.tools import UseTool
 from copilot.preferences.selection import plan_for
 from copilot.signals import turn_started
-from copilot.turns import admission, heartbeat, relay, shutdown, store
+from copilot.turns import admission, heartbeat, relay, retrying, shutdown, store
 from copilot.turns.batching import TextBatcher
 from copilot.turns.figures import check_figures
 from copilot.turns.page_context import describe_page
@@ -47,6 +47,7 @@ from copilot.verified.answering import answer_from_spec
 from mcp_tools import Caller
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import Refusal
+from mcp_tools.plain_words import log_detail
 from mcp_tools.runtime import in_database, spawn
 
 logger = logging.getLogger("copilot")
@@ -104,6 +105,8 @@ def register(run: RunningTurn) -> RunningTurn:
 
 
 async def _answer(run: RunningTurn, snapshot: Snapshot) -> Work:
+    if snapshot.has_written:
+        yield retrying.notice()
     if snapshot.verified and (
         steps := await answer_from_spec(
             snapshot.toolbox, snapshot.verified, snapshot.limits.result_chars
@@ -173,6 +176,8 @@ async def _record(run: RunningTurn, work: Work) -> None:
 
 async def _end(run: RunningTurn, cause: Event | None) -> None:
     status, ending = Turn.Status.DONE, []
+    if isinstance(cause, Failure):
+        log_detail(run.caller, cause.code, cause.message)
     if cause:
         status = Turn.Status.FAILED if isinstance(cause, Failure) else Turn.Status.STOPPED
         ending = [*lease.unfinished_calls(run.feed.frames), cause]

@@ -58,6 +58,8 @@ class VerifierMention(models.Model):
     verifier = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
 
     class Meta:
+        verbose_name = _("mention as a verifier")
+        verbose_name_plural = _("mentions as a verifier")
         default_permissions = ()
 
     def __str__(self) -> str:

@@ -25,6 +25,7 @@ from mcp_tools.audit import log
 from mcp_tools.bearer import require_entry
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
+from mcp_tools.plain_words import plain_refusal
 from mcp_tools.runtime import release_connections
 from mcp_tools.tools.base import Call
 
@@ -189,7 +190,9 @@ class Delivery:
                 subject=_("Could not be computed: %(title)s") % {"title": subscription.title},
                 dateline=moment_in_words(timezone.now(), reader.time_zone),
                 text=[
-                    refusal.message if is_own else other % {"name": self.caller.name},
+                    plain_refusal(reader, refusal).message
+                    if is_own
+                    else other % {"name": self.caller.name},
                     _(
                         "It is still tried at every due time. You will not be told of this "
                         "again until it has worked."

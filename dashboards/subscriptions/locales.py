@@ -47,7 +47,7 @@ def remember_locale_of_turn(caller: Caller, **kwargs: Any) -> None:
 
 def caller_for(user: Any, subscription: Subscription) -> Caller:
     """The user with the rights of this moment. No token stands behind a mail."""
-    caller = Caller(user, subscription.tenant, entrance="mail")
+    caller = Caller(user, subscription.tenant, entrance="mail", is_on_page=True)
     for locale in filter(None, [subscription, LastLocale.objects.of(caller).first()]):
         with suppress(Refusal):  # the system has dropped that zone's name
             localize(caller, locale.time_zone, locale.language)

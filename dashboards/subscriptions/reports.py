@@ -121,8 +121,10 @@ def _with_rows(block: Block, rows: list[list[Any]]) -> Block:
 
 
 async def _part(board: Board, id: int | None, title: str, spec: Spec | Refusal) -> Part:
-    result = spec.as_json() if isinstance(spec, Refusal) else await board.run(spec, id)
-    if isinstance(spec, Refusal) or (block := result.get("block")) is None:
+    if isinstance(spec, Refusal):
+        return Part(title, error=board.explain(spec).message)
+    result = await board.run(spec, id)
+    if (block := result.get("block")) is None:
         return Part(title, error=result["message"])
     if block["type"] != "table" or not block["rows"]:
         return Part(title, block)

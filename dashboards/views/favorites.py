@@ -21,6 +21,7 @@ from dashboards.views.base import SavedView, as_event
 from mcp_tools.api import Body, JsonAnswer, json_response, operation
 from mcp_tools.errors import Refusal
 from mcp_tools.features import Feature
+from mcp_tools.plain_words import plain_refusal
 
 
 class NewFavorite(Body):
@@ -70,7 +71,7 @@ class FavoriteRunView(SavedView):
         try:
             outcome = BlockShown(self.run(favorite.load(), f"favorite:{id}"))
         except Refusal as refusal:
-            outcome = Failure(refusal.code, refusal.message)
+            outcome = Failure(refusal.code, plain_refusal(self.caller, refusal).message)
         events = enumerate([outcome, TurnEnded(str(uuid.uuid4()))], start=1)
         shows_queries = self.caller.can(Feature.SEE_QUERIES)
         frames = [as_event(seq, event.type, event.data(), shows_queries) for seq, event in events]

@@ -28,6 +28,7 @@ class Product(models.Model):
     class Meta:
         ordering = ["name"]
         verbose_name = _("product")
+        verbose_name_plural = _("products")
 
     def __str__(self) -> str:
         return self.name
@@ -61,6 +62,7 @@ class Invoice(models.Model):
     class Meta:
         ordering = ["-issue_date"]
         verbose_name = _("invoice")
+        verbose_name_plural = _("invoices")
 
     def __str__(self) -> str:
         return self.number
@@ -104,6 +106,7 @@ class InvoiceLine(models.Model):
 
     class Meta:
         verbose_name = _("invoice line")
+        verbose_name_plural = _("invoice lines")
 
     def __str__(self) -> str:
         return f"{self.product} ({self.quantity})"
@@ -134,6 +137,7 @@ class Payment(models.Model):
     class Meta:
         ordering = ["-payment_date"]
         verbose_name = _("payment")
+        verbose_name_plural = _("payments")
 
     def __str__(self) -> str:
         return f"{self.invoice}: ${self.amount}"

@@ -13,6 +13,7 @@ class Team(models.Model):
     class Meta:
         ordering = ["name"]
         verbose_name = _("team")
+        verbose_name_plural = _("teams")
 
     def __str__(self) -> str:
         return self.name
@@ -34,6 +35,7 @@ class Rep(models.Model):
     class Meta:
         ordering = ["name"]
         verbose_name = _("sales rep")
+        verbose_name_plural = _("sales reps")
 
     def __str__(self) -> str:
         return self.name
@@ -72,6 +74,7 @@ class Customer(models.Model):
             ("view_contact_details", "Can view e-mail addresses and phone numbers"),
         ]
         verbose_name = _("customer")
+        verbose_name_plural = _("customers")
 
     def __str__(self) -> str:
         return self.name
@@ -92,6 +95,7 @@ class Contact(models.Model):
     class Meta:
         ordering = ["name"]
         verbose_name = _("contact")
+        verbose_name_plural = _("contacts")
 
     def __str__(self) -> str:
         return self.name

@@ -39,6 +39,7 @@ class Deal(models.Model):
     class Meta:
         ordering = ["-close_date"]
         verbose_name = _("deal")
+        verbose_name_plural = _("deals")
 
     def __str__(self) -> str:
         return self.name
@@ -67,6 +68,7 @@ class Task(models.Model):
     class Meta:
         ordering = ["due_date"]
         verbose_name = _("task")
+        verbose_name_plural = _("tasks")
 
     def __str__(self) -> str:
         return self.title
@@ -82,6 +84,7 @@ class Note(models.Model):
     class Meta:
         ordering = ["-created_at"]
         verbose_name = _("note")
+        verbose_name_plural = _("notes")
 
     def __str__(self) -> str:
         return Truncator(self.text).chars(60)

@@ -31,6 +31,7 @@ from mcp_tools.bearer import localize, require_entry
 from mcp_tools.caller import Caller, get_adapter
 from mcp_tools.errors import Refusal
 from mcp_tools.execution.decisions import PAGE, decide
+from mcp_tools.plain_words import plain_refusal
 from mcp_tools.runtime import release_connections, wait_for
 from mcp_tools.runtime.loop import submit
 from mcp_tools.tools.base import WriteProgress
@@ -52,7 +53,7 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponseBase:
     """A card from an MCP client, as a page with a form."""
     if not request.user.is_authenticated:
         return to_login(request)
-    caller = Caller(request.user, get_adapter().get_tenant(request), entrance=PAGE)
+    caller = Caller(request.user, get_adapter().get_tenant(request), entrance=PAGE, is_on_page=True)
     caller.site_url = site_url_of(request)
     caller.is_vouched_for = _came_by_issued_token(caller, id)
     localize(caller, language=_language_of(request))
@@ -63,7 +64,8 @@ def approval_page(request: HttpRequest, id: str) -> HttpResponseBase:
             with timezone.override(_time_zone_for(proposal)):
                 return CardPage(request, caller, proposal).respond()
         except Refusal as refusal:
-            return _render(request, {"problem": refusal.message, "caller": caller}, refusal.status)
+            problem = plain_refusal(caller, refusal).message
+            return _render(request, {"problem": problem, "caller": caller}, refusal.status)
 
 
 class CardPage:
@@ -108,7 +110,8 @@ class CardPage:
         try:
             card = wait_for(propose_undo(self.caller, self.proposal))
         except Refusal as refusal:
-            return self.show(refusal.status, errors=[refusal.message])
+            problem = plain_refusal(self.caller, refusal, is_own_input=True).message
+            return self.show(refusal.status, errors=[problem])
         return HttpResponseRedirect(approval_url(card["id"], self.request))
 
     def show(

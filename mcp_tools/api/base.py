@@ -22,7 +22,9 @@ from mcp_tools.api.http import (
 from mcp_tools.bearer import authenticate, localize, require_scope
 from mcp_tools.caller import Caller
 from mcp_tools.encoding import dumps, is_storable
+from mcp_tools.errors import Refusal
 from mcp_tools.internals.drf import http_request
+from mcp_tools.plain_words import plain_refusal
 from mcp_tools.versioned import VersionedRows
 
 
@@ -113,6 +115,7 @@ class BearerView(OpenToAnyOrigin, ApiView):
         self.caller = authenticate(
             request.headers.get("Authorization", ""), self.entrance, self.prefetches, self.resource
         )
+        self.caller.is_on_page = request.query_params.get("wording") == "plain"
         if self.required_scope:
             require_scope(self.caller, self.required_scope)
         if self.required_permission and not self.caller.has_perm(self.required_permission):
@@ -121,6 +124,11 @@ class BearerView(OpenToAnyOrigin, ApiView):
             raise Http404
         self.caller.site_url = site_url_of(http_request(request))
         self.localize(request.query_params.get("timeZone"))
+
+    def handle_exception(self, exc: Exception) -> Any:
+        if isinstance(exc, Refusal) and hasattr(self, "caller"):
+            exc = plain_refusal(self.caller, exc, is_own_input=True)
+        return super().handle_exception(exc)
 
     def localize(self, time_zone: str | None = None, language: str | None = None) -> None:
         localize(self.caller, time_zone, language)

@@ -16,7 +16,7 @@ from typing_extensions import TypedDict
 
 from mcp_tools import conf
 from mcp_tools.encoding import dumps, is_storable
-from mcp_tools.errors import Refusal, describe_invalid
+from mcp_tools.errors import BadRequest, Refusal
 from mcp_tools.setting import Setting
 
 Parsed = TypeVar("Parsed", bound=pydantic.BaseModel)
@@ -75,7 +75,7 @@ def parse_json(shape: type[Parsed], body: bytes) -> Parsed:
     try:
         parsed = shape.model_validate_json(body or b"{}")
     except pydantic.ValidationError as error:
-        raise Refusal("bad_request", describe_invalid(error)) from None
+        raise BadRequest(error) from None
     if b"\\u0000" in body and not is_storable(parsed.model_dump()):
         raise Refusal("bad_request", _("The request holds a NUL character."))
     return parsed

@@ -22,6 +22,7 @@ from mcp_tools.errors import Refusal
 from mcp_tools.oauth import connections
 from mcp_tools.oauth.clients import LOCALHOST, destination_of
 from mcp_tools.oauth.resource import is_enabled
+from mcp_tools.plain_words import plain_refusal
 
 
 def _page(view: Callable[[HttpRequest, Caller], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -37,7 +38,9 @@ def _page(view: Callable[[HttpRequest, Caller], HttpResponse]) -> Callable[..., 
             raise Http404
         if not request.user.is_authenticated:
             return to_login(request)
-        caller = Caller(request.user, get_adapter().get_tenant(request), entrance="mcp")
+        caller = Caller(
+            request.user, get_adapter().get_tenant(request), entrance="mcp", is_on_page=True
+        )
         localize(caller, language=translation.get_language())
         return view(request, caller)
 
@@ -56,7 +59,7 @@ def consent_page(request: HttpRequest, caller: Caller) -> HttpResponse:
         require_entry(caller)
         consent = Consent(request, caller)
     except Refusal as refusal:
-        context["problem"] = refusal.message
+        context["problem"] = plain_refusal(caller, refusal).message
         return render_page(request, "mcp_tools/consent.html", context, refusal.status)
     if consent.error_response:
         return consent.error_response

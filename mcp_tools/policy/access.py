@@ -34,6 +34,7 @@ class ToolUnavailable(ToolError):
         message = _("You do not have permission to use “%(name)s”, or there is no such tool.")
         super().__init__(message % {"name": name[:100]} + hint, "not_permitted")
         self.reason = reason  # for operators
+        self.plain_message = _("You do not have permission to do this.")
 
 
 class Access:

@@ -117,7 +117,7 @@ def test_a_figure_that_no_result_supports_is_pointed_out(chat, model):
 def test_a_refused_message_is_not_lost(chat, visitor):
     visitor.expect_error("413")
     chat.ask("x" * 32_001)
-    expect(chat.frame.get_by_role("alert")).to_contain_text("COPILOT_MAX_MESSAGE_CHARS")
+    expect(chat.frame.get_by_role("alert")).to_contain_text("longer than 32000 characters.")
     expect(chat.button("Try again")).to_have_count(0)
     chat.photograph("refused")
     chat.button("Edit message").click()

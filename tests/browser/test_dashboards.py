@@ -276,7 +276,7 @@ def test_an_owner_adds_a_filter_picks_its_field_for_a_widget_and_searches_it(vis
 def test_an_owner_confirms_with_one_click_that_repeated_rows_are_meant(visitor, board, site):
     expected = site.python(SAVE_REPEATING.replace("ID", str(board["widgets"][0]["id"]))).strip()
     view = Dashboards(visitor, "bruno", board["title"])
-    expect(view.frame.get_by_role("alert")).to_contain_text("demo_invoiceline")
+    expect(view.frame.get_by_role("alert")).to_contain_text("some rows more than once")
     view.audit("dashboard-repeats")
 
     view.button("The repetition is meant").click()

@@ -140,6 +140,8 @@ class QuotaAlert(models.Model):
     day = models.DateField(default=periods.today)
 
     class Meta:
+        verbose_name = _("quota alert")
+        verbose_name_plural = _("quota alerts")
         default_permissions = ()
 
     def __str__(self) -> str:
@@ -155,6 +157,8 @@ class RateWindow(models.Model):
     starts = models.JSONField(default=list)  # seconds since the epoch, oldest first
 
     class Meta:
+        verbose_name = _("rate window")
+        verbose_name_plural = _("rate windows")
         default_permissions = ()
 
     def __str__(self) -> str:
@@ -168,6 +172,8 @@ class Lock(models.Model):
     taken = models.BooleanField(default=True)
 
     class Meta:
+        verbose_name = _("lock")
+        verbose_name_plural = _("locks")
         default_permissions = ()
 
     def __str__(self) -> str:

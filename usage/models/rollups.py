@@ -74,6 +74,8 @@ class Tally(models.Model):
     cost = models.DecimalField(**MONEY)
 
     class Meta:
+        verbose_name = _("tally")
+        verbose_name_plural = _("tallies")
         default_permissions = ()
         indexes = [models.Index(fields=["account", "first_day"], name="copilot_tally_account")]
 

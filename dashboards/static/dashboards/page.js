@@ -85,7 +85,7 @@ export function HomePage() {
   const shelf = useShelf();
   const isNarrow = useFollowing(narrow, "change", () => narrow.matches);
   const home = shelf.dashboards?.find(({ isHome }) => isHome);
-  return html`<main class="board">
+  return html`<main class="board board-home">
     <${Failure} error=${shelf.error} onRetry=${shelf.reload} />
     ${home && html`<${Board} key=${home.id} dashboard=${home} shelf=${shelf} isNarrow=${isNarrow} />`}
   </main>`;

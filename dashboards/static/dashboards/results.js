@@ -51,7 +51,7 @@ export function useResults(dashboard, [values, setValues]) {
     ...run,
     filters: dashboard.filters.map((filter) => {
       const { choices, truncated, error } = run.offered[filter.name] ?? {};
-      return { ...filter, choices, truncated, error };
+      return { ...filter, choices, truncated, error, isPending: !choices || run.isRunning };
     }),
     canEdit: dashboard.canEdit,
     values,

@@ -37,6 +37,18 @@ def test_searches_titles_questions_and_answers(api, ana):
     assert ids(api(ana), q="%") == []
 
 
+def test_a_search_ignores_accents_and_letter_case_on_either_side(api, ana):
+    client = api(ana)
+    with scripted_model("Sa\u0303o Paulo (1+1).", "Straße, ΟΔΌΣ, 東京."):
+        ask(ana, "Ação", conversation="d")
+        ask(ana, "Where?", conversation="e")
+    found = {"b": ["ola", "OLÁ", "día"], "d": ["sao", "SÃO", "acao", "(1+1)."]}
+    for key, words in (found | {"e": ["straße", "οδος", "東京"]}).items():
+        assert {word: ids(client, q=word) for word in words} == {word: [key] for word in words}
+    for word in ("s.o", "[a-z]", "\\", "***", "\u0303ç" * 100):
+        assert ids(client, q=word) == []
+
+
 def test_a_transcript_has_the_turns_events_with_text_joined(api, ana):
     [entry] = api(ana).get(f"{ALL}/a").json()["transcript"]
     types = [event["type"] for event in entry["events"]]

@@ -110,8 +110,10 @@ function Select({ filter, label, value, onChange, findChoices }) {
   const [isSearching, setSearching] = useState(false);
   const choices = [...(filter.choices ?? [])];
   const isChosen = (/** @type {Choice} */ choice) => String(choice.value) === String(value);
+  // A value may be a record's key, which must not show while its label is on its way.
+  const standIn = filter.isPending || filter.error ? "…" : String(value);
   if (value !== "" && !choices.some(isChosen))
-    choices.unshift(found && isChosen(found) ? found : { value, label: String(value) });
+    choices.unshift(found && isChosen(found) ? found : { value, label: standIn });
 
   /** @param {Choice} choice */
   function choose(choice) {

@@ -64,6 +64,7 @@
  * @property {any} [default]
  * @property {{value: any, label: string}[]} [choices]
  * @property {boolean} [truncated]
+ * @property {boolean} [isPending] its choices are being read
  * @property {string} [error]
  *
  * @typedef {object} BlockProps

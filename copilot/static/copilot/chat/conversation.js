@@ -83,8 +83,8 @@ export class Conversation {
   };
 
   /** @param {string} message @param {string[]} [attachments] */
-  send = (message, attachments = []) =>
-    this.#start(message, attachments, { message, attachments, conversationId: this.id });
+  send = (message, attachments = [], retry = false) =>
+    this.#start(message, attachments, { message, attachments, retry, conversationId: this.id });
 
   /** @param {{id: string, approved: boolean, values?: object, skip?: number[]}} confirm */
   decide = (confirm) => this.#start("", [], { confirm });
@@ -92,7 +92,7 @@ export class Conversation {
   /** Ask the last question again. One that may never have arrived keeps its `requestId`. */
   retry = () => {
     const { message, attachments, unsent, turnId } = /** @type {Turn} */ (this.turns.at(-1));
-    if (!unsent) return turnId ? this.send(message, attachments) : this.load();
+    if (!unsent) return turnId ? this.send(message, attachments, true) : this.load();
     this.takeBack();
     return this.#start(message, attachments, unsent);
   };

@@ -141,7 +141,7 @@
     if (options.shortcut) listenForShortcut();
     place();
     memory.load();
-    if (memory.values.open) setOpen(true, false);
+    if (memory.values.open || history.state?.copilotSheet) setOpen(true, false);
   }
 
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", start);

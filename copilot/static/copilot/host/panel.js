@@ -15,7 +15,10 @@
     return element;
   }
 
+  const isOnOwnEntry = () => Boolean(history.state?.copilotSheet);
+
   class Panel {
+    hasEntry = false;
     isOpen = false;
     wantsFocus = false;
     wantedSheet = "";
@@ -53,13 +56,18 @@
       document.body.append(this.element);
 
       this.on("close", close);
-      this.on("navigate", () => phone.matches && close());
+      this.on("navigate", () => {
+        this.hasEntry = false; // going back now would cancel the link
+        if (phone.matches) close();
+      });
       this.on("changed", () => this.offerRefresh());
       this.on("ready", () => this.onReady());
       this.on("remember", (values) =>
         memory.save({ ...values, isPerUser: Boolean(options.login) }),
       );
       this.makeResizable();
+      window.addEventListener("popstate", this.followHistory);
+      window.addEventListener("pageshow", this.followHistory);
       window.addEventListener("resize", () => this.element.isConnected && this.layOut());
     }
 
@@ -70,6 +78,13 @@
       );
     }
 
+    /** Back closes a sheet, and Forward opens it again. */
+    followHistory = () => {
+      if (!this.element.isConnected || this.hasEntry === isOnOwnEntry()) return;
+      this.hasEntry = !this.hasEntry;
+      /** @type {any} */ (window).Copilot[this.hasEntry ? "open" : "close"]();
+    };
+
     onReady() {
       this.aside.classList.add("ready");
       this.focusIfWanted();
@@ -77,6 +92,7 @@
 
     /** @param {boolean} open @param {boolean} focus */
     show(open, focus, sheet = "") {
+      if (this.isOpen && !open && this.hasEntry && isOnOwnEntry()) history.back();
       this.wantedSheet = sheet;
       this.isOpen = open;
       this.wantsFocus = open && focus;
@@ -100,6 +116,8 @@
       const width = Math.round(Math.min(max, Math.max(MIN_WIDTH, wanted)));
       const isDocked = this.isOpen && innerWidth - width >= 640;
       const isSheet = this.isOpen && phone.matches;
+      if (isSheet && !isOnOwnEntry()) history.pushState({ ...history.state, copilotSheet: 1 }, "");
+      if (this.isOpen) this.hasEntry = isOnOwnEntry();
       const page = document.documentElement;
       page.toggleAttribute("data-copilot-docked", isDocked);
       page.toggleAttribute("data-copilot-narrow", isDocked && innerWidth - width < 1100);

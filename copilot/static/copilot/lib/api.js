@@ -32,6 +32,7 @@ const signedOut = () =>
   new ApiError("signed_out", gettext("You are signed out. Sign in again to continue."), 401);
 
 export class Api {
+  wording = "plain";
   /** @type {Partial<import("./types.js").Grant>} */
   #grant = {};
   /** @type {Promise<void> | null} */
@@ -97,7 +98,7 @@ export class Api {
   /** @param {string} path @param {Options} options */
   async #send(path, { method, query, body, signal }) {
     const url = new URL(config.root + path, location.href);
-    for (const [name, value] of Object.entries({ timeZone, ...query })) {
+    for (const [name, value] of Object.entries({ timeZone, wording: this.wording, ...query })) {
       if (value != null) url.searchParams.set(name, value);
     }
     const isJson = body && !(body instanceof FormData);

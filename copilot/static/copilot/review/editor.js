@@ -14,6 +14,9 @@ import { Field } from "copilot/ui/field.js";
 import { Failure } from "copilot/ui/status.js";
 import { html, render, useLayoutEffect, useRef, useState } from "copilot/vendor/preact.js";
 
+// A reviewer writes the query, and needs to know what is wrong with it.
+api.wording = "full";
+
 const MODES = [
   { name: "controls", label: gettext("Controls") },
   { name: "sql", label: "SQL" },
