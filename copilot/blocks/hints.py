@@ -41,6 +41,7 @@ def hints_for(
             "isOwnKey": bool(
                 links and name in data.origins and data.origins[name].field.primary_key
             ),
+            "isEmptySum": _is_empty_sum(data, name),
             "currencyColumn": format.currency_column,
             "previousOf": format.previous_of,
             "style": _own_style(data, name, values, style),
@@ -82,6 +83,12 @@ def _own_style(data: Data, name: str, values: list[str], style: Style) -> dict[s
     else:
         is_meant = True
     return {} if is_meant or not style.as_json() else {"unit": "", "format": "number"}
+
+
+def _is_empty_sum(data: Data, name: str) -> bool:
+    """Whether it is null because there was nothing to add up, and not because it is unknown."""
+    is_sum = name in data.formats and data.formats[name].adds and name not in data.origins
+    return is_sum and data.cells(name) == [None] and not any(data.rows[0])
 
 
 def _named_bucket(data: Data, name: str) -> str:

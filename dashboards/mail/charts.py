@@ -130,6 +130,8 @@ def upright(type: str, table: Pivot, series: list[Series], is_stacked: bool) -> 
             _bars(canvas, spans, is_stacked, lambda along, across: (along, across))
             return canvas.png()
         for span, color in zip(spans, COLORS, strict=False):
+            if is_stacked:  # a missing figure adds nothing, and the next series lies on that
+                span = [(start, start if math.isnan(end) else end) for start, end in span]
             points = [(x, *ends) for x, ends in zip(places, span, strict=True)]
             xs, starts, ends = zip(*(p for p in points if not math.isnan(p[2])), strict=True)
             marker = "o" if len(xs) <= 24 else ""

@@ -59,6 +59,7 @@ def _axes(block: Block) -> list[Picture]:
         notes.append(_omitted(len(COLORS), len(drawn)))
         largest = sorted(drawn, key=lambda each: -each.peak)[: len(COLORS)]
         drawn = [each for each in drawn if any(each is one for one in largest)]
+        is_stacked = False  # a stack that lacks some of its parts would show a wrong sum
     if any(len(each.scales) > 1 for each in drawn):
         return []
     # Figures in different units share no axis, so each unit has a picture of its own.

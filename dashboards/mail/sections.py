@@ -35,6 +35,7 @@ class Part:
     missed: str = ""  # the filters that are set and do not reach it
     csv: bytes | None = None
     csv_rows: int | None = None  # at which the file was cut, if it was
+    watched: str | None = None  # the column of an alert's threshold
 
 
 @dataclass
@@ -102,7 +103,7 @@ def _section(part: Part, block: Block) -> Section:
         section.tiles = _tiles(block)
     if not section.tiles:
         section.pictures = pictures_of(block)
-        section.table = _table(block, CHART_ROWS if section.pictures else TABLE_ROWS)
+        section.table = _table(block, CHART_ROWS if section.pictures else TABLE_ROWS, part.watched)
     if block["truncated"] and (section.pictures or section.tiles):
         cut = _("Cut short at %(shown)s rows. There are more.")
         section.notes.append(cut % {"shown": write_number(len(block["rows"]))})
@@ -153,7 +154,7 @@ def _change(value: Column, before: Column, row: Row) -> str:
     return f"{'▲ +' if rise > 0 else '▼ ' if rise else ''}{size} {against}"
 
 
-def _table(block: Block, most: int) -> Table:
+def _table(block: Block, most: int, watched: str | None) -> Table:
     columns, rows, mapping = columns_of(block), block["rows"], block["map"]
     if block["type"] in ("list", "timeline", "progress"):
         parts = [mapping.get("time"), mapping["label"], *value_names(block), mapping.get("max")]
@@ -173,7 +174,8 @@ def _table(block: Block, most: int) -> Table:
     if len(columns) > MAX_COLUMNS:
         counts = {"shown": MAX_COLUMNS, "all": len(columns)}
         notes.append(_("Showing %(shown)s of %(all)s columns.") % counts)
-        columns = columns[:MAX_COLUMNS]
+        late = [each for each in columns[MAX_COLUMNS:] if each.name == watched]
+        columns = columns[: MAX_COLUMNS - len(late)] + late
     totals = []
     if block["type"] == "table" and block.get("totals") and columns[0].hint.get("isGroup"):
         totals = [Cell(_("Overall")), *(_total(block, column) for column in columns[1:])]

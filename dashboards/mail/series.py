@@ -61,7 +61,10 @@ def pivot(block: Block) -> Pivot:
     moments = [moment for row in samples.values() if (moment := moment_of(row[label.at]))]
     is_dated = label.is_period and len(moments) == len(samples)
     labels = [label.text(row) for row in samples.values()]
-    return Pivot(labels, series, label.is_period, moments if is_dated else [])
+    # Periods that are ranked by their figure are names, since one does not tell the next.
+    order = [_order(label, row) for row in samples.values()] if label.is_period else []
+    is_timed = label.is_period and sorted(order) in (order, order[::-1])
+    return Pivot(labels, series, is_timed, moments if is_dated else [])
 
 
 def _order(column: Column, row: Row) -> tuple[bool, object]:

@@ -32,6 +32,18 @@ def can_open(caller: Caller, subscription: Subscription) -> bool:
     return subscription.is_owned_by(caller)
 
 
+def has_lost_its_widget(subscription: Subscription) -> bool:
+    """Whether its widget has been deleted, or is on no dashboard any more."""
+    if subscription.dashboard_id or subscription.spec:
+        return False
+    return not (subscription.widget and subscription.widget.placements.exists())
+
+
+def title_for(caller: Caller, subscription: Subscription) -> str:
+    """Whoever can no longer open it must not follow its later titles."""
+    return subscription.title if can_open(caller, subscription) else subscription.first_title
+
+
 def addressed_to(caller: Caller) -> QuerySet[Subscription]:
     """Those that name the caller or a group of theirs, whether or not they can open them."""
     named = Recipient.objects.filter(user=caller.user, is_named=True).values("subscription")
@@ -66,10 +78,14 @@ def checked_audience(
     shares = list(Share.objects.filter(**{path: shown}).values_list("user", "group"))
     viewers = {caller.user.pk, *(user for user, _group in shares)}
     viewing_groups = {group for _user, group in shares}
+    if subscription.pk:
+        # One who has since lost the share gets no mail, and must not hold up a change.
+        viewers.update(subscription.recipients.filter(is_named=True).values_list("user", flat=True))
+    kept_groups = subscription.groups.values_list("pk", flat=True) if subscription.pk else ()
     for user in (user for user in users if user.pk not in viewers):
         if viewing_groups.isdisjoint(group.pk for group in Caller(user, caller.tenant).groups):
             raise _not_a_viewer()
-    if not viewing_groups.issuperset(group.pk for group in groups):
+    if not viewing_groups.union(kept_groups).issuperset(group.pk for group in groups):
         raise _not_a_viewer()
     if not needs_acceptance(subscription):
         _require_room(len({*(user.pk for user in users), *_members(groups)}))

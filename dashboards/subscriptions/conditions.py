@@ -1,7 +1,9 @@
 """What makes a subscription an alert, and which rows meet it."""
 
 import hashlib
+import json
 from collections import Counter
+from collections.abc import Collection
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, Literal, Self
@@ -40,8 +42,10 @@ class Condition(Shape):
         above, below = _("%(column)s is above %(value)s"), _("%(column)s is below %(value)s")
         return (above if self.op == "gt" else below) % parts
 
-    def rows_meeting(self, block: Block) -> dict[str, Row]:
-        """The rows that meet it, each under a digest that it keeps while its figures change."""
+    def rows_meeting(
+        self, block: Block, known: Collection[str] = ()
+    ) -> tuple[list[Row], list[str]]:
+        """The rows that have come to meet it since `known`, and what to know the next time."""
         if block["truncated"]:
             message = _("An alert can watch up to %(limit)d rows, and this has more. Narrow it.")
             raise Refusal("too_large", message % {"limit": MAX_ROWS})
@@ -50,22 +54,30 @@ class Condition(Shape):
             if not (query.get("by") or query.get("drill")):
                 message = _("This always has one row. Set a threshold on one of its figures.")
                 raise Refusal("invalid_condition", message)
-        # A sum over no rows is one row of nulls, and a host's tool may then give no columns.
-        if not block["columns"] or not (rows := self._meeting(block)):
-            return {}
-        seen, found = Counter[str](), {}
-        for row, name in zip(block["rows"], self._names(block), strict=True):
-            if id(row) in rows:
-                seen[name] += 1
-                found[hashlib.sha256(f"{seen[name]}:{name}".encode()).hexdigest()[:16]] = row
-        return found
+        if not block["columns"]:  # a host's tool may give none when it has no rows
+            return [], []
+        named = zip(self._verdicts(block), self._names(block), block["rows"], strict=True)
+        meeting = [(name, row) for is_met, name, row in named if is_met]
+        # What was known of another query says nothing of this one's rows.
+        source = json.dumps(block["source"], sort_keys=True)
+        seen, names = Counter[str](), {}
+        for name, _row in meeting:
+            seen[name] += 1
+            names[hashlib.sha256(f"{source}{seen[name]}:{name}".encode()).hexdigest()[:16]] = name
+        # Nothing tells which of several namesakes is the new one, so all of them are reported.
+        new = {names[digest] for digest in names.keys() - known}
+        return [row for name, row in meeting if name in new], list(names)
 
-    def _meeting(self, block: Block) -> set[int]:
+    def _verdicts(self, block: Block) -> list[bool]:
         if self.value is None:
-            return {id(row) for row in block["rows"] if any(cell is not None for cell in row)}
+            # A sum over no rows is one row of nulls.
+            return [any(cell is not None for cell in row) for row in block["rows"]]
         column, sign = self._column_in(block), 1 if self.op == "gt" else -1
-        numbers = ((row, column.number(row)) for row in block["rows"])
-        return {id(row) for row, n in numbers if n is not None and n.compare(self.value) == sign}
+        # A day without a sale is below every target.
+        numbers = (
+            [Decimal(0)] if column.hint.get("isEmptySum") else map(column.number, block["rows"])
+        )
+        return [number is not None and number.compare(self.value) == sign for number in numbers]
 
     def _column_in(self, block: Block) -> Column:
         columns = {column.name: column for column in columns_of(block)}
@@ -82,10 +94,16 @@ class Condition(Shape):
         columns = columns_of(block)
         if keys := block.get("keys"):
             return [dumps_plain(key) for key in keys]
-        own_keys = [c for c in columns if c.hint.get("isOwnKey") or c.name in ("id", "pk")]
-        naming = [c for c in own_keys if len(set(map(str, c.cells))) == len(block["rows"])][:1]
-        naming = naming or [c for c in columns if not c.is_amount and c.name != self.column]
-        return [dumps_plain([_in_any_zone(c, row[c.at]) for c in naming]) for row in block["rows"]]
+        rows = block["rows"]
+        naming = [c for c in columns if c.hint.get("isOwnKey") or c.name in ("id", "pk")]
+        if not naming or len({str([row[c.at] for c in naming]) for row in rows}) < len(rows):
+            naming = [c for c in columns if not c.is_amount and c.name != self.column]
+        if not naming and len(rows) > 1:
+            message = _(
+                "These rows hold only amounts, so an alert cannot tell them apart. Add a name."
+            )
+            raise Refusal("invalid_condition", message)
+        return [dumps_plain([_in_any_zone(c, row[c.at]) for c in naming]) for row in rows]
 
 
 def _in_any_zone(column: Column, cell: Any) -> Any:

@@ -59,7 +59,8 @@ class Delivery:
     def send_due(self, due_at: datetime, is_still_owed: Callable[[], bool]) -> Outcome:
         """The caller records the outcome, and then calls `announce`."""
         try:
-            self._require_entry()
+            if hindrance := self._enter():
+                return self._fail(hindrance, due_at)
             try:
                 met = self._compute(self.recipient.met)
                 is_quiet = self.report.condition and not self.report.has_rows
@@ -100,23 +101,31 @@ class Delivery:
                 blocks=[part.block for part in self.report.parts if part.block],
             )
 
-    def _require_entry(self) -> None:
+    def _enter(self) -> Refusal | None:
+        """Raises if they are to get nothing. What it returns must not end in silence."""
         caller, subscription = self.caller, self.subscription
         try:
             require_entry(caller)
         except Refusal as refusal:
             outcome = Outcome.DELAYED if refusal.status == 503 else Outcome.NO_ACCESS
             raise Undelivered(outcome, refusal.message) from None
-        is_addressed = self.recipient.is_named or audience.is_addressed(caller, subscription)
-        # With nothing left to open, it fails below, and that reaches its owner.
-        is_gone = not (subscription.dashboard_id or subscription.widget_id or subscription.spec)
-        if not (is_addressed and (is_gone or audience.can_open(caller, subscription))):
+        if not (self.recipient.is_named or audience.is_addressed(caller, subscription)):
             raise Undelivered(Outcome.NO_ACCESS, "")
-        # A subscription outlives its owner's account, as a shared dashboard does.
-        owner = self._owner()
-        if owner.user.is_active and not owner.can(Feature.SUBSCRIBE):
+        if not audience.can_open(caller, subscription):
+            had_access = self.recipient.outcome != Outcome.NO_ACCESS
+            if had_access and audience.has_lost_its_widget(subscription):
+                return Refusal("not_found", _("Its widget is no longer on any dashboard."))
             raise Undelivered(Outcome.NO_ACCESS, "")
         self._require_address()
+        # It goes on while its owner is deactivated, as a shared dashboard does.
+        owner = self._owner()
+        if owner.can(Feature.SUBSCRIBE) or not owner.user.is_active:
+            return None
+        if not subscription.condition:
+            raise Undelivered(Outcome.NO_ACCESS, "")
+        return Refusal(
+            "not_permitted", _("It is paused, since its owner may no longer set alerts.")
+        )
 
     def _require_address(self) -> None:
         if not audience.address_of(self.caller.user):
@@ -160,24 +169,33 @@ class Delivery:
         return Outcome.INCOMPLETE if any(part.error for part in self.report.parts) else Outcome.SENT
 
     def _fail(self, refusal: Refusal, due_at: datetime) -> Outcome:
-        """Tell the owner when a recipient's mail starts to fail, once for all who fail with it."""
-        recipient = self.recipient
-        untold = ~Q(told_for=due_at) | Q(told_of=recipient.pk)
-        claim = Subscription.objects.filter(untold, pk=self.subscription.pk)
-        if not recipient.has_failure_told and claim.update(told_for=due_at, told_of=recipient.pk):
-            try:
-                self._tell_of(refusal, due_at)
-            except Undelivered as undelivered:
-                if undelivered.outcome == Outcome.DELAYED:
-                    raise
-        self.changes = {"has_failure_told": True}
+        if self.recipient.has_failure_told:
+            return Outcome.FAILED
+        owner = caller_for(self.subscription.user, self.subscription)
+        try:
+            if owner.is_admitted and audience.address_of(owner.user):
+                self._tell_owner(owner, refusal, due_at)
+            else:
+                self._require_address()
+                self._tell(self.caller, refusal, due_at)
+            self.changes = {"has_failure_told": True}
+        except Undelivered as undelivered:
+            if undelivered.outcome == Outcome.DELAYED:
+                raise
         return Outcome.FAILED
 
-    def _tell_of(self, refusal: Refusal, due_at: datetime) -> None:
-        subscription = self.subscription
-        reader = caller_for(subscription.user, subscription)
-        if not (reader.is_admitted and audience.address_of(reader.user)):
-            reader = self.caller
+    def _tell_owner(self, owner: Caller, refusal: Refusal, due_at: datetime) -> None:
+        """Once for all the recipients whose mail starts to fail at this due time."""
+        row, key = Subscription.objects.filter(pk=self.subscription.pk), self.recipient.pk
+        if row.filter(~Q(told_for=due_at) | Q(told_of=key)).update(told_for=due_at, told_of=key):
+            try:
+                self._tell(owner, refusal, due_at)
+            except Undelivered:
+                row.update(told_for=None)  # or the others who fail would count as told of
+                raise
+
+    def _tell(self, reader: Caller, refusal: Refusal, due_at: datetime) -> None:
+        subscription, title = self.subscription, audience.title_for(reader, self.subscription)
         with translation.override(reader.language):
             # An error may quote what its recipient sees, so nobody else reads it.
             other = _(
@@ -187,7 +205,7 @@ class Delivery:
             is_own = reader.user == self.caller.user
             letter = Letter(
                 to=audience.address_of(reader.user),
-                subject=_("Could not be computed: %(title)s") % {"title": subscription.title},
+                subject=_("Could not be computed: %(title)s") % {"title": title},
                 dateline=moment_in_words(timezone.now(), reader.time_zone),
                 text=[
                     plain_refusal(reader, refusal).message
@@ -199,6 +217,7 @@ class Delivery:
                     ),
                 ],
                 list_url=links.list_url(subscription),
+                stop_url=links.stop_url(self.recipient) if is_own else "",
                 identity=f"{self.recipient.stop_key}:failed:{due_at.timestamp():.0f}",
             )
             _hand_over(compose(letter, Report([], []), conf.MAX_MAIL_BYTES.get()))

@@ -3,6 +3,7 @@
 from zoneinfo import ZoneInfo
 
 from django.db.models import Count, Max, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from copilot.console.selection import ReportScope
 from copilot.console.shapes import SubscriptionsSectionJson
@@ -26,12 +27,10 @@ def visible_to(caller: Caller, **lookups: int) -> list[Subscription]:
 def describe(caller: Caller, subscription: Subscription) -> SubscriptionJson:
     is_owner, recipients = subscription.is_owned_by(caller), subscription.recipients.all()
     condition = subscription.condition and Condition.model_validate(subscription.condition)
-    # An owner who has lost the share must not follow the dashboard's later titles.
-    is_open = not is_owner or audience.can_open(caller, subscription)
     named = recipients.filter(is_named=True).order_by("pk").values_list("user", flat=True)
     return {
         "id": subscription.pk,
-        "title": subscription.title if is_open else subscription.first_title,
+        "title": audience.title_for(caller, subscription),
         "dashboardId": subscription.dashboard_id,
         "widgetId": subscription.widget_id,
         "schedule": subscription.schedule,
@@ -49,7 +48,7 @@ def describe(caller: Caller, subscription: Subscription) -> SubscriptionJson:
         "users": list(named) if is_owner else [],
         "groups": list(subscription.groups.values_list("pk", flat=True)) if is_owner else [],
         "state": _state(caller, subscription),
-        "outcomes": outcomes(recipients if is_owner else recipients.filter(user=caller.user)),
+        "outcomes": _outcomes_for(caller, subscription),
     }
 
 
@@ -61,6 +60,22 @@ def outcomes(recipients: QuerySet[Recipient]) -> list[OutcomeJson]:
         {"outcome": name, "label": str(Recipient.Outcome(name).label), "count": count, "at": at}
         for name, count, at in counted
     ]
+
+
+def _outcomes_for(caller: Caller, subscription: Subscription) -> list[OutcomeJson]:
+    recipients = subscription.recipients.filter(stopped_at=None)
+    if not subscription.is_owned_by(caller):
+        return outcomes(recipients.filter(user=caller.user))
+    if not subscription.condition:
+        return outcomes(recipients)
+    # Whether an alert was sent to someone else tells of figures that its owner may not see.
+    worked = Q(outcome__in=[Recipient.Outcome.SENT, Recipient.Outcome.QUIET]) & ~Q(user=caller.user)
+    found = outcomes(recipients.exclude(worked))
+    checked = recipients.filter(worked).aggregate(count=Count("pk"), at=Max("last_at"))
+    if count := checked["count"]:
+        label = _("checked for others")
+        found.append({"outcome": "checked", "label": label, "count": count, "at": checked["at"]})
+    return found
 
 
 def console_section(selection: ReportScope) -> SubscriptionsSectionJson:

@@ -66,12 +66,11 @@ def run_alert(
     if missed := _missed(block, selections):
         # Or it would watch other rows than those that its owner chose.
         raise Refusal("invalid_filter", _("Not filtered by: %(names)s") % {"names": missed})
-    meeting, old = condition.rows_meeting(block), set(known)
-    new = [row for digest, row in meeting.items() if digest not in old]
+    new, met = condition.rows_meeting(block, known)
     block = _with_rows(block, new)
-    part = Part(title, block, csv=_csv_of(block, caller) if new else None)
+    part = Part(title, block, csv=_csv_of(block, caller) if new else None, watched=condition.column)
     filters = _in_words(selections, wait_for(_offered(board))) if new or not known else []
-    return Report([part], filters, condition.in_words(block)), list(meeting)
+    return Report([part], filters, condition.in_words(block)), met
 
 
 async def watched(

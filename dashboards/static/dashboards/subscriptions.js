@@ -16,7 +16,7 @@ import { SubscriptionDialog, useSendNow, Warnings } from "./subscribe.js";
 
 /** @typedef {import("./types.js").Subscription} Subscription @typedef {import("./types.js").Dashboard} Dashboard */
 
-const GOOD_OUTCOMES = ["sent", "quiet"];
+const GOOD_OUTCOMES = ["sent", "quiet", "checked"];
 
 /** @param {{found: {data?: any, error?: Error, reload: () => void}, dashboards: Dashboard[]}} props */
 export function Subscriptions({ found: { data, error, reload }, dashboards }) {

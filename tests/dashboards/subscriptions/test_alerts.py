@@ -1,7 +1,9 @@
 import pytest
+from django.contrib.auth.models import User
 
 from copilot.testing import Answer, call, scripted_model
-from dashboards.models import Subscription, Widget
+from dashboards.models import Recipient, Share, Subscription, Widget
+from mcp_tools.policy.models import ToolRule
 from tests.dashboards.conftest import ok, save_dashboard, save_widget
 from tests.dashboards.subscriptions.conftest import (
     DAILY,
@@ -57,11 +59,68 @@ def test_a_row_alerts_when_it_turns_true_and_again_only_after_being_false(
 
 
 def test_a_second_row_of_the_same_name_alerts_too(hers, smtp):
-    namesakes = {**PRICES, "sql": "SELECT 'Bolt' AS name, price FROM shop_product"}
+    namesakes = {**PRICES, "sql": "SELECT 'Bolt' AS name, price FROM shop_product ORDER BY 2"}
     subscribe(hers, block=namesakes, condition=CHEAP)
     assert reported(smtp) == ["Bolt"]
+    set_price("Gear", "0.07")
+    assert "Bolt | 0.07" in text_of(next_mails(smtp)["ana"])
+
+
+@pytest.mark.parametrize(
+    ("source", "is_sent"),
+    [
+        (
+            {
+                "query": {
+                    "model": "shop.invoice",
+                    "measures": [{"as": "n", "measure": "total__sum"}],
+                }
+            },
+            True,
+        ),
+        (
+            {
+                "query": {
+                    "model": "shop.invoice",
+                    "measures": [{"as": "n", "measure": "total__avg"}],
+                }
+            },
+            False,
+        ),
+        ({"sql": "SELECT SUM(total) AS n, COUNT(*) AS invoices FROM shop_invoice"}, True),
+        ({"sql": "SELECT AVG(total) AS n FROM shop_invoice"}, False),
+    ],
+)
+def test_a_sum_of_nothing_is_below_a_threshold_and_an_average_is_not(hers, smtp, source, is_sent):
+    subscribe(hers, block={"type": "kpis", **source}, condition={**CHEAP, "column": "n"})
+    Invoice.objects.all().delete()
+    subjects = [mail["Subject"] for mail in next_mails(smtp).values()]
+    assert subjects == ["Alert: Untitled"] * is_sent
+
+
+def test_an_alert_starts_afresh_when_its_widget_asks_something_else(hers, smtp):
+    lowest = "SELECT MIN(price) AS price FROM shop_product WHERE name = '{}'"
+    widget = save_widget(hers, {"type": "kpis", "sql": lowest.format("Bolt")})
+    subscribe(hers, widgetId=widget, condition=CHEAP)
     set_price("Gear", 3)
-    assert reported(smtp) == ["Bolt"]
+    assert next_mails(smtp)
+    ok(hers.patch(f"/embed/v1/widgets/{widget}", {"title": "Lowest"}))
+    assert not next_mails(smtp)
+    ok(hers.patch(f"/embed/v1/widgets/{widget}", {"sql": lowest.format("Gear")}))
+    assert "3.00" in text_of(next_mails(smtp)["ana"])
+
+
+def test_a_wide_alert_shows_the_figure_that_it_watches(hers, smtp):
+    names = ", ".join(f"name AS name{number}" for number in range(9))
+    wide = {**PRICES, "sql": f"SELECT {names}, price FROM shop_product"}
+    subscribe(hers, block=wide, condition=CHEAP)
+    assert "Name6 | Price" in text_of(next_mails(smtp)["ana"])
+
+
+def test_rows_that_nothing_tells_apart_are_refused(hers):
+    amounts = {**PRICES, "sql": "SELECT price FROM shop_product"}
+    response = hers.post(URL, {"block": amounts, "schedule": DAILY, "condition": CHEAP})
+    assert "cannot tell them apart" in response.json()["message"]
 
 
 def test_an_alert_is_not_spent_by_send_now_or_by_an_outage(hers, smtp):
@@ -89,6 +148,57 @@ def test_each_recipient_is_alerted_by_their_own_rows(large_sums, smtp, shop):
     Invoice.objects.filter(pk=shop.paid.pk).update(total=600)
     mails = next_mails(smtp)
     assert mails.keys() == {"ana"} and "660.50" in text_of(mails["ana"])
+
+
+def test_the_owner_does_not_learn_whether_it_was_true_for_others(large_sums, hers, his, smtp):
+    assert next_mails(smtp).keys() == {"bruno"}
+    assert outcomes(his) == {"sent": 1}
+    assert outcomes(hers) == {"quiet": 1, "checked": 1}
+    assert next_mails(smtp) == {}
+    assert outcomes(hers) == {"quiet": 1, "checked": 1}
+
+
+@pytest.mark.parametrize("has_lost_share", [False, True])
+def test_a_viewer_is_told_that_the_widget_was_taken_off(his, shared, smtp, has_lost_share):
+    widget = Widget.objects.get()
+    subscribe(his, widgetId=widget.pk, condition={**CHEAP, "column": "sum"})
+    if has_lost_share:
+        Share.objects.all().delete()
+    assert next_mails(smtp) == {}
+    widget.placements.all().delete()
+    Widget.objects.update(spec={**widget.spec, "title": "Private"})
+    subjects = [mail["Subject"] for mail in next_mails(smtp).values()]
+    assert subjects == ([] if has_lost_share else ["Could not be computed: Revenue"])
+    assert next_mails(smtp) == {}
+
+
+def test_an_alert_that_is_paused_says_so_once(large_sums, smtp, reps):
+    ToolRule.objects.create(pattern="subscribe", effect="deny", group=reps)
+    mails = next_mails(smtp)
+    assert mails.keys() == {"ana"} and "It is paused" in text_of(mails["ana"])
+    assert next_mails(smtp) == {}
+
+
+def test_every_recipient_is_told_if_the_owner_cannot_be(large_sums, smtp, ana, cleo):
+    User.objects.filter(pk=cleo.pk).update(email="cleo@shop.test", is_staff=True)
+    User.objects.filter(pk=ana.pk).update(is_active=False)
+    Widget.objects.all().delete()
+    mails = next_mails(smtp)
+    assert mails.keys() == {"bruno", "cleo"}
+    assert all(mail["List-Unsubscribe"] for mail in mails.values())
+    assert next_mails(smtp) == {}
+
+
+def test_a_failure_is_told_after_an_outage_even_if_the_first_to_fail_has_gone(
+    large_sums, smtp, ana
+):
+    Widget.objects.all().delete()
+    smtp.stop()
+    next_mails(smtp)
+    smtp.start()
+    Recipient.objects.filter(user=ana).delete()
+    send()
+    assert "It failed for bruno" in text_of(*smtp.take())
 
 
 def test_an_alert_that_breaks_tells_its_owner_once_until_it_has_worked(large_sums, hers, smtp):

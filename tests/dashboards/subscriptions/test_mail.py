@@ -7,6 +7,7 @@ from django.utils import translation
 from PIL import Image
 
 from dashboards.mail.formats import Column
+from dashboards.mail.pictures import pictures_of
 from dashboards.models import Dashboard, Widget
 from tests.dashboards.conftest import NAMES, REVENUE, ok, save_dashboard
 from tests.dashboards.subscriptions.conftest import id_of, next_mails, outcomes, share, subscribe
@@ -119,6 +120,16 @@ def test_filters_are_obeyed_and_named_and_a_lost_one_stops_the_mail(hers, smtp):
     assert next_mails(smtp)["ana"]["Subject"] == "Could not be computed: Sales"
 
 
+def test_a_filters_label_is_read_as_each_recipient(hers, reps, smtp):
+    filters = [{"name": "customer", "type": "select", "field": "shop.invoice.customer"}]
+    dashboard = share(hers, save_dashboard(hers, REVENUE, filters=filters), groups=[reps.pk])
+    values = {"customer": Customer.objects.get(name="Acme").pk}
+    subscribe(hers, dashboardId=dashboard, groups=[reps.pk], values=values)
+    mails = next_mails(smtp)
+    assert "Customer: Acme" in text_of(mails["ana"])
+    assert "Acme" not in text_of(mails["bruno"]) + text_of(mails["bruno"], "html")
+
+
 def test_a_widget_is_sent_under_its_dashboards_filters(hers, smtp):
     filters = [{"name": "status", "type": "select", "field": "shop.invoice.status"}]
     save_dashboard(hers, REVENUE, filters=filters)
@@ -150,6 +161,42 @@ def test_each_gets_the_language_and_zone_that_they_last_used(hers, his, reps, sm
     assert texts["ana"][1].endswith("(Asia/Tokyo)") and "Sum: 160.50" in texts["ana"]
     assert texts["bruno"][1].endswith("(America/Sao_Paulo)") and "Sum: 900,00" in texts["bruno"]
     assert any(line.startswith("Abrir o painel") for line in texts["bruno"])
+
+
+class TestCharts:
+    @pytest.fixture(autouse=True)
+    def _tools_run_on_other_threads(self):
+        """These need no database."""
+
+    def picture(self, type, rows, **style):
+        block = {
+            "type": type,
+            "columns": ["day", "part", "n"],
+            "types": ["date", "text", "integer"],
+            "rows": [[f"2026-01-{day:02}", part, n] for day, part, n in rows],
+            "map": {"label": "day", "value": "n", "series": any(row[1] for row in rows) and "part"},
+            "hints": {"day": {"isPeriod": True}},
+            "style": style,
+        }
+        [picture] = pictures_of(block)
+        return picture.png
+
+    def test_periods_that_are_ranked_each_keep_their_name(self):
+        ranked = [(day, "", 20 - at) for at, day in enumerate([5, 1, 9, 3, 7, 2])]
+        assert self.picture("bar", ranked) == self.picture("bar", ranked, horizontal=True)
+        timed = sorted(ranked)
+        assert self.picture("bar", timed) != self.picture("bar", timed, horizontal=True)
+
+    def test_a_stack_is_not_drawn_without_some_of_its_parts(self):
+        rows = [(day, part, 5) for day in (1, 2) for part in "abcdefghijkl"]
+        assert self.picture("bar", rows, stacked=True) == self.picture("bar", rows)
+
+    def test_a_gap_in_a_stacked_area_adds_nothing(self):
+        rows = [(1, "a", 5), (3, "a", 5), (1, "b", 2), (2, "b", 2), (3, "b", 2)]
+        filled = [*rows, (2, "a", 0)]
+        assert self.picture("area", rows, stacked=True) == self.picture(
+            "area", filled, stacked=True
+        )
 
 
 class TestCells:

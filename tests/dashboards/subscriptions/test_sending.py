@@ -177,7 +177,8 @@ def test_one_click_stops_it_and_fetching_the_link_does_not(for_reps, hers, his, 
     assert f"List-Unsubscribe: <{link}>".encode() in mail.raw
     assert mail["List-Unsubscribe-Post"] == "List-Unsubscribe=One-Click"
     stranger = Client(enforce_csrf_checks=True)
-    assert stranger.get(link).status_code == 200
+    page = stranger.get(link)
+    assert page.status_code == 200 and "Sales" not in page.text
     assert stranger.post(f"{link}x").status_code == 404
     assert "bruno" in next_mails(smtp)
     assert stranger.post(link, {"List-Unsubscribe": "One-Click"}).status_code == 200
@@ -231,6 +232,16 @@ def test_what_cannot_work_is_refused_with_its_cause(hers, his, shared, olga, ana
     assert "COPILOT_MAX_RECIPIENTS" in refusal(groups=[reps.pk])
     subscribe(hers, dashboardId=shared)
     assert "COPILOT_MAX_SUBSCRIPTIONS" in refusal()
+
+
+def test_a_recipient_who_has_lost_the_share_holds_up_no_change(
+    hers, shared, ana, bruno, reps, smtp
+):
+    audience = {"users": [ana.pk, bruno.pk], "groups": [reps.pk]}
+    url = subscribe(hers, dashboardId=shared, **audience)
+    Share.objects.all().delete()
+    ok(hers.patch(url, {"schedule": {"every": "hour"}, **audience}))
+    assert next_mails(smtp).keys() == {"ana"}
 
 
 def test_a_group_that_outgrows_the_limit_is_cut_and_says_so(for_reps, hers, smtp, settings):
