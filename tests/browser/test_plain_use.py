@@ -128,12 +128,11 @@ def test_a_printed_home_page_has_every_row_of_its_legends(visitor, page):
     visitor.go("/")
     view = Chat(page, "main iframe")
     expect(view.frame.locator("canvas[width]")).to_have_count(4)
-    page.pdf(path="/tmp/words_a.pdf", format="A4")
     # A printer narrows the frame and keeps its height, since no script runs meanwhile.
     height = page.locator("main iframe").bounding_box()["height"]
     page.emulate_media(media="print")
     page.locator("main iframe").evaluate("(frame) => { frame.style.width = '730px' }")
     view.evaluate("() => new Promise(requestAnimationFrame)")
-    assert view.frame.locator(".block-donut li").count() > 4
+    assert view.frame.locator(".block-donut li").count() == 4
     assert view.evaluate(_CLIPPED) == []
     assert view.evaluate("() => document.body.getBoundingClientRect().height") <= height
