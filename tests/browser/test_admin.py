@@ -16,7 +16,7 @@ hr = User.objects.create(username="hr", password=password, is_staff=True)
 hr.user_permissions.set(Permission.objects.filter(codename__in=[
     "view_user", "delete_user", "export_personal_data", "erase_personal_data"
 ]))
-for name in ("fabio", "gina"):
+for name in ("flavio", "gina"):
     user = User.objects.create(username=name, email=f"{name}@example.com")
     issue_token(user, name="laptop")
     Conversation.objects.bulk_create(
@@ -111,7 +111,7 @@ def test_a_users_data_is_exported_and_erased_and_another_user_deleted(visitor, p
     visitor.sign_in("hr")
     visitor.go("/admin/")
     page.get_by_role("link", name="Personal data").click()
-    page.get_by_label("User:").fill("Fabio@example.com")
+    page.get_by_label("User:").fill("Flavio@example.com")
     page.keyboard.press("Enter")
     expect(row("Conversations")).to_have_text(["1,200"])
     visitor.audit("personal-data", "#content")
@@ -123,14 +123,14 @@ def test_a_users_data_is_exported_and_erased_and_another_user_deleted(visitor, p
     page.get_by_role("link", name="Erase…").click()
     expect(row("Conversas")).to_have_text(["1.200", "0"])
     visitor.audit("erasure", "#content")
-    page.get_by_label("Para confirmar").fill("fabio")
+    page.get_by_label("Para confirmar").fill("flavio")
     page.get_by_role("button", name="Apagar definitivamente").click()
-    expect(page.get_by_text("Os dados de “fabio” foram apagados.")).to_be_visible()
+    expect(page.get_by_text("Os dados de “flavio” foram apagados.")).to_be_visible()
 
     visitor.set_cookies(django_language="en")
     visitor.go("/admin/auth/user/?q=gina")
     page.get_by_role("link", name="gina", exact=True).click()
-    page.get_by_role("link", name="Delete").click()
+    page.locator(".deletelink").click()  # a link on Django 5.2, and a button on 6.1
     expect(page.locator("#content")).to_contain_text("Tokens: 1")
     expect(page.locator("#content")).not_to_contain_text("Private matter")
     page.get_by_role("button", name="Yes, I").click()

@@ -45,7 +45,13 @@ def test_a_page_can_read_a_stream_and_its_conversations_id(api, ana):
         assert Answer.from_response(response).text == "Hello."
     assert response[ALLOWED] in (ORIGIN, "*")
     exposed = set(response["Access-Control-Expose-Headers"].split(", "))
-    assert exposed == {"X-Conversation-Id", "Retry-After", "Content-Disposition", "X-Truncated"}
+    assert exposed == {
+        "X-Conversation-Id",
+        "Retry-After",
+        "Content-Disposition",
+        "X-Truncated",
+        "WWW-Authenticate",
+    }
 
 
 def test_a_cookie_gets_another_origin_only_a_refusal(client, ana):
