@@ -9,10 +9,10 @@ from tests.support.fake_providers import Call, Gate
 from tests.support.live_chat import Stream
 from tests.support.servers import Site
 
+pytestmark = pytest.mark.live
+
 SET_UP = """
 from django.core.management import call_command
-
-pytestmark = pytest.mark.live
 call_command("migrate")
 call_command("migrate", database="depot")
 Member.objects.create(email="mo@example.com")
