@@ -9,7 +9,7 @@ export function specOf({ type, title, source, map, style }) {
 export function runRequest(filters = [], values = {}) {
   const names = filters.map(({ name }) => name);
   return {
-    filters: filters.map(({ choices, truncated, error, ...filter }) => filter),
+    filters: filters.map(({ choices, truncated, error, isPending, ...filter }) => filter),
     values: Object.fromEntries(Object.entries(values).filter(([name]) => names.includes(name))),
   };
 }
