@@ -36,8 +36,6 @@ class ModelRequest:
     # the history; an adapter leaves them out where it can.
     may_call_tools: bool = True
     output_schema: dict[str, Any] | None = None  # a JSON Schema that the text must obey
-    # A regular expression for the text, of one line and narrower than the schema. Few models obey.
-    output_pattern: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,9 +51,19 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Fork:
+    """A token that the model nearly chose. Given `start` as its own last message, it writes on."""
+
+    start: str  # the text up to and with that token
+    probability: float
+    is_whole: bool = False  # the token would have ended the text
+
+
+@dataclass(frozen=True)
 class Completion:
     message: AssistantMessage
     stop: Literal["end", "length", "refusal"] = "end"
+    forks: tuple[Fork, ...] = ()  # only the local model tells them
 
 
 ModelEvent = TextDelta | Notice | Usage | Completion

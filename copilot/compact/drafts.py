@@ -1,149 +1,94 @@
-"""Reading a model's SQL, and tying each of its names to one of the caller's columns."""
+"""Reading a draft, and finding each of its names among the caller's tables."""
 
 import re
-from difflib import get_close_matches
+from collections.abc import Iterator
 
 import sqlglot
 from sqlglot import exp
 
 from copilot.compact.catalog import Attribute, Catalog, Entity
 
+Sources = dict[str, Entity]  # a query's tables, by their aliases
+
 
 class UnusableDraft(Exception):
-    """A draft that cannot be mended. The message tells the model why."""
+    """The first message goes back to the model. The second, if any, is for the user."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+def statement_in(reply: str) -> str:
+    """A model may put it in a code fence, and explain it afterwards."""
+    fenced = re.search(r"```(?:sql)?(.*?)(?:```|\Z)", reply, re.S | re.I)
+    return (fenced[1] if fenced else reply).strip().partition("\n\n")[0]
 
 
 def parse(sql: str) -> exp.Expr:
     try:
-        tree = sqlglot.parse_one(sql.strip().rstrip(";"))
+        tree = sqlglot.parse_one(sql, "sqlite", error_level=sqlglot.ErrorLevel.IMMEDIATE)
     except (sqlglot.errors.SqlglotError, RecursionError):
-        raise UnusableDraft("That is not valid SQL.") from None
-    # sqlglot reads `MONTH(x)` as the month of `x` cast to a date.
-    for cast in list(tree.find_all(exp.TsOrDsToDate)):
-        cast.replace(cast.this)
+        raise UnusableDraft("Reply with one valid SQL statement and nothing else.") from None
+    if tree.find(exp.With, exp.Window, exp.Offset, exp.Block):
+        raise UnusableDraft("Write one plain statement, with no WITH, OVER or OFFSET.")
     return tree
-
-
-def column(attribute: Attribute) -> exp.Column:
-    return exp.column(attribute.name, attribute.entity.name)
-
-
-def attribute_of(node: exp.Expr | None, catalog: Catalog) -> Attribute | None:
-    """The attribute behind a column that `resolve` has been through."""
-    if isinstance(node, exp.Column) and (entity := catalog.entities.get(node.table)):
-        return entity.attributes.get(node.name)
-    return None
-
-
-def attributes_in(node: exp.Expr, catalog: Catalog) -> list[Attribute]:
-    """Leaving out those of sub-queries."""
-    return [a for part in own_nodes(node) if (a := attribute_of(part, catalog))]
-
-
-def own_nodes(node: exp.Expr) -> list[exp.Expr]:
-    return list(node.dfs(prune=lambda part: part is not node and isinstance(part, exp.Query)))
-
-
-def aggregates(node: exp.Expr) -> list[exp.Expr]:
-    return [part for part in own_nodes(node) if isinstance(part, exp.AggFunc)]
-
-
-def root_of(select: exp.Select, catalog: Catalog) -> Entity:
-    return catalog.entities[select.args["from_"].this.name]
 
 
 def entity_named(name: str, catalog: Catalog) -> Entity:
     if entity := catalog.find(name):
         return entity
-    alike = get_close_matches(name, catalog.entities, n=5, cutoff=0)
-    raise UnusableDraft(f"There is no table {name}. There are: {', '.join(alike)}.")
+    raise UnusableDraft(f"There is no table {name}.")
 
 
-def resolve(select: exp.Expr, catalog: Catalog) -> set[Attribute]:
-    """Write every column as `table.column`, and take out the joins, which are made anew later.
-
-    Returns the keys that those joins used.
-    """
-    if not isinstance(select, exp.Select) or select.ctes or not select.args.get("from_"):
-        raise UnusableDraft("Write one plain SELECT from a table, with no WITH and no UNION.")
-    joins = select.args.pop("joins", None) or []
-    sources = [select.args["from_"].this, *(join.this for join in joins)]
-    if not all(isinstance(source, exp.Table) for source in sources):
-        raise UnusableDraft("Select from a table, and not from a sub-query.")
-    scope = {s.alias_or_name.lower(): entity_named(s.name, catalog) for s in sources}
-    if len(set(scope.values())) < len(sources):
-        raise UnusableDraft("Use each table only once.")
-    select.from_(next(iter(scope.values())).name, copy=False)
-    select.meta["tables"] = list(scope.values())
-
-    named = {item.alias.lower(): item.this for item in select.expressions if item.alias}
-    select.set("expressions", [item.unalias() for item in select.expressions])
-    for node in own_nodes(select):
-        if isinstance(node, exp.Literal) and isinstance(node.parent, exp.Group | exp.Ordered):
-            if node.is_int and 0 < int(node.name) <= len(select.expressions):
-                node.replace(select.expressions[int(node.name) - 1].copy())
-        elif isinstance(node, exp.Column) and not node.table and node.name.lower() in named:
-            clause = node.find_ancestor(exp.Group, exp.Order, exp.Having, exp.Select)
-            if clause is not select:
-                node.replace(named[node.name.lower()].copy())
-
-    keys = set()
-    for node in own_nodes(select):
-        if isinstance(node, exp.Column):
-            node.replace(exp.Star() if node.is_star else column(_find(node, scope, catalog)))
-        elif node is not select and isinstance(node, exp.Query):
-            keys |= resolve(node.unnest(), catalog)
-    for join in joins:
-        keys |= _take_over(join, select, scope, catalog)
-    return keys
+def attribute_of(node: exp.Expr | None) -> Attribute | None:
+    return node.meta.get("attribute") if isinstance(node, exp.Column) else None
 
 
-def shorthand(sql: str, catalog: Catalog) -> str:
-    """Ordinary SQL, as the model is asked to write it."""
-    tree = parse(sql)
-    resolve(tree, catalog)
-    return spell(tree)
+def metric_of(node: exp.Expr) -> str | None:
+    """A metric is written as the sum of a column of its name."""
+    return node.this.name if isinstance(node, exp.Sum) and "metric" in node.this.meta else None
 
 
-def spell(tree: exp.Expr) -> str:
-    return re.sub(r"NOT (\w+\.\w+) (IN|IS)\b", _infix_not, tree.sql())
+def column(alias: str, attribute: Attribute) -> exp.Column:
+    node = exp.column(attribute.name, alias)
+    node.meta["attribute"] = attribute
+    return node
 
 
-def _infix_not(match: re.Match[str]) -> str:
-    return f"{match[1]} {'NOT IN' if match[2] == 'IN' else 'IS NOT'}"
+def own(select: exp.Expr, *kinds: type[exp.Expr]) -> Iterator[exp.Expr]:
+    """The nodes of these kinds that are in no sub-query."""
+    nodes = select.dfs(prune=lambda node: node is not select and isinstance(node, exp.Select))
+    return iter([node for node in nodes if node is not select and isinstance(node, kinds)])
 
 
-def _take_over(
-    join: exp.Join, select: exp.Select, scope: dict[str, Entity], catalog: Catalog
-) -> set[Attribute]:
-    """A join's keys. Whatever else its `ON` asks for moves to `WHERE`."""
-    keys: set[Attribute] = set()
-    for part in conjuncts(join.args.get("on")):
-        found = {node: _find(node, scope, catalog) for node in part.find_all(exp.Column)}
-        if isinstance(part, exp.EQ) and len(found) == 2:
-            keys.update(found.values())
-        else:
-            select.where(
-                part.transform(lambda n, f=found: column(f[n]) if n in f else n), copy=False
-            )
-    return keys
+def conjuncts(node: exp.Expr | None) -> list[exp.Expr]:
+    if isinstance(node, exp.Where | exp.Having | exp.Paren):
+        return conjuncts(node.this)
+    if isinstance(node, exp.And):
+        return conjuncts(node.left) + conjuncts(node.right)
+    return [node] if node else []
 
 
-def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
-    if isinstance(condition, exp.Where | exp.Having | exp.Paren):
-        return conjuncts(condition.this)
-    if isinstance(condition, exp.And):
-        return [*conjuncts(condition.left), *conjuncts(condition.right)]
-    return [condition] if condition else []
+def clause(select: exp.Expr, name: str) -> list[exp.Expr]:
+    """The items of GROUP BY or ORDER BY."""
+    return list(select.args[name].expressions) if select.args.get(name) else []
 
 
-def _find(node: exp.Column, scope: dict[str, Entity], catalog: Catalog) -> Attribute:
-    """Find a column in the table that the draft names, or else in the nearest one that has it."""
-    said = scope.get(node.table.lower()) or (catalog.find(node.table) if node.table else None)
-    near = [said] if said else list(scope.values())
-    for entity in dict.fromkeys([*near, *(n for e in near for n in catalog.neighbours(e))]):
-        if attribute := entity.find(node.name):
-            return attribute
-    names = [str(attribute) for attribute in catalog.attributes()]
-    alike = get_close_matches(f"{near[0].name}.{node.name}", names, n=5, cutoff=0)
-    raise UnusableDraft(f"There is no column {node.name}. There are: {', '.join(alike)}.")
+def is_aggregate(node: exp.Expr) -> bool:
+    return isinstance(node, exp.AggFunc) or any(own(node, exp.AggFunc))
+
+
+def expand_aliases(select: exp.Select) -> None:
+    """Write out what GROUP BY, HAVING and ORDER BY name by an alias or a position."""
+    aliased = {item.alias.lower(): item.this for item in select.expressions if item.alias}
+    items = [item.unalias() for item in select.expressions]
+    select.set("expressions", items)
+    for node in [*clause(select, "group"), *(each.this for each in clause(select, "order"))]:
+        if node.is_int and 0 < node.to_py() <= len(items):
+            node.replace(items[node.to_py() - 1].copy())
+    for name in ("group", "having", "order"):
+        for node in own(select.args.get(name) or exp.Null(), exp.Column):
+            meant = None if node.text("table") else aliased.get(node.name.lower())
+            if meant and not (node.find_ancestor(exp.AggFunc) and is_aggregate(meant)):
+                node.replace(meant.copy())

@@ -1,104 +1,221 @@
-"""Joining a draft's tables along their foreign keys."""
+"""Giving each column its table, and joining the tables along their keys."""
 
-from collections.abc import Collection
+from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from copilot.compact.catalog import Attribute, Catalog, Entity, JoinStep
+from copilot.compact.catalog import Attribute, Catalog, Entity
 from copilot.compact.drafts import (
+    Sources,
     UnusableDraft,
     attribute_of,
-    attributes_in,
     column,
     conjuncts,
-    own_nodes,
-    root_of,
+    entity_named,
+    expand_aliases,
+    own,
 )
+from mcp_tools.metrics.measures import usable_metrics
+
+MAX_HOPS = 3
+Hop = tuple[Attribute, Attribute]  # from a column of a joined table to one of the next
 
 
-def add_joins(select: exp.Select, catalog: Catalog, preferred: Collection[Attribute]) -> None:
-    """Join each table that is shown. One that only filters, and has many rows, is a sub-query."""
-    for node in own_nodes(select):
-        if node is not select and isinstance(node, exp.Query):
-            inner = node.unnest()
-            assert isinstance(inner, exp.Select)
-            _match_keys(node.parent, inner, catalog)
-            add_joins(inner, catalog, preferred)
-    _join(select, catalog, preferred)
+@dataclass
+class Scope:
+    """One SELECT's tables. Each gets its own name as its alias, so that like drafts are equal."""
+
+    catalog: Catalog
+    outer: "Scope | None" = None
+    sources: Sources = field(default_factory=dict)
+    written: dict[str, str] = field(default_factory=dict)  # the aliases, by the draft's own
+
+    def __deepcopy__(self, memo: object) -> "Scope":
+        return self
+
+    def add(self, entity: Entity, written: str = "") -> str:
+        alias, taken = entity.name, self._aliases()
+        while alias in taken:
+            alias += "_2"
+        self.sources[alias] = entity
+        self.written.setdefault((written or alias).lower(), alias)
+        return alias
+
+    def find(self, node: exp.Expr) -> exp.Expr:
+        """The column that is meant. A draft often takes it from the table next to its own."""
+        name, table = node.name, node.text("table").lower()
+        named = self._named(table)
+        if not named and (entity := self.catalog.find(table)):
+            named = {a: e for a, e in self.sources.items() if e is entity}
+            named = named or {self.add(entity): entity}
+        outer = self.outer.sources if self.outer and not table else {}
+        for sources in (named, self.sources, outer):
+            found = [column(alias, a) for alias, e in sources.items() if (a := e.find(name))]
+            found = found or [m for each in sources.items() if (m := self._metric(*each, name))]
+            if len({a.target or a if (a := attribute_of(f)) else f for f in found}) == 1:
+                return found[0]
+            if found:
+                raise UnusableDraft(f"Say which table's {name} is meant.")
+        if not table and node.this.quoted:
+            return exp.Literal.string(name)
+        owners = [a for entity in self.catalog.entities.values() if (a := entity.find(name))]
+        if len(owners) == 1 and _paths(list(self.sources.values()), owners[0].entity, self.catalog):
+            return column(self.add(owners[0].entity), owners[0])
+        hint = f"There are {', '.join(map(str, owners[:5]))}." if owners else "Use a listed one."
+        raise UnusableDraft(f"There is no column {node.sql()}. {hint}")
+
+    def _metric(self, alias: str, entity: Entity, name: str) -> exp.Column | None:
+        metric, _words = usable_metrics(self.catalog.caller.access, entity.table).get(name, (0, 0))
+        node = exp.column(name, alias)
+        node.meta["metric"] = getattr(metric, "unit", "") == "%" or "Avg(" in repr(metric)
+        return node if metric else None
+
+    def _named(self, table: str) -> Sources:
+        if alias := self.written.get(table):
+            return {alias: self.sources[alias]}
+        return self.outer._named(table) if self.outer else {}
+
+    def _aliases(self) -> set[str]:
+        return {*self.sources, *(self.outer._aliases() if self.outer else ())}
 
 
-def _join(select: exp.Select, catalog: Catalog, preferred: Collection[Attribute]) -> None:
-    joined = [root_of(select, catalog)]
+def resolve(select: exp.Select, catalog: Catalog, outer: Scope | None = None) -> None:
+    scope = select.meta["scope"] = Scope(catalog, outer)
+    joins = select.args.get("joins") or []
+    tables = [each.this for each in [select.args.get("from_"), *joins] if each]
+    if not tables or not all(isinstance(table, exp.Table) for table in tables):
+        raise UnusableDraft("Select from the listed tables, with no sub-query in FROM.")
+    if any(join.side not in ("", "LEFT") for join in joins):
+        raise UnusableDraft("Use only JOIN and LEFT JOIN.")
+    aliases = [scope.add(entity_named(t.name, catalog), t.alias_or_name) for t in tables]
+    expand_aliases(select)
+    for join in joins:
+        _resolve_link(join, scope)
+    for node in own(select, exp.Column):
+        if node.is_star:
+            node.replace(exp.Star()).meta["alias"] = scope.written.get(node.text("table").lower())
+        elif "attribute" not in node.meta:
+            _place(node.replace(scope.find(node)))
+    optional = {alias for alias, join in zip(aliases[1:], joins, strict=True) if join.side}
+    if select.parent is None:
+        _name_links(select, scope, optional)
+    _join(select, scope, optional, dict(zip(aliases[1:], joins, strict=True)))
+    for inner in own(select, exp.Select):
+        assert isinstance(inner, exp.Select)
+        resolve(inner, catalog, scope)
 
-    def path_to(entity: Entity) -> list[JoinStep]:
-        path = catalog.path(joined, entity, preferred)
-        if path is None:
-            raise UnusableDraft(
-                f"{entity.name} has no link to {joined[0].name}. Use only one of them."
+
+def follows_a_key(one: exp.Expr, other: exp.Expr) -> bool:
+    first, second = attribute_of(one), attribute_of(other)
+    return bool(first and second and (first.target or first) is (second.target or second))
+
+
+def _resolve_link(join: exp.Join, scope: Scope) -> None:
+    """Drop what equates two columns and follows no key. The keys will join that table."""
+    kept = []
+    for condition in conjuncts(join.args.get("on")):
+        sides = list(condition.iter_expressions())
+        if isinstance(condition, exp.EQ) and all(isinstance(side, exp.Column) for side in sides):
+            pairs = [(scope._named(side.text("table").lower()), side.name) for side in sides]
+            found = [
+                column(alias, attribute)
+                for named, name in pairs
+                for alias, entity in (named or scope.sources).items()
+                if (attribute := entity.find(name))
+            ]
+            if len(found) == 2 and follows_a_key(*found):
+                kept.append(exp.EQ(this=found[0], expression=found[1]))
+        elif not isinstance(condition, exp.Boolean):
+            kept.append(condition)
+    join.set("on", exp.and_(*kept, copy=False) if kept else None)
+
+
+def _name_links(select: exp.Select, scope: Scope, optional: set[str]) -> None:
+    """People know a row by its name, so a foreign key that is shown gets that beside it."""
+    for link in filter(None, map(attribute_of, list(select.expressions))):
+        parent = link.target.entity if link.target else link.entity
+        is_only_way = len(_paths([link.entity], parent, scope.catalog)) == 1
+        if is_only_way and parent.titles and parent not in scope.sources.values():
+            alias = scope.add(parent)
+            optional.update([alias] if link.column.field.null else [])
+            select.set(
+                "expressions", [*(column(alias, t) for t in parent.titles), *select.expressions]
             )
-        return path
-
-    def join(steps: list[JoinStep]) -> None:
-        for step in steps:
-            is_optional = step.near.column.field.null and step.near.target is step.far
-            on = column(step.near).eq(column(step.far))
-            kind = "left" if is_optional and not select.args.get("group") else None
-            select.join(step.far.entity.name, on=on, join_type=kind, copy=False)
-            joined.append(step.far.entity)
-
-    conditions = conjuncts(select.args.pop("where", None))
-    for attribute in attributes_in(select, catalog):
-        join(path_to(attribute.entity))
-
-    beyond: dict[JoinStep, list[list[exp.Expr]]] = {}
-    for condition in conditions:
-        paths = [path_to(attribute.entity) for attribute in attributes_in(condition, catalog)]
-        forks = {next((step for step in path if step.is_to_many), None) for path in paths}
-        if len(forks) == 1 and (fork := forks.pop()):
-            join(paths[0][: paths[0].index(fork)])
-            # "Both red and blue" is said of two rows, and so needs two sub-queries.
-            groups = beyond.setdefault(fork, [[]])
-            if isinstance(condition, exp.EQ) and any(
-                isinstance(other, exp.EQ) and other.this == condition.this for other in groups[-1]
-            ):
-                groups.append([])
-            groups[-1].append(condition)
-            continue
-        for attribute in attributes_in(condition, catalog):
-            join(path_to(attribute.entity))
-        select.where(condition, copy=False)
-
-    for fork, parts in ((fork, parts) for fork, groups in beyond.items() for parts in groups):
-        wanted = [part for part in parts if not _asks_for_none(part, catalog)]
-        inner = exp.select(column(fork.far)).from_(fork.far.entity.name).where(*wanted)
-        if len(wanted) < len(parts):
-            inner = inner.where(column(fork.far).is_(exp.null()).not_())
-        _join(inner, catalog, preferred)
-        among = column(fork.near).isin(query=inner)
-        select.where(among if len(wanted) == len(parts) else among.not_(), copy=False)
 
 
-def _asks_for_none(condition: exp.Expr, catalog: Catalog) -> bool:
-    """`loan.id IS NULL`, said of a member, means that the member has no loan."""
-    attribute = attribute_of(condition.this, catalog) if isinstance(condition, exp.Is) else None
-    return bool(attribute and not attribute.column.field.null and not condition.args.get("negate"))
-
-
-def _match_keys(comparison: exp.Expr | None, inner: exp.Select, catalog: Catalog) -> None:
-    """In `key IN (SELECT …)`, both sides must be the same key."""
-    if not isinstance(comparison, exp.In | exp.EQ | exp.NEQ):
+def _place(node: exp.Expr) -> None:
+    """A metric is an aggregate already, so one around it must mean the same."""
+    if "metric" not in node.meta:
         return
-    outer = attribute_of(comparison.this, catalog)
-    selected = attribute_of(inner.expressions[0], catalog)
-    if not (outer and selected):
-        return
-    if outer.is_key or selected.is_key:
-        key = outer.target or outer.entity.key
-        if key and (selected.target or selected) is not (outer.target or outer):
-            comparison.set("this", column(outer if outer.target else key))
-            inner.set("expressions", [column(selected := key)])
-    if selected.column.field.null:  # one NULL would make NOT IN true of nothing
-        inner.where(column(selected).is_(exp.null()).not_(), copy=False)
-    if not isinstance(comparison, exp.In) and not inner.args.get("limit"):
-        among = exp.In(this=comparison.this, query=comparison.expression)
-        comparison.replace(among if isinstance(comparison, exp.EQ) else exp.Not(this=among))
+    around, is_mean = node.parent, node.meta["metric"]
+    is_wrapped = isinstance(around, exp.Sum) or (is_mean and isinstance(around, exp.Avg))
+    if node.find_ancestor(exp.Where) or (node.find_ancestor(exp.AggFunc) and not is_wrapped):
+        raise UnusableDraft(f"{node.name} is a total. Use it only as SUM({node.sql()}).")
+    (around if around and is_wrapped else node).replace(exp.Sum(this=node.copy()))
+
+
+def _join(select: exp.Select, scope: Scope, optional: set[str], joins: dict[str, exp.Join]) -> None:
+    """Write FROM anew. Each join has its key as its first condition, the far side on the left."""
+    links, filters = [], []
+    extra: dict[str, list[exp.Expr]] = {}
+    written = [(alias, c) for alias, join in joins.items() for c in conjuncts(join.args.get("on"))]
+    for alias, condition in [*written, *(("", c) for c in conjuncts(select.args.get("where")))]:
+        sides = list(condition.iter_expressions())
+        is_own = len({side.text("table") for side in sides} & scope.sources.keys()) == 2
+        if isinstance(condition, exp.EQ) and is_own and follows_a_key(*sides):
+            links.append(sides)
+        else:
+            (extra.setdefault(alias, []) if alias in optional else filters).append(condition)
+    joined = list(scope.sources)[:1]
+    select.set("from_", exp.From(this=_table(joined[0], scope)))
+    select.set("joins", None)
+    while waiting := [alias for alias in scope.sources if alias not in joined]:
+        ready = [link for link in links if sum(side.text("table") in joined for side in link) == 1]
+        if ready:
+            links = [link for link in links if link is not ready[0]]
+            far, near = sorted(ready[0], key=lambda side: side.text("table") in joined)
+        else:
+            far, near = _next_hop(joined, waiting, scope)
+        joined.append(alias := far.text("table"))
+        on = exp.and_(exp.EQ(this=far, expression=near), *extra.get(alias, ()), copy=False)
+        side = "LEFT" if alias in optional else None
+        select.append("joins", exp.Join(this=_table(alias, scope), on=on, side=side))
+    filters += [exp.EQ(this=one, expression=other) for one, other in links]
+    select.set("where", exp.Where(this=exp.and_(*filters, copy=False)) if filters else None)
+
+
+def _table(alias: str, scope: Scope) -> exp.Table:
+    return exp.table_(scope.sources[alias].table.db_name, quoted=True, alias=alias)
+
+
+def _next_hop(joined: list[str], waiting: list[str], scope: Scope) -> tuple[exp.Expr, exp.Expr]:
+    have = {scope.sources[alias]: alias for alias in joined}
+    wanted = {scope.sources[alias]: alias for alias in reversed(waiting)}
+    found = [paths for goal in wanted if (paths := _paths(list(have), goal, scope.catalog))]
+    nearest = min(found, key=lambda paths: len(paths[0]), default=[])
+    if len(nearest) != 1:
+        keys = [f"{a} = {a.target}" for a in scope.catalog.links if a.entity in {*have, *wanted}]
+        raise UnusableDraft(
+            f"Join {waiting[0]} by a key, or leave it out. Keys: {', '.join(keys)}."
+        )
+    near, far = nearest[0][0]
+    return column(wanted.get(far.entity) or scope.add(far.entity), far), column(
+        have[near.entity], near
+    )
+
+
+def _paths(starts: list[Entity], goal: Entity, catalog: Catalog) -> list[list[Hop]]:
+    """The shortest. None goes up to a parent and down again, which would pair unrelated rows."""
+    ups = [(link, link.target) for link in catalog.links if link.target]
+    hops = [*ups, *((far, near) for near, far in ups)]
+    paths = [[hop] for hop in hops if hop[0].entity in starts]
+    for _length in range(MAX_HOPS):
+        if found := [path for path in paths if path[-1][1].entity is goal]:
+            return found
+        paths = [
+            [*path, hop]
+            for path in paths
+            for hop in (ups if path[-1] in ups else hops)
+            if hop[0].entity is path[-1][1].entity and hop[1].entity not in starts
+        ]
+    return []

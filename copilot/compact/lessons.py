@@ -3,137 +3,68 @@
 It is the same for all users and questions, so a model that caches prefixes reads it only once.
 """
 
-import json
-
 from copilot.agent.messages import AssistantMessage, Message, UserMessage
 
-RULES = """\
-You turn a user's message into one SQL statement, and reply in JSON.
-Write every column as table.column. Never write JOIN: tables are joined for you.
-Filter only by what the message asks for. The tables hold only this user's data.
-Write dates in words, such as 'today', 'last month', 'next 7 days' or 'march 2024'.
-Reply {"missing": "..."} if the tables do not hold what is asked, and {"say": "..."} to small talk.\
+MISSING, GREETING = "MISSING", "HELLO"
+
+RULES = f"""\
+Turn each question into one SQL statement on one line, and write nothing else.
+Use only the listed tables and columns, and as few as you can. Filter only by what is asked: \
+the tables hold only the user's own data.
+Compare dates with periods such as 'today', 'this week', 'last quarter', 'next 7 days', \
+'2024' or '2024-03'.
+If no listed column holds what is asked, reply {MISSING} and its name. To a greeting or thanks, \
+reply {GREETING}."""
+
+_LIBRARY = """\
+Tables:
+author(id, name, country)
+book(id, title, genre [crime, poetry], pages, price, author_id -> author.id)
+member(id, name, town, joined_on)
+loan(id, state [out, returned], fee, start_date, book_id -> book.id, member_id -> member.id)
+SUM(loan.income): The fees of returned loans.
+
 """
 
-BOOK = "book(id, title, genre ['crime', 'poetry'], pages, price, author_id)"
-AUTHOR = "author(id, name, nationality)"
-MEMBER = "member(id, name, town, joined_on)"
-LOAN = "loan(id, state ['out', 'returned'], fee, start_date, end_date, book_id, member_id)"
-
-# The tables, the notes, the message and the reply.
-_LESSONS: list[tuple[list[str], str, str, str | dict[str, str]]] = [
-    ([BOOK], "", "How many books do I have?", "SELECT COUNT(*) FROM book"),
+_LESSONS = [
+    (f"{_LIBRARY}Question: how many books do i have", "SELECT COUNT(*) FROM book"),
     (
-        [LOAN],
-        "loan.state = 'out'",
-        "Which of my loans are out?",
-        "SELECT * FROM loan WHERE loan.state = 'out'",
+        "Question: books by voss over three hundred pages\nValues: author.name = 'Ida Voss'",
+        "SELECT b.title FROM book b JOIN author a ON b.author_id = a.id "
+        "WHERE a.name = 'Ida Voss' AND b.pages > 300",
     ),
-    ([], "", "Hi there", {"say": "Hello! What would you like to know?"}),
+    ("Question: shoe size of each member", f"{MISSING} shoe size"),
     (
-        [BOOK, AUTHOR],
-        "author.name = 'Ida Voss'",
-        "books by voss with over 300 pages",
-        "SELECT * FROM book WHERE author.name = 'Ida Voss' AND book.pages > 300",
+        "Question: Quanto recebemos no mês passado?",
+        "SELECT SUM(income) FROM loan WHERE start_date = 'last month'",
     ),
     (
-        [MEMBER, LOAN],
-        "the date is 'last month'",
-        "What did members of each town pay in fees last month?",
-        "SELECT member.town, SUM(loan.fee) FROM loan WHERE loan.start_date = 'last month' "
-        "GROUP BY member.town",
-    ),
-    ([MEMBER], "", "What is the shoe size of each member?", {"missing": "shoe size"}),
-    (
-        [BOOK],
-        "",
-        "What are the 4 longest books?",
-        "SELECT book.title, book.pages FROM book ORDER BY book.pages DESC LIMIT 4",
+        "Question: ¿Qué autor tiene más libros?",
+        "SELECT a.name, COUNT(*) FROM book b JOIN author a ON b.author_id = a.id "
+        "GROUP BY a.name ORDER BY COUNT(*) DESC LIMIT 1",
     ),
     (
-        [AUTHOR, BOOK],
-        "",
-        "Which author wrote the fewest books?",
-        "SELECT author.name, COUNT(*) FROM book GROUP BY author.name ORDER BY COUNT(*) ASC LIMIT 1",
+        "Question: Die vier teuersten Krimis",
+        "SELECT title, price FROM book WHERE genre = 'crime' ORDER BY price DESC LIMIT 4",
     ),
     (
-        [LOAN, MEMBER],
-        "loan.state = 'returned'; member.name = 'Tom Reed'",
-        "Set Tom Reed's loan to returned",
-        "UPDATE loan SET loan.state = 'returned' WHERE member.name = 'Tom Reed'",
+        "Question: members without any loan",
+        "SELECT name FROM member WHERE id NOT IN (SELECT member_id FROM loan)",
+    ),
+    ("Question: hi there", GREETING),
+    (
+        "Question: avg fee per month in 2023",
+        "SELECT MONTH(start_date), AVG(fee) FROM loan WHERE start_date = '2023' GROUP BY 1",
     ),
     (
-        [MEMBER, LOAN],
-        "",
-        "List the members without any loan",
-        "SELECT * FROM member WHERE member.id NOT IN (SELECT loan.member_id FROM loan)",
+        "Question: Add the book Low Tide by Ida Voss\nValues: author.name = 'Ida Voss'",
+        "INSERT INTO book (title, author_id) VALUES ('Low Tide', 'Ida Voss')",
     ),
-    (
-        [AUTHOR, BOOK],
-        "book.title = 'Night Train'",
-        "Where is the author of Night Train from?",
-        "SELECT author.nationality FROM author WHERE book.title = 'Night Train'",
-    ),
-    (
-        [BOOK, AUTHOR],
-        "author.name = 'Ida Voss'",
-        "Add the book Low Tide by Ida Voss, at 12.50",
-        "INSERT INTO book SET book.title = 'Low Tide', book.price = 12.50, "
-        "author.name = 'Ida Voss'",
-    ),
-    (
-        [BOOK],
-        "",
-        "Which books cost more than the average?",
-        "SELECT * FROM book WHERE book.price > (SELECT AVG(book.price) FROM book)",
-    ),
-    (
-        [MEMBER],
-        "",
-        "List the names and towns of members, newest first",
-        "SELECT member.name, member.town FROM member ORDER BY member.joined_on DESC",
-    ),
-    ([], "", "Who won the election?", {"missing": "elections"}),
-    (
-        [MEMBER, LOAN],
-        "",
-        "Show the members with at least 2 loans",
-        "SELECT member.name, COUNT(*) FROM loan GROUP BY member.name HAVING COUNT(*) >= 2",
-    ),
-    (
-        [LOAN],
-        "the date is '2023'",
-        "Average fee by month in 2023",
-        "SELECT MONTH(loan.start_date), AVG(loan.fee) FROM loan WHERE loan.start_date = '2023' "
-        "GROUP BY MONTH(loan.start_date)",
-    ),
-    (
-        [AUTHOR],
-        "",
-        "How many authors are there per nationality?",
-        "SELECT author.nationality, COUNT(*) FROM author GROUP BY author.nationality",
-    ),
-    (
-        [BOOK],
-        "book.genre = 'crime'",
-        "What is the total price of the crime books?",
-        "SELECT SUM(book.price) FROM book WHERE book.genre = 'crime'",
-    ),
+    ("Question: Which members will leave next year?", f"{MISSING} forecast"),
 ]
-
-
-def task(tables: list[str], notes: str, message: str) -> str:
-    lines = [*tables, f"Notes: {notes}" if notes else "", f"Message: {message}"]
-    return "\n".join(filter(None, lines))
-
-
-def reply(content: str | dict[str, str]) -> AssistantMessage:
-    body = {"sql": content} if isinstance(content, str) else content
-    return AssistantMessage(json.dumps(body, ensure_ascii=False))
-
 
 LESSONS: tuple[Message, ...] = tuple(
     message
-    for tables, notes, question, answer in _LESSONS
-    for message in (UserMessage(task(tables, notes, question)), reply(answer))
+    for question, reply in _LESSONS
+    for message in (UserMessage(question), AssistantMessage(reply))
 )

@@ -1,13 +1,17 @@
 """The compact profile, as a `Model` that the ordinary loop runs."""
 
+import json
+import time
 import uuid
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from functools import partial
+from typing import Any
 
 from django.utils.translation import gettext as _
 
-from copilot.agent.events import Notice, TextDelta
+from copilot import conf
+from copilot.agent.events import Notice, TextDelta, ToolFinished, ToolStarted
 from copilot.agent.messages import (
     AssistantMessage,
     Message,
@@ -16,24 +20,23 @@ from copilot.agent.messages import (
     ToolResult,
     UserMessage,
 )
-from copilot.agent.model import Completion, Model, ModelEvent, ModelRequest, ToolSpec
-from copilot.compact import script
+from copilot.agent.model import Completion, Model, ModelEvent, ModelRequest
 from copilot.compact.catalog import Catalog
-from copilot.compact.drafts import UnusableDraft, shorthand
-from copilot.compact.prompt import about_the_user
-from copilot.compact.reading import MAX_QUESTION_CHARS, EarlierQuestion, Reading
-from copilot.compact.steps import Script, StepResult, ToolRequest
-from copilot.compact.words import stems
+from copilot.compact.prompt import Prompt
+from copilot.compact.script import Script, cannot_work_it_out
+from copilot.compact.steps import DraftRequest, StepResult, Steps, ToolRequest
 from copilot.verified import answering
 from copilot.verified.matching import Matches
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
-from mcp_tools.features import Feature
-from mcp_tools.tools.base import ModelTool
-from mcp_tools.tools.functions import FunctionTool
-from mcp_tools.tracing import Read
+from mcp_tools.runtime import in_database
 
 AUTHOR = "compact"
+DRAFT_STEP = "draft_query"
+MAX_QUESTION_CHARS = 1000
+MAX_EXAMPLES = 2
+# Of the turn's deadline. The rest is for the draft under way, and for running it.
+SHARE_FOR_DRAFTS = 0.4
 
 
 def prepare(
@@ -42,55 +45,60 @@ def prepare(
     """Call it off the event loop. What it returns wraps the model for this one turn."""
     # A small model can misread a message, so not even a low-risk write goes without a card.
     caller.confirms_every_write = True
+    hurries_at = time.monotonic() + conf.REQUEST_DEADLINE_MS.get() / 1000 * SHARE_FOR_DRAFTS
     with caller.activated():
         if denial_reason := _denial_reason(caller, question):
             return lambda model: _Declining(denial_reason)
-        reading = Reading(caller, question, _last_exchange(caller, history))
-        reading.examples, reading.meanings = verified.sql_examples, verified.meanings(caller)
+        prompt, last = Prompt(Catalog(caller), question), _last_memo(history)
         if caller.on_read:
-            caller.on_read(AUTHOR, _values_told(reading))
-        brief = script.Brief(
-            reading, about_the_user(caller), _writes(caller, reading), _actions(caller, reading)
-        )
-    return partial(CompactModel, brief)
+            caller.on_read(AUTHOR, prompt.reads)
+        earlier = verified.sql_examples[:MAX_EXAMPLES][::-1]
+        earlier += [(last["question"], last["draft"])] if "draft" in last else []
+        notes = [f"“{asked}” means: {meaning}" for asked, meaning in verified.meanings(caller)[:1]]
+        script = Script(prompt, prompt.request(earlier, notes), hurries_at)
+    chosen = last.get("readings", {}).get(question)
+    steps = script.run_chosen(chosen, last["question"]) if chosen else script.answer()
+    return partial(CompactModel, script, steps)
 
 
 class CompactModel:
     """Plays a turn's script to the loop. Only its drafts come from the model inside."""
 
-    def __init__(self, brief: script.Brief, model: Model) -> None:
-        self.brief, self.model = brief, model
-        self._script: Script | None = None
-        self._notices: list[Notice] = []
+    def __init__(self, script: Script, steps: Steps[str], model: Model) -> None:
+        self.script, self.steps, self.model = script, steps, model
 
-    async def stream(self, request: ModelRequest) -> AsyncGenerator[ModelEvent, None]:
+    async def stream(self, request: ModelRequest) -> AsyncGenerator[Any, None]:
+        self.script.offered = {tool.name for tool in request.tools}
         last = request.messages[-1]
-        if self._script and isinstance(last, ToolResult):
-            step = await self._script.asend(StepResult.of(last))
-        else:
-            self._script = script.answer(self.brief, self._ask, {t.name for t in request.tools})
-            step = await anext(self._script)
-        while self._notices:
-            yield self._notices.pop(0)
+        heard: Any = StepResult.of(last) if isinstance(last, ToolResult) else None
+        while isinstance(step := await in_database(self._advance, heard), DraftRequest):
+            # A draft takes seconds, so the user sees it as a step.
+            id, started_at = _new_id(), time.monotonic()
+            yield ToolStarted(id, DRAFT_STEP, step.label, {})
+            async with aclosing(self.model.stream(step.request)) as events:
+                heard = Completion(AssistantMessage())
+                async for event in events:
+                    if isinstance(event, Notice):
+                        yield event
+                    elif isinstance(event, Completion):
+                        heard = event
+            ms = round((time.monotonic() - started_at) * 1000)
+            yield ToolFinished(id, DRAFT_STEP, {}, ms, {}, True)
+        replay = Replay(AUTHOR, dumps(self.script.memo)) if self.script.memo else None
         if isinstance(step, ToolRequest) and request.may_call_tools:
-            call = ToolCall(f"call_{uuid.uuid4().hex[:12]}", step.tool, dumps(step.args))
-            replay = Replay(AUTHOR, step.draft) if step.draft else None
+            call = ToolCall(_new_id(), step.tool, dumps(step.args))
             yield Completion(AssistantMessage(calls=(call,), replay=replay))
             return
-        await self._script.aclose()
-        text = step if isinstance(step, str) else script.cannot_work_it_out()
+        text = step if isinstance(step, str) else cannot_work_it_out()
         yield TextDelta(text)
-        yield Completion(AssistantMessage(text))
+        yield Completion(AssistantMessage(text, replay=replay))
 
-    async def _ask(self, request: ModelRequest) -> str:
-        text = ""
-        async with aclosing(self.model.stream(request)) as events:
-            async for event in events:
-                if isinstance(event, Notice):
-                    self._notices.append(event)
-                elif isinstance(event, Completion):
-                    text = event.message.text
-        return text
+    def _advance(self, heard: Any) -> DraftRequest | ToolRequest | str:
+        with self.script.prompt.catalog.caller.activated():
+            try:
+                return self.steps.send(heard)
+            except StopIteration as end:
+                return str(end.value)
 
 
 class _Declining:
@@ -102,11 +110,12 @@ class _Declining:
         yield Completion(AssistantMessage(self.text))
 
 
+def _new_id() -> str:
+    return f"call_{uuid.uuid4().hex[:12]}"
+
+
 def _denial_reason(caller: Caller, question: str) -> str:
-    if not caller.can(Feature.WRITE_SQL):
-        message = _("This model answers only with SQL, which needs the permission %(name)s.")
-        return message % {"name": Feature.WRITE_SQL.permission}
-    if not (caller.access.tables and any(t.name == "query_db" for t in caller.access.tools)):
+    if not caller.access.tables:
         return _("You do not have permission to query any data here.")
     if len(question) > MAX_QUESTION_CHARS:
         message = _("This model reads at most %(limit)d characters (COPILOT_PROFILE is compact).")
@@ -114,50 +123,15 @@ def _denial_reason(caller: Caller, question: str) -> str:
     return ""
 
 
-def _values_told(reading: Reading) -> set[Read]:
-    """The columns whose stored values the model is given, and may repeat without any query."""
-    told = [mention.attribute for group in reading.mentions for mention in group]
-    told += [a for e in reading.focus for a in e.attributes.values() if reading.few_values(a)]
-    return {Read("value", a.entity.table.db_name, a.column.name) for a in told if not a.choices}
-
-
-def _last_exchange(caller: Caller, history: Sequence[Message]) -> EarlierQuestion | None:
-    question, exchange = "", None
+def _last_memo(history: Sequence[Message]) -> dict[str, Any]:
+    """The last query's question and draft, or the readings that were offered last."""
+    question, memo = "", {}
     for message in history:
         if isinstance(message, UserMessage):
             question = message.text
-        replay = message.replay if isinstance(message, AssistantMessage) else None
-        if replay and replay.author == AUTHOR:
-            exchange = EarlierQuestion(question, replay.payload)
-        elif sql := _verified_sql(message):
-            with suppress(UnusableDraft):
-                exchange = EarlierQuestion(question, shorthand(sql, Catalog(caller)))
-    return exchange
-
-
-def _verified_sql(message: Message) -> str | None:
-    replay = message.replay if isinstance(message, AssistantMessage) else None
-    return replay.payload if replay and replay.author == answering.AUTHOR else None
-
-
-def _writes(caller: Caller, reading: Reading) -> dict[tuple[str, str], str]:
-    names = {entity.table.model: name for name, entity in reading.catalog.entities.items()}
-    return {
-        (tool.verb, names[tool.manifest.model]): tool.wire_name
-        for tool in caller.access.tools
-        if isinstance(tool, ModelTool) and tool.risk != "read" and tool.manifest.model in names
-    }
-
-
-def _actions(caller: Caller, reading: Reading) -> list[ToolSpec]:
-    """The host's functions that change something, where the message has their name's words."""
-    return [
-        ToolSpec(tool.wire_name, "", {"properties": {}} | tool.input_schema(caller))
-        for tool in caller.access.tools
-        if isinstance(tool, FunctionTool)
-        and tool.risk != "read"
-        and any(
-            set(stems(name)) <= set(reading.words)
-            for name in (tool.name.rpartition(".")[2], str(tool.label))
-        )
-    ]
+        elif isinstance(message, AssistantMessage) and (replay := message.replay):
+            if replay.author == AUTHOR and replay.payload.startswith("{"):
+                memo = json.loads(replay.payload)
+            elif replay.author in (AUTHOR, answering.AUTHOR):  # These hold the SQL alone.
+                memo = {"question": question, "draft": replay.payload}
+    return memo

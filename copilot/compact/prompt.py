@@ -1,132 +1,135 @@
-"""The request for a draft: the steady lessons, then only what bears on this question."""
+"""The request for a draft. What changes least comes first, since the model keeps what it read."""
 
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.utils import translation
 from django.utils.text import Truncator
+from sqlglot import exp
 
-from copilot.agent.messages import Message, UserMessage
-from copilot.agent.model import ModelRequest, ToolSpec
-from copilot.compact.catalog import Attribute, Entity
-from copilot.compact.conditions import condition_for
-from copilot.compact.drafts import UnusableDraft, shorthand
-from copilot.compact.lessons import LESSONS, RULES, reply, task
-from copilot.compact.pattern import reply_pattern
-from copilot.compact.reading import Reading
-from copilot.compact.words import COMMON, split, stems
+from copilot.agent.messages import AssistantMessage, Message, UserMessage
+from copilot.agent.model import ModelRequest
+from copilot.compact.catalog import Attribute, Catalog, Entity
+from copilot.compact.lessons import LESSONS, RULES
+from copilot.compact.values import Values
 from mcp_tools import Caller
 from mcp_tools.caller import get_adapter
+from mcp_tools.metrics.measures import usable_metrics
+from mcp_tools.tables.overview import by_relevance, glossary_of, search_tables
+from mcp_tools.tools.functions import FunctionTool
+from mcp_tools.tracing import Read
 
-MAX_DRAFT_TOKENS = 200
-MAX_COLUMNS = 16
-MAX_CHOICES = 10
+MAX_DRAFT_TOKENS = 160
+# Two cores read all the tables of a small site once, in half a minute. On a larger one they read
+# a few for each question.
+MAX_WHOLE_SCHEMA_CHARS = 3600
+MAX_PARTIAL_SCHEMA_CHARS = 1500
+MAX_COLUMNS = 30
+MAX_CHOICES = 12
+MAX_ACTIONS = 3
 MAX_NOTE_CHARS = 200
 MAX_INSTRUCTION_CHARS = 500
 
-REPLY_SCHEMA = {
-    "type": "object",
-    "properties": {name: {"type": "string"} for name in ("sql", "missing", "say")},
-    "additionalProperties": False,
-}
+Exchange = tuple[str, str]  # a question and its SQL
 
 
-def about_the_user(caller: Caller) -> str:
-    """Call it inside `caller.activated()`."""
-    instructions = Truncator(get_adapter().get_instructions(caller)).chars(MAX_INSTRUCTION_CHARS)
-    today = datetime.now(caller.time_zone).date()
-    return (
-        f"{instructions}\nThe user is {caller.name}, and speaks {caller.language_name}. "
-        f"Today is {today} in {caller.time_zone.key}."
-    ).strip()
+class Prompt:
+    """Make it inside `caller.activated()`."""
+
+    def __init__(self, catalog: Catalog, question: str) -> None:
+        self.catalog, self.question = catalog, question
+        self.tables = _tables_for(catalog, question)
+        self.values = Values(self.tables, question)
+        self.few = self.values.few()
+        self.mentioned = self.values.mentioned(" ".join(self.tables.values()))
+        functions = (t for t in catalog.caller.access.tools if isinstance(t, FunctionTool))
+        self.actions = [tool for tool in functions if tool.risk != "read"]
+
+    @property
+    def reads(self) -> set[Read]:
+        """The columns whose stored values the model is given, and may repeat without any query."""
+        told = [*self.few, *(attribute for attribute, _value in self.mentioned)]
+        return {Read("value", a.entity.table.db_name, a.column.name) for a in told}
+
+    def request(self, earlier: Sequence[Exchange] = (), notes: Sequence[str] = ()) -> ModelRequest:
+        """`earlier` are verified examples, and then the exchange that may be followed up."""
+        lines = [f"Question: {self.question}"]
+        if self.mentioned:
+            named = (f"{a} = {exp.Literal.string(text).sql()}" for a, text in self.mentioned)
+            lines.append(f"Values: {'; '.join(named)}")
+        lines += [f"Note: {Truncator(note).chars(MAX_NOTE_CHARS)}" for note in notes]
+        texts = [text for asked, sql in earlier for text in (f"Question: {asked}", sql)]
+        first, *rest = [*texts, "\n".join(lines)]
+        messages: list[Message] = [UserMessage(first, self._site())]
+        messages += [UserMessage(t) if i % 2 else AssistantMessage(t) for i, t in enumerate(rest)]
+        return ModelRequest(RULES, (*LESSONS, *messages), MAX_DRAFT_TOKENS)
+
+    def _site(self) -> str:
+        caller = self.catalog.caller
+        lines = ["From now on, use only these tables:", *self.tables.values()]
+        for tool in self.actions[:MAX_ACTIONS]:
+            names = tool.input_schema(caller).get("properties", ())
+            lines.append(f"CALL {tool.wire_name}({', '.join(f'{name} = ?' for name in names)})")
+        lines += [f"{attribute} [{', '.join(texts)}]" for attribute, texts in self.few.items()]
+        lines += [
+            Truncator(get_adapter().get_instructions(caller)).chars(MAX_INSTRUCTION_CHARS),
+            f"Today is {datetime.now(caller.time_zone).date()}.",
+        ]
+        return "\n".join(filter(None, lines))
 
 
 def opening(caller: Caller | None) -> ModelRequest:
     """What all of this caller's requests start with."""
-    about = ""
+    messages = (*LESSONS, UserMessage("Hello"))
     if caller:
         with caller.activated():
-            about = about_the_user(caller)
-    return ModelRequest(RULES, (*LESSONS, UserMessage("Hello", about)), max_tokens=1)
+            messages = Prompt(Catalog(caller), "").request().messages
+    return ModelRequest(RULES, messages, max_tokens=1)
 
 
-def draft_request(
-    reading: Reading, about: str, actions: Sequence[ToolSpec], attempts: Sequence[tuple[str, str]]
-) -> ModelRequest:
-    """`attempts` are the drafts that failed, each with its error."""
-    tables = [_describe(entity, reading) for entity in reading.focus]
-    tables += [f"CALL {a.name}({', '.join(a.input_schema['properties'])})" for a in actions]
-    turns: list[str] = []
-    if earlier := reading.earlier:
-        turns += [task(tables, "", earlier.question), earlier.draft]
-        tables = []
-    elif example := _nearest_example(reading):
-        turns += [task([], "", example[0]), example[1]]
-    turns.append(task(tables, "; ".join(_notes(reading)), reading.question))
-    for draft, error in attempts:
-        turns += [draft, f"Error: {error}\nTry again.\n{task([], '', reading.question)}"]
-    messages: list[Message] = [UserMessage(turns[0], about)]
-    messages += [UserMessage(t) if i % 2 else reply(t) for i, t in enumerate(turns[1:])]
-    return ModelRequest(
-        RULES,
-        (*LESSONS, *messages),
-        MAX_DRAFT_TOKENS,
-        output_schema=REPLY_SCHEMA,
-        output_pattern=reply_pattern(reading, actions),
-    )
+def _tables_for(catalog: Catalog, question: str) -> dict[Entity, str]:
+    """Each with its lines. If not all fit, those that the question names and their parents."""
+    entities = {entity.table: entity for entity in catalog.entities.values()}
+    every = _fitting(list(entities.values()), catalog, MAX_WHOLE_SCHEMA_CHARS)
+    if len(every) == len(entities):
+        return every
+    found = search_tables(catalog.caller.access.tables, question) or by_relevance(entities)
+    named = [entities[table] for table in found]
+    parents = [a.target.entity for a in catalog.links if a.target and a.entity in named[:2]]
+    return _fitting([*named[:3], *parents, *named[3:]], catalog, MAX_PARTIAL_SCHEMA_CHARS)
 
 
-def _describe(entity: Entity, reading: Reading) -> str:
-    mentioned = {mention.attribute for group in reading.mentions for mention in group}
-
-    def is_wanted(attribute: Attribute) -> bool:
-        is_named = not set(stems(attribute.name)).isdisjoint(reading.words)
-        return is_named or attribute in mentioned or attribute in entity.titles
-
-    attributes = list(entity.attributes.values())
-    kept = sorted(attributes, key=lambda a: (not is_wanted(a), a.is_text))[:MAX_COLUMNS]
-    columns = []
-    for attribute in (a for a in attributes if a in kept):
-        values = reading.few_values(attribute)[:MAX_CHOICES]
-        columns.append(f"{attribute.name} {values}" if values else attribute.name)
-    return f"{entity.name}({', '.join(columns)})"
+def _fitting(entities: list[Entity], catalog: Catalog, room: int) -> dict[Entity, str]:
+    found: dict[Entity, str] = {}
+    for entity in dict.fromkeys(entities):
+        # The model reads names in English best, and so all users share one start of the prompt.
+        with translation.override(None):
+            text = _describe(entity, catalog)
+        if (room := room - len(text)) < 0 and found:
+            break
+        found[entity] = text
+    return found
 
 
-def _notes(reading: Reading) -> list[str]:
-    typed = split(reading.question)
-    named = {e.name: at for e, at in reading.entities.items()}
-    named |= {
-        a.name: at
-        for a, at in reading.attributes.items()
-        if a.entity in reading.focus and not a.is_key
-    }
+def _describe(entity: Entity, catalog: Catalog) -> str:
+    access, table = catalog.caller.access, entity.table
+    columns = ", ".join(map(_column, list(entity.attributes.values())[:MAX_COLUMNS]))
     notes = [
-        f"{' '.join(typed[i] for i in sorted(at))} means {name}"
-        for name, at in named.items()
-        if {reading.words[i] for i in at}.isdisjoint(stems(name))
+        f"SUM({entity.name}.{name}): {metric.description or definition}"
+        + (f" Also called {', '.join(map(str, metric.synonyms))}." if metric.synonyms else "")
+        for name, (metric, definition) in usable_metrics(access, table).items()
     ]
-    notes += [f"{term}: {meaning}" for (_entity, term), meaning in reading.glossary.items()]
-    notes += [f"{q} {means}" for q, means in _most_alike(reading, reading.meanings)[:1]]
-    notes += [condition_for(group, reading).sql() for group in reading.mentions]
-    has_dates = any(a.is_date for entity in reading.focus for a in entity.attributes.values())
-    notes += [f"the date is '{name}'" for name in reading.periods if has_dates]
-    return [Truncator(note).chars(MAX_NOTE_CHARS) for note in notes]
+    notes += [f"{term}: {meaning}" for term, meaning in glossary_of(table, access.tables).items()]
+    head = f"{entity.name}({columns}) {Truncator(table.description).chars(MAX_NOTE_CHARS)}"
+    return "\n".join([head.strip(), *(Truncator(note).chars(MAX_NOTE_CHARS) for note in notes)])
 
 
-def _nearest_example(reading: Reading) -> tuple[str, str] | None:
-    for question, sql in _most_alike(reading, reading.examples):
-        try:
-            return question, shorthand(sql, reading.catalog)
-        except UnusableDraft:  # the shorthand cannot say it
-            continue
-    return None
-
-
-def _most_alike(reading: Reading, verified: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Those that share most of the question's words. A small model copies an unlike one."""
-    asked = set(reading.words) - COMMON
-
-    def likeness(example: tuple[str, str]) -> float:
-        words = set(stems(example[0])) - COMMON
-        return len(words & asked) / len(words | asked or {""})
-
-    return sorted((each for each in verified if likeness(each) > 0.5), key=likeness, reverse=True)
+def _column(attribute: Attribute) -> str:
+    if attribute.target:
+        return f"{attribute.name} -> {attribute.target}"
+    is_text = attribute.column.type == "text"
+    choices = [
+        value if is_text and len(value) > 2 else f"{value} = {label}"
+        for value, label in list(attribute.choices.items())[:MAX_CHOICES]
+    ]
+    return f"{attribute.name} [{', '.join(choices)}]" if choices else attribute.name

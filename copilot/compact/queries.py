@@ -1,34 +1,34 @@
-"""From a draft to the SQL that `query_db` runs."""
+"""From a draft to a checked call of `query_metrics` or `query_db`."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
-from django.utils.formats import date_format
 from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from pydantic import ValidationError
 from sqlglot import Dialect, exp
 
-from copilot.compact import periods
-from copilot.compact.bounds import mend_bounds
-from copilot.compact.catalog import Attribute, Catalog, identifier
-from copilot.compact.conditions import mend_conditions
-from copilot.compact.drafts import (
-    UnusableDraft,
-    aggregates,
-    attribute_of,
-    conjuncts,
-    resolve,
-    root_of,
-    spell,
-)
-from copilot.compact.joins import add_joins
-from copilot.compact.labels import describe_condition, label_of
-from copilot.compact.reading import Reading
-from copilot.compact.shape import mend_shape
-from mcp_tools.periods import DAY
+from copilot.blocks.spec import Source
+from copilot.compact.catalog import Catalog, Entity
+from copilot.compact.constants import BUCKETS, check_constants
+from copilot.compact.drafts import UnusableDraft, attribute_of, clause, column, is_aggregate, own
+from copilot.compact.joins import follows_a_key, resolve
+from copilot.compact.questions import Inexpressible, question_of
+from copilot.compact.readings import headings, reading_of, root_of
+from copilot.compact.values import Values
+from copilot.verified.metrics import plan_of
+from mcp_tools.errors import ToolError
+from mcp_tools.features import Feature
+from mcp_tools.metrics import reading as metrics_reading
+from mcp_tools.metrics.selection import GroupSelection
+from mcp_tools.periods import Calendar
 from mcp_tools.sql.databases import connection_for
 
+MAX_COLUMNS_SHOWN = 8
+# With these, SQL would give the same wrong figure.
+WRONG_FIGURES = ("lifetime_figure", "not_additive", "mixed_currencies")
 # How many characters of an ISO date name its year, month or day.
-DATE_PARTS: dict[type[exp.Expr], int] = {exp.Year: 4, exp.Month: 7, exp.Day: 10}
+_LENGTHS = {"year": 4, "month": 7, "day": 10}
 
 
 class _NullsAreLarge(Dialect):
@@ -39,126 +39,156 @@ class _NullsAreLarge(Dialect):
 
 @dataclass(frozen=True)
 class Query:
-    sql: str
-    params: dict[str, str]  # today's values of the relative dates
-    draft: str  # as mended, for a follow-up to build on
-    filters: list[str]  # in the user's words
+    source: Source
+    reading: str
     figures: list[bool]  # for each column, whether it is an amount or a count
-    is_grouped: bool
     is_over_time: bool
-    is_ranked: bool
-
-    @property
-    def args(self) -> dict[str, Any]:
-        return {"sql": self.sql, "params": self.params} if self.params else {"sql": self.sql}
+    is_summary: bool  # whether it is grouped or ranked
 
 
-def build_query(tree: exp.Expr, reading: Reading) -> Query:
-    keys = resolve(tree, reading.catalog)
-    assert isinstance(tree, exp.Select)
-    mend_conditions(tree, reading)
-    mend_bounds(tree, reading)
-    mend_shape(tree, reading)
-    return finish(tree, reading, keys)
+def check_query(tree: exp.Expr, catalog: Catalog, values: Values) -> Query:
+    calendar, selects = Calendar(catalog.caller), _sides(tree)
+    for select in selects:
+        resolve(select, catalog)
+    check_constants(tree, values, calendar)
+    for select in tree.find_all(exp.Select):
+        _check_shape(select)
+    if isinstance(tree, exp.Select):
+        _complete_columns(tree)
+    first = selects[0]
+    is_over_time = any(type(item) in BUCKETS for item in clause(first, "group"))
+    is_summary = bool(first.args.get("group") or first.args.get("limit"))
+    if asked := _as_question(tree, catalog):
+        source, reading = asked
+        figures = [
+            key == "measures" for key in ("by", "measures") for _ in source.args.get(key, ())
+        ]
+    else:
+        figures = list(map(_is_figure, first.expressions))
+        reading = str(capfirst(reading_of(tree, calendar)))
+        if not catalog.caller.can(Feature.WRITE_SQL):
+            cause = _("This takes written SQL, which needs the permission %(name)s: %(reading)s.")
+            names = {"name": Feature.WRITE_SQL.permission, "reading": reading}
+            raise UnusableDraft("", cause % names)
+        labels = zip(first.expressions, headings(first, calendar), strict=True)
+        first.set("expressions", [item.as_(label, quoted=True) for item, label in labels])
+        source = Source.of_sql(_written(tree, first), None, None)
+    return Query(source, reading, figures, is_over_time, is_summary)
 
 
-def finish(select: exp.Select, reading: Reading, keys: set[Attribute]) -> Query:
-    """Write out a draft that is resolved and mended. `keys` are the joins that it prefers."""
-    catalog = reading.catalog
-    draft = spell(select)
-    root = root_of(select, catalog)
-    conditions = conjuncts(select.args.get("where"))
-    filters = [describe_condition(_with_days(c, reading), root, catalog) for c in conditions]
-    items = select.expressions
-    figures = [_is_figure(item, catalog) for item in items]
-    is_grouped, is_ranked = bool(select.args.get("group")), bool(select.args.get("limit"))
-    is_over_time = is_grouped and type(items[0]) in DATE_PARTS
-    if is_grouped and not select.args.get("order"):
-        by_size = not is_over_time and figures[-1]
-        select.order_by(exp.Ordered(this=items[-by_size].copy(), desc=by_size), copy=False)
-    labels: list[str] = []
-    for item in items:
-        label = capfirst(label_of(item, root, catalog))
-        labels.append(f"{label} {len(labels) + 1}" if label in labels else label)
-    aliased = [item.as_(label, quoted=True) for item, label in zip(items, labels, strict=True)]
-    select.set("expressions", aliased)
-
-    add_joins(select, catalog, {*keys, *reading.attributes})
-    _write_dates(select, reading)
-    _write_names(select, catalog)
-    for search in list(select.find_all(exp.Like)):
-        search.replace(exp.ILike(**search.args))  # nobody who searches means the letter case
-    names = [node.name for node in select.find_all(exp.Placeholder)]
-    params = {name: day.isoformat() for name in names if (day := reading.calendar.day(name))}
-    is_sqlite = connection_for(root.table.database).vendor == "sqlite"
-    sql = select.sql(None if is_sqlite else _NullsAreLarge)
-    return Query(sql, params, draft, filters, figures, is_grouped, is_over_time, is_ranked)
+def overview(alias: str, entity: Entity) -> list[exp.Column]:
+    others = [a for a in entity.attributes.values() if not (a.is_key or a.column.is_masked)]
+    shown = list(dict.fromkeys([*entity.titles, *others] or entity.attributes.values()))
+    return [column(alias, attribute) for attribute in shown[:MAX_COLUMNS_SHOWN]]
 
 
-def _with_days(condition: exp.Expr, reading: Reading) -> exp.Expr:
-    """A copy for the user to read. A period's name is English, and hides which days it has."""
-    copy = condition.copy()
-    for literal in copy.find_all(exp.Literal):
-        attribute = attribute_of(literal.parent and literal.parent.this, reading.catalog)
-        is_date = attribute and attribute.is_date
-        if is_date and (span := periods.bounds(literal.name, reading.calendar)):
-            days = dict.fromkeys(map(date_format, (span[0], span[1] - DAY)))
-            literal.set("this", " \N{EN DASH} ".join(days))
-    return copy
+def _sides(tree: exp.Expr) -> list[exp.Select]:
+    if isinstance(tree, exp.SetOperation) and not (
+        tree.args.get("order") or tree.args.get("limit")
+    ):
+        return _sides(tree.left.unnest()) + _sides(tree.right.unnest())
+    if not isinstance(tree, exp.Select):
+        raise UnusableDraft("Reply with one plain SQL statement and nothing else.")
+    return [tree]
 
 
-def _is_figure(item: exp.Expr, catalog: Catalog) -> bool:
-    inner = item.this if isinstance(item, exp.Min | exp.Max) else item
-    if attribute := attribute_of(inner, catalog):
-        return attribute.is_measure
-    return bool(aggregates(item)) or isinstance(item, exp.Binary)
+def _check_shape(select: exp.Select) -> None:
+    """SQLite runs each of these, and answers from a row of its own choosing."""
+    sources, items = select.meta["scope"].sources, []
+    for item in select.expressions:
+        alias = item.meta.get("alias") or next(iter(sources))
+        is_star = isinstance(item, exp.Star) and alias in sources
+        items += overview(alias, sources[alias]) if is_star else [item]
+    select.set("expressions", items)
+    later = [*clause(select, "order"), *filter(None, [select.args.get("having")])]
+    if select.args.get("group") or any(map(is_aggregate, [*items, *later])):
+        bare = [item for item in items if not is_aggregate(item) and item.find(exp.Column)]
+        if bare and not select.args.get("group") and any(own(select, exp.Min, exp.Max)):
+            raise UnusableDraft("To find the row with the most or least, use ORDER BY and LIMIT.")
+        groups = list(dict.fromkeys([*clause(select, "group"), *(item.copy() for item in bare)]))
+        select.set("group", exp.Group(expressions=groups) if groups else None)
+        for node in (node for part in later for node in own(part, exp.Column)):
+            if not (node.find_ancestor(exp.AggFunc) or node in groups or node.parent in groups):
+                raise UnusableDraft(f"{node.sql()} is neither grouped nor inside an aggregate.")
+    if (limit := select.args.get("limit")) and not limit.expression.is_int:
+        raise UnusableDraft("LIMIT takes a number.")
+    comparison = select.parent.parent if isinstance(select.parent, exp.Subquery) else None
+    if isinstance(comparison, exp.Predicate):
+        outer, inner = attribute_of(comparison.this), attribute_of(items[0])
+        is_keyed = outer and inner and (outer.is_key or inner.is_key)
+        if is_keyed and not follows_a_key(comparison.this, items[0]):
+            raise UnusableDraft(f"{outer} and {inner} are not the same key.")
+        if inner and isinstance(comparison, exp.In) and inner.column.field.null:
+            # One null would make NOT IN true of nothing.
+            select.meta["not_null"] = items[0].copy()
+        elif inner and not (isinstance(comparison, exp.In) or limit):
+            if not isinstance(comparison, exp.EQ):
+                raise UnusableDraft("That sub-query can give several rows. Use MIN or MAX in it.")
+            comparison.replace(exp.In(this=comparison.this, query=comparison.expression))
 
 
-def _write_dates(select: exp.Select, reading: Reading) -> None:
-    for node in list(select.find_all(*DATE_PARTS)):
-        text = exp.Cast(this=node.this, to=exp.DataType.build("text"))
-        length = exp.Literal.number(DATE_PARTS[type(node)])
-        node.replace(exp.Substring(this=text, start=exp.Literal.number(1), length=length))
-    for node in list(select.find_all(exp.Predicate)):
-        attribute = attribute_of(node.this, reading.catalog)
-        names = [part.name for part in node.iter_expressions() if isinstance(part, exp.Literal)]
-        if attribute and attribute.is_date and names and not isinstance(node, exp.Like):
-            node.replace(_date_range(node, names, reading))
+def _complete_columns(select: exp.Select) -> None:
+    """Show what the rows are ranked or tested by, and their names. Show no row twice."""
+    items, sources = select.expressions, select.meta["scope"].sources
+    is_grouped, is_distinct = bool(select.args.get("group")), bool(select.args.get("distinct"))
+    if is_distinct or (any(map(is_aggregate, items)) and not is_grouped):
+        return
+    tests = list(own(select.args.get("having") or exp.Null(), exp.AggFunc))
+    items = [*items, *(order.this.copy() for order in clause(select, "order"))]
+    items += [test.copy() for test in tests]
+    groups = clause(select, "group")
+    items = [*(g.copy() for g in groups if not ((a := attribute_of(g)) and a.is_key)), *items]
+    owners = {node.table for item in items for node in item.find_all(exp.Column)} & sources.keys()
+    if not is_grouped and len(owners) == 1:
+        entity = sources[alias := owners.pop()]
+        items = [*(column(alias, title) for title in entity.titles), *items]
+        if root_of(select) != alias and entity.key and all(map(attribute_of, items)):
+            select.meta["once"] = [column(alias, entity.key), *(item.copy() for item in items)]
+    select.set("expressions", list(dict.fromkeys(items)))
 
 
-def _date_range(node: exp.Expr, names: list[str], reading: Reading) -> exp.Expr:
-    """Bounded by days' starts, which is right for a time as well as for a date."""
-    spans: list[list[exp.Expr]] = []
-    for name in names:
-        if not (days := periods.bounds(name, reading.calendar)):
-            raise UnusableDraft(
-                f"'{name}' is no date. Write one like 'last month' or '2024-03-31'."
-            )
-        if relative := periods.parameters_for(name):
-            spans.append([exp.Placeholder(this=parameter) for parameter in relative])
-        else:
-            spans.append([exp.Literal.string(day.isoformat()) for day in days])
-    (start, end), date = spans[0], cast(exp.Column, node.this)
-    match node:
-        case exp.LT() | exp.LTE():
-            return date < (start if isinstance(node, exp.LT) else end)
-        case exp.GT() | exp.GTE():
-            return date >= (end if isinstance(node, exp.GT) else start)
-        case exp.Between():
-            spans = [[start, spans[-1][1]]]
-    within = exp.paren(exp.or_(*(exp.and_(date >= start, date < end) for start, end in spans)))
-    return exp.not_(within) if isinstance(node, exp.NEQ) else within
+def _is_figure(item: exp.Expr) -> bool:
+    attribute = attribute_of(item.this if isinstance(item, exp.Min | exp.Max) else item)
+    return attribute.is_quantity if attribute else type(item) not in BUCKETS
 
 
-def _write_names(select: exp.Select, catalog: Catalog) -> None:
-    def name(text: str) -> exp.Identifier:
-        return exp.to_identifier(text, quoted=identifier(text) != text)
+def _as_question(tree: exp.Expr, catalog: Catalog) -> tuple[Source, str] | None:
+    try:
+        source = Source.of_query(question_of(tree))
+        plan = plan_of(catalog.caller, source)
+        return source, metrics_reading.reading_of(plan, GroupSelection(plan))
+    except (Inexpressible, ValidationError, ToolError) as error:
+        if isinstance(error, ToolError) and error.code in WRONG_FIGURES:
+            raise UnusableDraft(error.message) from None
+        for node in tree.find_all(exp.Column):
+            if "metric" in node.meta:
+                raise UnusableDraft(f"{node.name} works only in a plain SELECT.") from None
+        return None
 
-    for node in list(select.find_all(exp.Column, exp.Table, exp.Ordered)):
-        if attribute := attribute_of(node, catalog):
-            node.set("this", name(attribute.column.db_name))
-        elif isinstance(node, exp.Table):
-            node.set("alias", exp.TableAlias(this=node.this))
-            node.set("this", name(catalog.entities[node.name].table.db_name))
+
+def _written(tree: exp.Expr, first: exp.Select) -> str:
+    """With the database's own names."""
+    for select in tree.find_all(exp.Select):
+        if key := select.meta.get("not_null"):
+            select.where(key.is_(exp.null()).not_(), copy=False)
+        if columns := select.meta.get("once"):
+            select.group_by(*dict.fromkeys(columns), copy=False)
+    node: Any
+    for node in reversed(list(tree.walk())):
+        if attribute := attribute_of(node):
+            node.set("this", exp.to_identifier(attribute.column.db_name, quoted=True))
+        elif type(node) in BUCKETS:
+            length = exp.Literal.number(_LENGTHS[BUCKETS[type(node)]])
+            text = exp.cast(node.this, "text")
+            node.replace(exp.Substring(this=text, start=exp.Literal.number(1), length=length))
+        elif isinstance(node, exp.Like):
+            node.replace(exp.ILike(**node.args))  # Nobody who searches means the letter case.
+        elif isinstance(node, exp.Div):
+            node.set("this", exp.paren(node.this * 1.0))  # Whole numbers would be rounded down.
+            node.set("typed", False)
+            node.set("safe", False)
         elif isinstance(node, exp.Ordered):
-            node.set("nulls_first", False)  # the cheapest is not one that has no price
+            node.set("nulls_first", False)  # The cheapest is not one that has no price.
+    table = next(iter(first.meta["scope"].sources.values())).table
+    is_sqlite = connection_for(table.database).vendor == "sqlite"
+    return tree.sql(None if is_sqlite else _NullsAreLarge)

@@ -1,121 +1,188 @@
-"""A turn, step by step: draft, run, repair, show and tell."""
+"""A turn, step by step: draft, check, run, and then answer, ask or decline."""
 
-import json
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from django.utils.text import Truncator, capfirst
 from django.utils.translation import gettext as _
 
-from copilot.agent.model import ModelRequest, ToolSpec
+from copilot.agent.messages import AssistantMessage, UserMessage
+from copilot.agent.model import Completion, Fork, ModelRequest
 from copilot.compact import wording
-from copilot.compact.changes import Change, read_change
-from copilot.compact.drafts import UnusableDraft, parse
-from copilot.compact.prompt import draft_request
-from copilot.compact.queries import Query, build_query
-from copilot.compact.reading import Reading
-from copilot.compact.steps import Script, StepResult, ToolRequest
-from copilot.compact.unknowns import unknown_subject, unused_words
+from copilot.compact.changes import Change, check_change
+from copilot.compact.drafts import UnusableDraft, parse, statement_in
+from copilot.compact.lessons import GREETING, MISSING
+from copilot.compact.prompt import Prompt
+from copilot.compact.queries import Query, check_query
+from copilot.compact.steps import DraftRequest, StepResult, Steps, ToolRequest
+from copilot.compact.wording import escape_markdown
+from mcp_tools.tools.base import ModelTool
 
-MAX_DRAFTS = 3
+# A token that was at least this likely is followed up. docs/evaluation.md has the measurements.
+DOUBT = 0.15
+MAX_FORKS = 3
+MAX_READINGS = 3
 # Writing the query another way would mend none of these.
 FINAL_ERRORS = ("not_permitted", "timeout", "tool_failed")
 
 
-@dataclass(frozen=True)
-class Brief:
-    """All that the turn needs to know, gathered before it starts."""
+@dataclass
+class Attempt:
+    """A draft and what came of it."""
 
-    reading: Reading
-    about_the_user: str
-    writes: dict[tuple[str, str], str]  # the permitted tool for each verb and table
-    actions: Sequence[ToolSpec]  # the host's own tools that the question names
+    draft: str
+    plan: Query | Change | None = None
+    outcome: StepResult | None = None  # of a query that ran
+    error: str = ""  # for the model, if another draft might do better
+    cause: str = ""  # for the user
+
+    def agrees_with(self, other: "Attempt") -> bool:
+        """Whether the rows are the same, in the columns that both have."""
+        if not (self.outcome and other.outcome):
+            return False
+        mine, theirs = (
+            {tuple(sorted(map(str, cells))) for cells in zip(*each.rows, strict=True)}
+            for each in (self.outcome, other.outcome)
+        )
+        return mine == theirs or (bool(mine and theirs) and (mine < theirs or theirs < mine))
 
 
-async def answer(
-    brief: Brief, ask: Callable[[ModelRequest], Awaitable[str]], offered: Collection[str]
-) -> Script:
-    reading = brief.reading
-    if subject := unknown_subject(reading):
-        yield wording.not_found(reading, subject)
-    attempts: list[tuple[str, str]] = []
-    while len(attempts) < MAX_DRAFTS and len({draft for draft, _e in attempts}) == len(attempts):
-        text = await ask(draft_request(reading, brief.about_the_user, brief.actions, attempts))
-        reply = _fields_of(text)
-        draft = reply.get("sql")
-        if not draft and reply.get("say"):
-            yield f"{wording.escape_markdown(reply['say'])} {wording.topics(reading)}"
-        if not draft and reply.get("missing"):
-            yield wording.not_found(reading)
+@dataclass
+class Script:
+    """Advance its steps inside `caller.activated()`. They end with the answer's text."""
+
+    prompt: Prompt
+    request: ModelRequest
+    hurries_at: float  # after this, it starts no further draft
+    offered: set[str] = field(default_factory=set)  # the tools that the turn has
+    memo: dict[str, Any] = field(default_factory=dict)  # what the next turn may build on
+
+    def answer(self) -> Steps[str]:
+        reply: Completion = yield DraftRequest(self.request, _("Drafting a query"))
+        first = yield from self._try(reply)
+        if isinstance(first.plan, Change):
+            return (yield from self._propose(first.plan))
+        readings, is_sure = [first] if first.outcome else [], bool(first.outcome)
+        for fork in _doubts(reply):
+            if len(readings) == MAX_READINGS or time.monotonic() > self.hurries_at:
+                is_sure = False
+                break
+            other = yield from self._follow(fork, [first, *readings])
+            if other.outcome and not any(map(other.agrees_with, readings)):
+                readings.append(other)
+                is_sure = False
+        if is_sure:
+            return (yield from self._present(first))
+        if not readings and first.error and time.monotonic() < self.hurries_at:
+            turns = AssistantMessage(first.draft), UserMessage(f"{first.error} Try again.")
+            request = replace(self.request, messages=(*self.request.messages, *turns))
+            second = yield from self._try((yield DraftRequest(request, _("Correcting the query"))))
+            if isinstance(second.plan, Change):
+                return (yield from self._propose(second.plan))
+            readings = [second] if second.outcome else []
+        if readings and "ask_user" in self.offered:
+            yield self._ask(readings)
+        return first.cause or f"{cannot_work_it_out()} {wording.topics(self.prompt.catalog)}"
+
+    def run_chosen(self, draft: str, question: str) -> Steps[str]:
+        """The reading that the user chose is checked anew, under the rights that they have now."""
+        self.prompt.question = question
+        chosen = yield from self._try(Completion(AssistantMessage(draft)))
+        if chosen.outcome:
+            return (yield from self._present(chosen))
+        return chosen.cause or cannot_work_it_out()
+
+    def _follow(self, fork: Fork, known: list[Attempt]) -> Steps[Attempt]:
+        reply = Completion(AssistantMessage(fork.start))
+        if not fork.is_whole:
+            request = replace(self.request, messages=(*self.request.messages, reply.message))
+            reply = yield DraftRequest(request, _("Trying another reading"))
+        return (yield from self._try(reply, known))
+
+    def _try(self, reply: Completion, known: list[Attempt] | None = None) -> Steps[Attempt]:
+        draft, catalog = statement_in(reply.message.text), self.prompt.catalog
+        if draft.startswith(GREETING):
+            return Attempt(draft, cause=f"{_('Hello!')} {wording.topics(catalog)}")
+        if draft.startswith(MISSING):
+            return Attempt(
+                draft, cause=f"{_('I found no data on that.')} {wording.topics(catalog)}"
+            )
         try:
-            if not draft:
-                raise UnusableDraft('Reply with JSON such as {"sql": "SELECT …"}.')
-            plan = read_change(draft, reading) or build_query(parse(draft), reading)
+            if reply.stop != "end":
+                raise UnusableDraft("Write a shorter statement.")
+            if change := check_change(draft, catalog, self.prompt.values):
+                return Attempt(draft, change)
+            query = check_query(parse(draft), catalog, self.prompt.values)
         except UnusableDraft as problem:
-            attempts.append((draft or text, str(problem)))
-            continue
+            return Attempt(draft, error=str(problem), cause=escape_markdown(problem.cause))
+        if same := next((each for each in known or () if each.plan == query), None):
+            return same
+        outcome: StepResult = yield ToolRequest(query.source.tool, query.source.args)
+        if outcome.ok:
+            return Attempt(draft, query, outcome)
+        if outcome.result.get("error") in FINAL_ERRORS:
+            return Attempt(draft, query, cause=escape_markdown(outcome.error))
+        return Attempt(draft, query, error=outcome.error)
 
-        if isinstance(plan, Change):
-            script = _propose(plan, brief, offered)
-        else:
-            outcome = yield ToolRequest("query_db", plan.args, plan.draft)
-            if not outcome.ok and outcome.result.get("error") not in FINAL_ERRORS:
-                attempts.append((draft, outcome.error))
-                continue
-            script = _present(plan, outcome, reading, offered)
-        step = await anext(script)
-        while True:
-            step = await script.asend((yield step))
-    yield cannot_work_it_out()
+    def _ask(self, readings: list[Attempt]) -> ToolRequest:
+        drafts = {
+            Truncator(each.plan.reading).chars(1000): each.draft
+            for each in reversed(readings)
+            if isinstance(each.plan, Query)
+        }
+        options = [{"label": Truncator(t).chars(200), "prompt": t} for t in reversed(drafts)]
+        question = _("I am not sure what you mean. Choose a reading, or ask in other words.")
+        self.memo = {"question": self.prompt.question, "readings": drafts}
+        return ToolRequest("ask_user", {"question": question, "options": options})
+
+    def _present(self, attempt: Attempt) -> Steps[str]:
+        query, outcome = attempt.plan, attempt.outcome
+        assert isinstance(query, Query)
+        assert outcome
+        title = Truncator(capfirst(" ".join(self.prompt.question.split()))).chars(100)
+        tools = dict.fromkeys([wording.block_for(query, outcome), "show_table"])
+        self.memo = {"question": self.prompt.question, "draft": attempt.draft}
+        for tool in (tool for tool in tools if tool in self.offered and not outcome.is_empty):
+            if (yield ToolRequest(tool, {"title": title, "result": outcome.id})).ok:
+                break
+        return wording.answer_text(query, outcome)
+
+    def _propose(self, change: Change) -> Steps[str]:
+        tool = self._tool_for(change)
+        if tool is None:
+            return _("You do not have permission to make that change here.")
+        args: dict[str, Any] = dict(change.values)
+        for name, query in change.lookups.items():
+            found: StepResult = yield ToolRequest(query.source.tool, query.source.args)
+            if not found.ok:
+                return escape_markdown(found.error)
+            if not found.rows:
+                return _("I found no such record.")
+            if found.row_count != 1:
+                if "show_table" in self.offered:
+                    yield ToolRequest("show_table", {"result": found.id})
+                return _("More than one record matches. Ask again, and say which one you mean.")
+            args[name] = found.rows[0][-1]
+        outcome = yield ToolRequest(tool, args)
+        if not outcome.ok:
+            return _("Nothing was changed: %(error)s") % {"error": escape_markdown(outcome.error)}
+        return _("Please check this change. Nothing happens until you approve it.")
+
+    def _tool_for(self, change: Change) -> str | None:
+        catalog = self.prompt.catalog
+        if change.verb == "call":
+            names = (tool.wire_name for tool in self.prompt.actions)
+            return change.subject if change.subject in names else None
+        wanted = change.verb, catalog.entities[change.subject].table.model
+        tools = (tool for tool in catalog.caller.access.tools if isinstance(tool, ModelTool))
+        return next((t.wire_name for t in tools if (t.verb, t.manifest.model) == wanted), None)
 
 
 def cannot_work_it_out() -> str:
     return _("I could not work that out. Try asking in other words, or one part at a time.")
 
 
-def _fields_of(text: str) -> dict[str, str]:
-    """A provider that cannot enforce the schema may put the object in a code fence."""
-    try:
-        fields = json.loads(text[text.find("{") : text.rfind("}") + 1], strict=False)
-    except (ValueError, RecursionError):
-        return {}
-    return {name: value for name, value in fields.items() if isinstance(value, str)}
-
-
-async def _present(
-    query: Query, outcome: StepResult, reading: Reading, offered: Collection[str]
-) -> Script:
-    if not outcome.ok:
-        yield wording.escape_markdown(outcome.error)
-    block = wording.block_for(query, outcome, reading, offered)
-    if block and not wording.is_empty(outcome):
-        shown = yield block
-        if not shown.ok and block.tool != "show_table":
-            yield ToolRequest("show_table", block.args)
-    unused = unused_words(reading, f"{query.sql} {query.params}")
-    yield f"{wording.unused_words_note(unused)} {wording.answer_text(query, outcome)}".lstrip()
-
-
-async def _propose(change: Change, brief: Brief, offered: Collection[str]) -> Script:
-    tools = brief.writes | {("call", action.name): action.name for action in brief.actions}
-    tool = tools.get((change.verb, change.subject))
-    if tool is None:
-        yield _("You do not have permission to make that change here.")
-        return
-    args = dict(change.values)
-    for name, (entity, query) in change.lookups.items():
-        found = yield ToolRequest("query_db", query.args)
-        if not found.ok:
-            yield wording.escape_markdown(found.error)
-        if not found.rows:
-            yield f"{_('I found no such record.')} {wording.filters_of(query)}".strip()
-        if found.row_count != 1:
-            if "show_table" in offered:
-                yield ToolRequest("show_table", {"title": entity.label.capitalize()})
-            yield _("More than one record matches. Ask again, and say which one you mean.")
-        args[name] = found.rows[0][0]
-    outcome = yield ToolRequest(tool, args)
-    if not outcome.ok:
-        yield _("Nothing was changed: %(error)s") % {
-            "error": wording.escape_markdown(outcome.error)
-        }
-    yield _("Please check this change. Nothing happens until you approve it.")
+def _doubts(reply: Completion) -> list[Fork]:
+    forks = sorted(reply.forks, key=lambda fork: -fork.probability)
+    return [fork for fork in forks if fork.probability >= DOUBT][:MAX_FORKS]

@@ -1,30 +1,39 @@
-"""What a turn's script says to the loop, and what it hears back."""
+"""What a turn's script asks for, and what it hears back."""
 
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from copilot.agent.messages import ToolResult
+from copilot.agent.model import ModelRequest
+
+
+@dataclass(frozen=True)
+class DraftRequest:
+    """Ask the model. The answer is its `Completion`."""
+
+    request: ModelRequest
+    label: str  # what the user sees meanwhile
 
 
 @dataclass(frozen=True)
 class ToolRequest:
-    """Run this tool."""
+    """Run this tool. The answer is a `StepResult`."""
 
     tool: str
     args: dict[str, Any]
-    draft: str = ""  # kept in the history, for a follow-up
 
 
 @dataclass(frozen=True)
 class StepResult:
+    id: str
     ok: bool
     result: Any
 
     @classmethod
     def of(cls, message: ToolResult) -> "StepResult":
-        return cls(not message.is_error, json.loads(message.content))
+        return cls(message.call_id, not message.is_error, json.loads(message.content))
 
     @property
     def error(self) -> str:
@@ -42,6 +51,10 @@ class StepResult:
             return self.result["_truncated"].get("of")  # type: ignore[no-any-return]
         return len(self.rows)
 
+    @property
+    def is_empty(self) -> bool:
+        return self.row_count == 0 or (self.row_count == 1 and set(self.rows[0]) == {None})
 
-# It yields the tools to use, is sent their outcomes, and ends by yielding the answer.
-Script = AsyncGenerator[ToolRequest | str, StepResult]
+
+T = TypeVar("T")
+Steps = Generator[DraftRequest | ToolRequest, Any, T]

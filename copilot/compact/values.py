@@ -1,17 +1,18 @@
-"""Reading the texts that a question may mention, from the caller's own rows."""
+"""The texts in the caller's own rows, so that the model need not guess at their spelling."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
+from difflib import SequenceMatcher
 from threading import Timer
 
 from django.db import DatabaseError
 
 from copilot.compact.catalog import Attribute, Entity
-from copilot.compact.words import COMMON, split, stem
 from mcp_tools.errors import ToolError
 from mcp_tools.internals.queries import any_of
 from mcp_tools.runtime.time_limit import TimeLimit
+from mcp_tools.words import words_of
 
 logger = logging.getLogger("copilot")
 
@@ -21,47 +22,104 @@ ROWS_SEARCHED = 200
 WORDS_SEARCHED = 8
 MAX_VALUE_CHARS = 80
 TIME_LIMIT_MS = 3000
-
-Stored = dict[Attribute, set[str]]
-
-
-def stored_values(entities: Iterable[Entity], question: str) -> Stored:
-    """The short texts of these tables, as far as time allows. Masked columns are not read."""
-    words = [word for word in split(question) if len(word) > 2 and stem(word) not in COMMON]
-    stored: Stored = defaultdict(set)
-    limit = TimeLimit(TIME_LIMIT_MS)
-    timer = Timer(limit.remaining, limit.expire)
-    timer.start()
-    try:
-        with limit.enforced():
-            for entity in entities:
-                for attribute, value in _read(entity, words[:WORDS_SEARCHED]):
-                    if isinstance(value, str) and 0 < len(value) <= MAX_VALUE_CHARS:
-                        stored[attribute].add(value)
-    except (DatabaseError, ToolError):
-        logger.warning("Looking up a question's values was cut short.", exc_info=not limit.is_over)
-    finally:
-        timer.cancel()
-    return stored
+FEW = 6
+MAX_MENTIONS = 5
+MIN_LIKENESS = 0.85
 
 
-def _read(entity: Entity, words: list[str]) -> Iterator[tuple[Attribute, object]]:
-    attributes = [a for a in entity.attributes.values() if _is_free_text(a)]
-    if not attributes:
-        return
-    columns = [attribute.column for attribute in attributes]
-    table = entity.table.rows(columns).order_by().values_list(*(c.expression for c in columns))
-    rows = list(table[:ROWS_READ])
-    if len(rows) == ROWS_READ:
-        for word in words:
+class Values:
+    """As many as time allows. Masked columns are not read."""
+
+    def __init__(self, entities: Iterable[Entity], question: str) -> None:
+        self._words = words_of(question)
+        self._stored: dict[Attribute, Counter[str]] = {}
+        sought = sorted(set(question.split()), key=lambda word: (-len(word), word))
+        limit = TimeLimit(TIME_LIMIT_MS)
+        timer = Timer(limit.remaining, limit.expire)
+        timer.start()
+        try:
+            with limit.enforced():
+                for entity in entities:
+                    self._read(entity, [word.strip("?!.,:;'\"") for word in sought])
+        except (DatabaseError, ToolError):
+            logger.warning("Looking up values was cut short.", exc_info=not limit.is_over)
+        finally:
+            timer.cancel()
+
+    def few(self) -> dict[Attribute, list[str]]:
+        """Of the columns that are used as if they had choices."""
+        return {
+            attribute: sorted(counts)
+            for attribute, counts in self._stored.items()
+            if 0 < len(counts) <= FEW and counts.total() >= 2 * len(counts)
+        }
+
+    def mentioned(self, schema: str) -> list[tuple[Attribute, str]]:
+        """Those that occur in the question. Each word counts for the values that fit it best."""
+        known = set(words_of(schema))
+        found = []
+        for attribute, counts in self._stored.items():
+            is_title = attribute in attribute.entity.titles
+            for value in counts:
+                match = self._match(words_of(value), is_title)
+                # A lone word that the schema has is meant as that, and not as part of a name.
+                if match and (len(match[1]) > 1 or self._words[match[1][0]] not in known):
+                    found.append((*match, attribute, value))
+        best = {
+            at: max(score for score, own, *_ in found if at in own) for f in found for at in f[1]
+        }
+        kept = [each for each in found if all(best[at] == each[0] for at in each[1])]
+        kept.sort(key=lambda each: (-each[0], str(each[2]), each[3]))
+        return [(attribute, value) for *_, attribute, value in kept[:MAX_MENTIONS]]
+
+    def spelling(self, attribute: Attribute, text: str) -> str | None:
+        """The one stored value or choice that this is, apart from case, accents and spacing."""
+        known = attribute.choices or {value: value for value in self._stored.get(attribute, ())}
+        if text in known:
+            return text
+        same = [v for v, label in known.items() if words_of(text) in map(words_of, (v, label))]
+        if same or attribute.choices:
+            return same[0] if len(same) == 1 else None
+        column = attribute.column
+        is_stored = attribute.entity.table.rows([column]).filter(**{column.alias: text}).exists()
+        return text if is_stored else None
+
+    def _match(self, value: list[str], may_be_part: bool) -> tuple[float, range] | None:
+        """How well the value fits, and which of the question's words it takes."""
+        text, size = " ".join(value), len(value)
+        if len(text) < 3 or text.isdigit():
+            return None
+        for at in range(len(self._words) - size + 1):
+            if likeness := _likeness(text, " ".join(self._words[at : at + size])):
+                return size + likeness, range(at, at + size)
+        # People shorten a short name to one of its words.
+        for at, word in enumerate(self._words if may_be_part and 1 < size <= 3 else ()):
+            if len(word) > 3 and (likeness := max(_likeness(part, word) for part in value)):
+                return likeness / size, range(at, at + 1)
+        return None
+
+    def _read(self, entity: Entity, words: list[str]) -> None:
+        attributes = [a for a in entity.attributes.values() if a.is_free_text and not a.target]
+        if not attributes:
+            return
+        columns = [attribute.column for attribute in attributes]
+        table = entity.table.rows(columns).order_by().values_list(*(c.expression for c in columns))
+        rows = list(table[:ROWS_READ])
+        for word in filter(None, words[:WORDS_SEARCHED] if len(rows) == ROWS_READ else ()):
             matches = any_of((f"{c.alias}__icontains", word) for c in columns)
             rows += table.filter(matches)[:ROWS_SEARCHED]
-    for row in rows:
-        yield from zip(attributes, row, strict=True)
+        for attribute, cells in zip(attributes, zip(*rows, strict=True), strict=False):
+            texts = (cell for cell in cells if isinstance(cell, str))
+            self._stored[attribute] = Counter(t for t in texts if 0 < len(t) <= MAX_VALUE_CHARS)
 
 
-def _is_free_text(attribute: Attribute) -> bool:
-    column = attribute.column
-    return attribute.is_text and not (
-        column.is_masked or column.choices or column.field.is_relation
-    )
+def _likeness(stored: str, typed: str) -> float:
+    """A slip leaves the first letter and the digits alone: another number is another thing."""
+    if stored == typed:
+        return 1
+    if stored[0] != typed[0] or len(stored) < 6 or abs(len(stored) - len(typed)) > 2:
+        return 0
+    if list(filter(str.isdigit, stored)) != list(filter(str.isdigit, typed)):
+        return 0
+    ratio = SequenceMatcher(None, stored, typed).ratio()
+    return ratio if ratio >= MIN_LIKENESS else 0

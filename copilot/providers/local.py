@@ -1,13 +1,13 @@
-"""A small open model that runs inside this process, on mistral.rs. It needs the extra `local`."""
+"""A small open model that runs inside this process, on llama.cpp. It needs the extra `local`."""
 
 import asyncio
+import hashlib
 import json
 import logging
 import os
 import threading
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,7 +22,7 @@ from mcp_tools import Caller
 
 logger = logging.getLogger("copilot")
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 
 # A repository may also hold the same weights in other formats, several times the size of these.
 FILES = ["*.safetensors", "*.json", "*.jinja", "tokenizer.model"]
@@ -30,7 +30,7 @@ IGNORED_FILES = ["*/*", "*_results.json", "trainer_state.json"]
 
 
 class LocalModel:
-    """`model_id` is a name on the Hugging Face Hub, or a folder. It never downloads."""
+    """`model_id` is a name on the Hugging Face Hub, a folder or a GGUF file. It never downloads."""
 
     def __init__(self, model_id: str = DEFAULT_MODEL) -> None:
         self.model_id = model_id
@@ -72,7 +72,7 @@ def configured_model() -> str:
 
 
 def is_installed() -> bool:
-    return bool(find_spec("mistralrs") and find_spec("huggingface_hub"))
+    return all(map(find_spec, ["xllamacpp", "gguf", "huggingface_hub"]))
 
 
 def how_to_install() -> str:
@@ -83,18 +83,31 @@ def how_to_install() -> str:
 
 
 def is_downloaded(model_id: str = "") -> bool:
-    return _folder(model_id or configured_model()) is not None
+    """Whether it is ready to run."""
+    weights = _weights(model_id or configured_model())
+    return bool(weights and weights.is_file())
 
 
 def download_size(model_id: str = "") -> int:
     """The bytes that `download` has yet to fetch. This asks the Hub."""
-    files = _snapshot(model_id or configured_model(), dry_run=True, tqdm_class=_silent_progress())
+    model_id = model_id or configured_model()
+    if _folder(model_id):
+        return 0
+    files = _snapshot(model_id, dry_run=True, tqdm_class=_silent_progress())
     return sum(file.file_size for file in files if file.will_download)
 
 
 def download(model_id: str = "") -> None:
-    """Fetch the model into the Hugging Face cache, with progress on standard error."""
-    _snapshot(model_id or configured_model())
+    """Fetch the model into the Hugging Face cache, and convert it. Progress goes to stderr."""
+    from copilot.providers.local_weights import convert
+
+    model_id = model_id or configured_model()
+    if not _folder(model_id):
+        _snapshot(model_id)
+    folder, weights = _folder(model_id), _weights(model_id)
+    if not (folder and weights):
+        raise FileNotFoundError("It lacks safetensors weights or a tokenizer.json.")
+    convert(folder, weights)
 
 
 def warm(caller: Caller | None = None, model_id: str = "") -> None:
@@ -122,6 +135,19 @@ def _silent_progress() -> Any:
             super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
     return Silent
+
+
+def _weights(model_id: str) -> Path | None:
+    """Where the file that llama.cpp runs belongs. New weights in a folder get a new file."""
+    from huggingface_hub import cached_assets_path
+
+    if model_id.endswith(".gguf"):
+        return Path(model_id).expanduser()
+    if not (folder := _folder(model_id)):
+        return None
+    parts = [(str(p.resolve()), p.stat().st_mtime) for p in sorted(folder.glob("*.safetensors"))]
+    name = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return cached_assets_path("django-embedded-copilot") / f"{name}.gguf"
 
 
 def _folder(model_id: str) -> Path | None:
@@ -152,10 +178,10 @@ def _worker(process: int) -> ThreadPoolExecutor:
 
 @cache
 def _engine(model_id: str) -> Engine:
-    folder = _folder(model_id)
-    if folder is None:
+    weights = _weights(model_id)
+    if not (weights and weights.is_file()):
         raise FileNotFoundError(f"{model_id} is not on disk.")
-    return Engine(folder)
+    return Engine(weights)
 
 
 def _generate(
@@ -164,6 +190,4 @@ def _generate(
     emit: Callable[[ModelEvent], None],
     hung_up: threading.Event,
 ) -> None:
-    with closing(_engine(model_id).generate(request)) as events:
-        while not hung_up.is_set() and (event := next(events, None)):
-            emit(event)
+    _engine(model_id).generate(request, emit, hung_up)

@@ -1,125 +1,99 @@
-"""Running a model's folder on mistral.rs, in bounded memory.
+"""Running a GGUF file on llama.cpp, which keeps what it has read of a prompt for the next."""
 
-On a CPU, mistral.rs keeps each request that runs to its end, at about 0.25 MB a token, and never
-evicts one. So only the first request with a system prompt ends, which caches the start that later
-ones share. Those are made to write on past their answer, and are hung up on there.
-"""
-
-import json
+import math
 import os
-from collections.abc import Generator
+import re
+import secrets
+import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from copilot.agent.events import TextDelta
 from copilot.agent.messages import AssistantMessage, Message
-from copilot.agent.model import Completion, ModelEvent, ModelRequest, Usage
+from copilot.agent.model import Completion, Fork, ModelEvent, ModelRequest, Usage
 
-# A request with no pattern cannot be kept from ending. Past this, the model is loaded anew.
-MAX_KEPT_TOKENS = 8000
-END = "\n"
-PADDING_TOKENS = 200
+CONTEXT_TOKENS = 8192
+BATCH_TOKENS = 128  # between two batches it notices that the user has hung up
+KEPT_PROMPTS_MB = 1024
+TOKENS_WEIGHED = 3
+MIN_FORK_PROBABILITY = 0.01
 
 
 class Engine:
     """Use it from one thread."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._runner: Any = None
-        self._kept_prompts: set[str] = set()
-        self._kept_tokens = 0
+    def __init__(self, weights: Path) -> None:
+        import xllamacpp
 
-    def generate(self, request: ModelRequest) -> Generator[ModelEvent, None, None]:
-        """Closing the generator stops the generation."""
-        if self._kept_tokens > MAX_KEPT_TOKENS:
-            self._runner, self._kept_prompts, self._kept_tokens = None, set(), 0
-        self._runner = self._runner or _load(self.folder)
-        if request.output_pattern and request.system in self._kept_prompts:
-            return self._up_to_the_answers_end(request)
-        return self._to_the_end(request)
+        params = xllamacpp.CommonParams()
+        params.model.path = str(weights)
+        params.n_ctx, params.n_batch, params.n_parallel = CONTEXT_TOKENS, BATCH_TOKENS, 1
+        params.cache_ram_mib = KEPT_PROMPTS_MB
+        params.verbosity = 0
+        # The library always listens on a port of the loopback address. Nobody gets its key.
+        params.api_keys, params.ui = [secrets.token_urlsafe()], False
+        if hasattr(os, "sched_getaffinity"):
+            # Its own count ignores a container's share, and threads that wait for a core spin.
+            cores = min(len(os.sched_getaffinity(0)), max((os.cpu_count() or 1) // 2, 4))
+            params.cpuparams.n_threads = params.cpuparams_batch.n_threads = cores
+        self._server = xllamacpp.Server(params)
 
-    def _to_the_end(self, request: ModelRequest) -> Generator[ModelEvent, None, None]:
-        text = ""
-        for chunk in self._chunks(request, request.output_pattern, request.max_tokens):
-            choice = chunk.choices[0]
-            if piece := choice.delta.content:
-                text += piece
-                yield TextDelta(piece)
-            if usage := chunk.usage:
-                self._kept_prompts.add(request.system)
-                self._kept_tokens += usage.prompt_tokens + usage.completion_tokens
-                yield Usage(usage.prompt_tokens, usage.completion_tokens)
-            if choice.finish_reason:
-                is_cut = choice.finish_reason == "length"
-                yield Completion(AssistantMessage(text), "length" if is_cut else "end")
-                return
+    def generate(
+        self, request: ModelRequest, emit: Callable[[ModelEvent], None], hung_up: threading.Event
+    ) -> None:
+        chunks: list[dict[str, Any]] = []
 
-    def _up_to_the_answers_end(self, request: ModelRequest) -> Generator[ModelEvent, None, None]:
-        # The runner reports its own count only at the end. This one lacks the template's markers.
-        prompt = "\n".join(part for turn in _turns(request) for part in turn.values())
-        prompt_tokens = len(self._runner.tokenize_text(prompt, False, None))
-        pattern = f"({request.output_pattern}){END}( 1){{{PADDING_TOKENS}}}"
-        chunks = self._chunks(request, pattern, request.max_tokens + PADDING_TOKENS)
-        text, tokens, has_ended = "", 0, ""
-        while not has_ended and tokens < request.max_tokens:
-            piece, has_ended, _rest = (next(chunks).choices[0].delta.content or "").partition(END)
-            text, tokens = text + piece, tokens + 1
-            if piece:
-                yield TextDelta(piece)
-        chunks.close()
-        yield Usage(prompt_tokens, tokens)
-        yield Completion(AssistantMessage(text), "end" if has_ended else "length")
+        def take(chunk: dict[str, Any]) -> bool:
+            chunks.append(chunk)
+            if piece := _piece_of(chunk):
+                emit(TextDelta(piece))
+            return hung_up.is_set()
 
-    def _chunks(
-        self, request: ModelRequest, pattern: str, max_tokens: int
-    ) -> Generator[Any, None, None]:
-        from mistralrs import ChatCompletionRequest
-
-        grammar: dict[str, Any] = {}
-        if pattern:
-            grammar = {"grammar": pattern, "grammar_type": "regex"}
-        elif request.output_schema:
-            grammar = {"grammar": json.dumps(request.output_schema), "grammar_type": "json_schema"}
-        translated = ChatCompletionRequest(
-            model="default",
-            messages=_turns(request),
-            max_tokens=max_tokens,
-            temperature=0,
-            top_k=1,
-            stream=True,
-            **grammar,
-        )
-        # The runner stops generating once its iterator is dropped.
-        for chunk in self._runner.send_chat_completion_request(translated):
-            if (reason := chunk.choices[0].finish_reason) in ("error", "canceled"):
-                raise RuntimeError(f"The runner ended with “{reason}”.")
-            yield chunk
-        raise RuntimeError("The runner's stream ended early.")
+        self._server.handle_chat_completions(_body(request), take)
+        if hung_up.is_set():
+            return
+        choices = [choice for chunk in chunks for choice in chunk.get("choices", ())]
+        if not (choices and choices[-1]["finish_reason"]):
+            raise RuntimeError(f"llama.cpp ended with {chunks[-1:]}.")
+        counts = chunks[-1]["timings"]
+        cached = counts["cache_n"]
+        emit(Usage(cached + counts["prompt_n"], counts["predicted_n"], cached))
+        message = AssistantMessage("".join(map(_piece_of, chunks)))
+        is_cut = choices[-1]["finish_reason"] == "length"
+        emit(Completion(message, "length" if is_cut else "end", _forks(choices)))
 
 
-def _load(folder: Path) -> Any:
-    # The runner logs to standard output, where it would break a command's JSON.
-    os.environ.setdefault("RUST_LOG", "off")
-    from mistralrs import Runner, Which
-
-    plain: Any = Which.Plain(model_id=str(folder))
-    return Runner(
-        which=plain, in_situ_quant=_quantization(), token_source="none", no_paged_attn=True
-    )
+def _piece_of(chunk: dict[str, Any]) -> str:
+    return "".join(choice["delta"].get("content") or "" for choice in chunk.get("choices", ()))
 
 
-def _quantization() -> str:
-    """Eight bits are more exact, but on x86 the runner is fast at them only with VNNI."""
-    processor = Path("/proc/cpuinfo")
-    has_vnni = processor.exists() and "vnni" in processor.read_text()
-    return "Q8_0" if has_vnni else "Q4K"
+def _forks(choices: list[dict[str, Any]]) -> tuple[Fork, ...]:
+    forks, written = [], b""
+    for token in (t for choice in choices for t in choice.get("logprobs", {}).get("content", ())):
+        for other in token["top_logprobs"]:
+            probability = math.exp(other["logprob"])
+            if other["id"] != token["id"] and probability >= MIN_FORK_PROBABILITY:
+                start = (written + bytes(other["bytes"])).decode(errors="ignore")
+                forks.append(Fork(start, probability, is_whole=not other["bytes"]))
+        written += bytes(token["bytes"])
+    return tuple(forks)
 
 
-def _turns(request: ModelRequest) -> list[dict[str, str]]:
+def _body(request: ModelRequest) -> dict[str, Any]:
     turns = [("system", request.system), *map(_turn, request.messages)]
-    # The tokenizer would read `<|im_end|>` in a record as the end of a message.
-    return [{"role": role, "content": text.replace("<|", "< |")} for role, text in turns]
+    body = {
+        # The tokenizer would read `<|end_of_text|>` in a record as the end of a message.
+        "messages": [{"role": r, "content": re.sub(r"<(?=\|)", "< ", text)} for r, text in turns],
+        "max_tokens": request.max_tokens,
+        "temperature": 0,
+        "stream": True,
+        "return_progress": True,
+        "logprobs": True,
+        "top_logprobs": TOKENS_WEIGHED,
+        "chat_template_kwargs": {"enable_thinking": False},
+    }
+    return body | {"json_schema": request.output_schema} if request.output_schema else body
 
 
 def _turn(message: Message) -> tuple[str, str]:

@@ -1,12 +1,13 @@
 """Converting a model's safetensors to the GGUF file that llama.cpp runs, with no PyTorch."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import gguf
-import numpy as np
+from huggingface_hub.utils.tqdm import tqdm
 
 # Each has Llama's layers, and is listed with llama.cpp's name for how it splits text.
 ARCHITECTURES = {
@@ -22,13 +23,13 @@ def convert(folder: Path, target: Path) -> None:
     if config["model_type"] not in ARCHITECTURES or config.get("rope_scaling"):
         raise ValueError(f"{folder} cannot be converted. Set COPILOT_MODEL to a GGUF file of it.")
     architecture, splitter = ARCHITECTURES[config["model_type"]]
-    unfinished = target.with_suffix(".part")
+    unfinished = target.with_suffix(f".{os.getpid()}.part")
     writer = gguf.GGUFWriter(unfinished, gguf.MODEL_ARCH_NAMES[architecture])
     _add_sizes(writer, config)
     _add_tokenizer(writer, folder, config["vocab_size"], splitter)
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, weights in _tensors(folder):
+    for name, weights in tqdm(_tensors(folder), desc="Converting, once", unit=" tensors"):
         layer = name.split(".")[-2]
         if count := heads.get(layer):
             # llama.cpp rotates neighbouring rows together, where Transformers pairs two halves.
@@ -79,8 +80,9 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, size: int, splitter: s
     writer.add_tokenizer_pre(splitter)
     writer.add_token_list([text for text, _kind in tokens])
     writer.add_token_types([kind for _text, kind in tokens])
-    gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer, quiet=True)
-    writer.add_add_bos_token(False)
+    special = gguf.SpecialVocab(folder, load_merges=True)
+    special.add_special_token["bos"] = False  # a chat template writes its own
+    special.add_to_gguf(writer, quiet=True)
 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, Any]]:

@@ -24,7 +24,5 @@ class Command(BaseCommand):
                 local.download(model)
             except Exception as error:  # the Hub's client raises its HTTP library's errors too
                 raise CommandError(f"{model} could not be downloaded: {error}") from error
-        if not local.is_downloaded(model):
-            raise CommandError(f"{model} lacks safetensors weights or a tokenizer.json.")
         if verbosity:
             self.stdout.write(f"{model} is ready.")

@@ -1,0 +1,121 @@
+"""Checking a draft's constants: a text must be a stored value, and a date a period."""
+
+import re
+from contextlib import suppress
+from datetime import date
+
+from django.utils.translation import gettext as _
+from sqlglot import exp
+
+from copilot.compact.catalog import Attribute
+from copilot.compact.drafts import UnusableDraft, attribute_of
+from copilot.compact.values import Values
+from mcp_tools.periods import DAY, Calendar, shift
+
+BUCKETS: dict[type[exp.Expr], str] = {exp.Year: "year", exp.Month: "month", exp.Day: "day"}
+_FORMATS = {"%Y": exp.Year, "%Y-%m": exp.Month, "%m": exp.Month, "%Y-%m-%d": exp.Day}
+_FIXED = re.compile(r"(\d{4})(?:-q([1-4])|-(\d\d)(?:-(\d\d))?)?")
+_COUNTED = re.compile(r"(last|next)_(\d{1,3})_(day|week)s?")
+
+
+def check_constants(tree: exp.Expr, values: Values, calendar: Calendar) -> None:
+    """A comparison with a date becomes `>=` and `<`, which are right for a time as well."""
+    _plain_dates(tree)
+    for node in list(tree.find_all(exp.Predicate)):
+        subject = node.this.this if isinstance(node.this, exp.Lower | exp.Upper) else node.this
+        constants = [part for part in node.iter_expressions() if part is not node.this]
+        is_bucket = type(subject) in BUCKETS
+        attribute = attribute_of(subject.this if is_bucket else subject)
+        if not attribute or not all(
+            isinstance(c, exp.Literal | exp.Placeholder) for c in constants
+        ):
+            continue
+        if attribute.is_date:
+            days = [period(part.name.rstrip("%-"), calendar) for part in constants]
+            node.replace(_within(node, subject.this if is_bucket else subject, days))
+        elif isinstance(node, exp.EQ | exp.NEQ | exp.In) and not node.find(exp.Placeholder):
+            node.set("this", subject)
+            for constant in constants:
+                constant.replace(_stored(attribute, constant, values))
+
+
+def period(text: str, calendar: Calendar) -> tuple[str, str]:
+    """The first day and the day after the last: `:a_name` where they move with the calendar."""
+    name = "_".join(text.lower().split())
+    if named := calendar.day(name):
+        ahead = (named - calendar.today).days + 1
+        after = f"days_ahead_{ahead}" if ahead >= 0 else f"days_ago_{-ahead}"
+        return f":{name}", f":{name[:-4]}_after" if name.endswith("_end") else f":{after}"
+    if calendar.period(name):
+        return f":{name}_start", f":{name}_after"
+    if match := _COUNTED.fullmatch(name):
+        count = int(match[2]) * (7 if match[3] == "week" else 1)
+        if match[1] == "next":
+            return ":today", f":days_ahead_{count + 1}"
+        return f":days_ago_{max(count - 1, 0)}", ":tomorrow"
+    if match := _FIXED.fullmatch(name):
+        year, quarter, month, day = (int(part or 0) for part in match.groups())
+        unit = "day" if day else "month" if month else "quarter" if quarter else "year"
+        with suppress(ValueError, OverflowError):
+            first = date(year, month or max(quarter * 3 - 2, 1), day or 1)
+            return first.isoformat(), shift(first, unit, 1).isoformat()
+    raise UnusableDraft(f"'{text}' is no date. Write 'last month', '2024-03' or '2024-03-31'.")
+
+
+def day_of(node: exp.Expr, calendar: Calendar) -> date | None:
+    """The day of one of `period`'s bounds. For `<`, it is the last day that counts."""
+    if not node.meta.get("is_day"):
+        return None
+    day = calendar.day(node.name) or date.fromisoformat(node.name)
+    return day - DAY if isinstance(node.parent, exp.LT) else day
+
+
+def _plain_dates(tree: exp.Expr) -> None:
+    """Models also write dates with the functions of their favourite database."""
+    for node in reversed(list(tree.find_all(exp.Func))):
+        parts = list(node.iter_expressions())
+        is_now = isinstance(node, exp.Date) and [part.name for part in parts] == ["now"]
+        if is_now or isinstance(node, exp.CurrentDate | exp.CurrentTimestamp):
+            node.replace(exp.Literal.string("today"))
+        elif (
+            isinstance(node, exp.TsOrDsToTimestamp | exp.TsOrDsToDate | exp.Date) and not parts[1:]
+        ):
+            node.replace(node.this)
+        elif isinstance(node, exp.TimeToStr) and (kind := _FORMATS.get(node.text("format"))):
+            node.replace(kind(this=node.this))
+
+
+def _within(node: exp.Expr, subject: exp.Expr, periods: list[tuple[str, str]]) -> exp.Expr:
+    def bound(kind: type[exp.Binary], day: str) -> exp.Expr:
+        value = exp.Placeholder(this=day[1:]) if day[0] == ":" else exp.Literal.string(day)
+        value.meta["is_day"] = True
+        return kind(this=subject.copy(), expression=value)
+
+    if not periods:
+        raise UnusableDraft("Compare a date with a period.")
+    (start, after), end = periods[0], periods[-1][1]
+    if isinstance(node, exp.LT | exp.LTE):
+        return bound(exp.LT, start if isinstance(node, exp.LT) else after)
+    if isinstance(node, exp.GT | exp.GTE):
+        return bound(exp.GTE, after if isinstance(node, exp.GT) else start)
+    spans = [(start, end)] if isinstance(node, exp.Between) else periods
+    both = [exp.and_(bound(exp.GTE, first), bound(exp.LT, last)) for first, last in spans]
+    within = exp.paren(exp.or_(*both))
+    is_negated = isinstance(node, exp.NEQ) or node.args.get("negate")
+    return exp.Not(this=within) if is_negated else within
+
+
+def _stored(attribute: Attribute, constant: exp.Expr, values: Values) -> exp.Expr:
+    is_text = attribute.is_free_text or (attribute.choices and attribute.column.type == "text")
+    if attribute.column.is_masked or not (is_text or constant.is_string):
+        return constant
+    if not (is_text or attribute.choices):
+        if attribute.is_key and not any(map(str.isdigit, constant.name)):
+            raise UnusableDraft(f"{attribute} is a key. Join its table and compare a name.")
+        return constant
+    if (spelling := values.spelling(attribute, constant.name)) is not None:
+        return exp.Literal.string(spelling)
+    known = f" It has {', '.join(attribute.choices)}." if attribute.choices else ""
+    cause = _("I found no “%(value)s” under %(column)s in your %(records)s.")
+    names = {"value": constant.name, "column": attribute.label, "records": attribute.entity.label}
+    raise UnusableDraft(f"{attribute} has no value {constant.sql()}.{known}", cause % names)
