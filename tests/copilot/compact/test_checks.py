@@ -1,0 +1,201 @@
+"""What the server makes of a draft. The expected rows are those of tests/support/cast.py."""
+
+from datetime import date
+
+import pytest
+from django.db.models import Q, Sum
+
+import mcp_tools
+from copilot.blocks.binding import Binding
+from copilot.compact.catalog import Catalog
+from copilot.compact.drafts import UnusableDraft, parse
+from copilot.compact.prompt import Prompt
+from copilot.compact.queries import check_query
+from mcp_tools import Caller
+from mcp_tools.registry import registry
+from mcp_tools.testing import call_tool
+from tests.shop.models import Customer, Invoice
+
+METRICS, SQL = "query_metrics", "query_db"
+
+
+@pytest.fixture
+def checked(db, shop, ana, monkeypatch):
+    metric = mcp_tools.Metric(Sum("total", filter=Q(status="paid")), label="takings")
+    monkeypatch.setattr(type(registry.manifests[Invoice]), "metrics", {"takings": metric})
+
+    def check(draft):
+        caller = Caller(ana)
+        with caller.activated():
+            prompt = Prompt(Catalog(caller), "")
+            return check_query(parse(draft), prompt.catalog, prompt.values)
+
+    return check
+
+
+@pytest.fixture
+def rows_of(checked, ana):
+    def run(draft, tool):
+        source = checked(draft).source
+        assert source.tool == tool
+        return call_tool(ana, tool, Binding(Caller(ana), source).args).result["rows"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("draft", "rows"),
+    [
+        ("SELECT COUNT(*) FROM invoice WHERE total > 50", [[2]]),
+        ("SELECT COUNT(*) FROM invoice WHERE customer.name = 'acme'", [[2]]),
+        ("SELECT COUNT(*) FROM invoice WHERE status = 'Awaiting payment'", [[1]]),
+        ("SELECT COUNT(*) FROM invoice WHERE status = 'paid' OR status = 'sent'", [[2]]),
+        ("SELECT COUNT(*) FROM invoice WHERE due_on = '2026-02'", [[1]]),
+        ("SELECT COUNT(*) FROM invoice WHERE due_on <= '2026-02'", [[2]]),
+        ("SELECT COUNT(*) FROM invoice WHERE strftime('%Y', due_on) = '2026'", [[3]]),
+        ("SELECT COUNT(*) FROM invoice WHERE created_at = '2026-03-01'", [[1]]),
+        ("SELECT COUNT(DISTINCT customer_id) FROM invoice", [[2]]),
+        ("SELECT SUM(takings) FROM invoice", [["100.00"]]),
+        (
+            "SELECT country, takings FROM invoice ORDER BY 2 DESC",
+            [["Brazil", "100.00"], ["Canada", "0.00"]],
+        ),
+        (
+            "SELECT c.name, SUM(c.total) AS t FROM customer c JOIN invoice i ON i.id = c.id "
+            "GROUP BY c.id ORDER BY t LIMIT 1",
+            [["Birch & Son", "10.00"]],
+        ),
+        (
+            "SELECT p.name FROM product p JOIN customer c ON c.id = p.customer_id "
+            "WHERE c.name = 'Acme' GROUP BY p.name HAVING COUNT(*) > 1",
+            [["Bolt", 2]],
+        ),
+        (
+            "SELECT c.name FROM customer c JOIN invoice i ON i.customer_id = c.id "
+            "GROUP BY c.name HAVING COUNT(*) > 1",
+            [["Acme", 2]],
+        ),
+    ],
+)
+def test_figures_run_as_query_metrics(rows_of, draft, rows):
+    assert rows_of(draft, METRICS) == rows
+
+
+@pytest.mark.parametrize(
+    ("draft", "rows"),
+    [
+        ("SELECT total FROM invoice WHERE number = 'a 1'", [["A-1", "100.00"]]),
+        ("SELECT name FROM customer WHERE name LIKE '%SON%'", [["Birch & Son"]]),
+        ("SELECT name FROM customer JOIN invoice WHERE total > 20", [["Acme"]]),
+        (
+            "SELECT number FROM invoice WHERE id NOT IN (SELECT invoice_id FROM invoice_line)",
+            [["B-1"]],
+        ),
+        ("SELECT name FROM product WHERE price > (SELECT AVG(price) FROM product)", [["Gear"]]),
+        (
+            "SELECT name FROM customer EXCEPT SELECT name FROM customer WHERE country = 'Brazil'",
+            [["Birch & Son"]],
+        ),
+        (
+            "SELECT c.name, COUNT(i.id) FROM customer c LEFT JOIN invoice i "
+            "ON i.customer_id = c.id AND i.status = 'paid' GROUP BY c.name ORDER BY c.name",
+            [["Acme", 1], ["Birch & Son", 0]],
+        ),
+    ],
+)
+def test_anything_else_runs_as_sql(rows_of, draft, rows):
+    assert rows_of(draft, SQL) == rows
+
+
+@pytest.mark.parametrize(("order", "first"), [("DESC", "B-1"), ("", "A-2")])
+def test_a_row_with_no_value_never_comes_first(rows_of, order, first):
+    Invoice.objects.filter(number="A-1").update(due_on=None)
+    assert (
+        rows_of(f"SELECT number FROM invoice ORDER BY due_on {order} LIMIT 1", SQL)[0][0] == first
+    )
+
+
+def test_whole_numbers_are_divided_exactly(rows_of):
+    [[half]] = rows_of("SELECT COUNT(*) / 2 FROM invoice", SQL)
+    assert float(half) == 1.5
+
+
+def test_a_null_does_not_empty_not_in(rows_of):
+    Customer.objects.filter(name="Birch & Son").update(referrer=Customer.objects.get(name="Acme"))
+    draft = "SELECT name FROM customer WHERE id NOT IN (SELECT referrer_id FROM customer)"
+    assert rows_of(draft, SQL) == [["Birch & Son"]]
+
+
+def test_a_relative_date_stays_relative(checked, rows_of):
+    Invoice.objects.update(due_on=date(2001, 1, 1))
+    figure = checked("SELECT COUNT(*) FROM invoice WHERE due_on = 'last month'")
+    assert figure.source.args["period"] == {"field": "due_on", "name": "last_month"}
+    draft = "SELECT number FROM invoice WHERE due_on < CURRENT_DATE"
+    assert ":today" in checked(draft).source.sql
+    assert len(rows_of(draft, SQL)) == 3
+
+
+@pytest.mark.parametrize(
+    ("draft", "reading"),
+    [
+        (
+            "SELECT number FROM invoice WHERE status = 'sent' AND due_on = '2026-02' "
+            "ORDER BY total DESC LIMIT 3",
+            "Invoices where status is Awaiting payment, due on ≥ 1 Feb 2026 and due on ≤ 28 Feb "
+            "2026, showing number and total, highest total first, at most 3",
+        ),
+        (
+            "SELECT name FROM customer WHERE id NOT IN (SELECT customer_id FROM invoice WHERE total > 9)",
+            "Customers where there is no row of invoices where total > 9, showing name",
+        ),
+    ],
+)
+def test_sql_is_said_in_words(checked, draft, reading):
+    assert checked(draft).reading == reading
+
+
+@pytest.mark.parametrize(
+    ("draft", "error"),
+    [
+        ("SELECT salary FROM payroll", "no table payroll"),
+        ("SELECT risk_note FROM customer", "no column risk_note"),
+        ("SELECT number FROM invoice WHERE status = 'late'", "It has draft, sent, paid"),
+        ("SELECT number FROM invoice WHERE customer.name = 'Cobalt'", "no value 'Cobalt'"),
+        ("SELECT number FROM invoice WHERE customer_id = 'Acme'", "is a key"),
+        ("SELECT number FROM invoice WHERE due_on = 'soon'", "no date"),
+        ("SELECT number FROM invoice WHERE due_on > date('now', '-1 month')", "more simply"),
+        ("SELECT number FROM invoice JOIN note ON note.id = invoice.id", "by a key"),
+        ("SELECT name FROM customer WHERE id IN (SELECT id FROM invoice)", "not the same key"),
+        ("SELECT name, MAX(price) FROM product", "ORDER BY and LIMIT"),
+        ("SELECT status FROM invoice GROUP BY status ORDER BY total", "neither grouped"),
+        ("SELECT AVG(takings) FROM invoice", "is a total"),
+        ("SELECT number FROM invoice WHERE takings > 0", "is a total"),
+        ("SELECT SUM(takings) / 2 FROM invoice", "plain SELECT"),
+        ("SELECT 1; SELECT 2", "one plain statement"),
+        ("DROP TABLE invoice", "one plain SQL statement"),
+    ],
+)
+def test_a_draft_that_could_mislead_is_refused(checked, draft, error):
+    with pytest.raises(UnusableDraft, match=error):
+        checked(draft)
+
+
+@pytest.mark.parametrize(
+    ("question", "told"),
+    [
+        ("Rechnungen von ACME?", ["Acme"]),
+        ("what does birch owe", ["Birch & Son"]),
+        ("customers in brasil or canadaa", ["Canada"]),
+        ("invoice a-2", ["A-2"]),
+        ("cobalt, delta, ana@acme.com or late payer", ["Acme"]),
+    ],
+)
+def test_the_users_own_values_that_occur_in_a_question_are_found(db, shop, ana, question, told):
+    with (caller := Caller(ana)).activated():
+        assert [value for _, value in Prompt(Catalog(caller), question).mentioned] == told
+
+
+def test_on_a_large_site_the_prompt_has_the_tables_that_are_named(db, shop, ana, monkeypatch):
+    monkeypatch.setattr("copilot.compact.prompt.MAX_WHOLE_SCHEMA_CHARS", 100)
+    with (caller := Caller(ana)).activated():
+        assert [e.name for e in Prompt(Catalog(caller), "notes").tables] == ["note", "customer"]
