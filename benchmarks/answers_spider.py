@@ -3,8 +3,8 @@
     COPILOT_PROVIDER=local python -m benchmarks.answers_spider answers.jsonl --data FOLDER
 
 Each question goes through the real loop, on a manifest with no descriptions, glossary or examples.
-Each answer is added to the file, so a run that was stopped goes on where it was. The order is
-random, which makes a part of a run a fair sample. Spider is by Yu et al., 2018 (CC BY-SA 4.0).
+Each answer is added to the file, so a run that was stopped goes on where it was. The questions are
+asked database by database, since a small model reads each schema once. Spider is by Yu et al., 2018 (CC BY-SA 4.0).
 """
 
 import argparse
@@ -32,7 +32,7 @@ def main() -> None:
         default=os.environ.get("COPILOT_TEST_DATA"),
         help="The folder that holds spider/. Default: COPILOT_TEST_DATA.",
     )
-    parser.add_argument("--count", type=int, default=SAMPLE, help="Stop after this many in all.")
+    parser.add_argument("--count", type=int, default=SAMPLE, help="Ask only a random part.")
     options = parser.parse_args()
     if not (options.data and (options.data / "spider" / "dev.jsonl").exists()):
         parser.error("--data or COPILOT_TEST_DATA must name a folder with spider/dev.jsonl.")
@@ -59,11 +59,13 @@ def ask_the_rest(data: Path, answers: Path, count: int) -> None:
 
     records = [record for own in spider.questions(data).values() for record in own]
     chosen = random.Random(SEED).sample(records, SAMPLE)
-    done = len(read_answers(answers))
-    if done >= count:
+    chosen = sorted(chosen[:count], key=lambda record: record["db_id"])
+    answered = {(answer["db_id"], answer["question"]) for answer in read_answers(answers)}
+    left = [record for record in chosen if (record["db_id"], record["question"]) not in answered]
+    if not left:
         return
     examiner = Evaluator(prepare_reader())
-    for place, record in enumerate(chosen[done:count], done + 1):
+    for place, record in enumerate(left, len(answered) + 1):
         case = Case(question=record["question"], expect="rows", sql=record["query"])
         with spider.spider_database(data, record["db_id"]) as direct:
             # The reference runs on the file itself, so it owes nothing to `query_db`.

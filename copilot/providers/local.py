@@ -139,12 +139,12 @@ def _silent_progress() -> Any:
 
 def _weights(model_id: str) -> Path | None:
     """Where the file that llama.cpp runs belongs. New weights in a folder get a new file."""
-    from huggingface_hub import cached_assets_path
-
     if model_id.endswith(".gguf"):
         return Path(model_id).expanduser()
     if not (folder := _folder(model_id)):
         return None
+    from huggingface_hub import cached_assets_path
+
     parts = [(str(p.resolve()), p.stat().st_mtime) for p in sorted(folder.glob("*.safetensors"))]
     name = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
     return cached_assets_path("django-embedded-copilot") / f"{name}.gguf"

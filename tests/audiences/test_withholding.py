@@ -179,9 +179,10 @@ def test_a_search_for_tools_goes_with_the_tools_that_it_found(chat, reps, age):
 
 
 def test_a_value_that_a_small_model_was_told_goes_with_its_column(chat, ana, unmask):
-    with scripted_model(json.dumps({"say": f"It is {EMAIL}."}), profile="compact") as model:
-        body = {"message": "Which email does the customer Acme have?", "conversationId": "c"}
-        assert Answer.from_response(chat.client.post("/embed/v1/chat", body)).results == []
+    draft = f"SELECT name FROM customer WHERE name = '{EMAIL}'"
+    with scripted_model(draft, draft, profile="compact") as model:
+        body = {"message": "Who is ana acme com?", "conversationId": "c"}
+        assert Answer.from_response(chat.client.post("/embed/v1/chat", body)).blocks == []
     assert EMAIL in repr(model.requests[0].messages)
     assert chat.shows("acme.com")
     ana.user_permissions.remove(unmask)

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import call_command
@@ -15,7 +13,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 def test_every_login_can_ask_a_small_model_from_the_launcher(client, fake_provider, settings):
     call_command("seed_demo", scale=0.1, verbosity=0)
     settings.COPILOT_PROFILE = "compact"
-    fake_provider.answer = json.dumps({"sql": "SELECT COUNT(*) FROM customer"})
+    fake_provider.answer = "SELECT COUNT(*) FROM customer"
     for login in LOGINS:
         user = User.objects.get(username=login.username)
         client.force_login(user)

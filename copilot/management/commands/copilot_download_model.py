@@ -19,8 +19,8 @@ class Command(BaseCommand):
             raise CommandError(local.how_to_install())
         if not local.is_downloaded(model):
             try:
-                size = local.download_size(model) / 1e9
-                self.stderr.write(f"Downloading {model} ({size:.1f} GB, once).", style_func=str)
+                if size := local.download_size(model) / 1e9:
+                    self.stderr.write(f"Downloading {model} ({size:.1f} GB, once).", style_func=str)
                 local.download(model)
             except Exception as error:  # the Hub's client raises its HTTP library's errors too
                 raise CommandError(f"{model} could not be downloaded: {error}") from error

@@ -145,7 +145,8 @@ def test_a_relative_date_stays_relative(checked, rows_of):
             "2026, showing number and total, highest total first, at most 3",
         ),
         (
-            "SELECT name FROM customer WHERE id NOT IN (SELECT customer_id FROM invoice WHERE total > 9)",
+            "SELECT name FROM customer WHERE id NOT IN "
+            "(SELECT customer_id FROM invoice WHERE total > 9)",
             "Customers where there is no row of invoices where total > 9, showing name",
         ),
     ],

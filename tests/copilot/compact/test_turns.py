@@ -7,6 +7,7 @@ from copilot.agent.model import Fork
 from mcp_tools.audit.models import AuditEntry
 from tests.copilot.compact.conftest import hesitating
 from tests.shop.models import Customer, Invoice, Note
+from tests.support.cast import grant
 
 COUNT = "SELECT COUNT(*) FROM invoice"
 SUM = "SELECT SUM(total) FROM invoice"
@@ -70,8 +71,10 @@ def test_a_records_text_is_no_markdown_in_the_answer(drafted, shop):
     assert "![x]" not in drafted("Where is Acme?", draft).text
 
 
-def test_a_user_without_written_sql_gets_figures_and_no_other_query(drafted, reps):
-    reps.permissions.remove(Permission.objects.get(codename="write_sql"))
+def test_a_user_without_written_sql_gets_figures_and_no_other_query(drafted, ana):
+    ana.is_staff = False
+    ana.save()
+    grant(ana, "use_copilot")
     assert drafted("How many invoices?", COUNT).rows == [[3]]
     answer = drafted("List them", "SELECT number FROM invoice")
     assert "write\\_sql" in answer.text
@@ -94,7 +97,9 @@ class TestDoubt:
     def test_a_chosen_reading_runs_under_the_rights_of_that_moment(self, drafted, reps):
         other = "SELECT COUNT(*) FROM product"
         [_, chip] = drafted("How many?", hesitating(COUNT, TO_SUM), other).chips
-        reps.permissions.remove(Permission.objects.get(codename="view_product", content_type__app_label="shop"))
+        reps.permissions.remove(
+            Permission.objects.get(codename="view_product", content_type__app_label="shop")
+        )
         assert drafted(chip["prompt"], "HELLO").blocks == []
 
     def test_readings_with_the_same_rows_are_one_answer(self, drafted):

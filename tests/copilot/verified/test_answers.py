@@ -28,7 +28,7 @@ ALIKE = "Total por situacao no Brasil"
 
 def told(user, text, profile="full", **options):
     """All that the model is sent for this message."""
-    with scripted_model('{"say": "Hm."}', profile=profile) as model:
+    with scripted_model("HELLO", profile=profile) as model:
         ask(user, text, **options)
     [request] = model.requests
     return request.system + "".join(getattr(m, "content", m.role) for m in request.messages)
@@ -70,9 +70,9 @@ def test_a_follow_up_builds_on_it(verify, ana):
 def test_a_small_models_follow_up_builds_on_verified_sql(verify, ana):
     verify(sql=SQL)
     answered(ana, profile="compact")
-    with scripted_model('{"say": "Hm."}', profile="compact") as model:
+    with scripted_model("HELLO", profile="compact") as model:
         ask(ana, "And only those of Acme?")
-    assert "GROUP BY invoice.status" in model.requests[0].messages[-2].text
+    assert model.requests[0].messages[-2].text == SQL
 
 
 def test_later_in_a_conversation_or_with_a_record_it_is_only_an_example(verify, api, ana, shop):
@@ -130,11 +130,11 @@ def test_the_nearest_are_examples_and_unlike_ones_are_not(verify, ana):
 
 @pytest.mark.parametrize(
     ("source", "shown"),
-    [({"sql": SQL}, "SUM(invoice.total)"), ({"query": BY_STATUS}, "Sum of total of invoices")],
+    [({"sql": SQL}, SQL), ({"query": BY_STATUS}, "Sum of total of invoices")],
 )
 def test_a_small_model_gets_the_nearest_in_a_form_that_it_reads(verify, ana, source, shown):
     verify("Invoice totals by status", **source)
-    with scripted_model('{"say": "Hm."}', profile="compact") as model:
+    with scripted_model("HELLO", profile="compact") as model:
         ask(ana, "Show invoice totals for each status")
     assert shown in "".join(message.text for message in model.requests[0].messages)
 
