@@ -4,7 +4,8 @@
 
 Each question goes through the real loop, on a manifest with no descriptions, glossary or examples.
 Each answer is added to the file, so a run that was stopped goes on where it was. The questions are
-asked database by database, since a small model reads each schema once. Spider is by Yu et al., 2018 (CC BY-SA 4.0).
+asked database by database, since a small model reads each schema once. Spider is by Yu et al.,
+2018 (CC BY-SA 4.0).
 """
 
 import argparse

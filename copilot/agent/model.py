@@ -36,6 +36,9 @@ class ModelRequest:
     # the history; an adapter leaves them out where it can.
     may_call_tools: bool = True
     output_schema: dict[str, Any] | None = None  # a JSON Schema that the text must obey
+    # The same prompt as one text, of which the local model writes the last statement. It keeps
+    # to examples far better in that form than in a chat.
+    unfinished: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Fork:
-    """A token that the model nearly chose. Given `start` as its own last message, it writes on."""
+    """A token that the model nearly chose. It writes on from `unfinished` and `start`."""
 
     start: str  # the text up to and with that token
     probability: float

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date
+from time import strptime
 
 from django.utils.translation import gettext as _
 from sqlglot import exp
@@ -21,17 +22,23 @@ _COUNTED = re.compile(r"(last|next)_(\d{1,3})_(day|week)s?")
 def check_constants(tree: exp.Expr, values: Values, calendar: Calendar) -> None:
     """A comparison with a date becomes `>=` and `<`, which are right for a time as well."""
     _plain_dates(tree)
+    tree.meta["has_year"] = bool(tree.find(exp.Year))
     for node in list(tree.find_all(exp.Predicate)):
         subject = node.this.this if isinstance(node.this, exp.Lower | exp.Upper) else node.this
         constants = [part for part in node.iter_expressions() if part is not node.this]
         is_bucket = type(subject) in BUCKETS
         attribute = attribute_of(subject.this if is_bucket else subject)
+        if node.this in constants:
+            raise UnusableDraft(f"{node.sql()} compares a thing with itself.")
+        if is_bucket and not all(isinstance(part, exp.Literal) for part in constants):
+            raise UnusableDraft("Compare a date with a period, such as 'last month'.")
         if not attribute or not all(
             isinstance(c, exp.Literal | exp.Placeholder) for c in constants
         ):
             continue
         if attribute.is_date:
-            days = [period(part.name.rstrip("%-"), calendar) for part in constants]
+            texts = [_dated(part.name.rstrip("%-"), subject, tree, calendar) for part in constants]
+            days = [period(text, calendar) for text in texts]
             node.replace(_within(node, subject.this if is_bucket else subject, days))
         elif isinstance(node, exp.EQ | exp.NEQ | exp.In) and not node.find(exp.Placeholder):
             node.set("this", subject)
@@ -62,6 +69,17 @@ def period(text: str, calendar: Calendar) -> tuple[str, str]:
     raise UnusableDraft(f"'{text}' is no date. Write 'last month', '2024-03' or '2024-03-31'.")
 
 
+def _dated(text: str, subject: exp.Expr, tree: exp.Expr, calendar: Calendar) -> str:
+    """A month with no year is the latest of its name, unless the draft has a year elsewhere."""
+    with suppress(ValueError):
+        return f"{date(*strptime(text, '%B %Y')[:3]):%Y-%m}"
+    with suppress(ValueError):
+        month = strptime(text, "%m" if isinstance(subject, exp.Month) else "%B").tm_mon
+        if not tree.meta.get("has_year"):
+            return f"{calendar.today.year - (month > calendar.today.month)}-{month:02}"
+    return text
+
+
 def day_of(node: exp.Expr, calendar: Calendar) -> date | None:
     """The day of one of `period`'s bounds. For `<`, it is the last day that counts."""
     if not node.meta.get("is_day"):
@@ -75,6 +93,7 @@ def _plain_dates(tree: exp.Expr) -> None:
     for node in reversed(list(tree.find_all(exp.Func))):
         parts = list(node.iter_expressions())
         is_now = isinstance(node, exp.Date) and [part.name for part in parts] == ["now"]
+        is_now |= isinstance(node, exp.Anonymous) and node.name.lower() in ("now", "curdate")
         if is_now or isinstance(node, exp.CurrentDate | exp.CurrentTimestamp):
             node.replace(exp.Literal.string("today"))
         elif (
@@ -83,6 +102,15 @@ def _plain_dates(tree: exp.Expr) -> None:
             node.replace(node.this)
         elif isinstance(node, exp.TimeToStr) and (kind := _FORMATS.get(node.text("format"))):
             node.replace(kind(this=node.this))
+    for node in list(tree.find_all(*BUCKETS)):
+        if (
+            node.this.is_string
+            and node.this.name == "today"
+            and isinstance(node.parent, exp.Predicate)
+        ):
+            node.replace(exp.Literal.string(f"this {BUCKETS[type(node)]}"))
+        elif not ((attribute := attribute_of(node.this)) and attribute.is_date):
+            raise UnusableDraft(f"{node.this.sql()} is no date column.")
 
 
 def _within(node: exp.Expr, subject: exp.Expr, periods: list[tuple[str, str]]) -> exp.Expr:

@@ -22,7 +22,7 @@ class UnusableDraft(Exception):
 def statement_in(reply: str) -> str:
     """A model may put it in a code fence, and explain it afterwards."""
     fenced = re.search(r"```(?:sql)?(.*?)(?:```|\Z)", reply, re.S | re.I)
-    return (fenced[1] if fenced else reply).strip().partition("\n\n")[0]
+    return (fenced[1] if fenced else reply).strip().partition("\n\n")[0].removesuffix(";")
 
 
 def parse(sql: str) -> exp.Expr:

@@ -50,8 +50,10 @@ class Scope:
             named = named or {self.add(entity): entity}
         outer = self.outer.sources if self.outer and not table else {}
         for sources in (named, self.sources, outer):
-            found = [column(alias, a) for alias, e in sources.items() if (a := e.find(name))]
-            found = found or [m for each in sources.items() if (m := self._metric(*each, name))]
+            found = [m for each in sources.items() if (m := self._metric(*each, name))]
+            found = found or [
+                column(alias, a) for alias, e in sources.items() if (a := e.find(name))
+            ]
             if len({a.target or a if (a := attribute_of(f)) else f for f in found}) == 1:
                 return found[0]
             if found:
@@ -59,7 +61,15 @@ class Scope:
         if not table and node.this.quoted:
             return exp.Literal.string(name)
         owners = [a for entity in self.catalog.entities.values() if (a := entity.find(name))]
-        if len(owners) == 1 and _paths(list(self.sources.values()), owners[0].entity, self.catalog):
+        # Where rows are counted, it may as well be the table in FROM that is wrong. Another
+        # table's date would give a period another meaning.
+        is_counted = not table and node.root().find(exp.Count)
+        starts = [] if is_counted else list(self.sources.values())
+        if (
+            len(owners) == 1
+            and not owners[0].is_date
+            and _paths(starts, owners[0].entity, self.catalog)
+        ):
             return column(self.add(owners[0].entity), owners[0])
         hint = f"There are {', '.join(map(str, owners[:5]))}." if owners else "Use a listed one."
         raise UnusableDraft(f"There is no column {node.sql()}. {hint}")
@@ -97,6 +107,10 @@ def resolve(select: exp.Select, catalog: Catalog, outer: Scope | None = None) ->
         elif "attribute" not in node.meta:
             _place(node.replace(scope.find(node)))
     optional = {alias for alias, join in zip(aliases[1:], joins, strict=True) if join.side}
+    used = {node.table for node in select.find_all(exp.Column)}
+    for alias, join in zip(aliases[1:], joins, strict=True):
+        if join.meta.get("is_astray") and alias not in used:
+            del scope.sources[alias]  # It was only a wrong guess at the way to another table.
     if select.parent is None:
         _name_links(select, scope, optional)
     _join(select, scope, optional, dict(zip(aliases[1:], joins, strict=True)))
@@ -125,6 +139,8 @@ def _resolve_link(join: exp.Join, scope: Scope) -> None:
             ]
             if len(found) == 2 and follows_a_key(*found):
                 kept.append(exp.EQ(this=found[0], expression=found[1]))
+            else:
+                join.meta["is_astray"] = join is not join.parent.args["joins"][-1]
         elif not isinstance(condition, exp.Boolean):
             kept.append(condition)
     join.set("on", exp.and_(*kept, copy=False) if kept else None)

@@ -1,6 +1,7 @@
 """The request for a draft. What changes least comes first, since the model keeps what it read."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from django.utils import translation
@@ -10,7 +11,7 @@ from sqlglot import exp
 from copilot.agent.messages import AssistantMessage, Message, UserMessage
 from copilot.agent.model import ModelRequest
 from copilot.compact.catalog import Attribute, Catalog, Entity
-from copilot.compact.lessons import LESSONS, RULES
+from copilot.compact.lessons import RULES, Exchange, lessons_on
 from copilot.compact.values import Values
 from mcp_tools import Caller
 from mcp_tools.caller import get_adapter
@@ -19,7 +20,7 @@ from mcp_tools.tables.overview import by_relevance, glossary_of, search_tables
 from mcp_tools.tools.functions import FunctionTool
 from mcp_tools.tracing import Read
 
-MAX_DRAFT_TOKENS = 160
+MAX_DRAFT_TOKENS = 100
 # Two cores read all the tables of a small site once, in half a minute. On a larger one they read
 # a few for each question.
 MAX_WHOLE_SCHEMA_CHARS = 3600
@@ -29,8 +30,6 @@ MAX_CHOICES = 12
 MAX_ACTIONS = 3
 MAX_NOTE_CHARS = 200
 MAX_INSTRUCTION_CHARS = 500
-
-Exchange = tuple[str, str]  # a question and its SQL
 
 
 class Prompt:
@@ -53,47 +52,54 @@ class Prompt:
 
     def request(self, earlier: Sequence[Exchange] = (), notes: Sequence[str] = ()) -> ModelRequest:
         """`earlier` are verified examples, and then the exchange that may be followed up."""
-        lines = [f"Question: {self.question}"]
-        if self.mentioned:
-            named = (f"{a} = {exp.Literal.string(text).sql()}" for a, text in self.mentioned)
-            lines.append(f"Values: {'; '.join(named)}")
-        lines += [f"Note: {Truncator(note).chars(MAX_NOTE_CHARS)}" for note in notes]
-        texts = [text for asked, sql in earlier for text in (f"Question: {asked}", sql)]
-        first, *rest = [*texts, "\n".join(lines)]
-        messages: list[Message] = [UserMessage(first, self._site())]
-        messages += [UserMessage(t) if i % 2 else AssistantMessage(t) for i, t in enumerate(rest)]
-        return ModelRequest(RULES, (*LESSONS, *messages), MAX_DRAFT_TOKENS)
+        named = [f"{a} = {exp.Literal.string(text).sql()}" for a, text in self.mentioned]
+        hints = "; ".join([*named, *(Truncator(note).chars(MAX_NOTE_CHARS) for note in notes)])
+        lessons = lessons_on(list(self.tables), self.catalog.caller.access)
+        messages: list[Message] = []
+        texts = [system := self._system()]
+        last = f"{self.question} ({hints})" if hints else self.question
+        for asked, reply in [*lessons, *earlier]:
+            messages += [UserMessage(asked), AssistantMessage(reply)]
+            texts.append(f"-- {_one_line(asked)}\n{_one_line(reply).rstrip(';')};")
+        unfinished = "\n\n".join([*texts, f"-- {_one_line(last)}\n"])
+        return ModelRequest(
+            system, (*messages, UserMessage(last)), MAX_DRAFT_TOKENS, unfinished=unfinished
+        )
 
-    def _site(self) -> str:
+    def _system(self) -> str:
         caller = self.catalog.caller
-        lines = ["From now on, use only these tables:", *self.tables.values()]
+        lines = [RULES, *self.tables.values()]
         for tool in self.actions[:MAX_ACTIONS]:
             names = tool.input_schema(caller).get("properties", ())
             lines.append(f"CALL {tool.wire_name}({', '.join(f'{name} = ?' for name in names)})")
         lines += [f"{attribute} [{', '.join(texts)}]" for attribute, texts in self.few.items()]
         lines += [
             Truncator(get_adapter().get_instructions(caller)).chars(MAX_INSTRUCTION_CHARS),
-            f"Today is {datetime.now(caller.time_zone).date()}.",
+            f"This month is '{datetime.now(caller.time_zone):%Y-%m}'.",
         ]
         return "\n".join(filter(None, lines))
 
 
 def opening(caller: Caller | None) -> ModelRequest:
     """What all of this caller's requests start with."""
-    messages = (*LESSONS, UserMessage("Hello"))
-    if caller:
-        with caller.activated():
-            messages = Prompt(Catalog(caller), "").request().messages
-    return ModelRequest(RULES, messages, max_tokens=1)
+    if caller is None or not caller.access.tables:
+        return ModelRequest(RULES, (UserMessage("Hello"),), max_tokens=1)
+    with caller.activated():
+        return replace(Prompt(Catalog(caller), "").request(), max_tokens=1)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _tables_for(catalog: Catalog, question: str) -> dict[Entity, str]:
     """Each with its lines. If not all fit, those that the question names and their parents."""
     entities = {entity.table: entity for entity in catalog.entities.values()}
-    every = _fitting(list(entities.values()), catalog, MAX_WHOLE_SCHEMA_CHARS)
+    ranked = by_relevance(entities)
+    every = _fitting([entities[table] for table in ranked], catalog, MAX_WHOLE_SCHEMA_CHARS)
     if len(every) == len(entities):
         return every
-    found = search_tables(catalog.caller.access.tables, question) or by_relevance(entities)
+    found = search_tables(catalog.caller.access.tables, question) or ranked
     named = [entities[table] for table in found]
     parents = [a.target.entity for a in catalog.links if a.target and a.entity in named[:2]]
     return _fitting([*named[:3], *parents, *named[3:]], catalog, MAX_PARTIAL_SCHEMA_CHARS)
@@ -126,7 +132,8 @@ def _describe(entity: Entity, catalog: Catalog) -> str:
 
 def _column(attribute: Attribute) -> str:
     if attribute.target:
-        return f"{attribute.name} -> {attribute.target}"
+        is_evident = attribute.name == f"{attribute.target.entity.name}_{attribute.target.name}"
+        return attribute.name if is_evident else f"{attribute.name} -> {attribute.target}"
     is_text = attribute.column.type == "text"
     choices = [
         value if is_text and len(value) > 2 else f"{value} = {label}"

@@ -105,7 +105,12 @@ def _check_shape(select: exp.Select) -> None:
         bare = [item for item in items if not is_aggregate(item) and item.find(exp.Column)]
         if bare and not select.args.get("group") and any(own(select, exp.Min, exp.Max)):
             raise UnusableDraft("To find the row with the most or least, use ORDER BY and LIMIT.")
-        groups = list(dict.fromkeys([*clause(select, "group"), *(item.copy() for item in bare)]))
+        groups = [group for group in clause(select, "group") if not is_aggregate(group)]
+        if select.args.get("group") and not groups:
+            raise UnusableDraft("Group by a column, and not by a total.")
+        groups = list(dict.fromkeys([*groups, *(item.copy() for item in bare)]))
+        if not groups and select.args.get("order"):
+            raise UnusableDraft("A total has one row. To rank rows, select their columns.")
         select.set("group", exp.Group(expressions=groups) if groups else None)
         for node in (node for part in later for node in own(part, exp.Column)):
             if not (node.find_ancestor(exp.AggFunc) or node in groups or node.parent in groups):
@@ -131,6 +136,12 @@ def _complete_columns(select: exp.Select) -> None:
     """Show what the rows are ranked or tested by, and their names. Show no row twice."""
     items, sources = select.expressions, select.meta["scope"].sources
     is_grouped, is_distinct = bool(select.args.get("group")), bool(select.args.get("distinct"))
+    for key in clause(select, "group"):
+        if (attribute := attribute_of(key)) and attribute is attribute.entity.key:
+            names = [column(key.text("table"), title) for title in attribute.entity.titles]
+            names = [name for name in names if name not in items]
+            select.set("expressions", items := [*names, *items])
+            select.group_by(*names, copy=False)
     if is_distinct or (any(map(is_aggregate, items)) and not is_grouped):
         return
     tests = list(own(select.args.get("having") or exp.Null(), exp.AggFunc))

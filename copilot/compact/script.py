@@ -1,5 +1,6 @@
 """A turn, step by step: draft, check, run, and then answer, ask or decline."""
 
+import re
 import time
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,9 +21,8 @@ from copilot.compact.wording import escape_markdown
 from mcp_tools.tools.base import ModelTool
 
 # A token that was at least this likely is followed up. docs/evaluation.md has the measurements.
-DOUBT = 0.15
-MAX_FORKS = 3
-MAX_READINGS = 3
+DOUBT = 0.3
+SECOND_CHANCE = 0.15  # The same, after a draft that failed.
 # Writing the query another way would mend none of these.
 FINAL_ERRORS = ("not_permitted", "timeout", "tool_failed")
 
@@ -63,20 +63,26 @@ class Script:
         first = yield from self._try(reply)
         if isinstance(first.plan, Change):
             return (yield from self._propose(first.plan))
-        readings, is_sure = [first] if first.outcome else [], bool(first.outcome)
-        for fork in _doubts(reply):
-            if len(readings) == MAX_READINGS or time.monotonic() > self.hurries_at:
+        readings, doubts = [first] if first.outcome else [], _doubts(reply, first)
+        # Finding nothing is how most misreadings end, so that must come with no doubt at all.
+        is_sure = bool(first.outcome and not (doubts and _is_nothing(first.outcome)))
+        for fork in doubts:
+            if time.monotonic() > self.hurries_at:
                 is_sure = False
                 break
             other = yield from self._follow(fork, [first, *readings])
             if other.outcome and not any(map(other.agrees_with, readings)):
                 readings.append(other)
                 is_sure = False
+            is_sure &= other.draft != MISSING
         if is_sure:
             return (yield from self._present(first))
-        if not readings and first.error and time.monotonic() < self.hurries_at:
+        if first.error and not doubts and time.monotonic() < self.hurries_at:
             turns = AssistantMessage(first.draft), UserMessage(f"{first.error} Try again.")
             request = replace(self.request, messages=(*self.request.messages, *turns))
+            request = replace(
+                request, unfinished=f"{request.unfinished}{first.draft};\n-- {first.error}\n"
+            )
             second = yield from self._try((yield DraftRequest(request, _("Correcting the query"))))
             if isinstance(second.plan, Change):
                 return (yield from self._propose(second.plan))
@@ -94,19 +100,20 @@ class Script:
         return chosen.cause or cannot_work_it_out()
 
     def _follow(self, fork: Fork, known: list[Attempt]) -> Steps[Attempt]:
-        reply = Completion(AssistantMessage(fork.start))
+        rest = Completion(AssistantMessage())
         if not fork.is_whole:
-            request = replace(self.request, messages=(*self.request.messages, reply.message))
-            reply = yield DraftRequest(request, _("Trying another reading"))
+            request = replace(self.request, unfinished=self.request.unfinished + fork.start)
+            rest = yield DraftRequest(request, _("Trying another reading"))
+        reply = replace(rest, message=AssistantMessage(fork.start + rest.message.text))
         return (yield from self._try(reply, known))
 
     def _try(self, reply: Completion, known: list[Attempt] | None = None) -> Steps[Attempt]:
         draft, catalog = statement_in(reply.message.text), self.prompt.catalog
         if draft.startswith(GREETING):
             return Attempt(draft, cause=f"{_('Hello!')} {wording.topics(catalog)}")
-        if draft.startswith(MISSING):
+        if draft.lstrip("- ").startswith(MISSING):
             return Attempt(
-                draft, cause=f"{_('I found no data on that.')} {wording.topics(catalog)}"
+                MISSING, cause=f"{_('I found no data on that.')} {wording.topics(catalog)}"
             )
         try:
             if reply.stop != "end":
@@ -183,6 +190,17 @@ def cannot_work_it_out() -> str:
     return _("I could not work that out. Try asking in other words, or one part at a time.")
 
 
-def _doubts(reply: Completion) -> list[Fork]:
-    forks = sorted(reply.forks, key=lambda fork: -fork.probability)
-    return [fork for fork in forks if fork.probability >= DOUBT][:MAX_FORKS]
+def _is_nothing(outcome: StepResult) -> bool:
+    return outcome.is_empty or outcome.rows == [[0]]
+
+
+def _doubts(reply: Completion, first: Attempt) -> list[Fork]:
+    """The forks that are worth their time: the likeliest, and those that need no more writing."""
+    least, count = (SECOND_CHANCE, 2) if first.error else (DOUBT, 1)
+    forks = [
+        fork
+        for fork in sorted(reply.forks, key=lambda fork: -fork.probability)
+        if fork.probability >= least and not re.search(r"^--|\sAS$", fork.start, re.I)
+    ]
+    quick = [fork for fork in forks if fork.is_whole or MISSING.startswith(fork.start)]
+    return [*[fork for fork in forks if fork not in quick][:count], *quick[:1]]

@@ -12,7 +12,7 @@ from copilot.compact.catalog import Attribute, Entity
 from mcp_tools.errors import ToolError
 from mcp_tools.internals.queries import any_of
 from mcp_tools.runtime.time_limit import TimeLimit
-from mcp_tools.words import words_of
+from mcp_tools.words import stems_of, words_of
 
 logger = logging.getLogger("copilot")
 
@@ -31,7 +31,7 @@ class Values:
     """As many as time allows. Masked columns are not read."""
 
     def __init__(self, entities: Iterable[Entity], question: str) -> None:
-        self._words = words_of(question)
+        self._question, self._words = question, words_of(question)
         self._stored: dict[Attribute, Counter[str]] = {}
         sought = sorted(set(question.split()), key=lambda word: (-len(word), word))
         limit = TimeLimit(TIME_LIMIT_MS)
@@ -55,22 +55,25 @@ class Values:
         }
 
     def mentioned(self, schema: str) -> list[tuple[Attribute, str]]:
-        """Those that occur in the question. Each word counts for the values that fit it best."""
-        known = set(words_of(schema))
-        found = []
+        """Those that occur in the question. A model uses all that it is told, so doubt leaves out."""
+        known, found = stems_of(schema), []
         for attribute, counts in self._stored.items():
             is_title = attribute in attribute.entity.titles
             for value in counts:
-                match = self._match(words_of(value), is_title)
+                score, words = self._match(value, is_title) or (0, range(0))
                 # A lone word that the schema has is meant as that, and not as part of a name.
-                if match and (len(match[1]) > 1 or self._words[match[1][0]] not in known):
-                    found.append((*match, attribute, value))
-        best = {
-            at: max(score for score, own, *_ in found if at in own) for f in found for at in f[1]
-        }
-        kept = [each for each in found if all(best[at] == each[0] for at in each[1])]
-        kept.sort(key=lambda each: (-each[0], str(each[2]), each[3]))
-        return [(attribute, value) for *_, attribute, value in kept[:MAX_MENTIONS]]
+                if words and (len(words) > 1 or not stems_of(self._words[words[0]]) <= known):
+                    found.append(((score, is_title), words, attribute, value))
+        found.sort(key=lambda each: (each[0], str(each[2]), each[3]), reverse=True)
+        best: dict[int, tuple[float, bool]] = {}
+        # Each word counts for the values that fit it best.
+        kept = [
+            (attribute, value)
+            for rank, words, attribute, value in found
+            if all(best.setdefault(at, rank) == rank for at in words)
+        ]
+        once = {(attribute.entity, value): (attribute, value) for attribute, value in kept[::-1]}
+        return list(once.values())[-MAX_MENTIONS:]
 
     def spelling(self, attribute: Attribute, text: str) -> str | None:
         """The one stored value or choice that this is, apart from case, accents and spacing."""
@@ -84,18 +87,20 @@ class Values:
         is_stored = attribute.entity.table.rows([column]).filter(**{column.alias: text}).exists()
         return text if is_stored else None
 
-    def _match(self, value: list[str], may_be_part: bool) -> tuple[float, range] | None:
+    def _match(self, value: str, may_be_part: bool) -> tuple[float, range] | None:
         """How well the value fits, and which of the question's words it takes."""
-        text, size = " ".join(value), len(value)
-        if len(text) < 3 or text.isdigit():
+        parts = words_of(value)
+        text, size = " ".join(parts), len(parts)
+        is_code = len(text) <= 3 and value.isalpha() and not value.islower()  # such as ARE, for the Emirates
+        if len(text) < 2 or text.isdigit() or (is_code and value not in self._question):
             return None
         for at in range(len(self._words) - size + 1):
-            if likeness := _likeness(text, " ".join(self._words[at : at + size])):
+            if likeness := min(map(_likeness, parts, self._words[at:])):
                 return size + likeness, range(at, at + size)
-        # People shorten a short name to one of its words.
+        # People shorten a short name to its first word.
         for at, word in enumerate(self._words if may_be_part and 1 < size <= 3 else ()):
-            if len(word) > 3 and (likeness := max(_likeness(part, word) for part in value)):
-                return likeness / size, range(at, at + 1)
+            if len(word) > 3 and (likeness := _likeness(parts[0], word)):
+                return likeness, range(at, at + 1)
         return None
 
     def _read(self, entity: Entity, words: list[str]) -> None:
@@ -117,6 +122,8 @@ def _likeness(stored: str, typed: str) -> float:
     """A slip leaves the first letter and the digits alone: another number is another thing."""
     if stored == typed:
         return 1
+    if stored == f"{typed}s" and len(typed) > 2:
+        return MIN_LIKENESS
     if stored[0] != typed[0] or len(stored) < 6 or abs(len(stored) - len(typed)) > 2:
         return 0
     if list(filter(str.isdigit, stored)) != list(filter(str.isdigit, typed)):

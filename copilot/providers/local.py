@@ -22,7 +22,7 @@ from mcp_tools import Caller
 
 logger = logging.getLogger("copilot")
 
-DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 
 # A repository may also hold the same weights in other formats, several times the size of these.
 FILES = ["*.safetensors", "*.json", "*.jinja", "tokenizer.model"]

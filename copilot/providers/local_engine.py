@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 import secrets
 import threading
 from collections.abc import Callable
@@ -17,6 +16,7 @@ CONTEXT_TOKENS = 8192
 BATCH_TOKENS = 128  # between two batches it notices that the user has hung up
 KEPT_PROMPTS_MB = 1024
 TOKENS_WEIGHED = 3
+ENDS = [";\n", "\n\n", "\n--"]  # of a statement that may have several lines
 MIN_FORK_PROBABILITY = 0.01
 
 
@@ -31,6 +31,8 @@ class Engine:
         params.n_ctx, params.n_batch, params.n_parallel = CONTEXT_TOKENS, BATCH_TOKENS, 1
         params.cache_ram_mib = KEPT_PROMPTS_MB
         params.verbosity = 0
+        # On a processor, flash attention takes nearly twice as long to write after a long prompt.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type(0)
         # The library always listens on a port of the loopback address. Nobody gets its key.
         params.api_keys, params.ui = [secrets.token_urlsafe()], False
         if hasattr(os, "sched_getaffinity"):
@@ -50,7 +52,9 @@ class Engine:
                 emit(TextDelta(piece))
             return hung_up.is_set()
 
-        self._server.handle_chat_completions(_body(request), take)
+        server = self._server
+        send = server.handle_completions if request.unfinished else server.handle_chat_completions
+        send(_body(request), take)
         if hung_up.is_set():
             return
         choices = [choice for chunk in chunks for choice in chunk.get("choices", ())]
@@ -65,35 +69,56 @@ class Engine:
 
 
 def _piece_of(chunk: dict[str, Any]) -> str:
-    return "".join(choice["delta"].get("content") or "" for choice in chunk.get("choices", ()))
+    choices = chunk.get("choices", ())
+    return "".join(
+        each.get("text") or each.get("delta", {}).get("content") or "" for each in choices
+    )
 
 
 def _forks(choices: list[dict[str, Any]]) -> tuple[Fork, ...]:
     forks, written = [], b""
-    for token in (t for choice in choices for t in choice.get("logprobs", {}).get("content", ())):
+    for token in (
+        t for choice in choices for t in (choice.get("logprobs") or {}).get("content", ())
+    ):
         for other in token["top_logprobs"]:
             probability = math.exp(other["logprob"])
             if other["id"] != token["id"] and probability >= MIN_FORK_PROBABILITY:
                 start = (written + bytes(other["bytes"])).decode(errors="ignore")
-                forks.append(Fork(start, probability, is_whole=not other["bytes"]))
+                forks.append(
+                    Fork(
+                        start,
+                        probability,
+                        is_whole=not other["bytes"] or start.rstrip().endswith(";"),
+                    )
+                )
         written += bytes(token["bytes"])
     return tuple(forks)
 
 
 def _body(request: ModelRequest) -> dict[str, Any]:
-    turns = [("system", request.system), *map(_turn, request.messages)]
     body = {
-        # The tokenizer would read `<|end_of_text|>` in a record as the end of a message.
-        "messages": [{"role": r, "content": re.sub(r"<(?=\|)", "< ", text)} for r, text in turns],
         "max_tokens": request.max_tokens,
         "temperature": 0,
         "stream": True,
         "return_progress": True,
-        "logprobs": True,
-        "top_logprobs": TOKENS_WEIGHED,
+    }
+    if request.unfinished:
+        return body | {
+            "prompt": _plain(request.unfinished),
+            "stop": ENDS,
+            "n_probs": TOKENS_WEIGHED,
+        }
+    turns = [("system", request.system), *map(_turn, request.messages)]
+    chat = {
+        "messages": [{"role": role, "content": _plain(text)} for role, text in turns],
         "chat_template_kwargs": {"enable_thinking": False},
     }
-    return body | {"json_schema": request.output_schema} if request.output_schema else body
+    return body | chat | ({"json_schema": request.output_schema} if request.output_schema else {})
+
+
+def _plain(text: str) -> str:
+    """The tokenizer would read `<|end_of_text|>` in a record as the end of a message."""
+    return text.replace("<|", "< |")
 
 
 def _turn(message: Message) -> tuple[str, str]:

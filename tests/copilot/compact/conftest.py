@@ -2,7 +2,6 @@ import pytest
 
 from copilot.agent.messages import AssistantMessage
 from copilot.agent.model import Completion
-from copilot.compact.lessons import LESSONS
 from copilot.testing import ask, scripted_model
 
 
@@ -14,10 +13,7 @@ def drafted(transactional_db, shop, ana):
         with scripted_model(*replies, profile="compact", **plan) as model:
             answer = ask(user, question)
         answer.requests = model.requests
-        answer.prompts = [
-            "\n".join(getattr(m, "content", m.text) for m in request.messages[len(LESSONS) :])
-            for request in model.requests
-        ]
+        answer.prompts = [request.unfinished for request in model.requests]
         answer.tools = [step["tool"] for step in answer.data("tool_use_end")]
         answer.rows = next((r["rows"] for r in reversed(answer.results) if "types" in r), None)
         answer.chips = answer.data("message_end")[0].get("follow", [])

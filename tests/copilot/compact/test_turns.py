@@ -38,9 +38,13 @@ def test_the_server_picks_a_block_that_fits(drafted, draft, block):
 def test_the_prompt_differs_only_at_its_end(drafted):
     first = drafted("Overdue invoices of acme", "HELLO").prompts[0]
     second = drafted("List the products", "HELLO").prompts[0]
-    start, _, end = first.partition("Question:")
+    start, _, end = first.rpartition("\n-- ")
     assert second.startswith(start)
-    for part in ("Today is", "status [draft, sent, paid]", "overdue: sent, and due before today"):
+    for part in (
+        "This month is",
+        "status [draft, sent, paid]",
+        "overdue: sent, and due before today",
+    ):
         assert part in start
     assert "customer.name = 'Acme'" in end
 
@@ -83,8 +87,8 @@ def test_a_user_without_written_sql_gets_figures_and_no_other_query(drafted, ana
 
 class TestDoubt:
     def test_readings_that_differ_are_offered_and_each_runs_with_no_model(self, drafted):
-        answer = drafted("Invoices?", hesitating(COUNT, TO_SUM), SUM)
-        assert answer.requests[1].messages[-1].text == "SELECT SUM"
+        answer = drafted("Invoices?", hesitating(COUNT, TO_SUM), "(total) FROM invoice")
+        assert answer.prompts[1] == f"{answer.prompts[0]}SELECT SUM"
         assert [block["type"] for block in answer.blocks] == ["callout"]
         labels = [chip["label"] for chip in answer.chips]
         assert labels == ["Number of invoices", "Sum of total of invoices"]
@@ -95,15 +99,15 @@ class TestDoubt:
         assert SUM in drafted("And of Acme?", "HELLO").prompts[0]
 
     def test_a_chosen_reading_runs_under_the_rights_of_that_moment(self, drafted, reps):
-        other = "SELECT COUNT(*) FROM product"
-        [_, chip] = drafted("How many?", hesitating(COUNT, TO_SUM), other).chips
+        other = Fork("SELECT COUNT(*) FROM product", 0.4, is_whole=True)
+        [_, chip] = drafted("How many?", hesitating(COUNT, other)).chips
         reps.permissions.remove(
             Permission.objects.get(codename="view_product", content_type__app_label="shop")
         )
         assert drafted(chip["prompt"], "HELLO").blocks == []
 
     def test_readings_with_the_same_rows_are_one_answer(self, drafted):
-        answer = drafted("Invoices?", hesitating(COUNT, TO_SUM), f"{COUNT} WHERE total > 0")
+        answer = drafted("Invoices?", hesitating(COUNT, Fork(f"{COUNT} WHERE", 0.4)), " total > 0")
         assert (answer.blocks[0]["rows"], answer.chips) == ([[3]], [])
         assert "where" not in answer.blocks[0]["reading"]
 

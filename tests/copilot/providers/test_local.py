@@ -46,7 +46,7 @@ def weights(tmp_path):
 
 @pytest.fixture
 def runtime(monkeypatch):
-    runtime = Fields(Server=Mock(), CommonParams=Mock)
+    runtime = Fields(Server=Mock(), CommonParams=Mock, llama_flash_attn_type=int)
     runtime.send = runtime.Server.return_value.handle_chat_completions
     runtime.send.side_effect = giving(chunk("{"), chunk("}"), END)
     monkeypatch.setitem(sys.modules, "xllamacpp", runtime)
