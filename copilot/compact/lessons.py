@@ -38,6 +38,7 @@ def lessons_on(entities: list[Entity], access: Access) -> Iterator[Exchange]:
     for amount in amounts[:1]:
         sql = f"SELECT * FROM {amount.entity.name} WHERE {amount.name} < 300"
         yield f"{_many(amount.entity)} with {_words(amount.name)} under three hundred", sql
+        yield "and under 50?", sql.replace("< 300", "< 50")
     yield f"shoe size of each {_words(entities[0].name)}", MISSING
     for link, key in links[:1]:
         child, parent, title = link.entity, key.entity, (key.entity.titles or [key])[-1]

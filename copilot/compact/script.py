@@ -110,7 +110,7 @@ class Script:
     def _try(self, reply: Completion, known: list[Attempt] | None = None) -> Steps[Attempt]:
         draft, catalog = statement_in(reply.message.text), self.prompt.catalog
         if draft.startswith(GREETING):
-            return Attempt(draft, cause=f"{_('Hello!')} {wording.topics(catalog)}")
+            return Attempt(draft, cause=wording.topics(catalog))
         if draft.lstrip("- ").startswith(MISSING):
             return Attempt(
                 MISSING, cause=f"{_('I found no data on that.')} {wording.topics(catalog)}"
