@@ -90,6 +90,7 @@ def day_of(node: exp.Expr, calendar: Calendar) -> date | None:
 
 def _plain_dates(tree: exp.Expr) -> None:
     """Models also write dates with the functions of their favourite database."""
+    node: exp.Expr
     for node in reversed(list(tree.find_all(exp.Func))):
         parts = list(node.iter_expressions())
         is_now = isinstance(node, exp.Date) and [part.name for part in parts] == ["now"]

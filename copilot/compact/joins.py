@@ -109,7 +109,7 @@ def resolve(select: exp.Select, catalog: Catalog, outer: Scope | None = None) ->
     optional = {alias for alias, join in zip(aliases[1:], joins, strict=True) if join.side}
     used = {node.table for node in select.find_all(exp.Column)}
     for alias, join in zip(aliases[1:], joins, strict=True):
-        if join.meta.get("is_astray") and alias not in used:
+        if join.meta.get("is_astray") and alias not in used and join is not joins[-1]:
             del scope.sources[alias]  # It was only a wrong guess at the way to another table.
     if select.parent is None:
         _name_links(select, scope, optional)
@@ -126,7 +126,7 @@ def follows_a_key(one: exp.Expr, other: exp.Expr) -> bool:
 
 def _resolve_link(join: exp.Join, scope: Scope) -> None:
     """Drop what equates two columns and follows no key. The keys will join that table."""
-    kept = []
+    kept: list[exp.Expr] = []
     for condition in conjuncts(join.args.get("on")):
         sides = list(condition.iter_expressions())
         if isinstance(condition, exp.EQ) and all(isinstance(side, exp.Column) for side in sides):
@@ -140,7 +140,7 @@ def _resolve_link(join: exp.Join, scope: Scope) -> None:
             if len(found) == 2 and follows_a_key(*found):
                 kept.append(exp.EQ(this=found[0], expression=found[1]))
             else:
-                join.meta["is_astray"] = join is not join.parent.args["joins"][-1]
+                join.meta["is_astray"] = True
         elif not isinstance(condition, exp.Boolean):
             kept.append(condition)
     join.set("on", exp.and_(*kept, copy=False) if kept else None)
@@ -172,7 +172,8 @@ def _place(node: exp.Expr) -> None:
 
 def _join(select: exp.Select, scope: Scope, optional: set[str], joins: dict[str, exp.Join]) -> None:
     """Write FROM anew. Each join has its key as its first condition, the far side on the left."""
-    links, filters = [], []
+    links: list[list[exp.Expr]] = []
+    filters: list[exp.Expr] = []
     extra: dict[str, list[exp.Expr]] = {}
     written = [(alias, c) for alias, join in joins.items() for c in conjuncts(join.args.get("on"))]
     for alias, condition in [*written, *(("", c) for c in conjuncts(select.args.get("where")))]:

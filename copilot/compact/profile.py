@@ -29,6 +29,7 @@ from copilot.verified import answering
 from copilot.verified.matching import Matches
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
+from mcp_tools.plain_words import plain_message
 from mcp_tools.runtime import in_database
 
 AUTHOR = "compact"
@@ -119,7 +120,7 @@ def _denial_reason(caller: Caller, question: str) -> str:
         return _("You do not have permission to query any data here.")
     if len(question) > MAX_QUESTION_CHARS:
         message = _("This model reads at most %(limit)d characters (COPILOT_PROFILE is compact).")
-        return message % {"limit": MAX_QUESTION_CHARS}
+        return plain_message(caller, "too_large", message % {"limit": MAX_QUESTION_CHARS})
     return ""
 
 

@@ -21,9 +21,9 @@ from mcp_tools.tools.functions import FunctionTool
 from mcp_tools.tracing import Read
 
 MAX_DRAFT_TOKENS = 100
-# Two cores read all the tables of a small site once, in half a minute. On a larger one they read
+# Two cores read all the tables of a small site once, in a minute. On a larger one they read
 # a few for each question.
-MAX_WHOLE_SCHEMA_CHARS = 3600
+MAX_WHOLE_SCHEMA_CHARS = 2800
 MAX_PARTIAL_SCHEMA_CHARS = 1500
 MAX_COLUMNS = 30
 MAX_CHOICES = 12

@@ -67,9 +67,10 @@ def check_query(tree: exp.Expr, catalog: Catalog, values: Values) -> Query:
         figures = list(map(_is_figure, first.expressions))
         reading = str(capfirst(reading_of(tree, calendar)))
         if not catalog.caller.can(Feature.WRITE_SQL):
-            cause = _("This takes written SQL, which needs the permission %(name)s: %(reading)s.")
-            names = {"name": Feature.WRITE_SQL.permission, "reading": reading}
-            raise UnusableDraft("", cause % names)
+            cause = _(
+                "I can give counts and totals. This needs the permission to write SQL: %(reading)s."
+            )
+            raise UnusableDraft("", cause % {"reading": reading})
         labels = zip(first.expressions, headings(first, calendar), strict=True)
         first.set("expressions", [item.as_(label, quoted=True) for item, label in labels])
         source = Source.of_sql(_written(tree, first), None, None)
@@ -94,7 +95,8 @@ def _sides(tree: exp.Expr) -> list[exp.Select]:
 
 def _check_shape(select: exp.Select) -> None:
     """SQLite runs each of these, and answers from a row of its own choosing."""
-    sources, items = select.meta["scope"].sources, []
+    sources = select.meta["scope"].sources
+    items: list[exp.Expr] = []
     for item in select.expressions:
         alias = item.meta.get("alias") or next(iter(sources))
         is_star = isinstance(item, exp.Star) and alias in sources

@@ -18,6 +18,7 @@ from copilot.compact.prompt import Prompt
 from copilot.compact.queries import Query, check_query
 from copilot.compact.steps import DraftRequest, StepResult, Steps, ToolRequest
 from copilot.compact.wording import escape_markdown
+from mcp_tools.plain_words import plain_message
 from mcp_tools.tools.base import ModelTool
 
 # A token that was at least this likely is followed up. docs/evaluation.md has the measurements.
@@ -112,9 +113,8 @@ class Script:
         if draft.startswith(GREETING):
             return Attempt(draft, cause=wording.topics(catalog))
         if draft.lstrip("- ").startswith(MISSING):
-            return Attempt(
-                MISSING, cause=f"{_('I found no data on that.')} {wording.topics(catalog)}"
-            )
+            cause = _("I found no data on that.")
+            return Attempt(MISSING, cause=f"{cause} {wording.topics(catalog)}")
         try:
             if reply.stop != "end":
                 raise UnusableDraft("Write a shorter statement.")
@@ -129,7 +129,7 @@ class Script:
         if outcome.ok:
             return Attempt(draft, query, outcome)
         if outcome.result.get("error") in FINAL_ERRORS:
-            return Attempt(draft, query, cause=escape_markdown(outcome.error))
+            return Attempt(draft, query, cause=self._why(outcome))
         return Attempt(draft, query, error=outcome.error)
 
     def _ask(self, readings: list[Attempt]) -> ToolRequest:
@@ -163,7 +163,7 @@ class Script:
         for name, query in change.lookups.items():
             found: StepResult = yield ToolRequest(query.source.tool, query.source.args)
             if not found.ok:
-                return escape_markdown(found.error)
+                return self._why(found)
             if not found.rows:
                 return _("I found no such record.")
             if found.row_count != 1:
@@ -173,8 +173,16 @@ class Script:
             args[name] = found.rows[0][-1]
         outcome = yield ToolRequest(tool, args)
         if not outcome.ok:
-            return _("Nothing was changed: %(error)s") % {"error": escape_markdown(outcome.error)}
+            return _("Nothing was changed: %(error)s") % {"error": self._why(outcome)}
         return _("Please check this change. Nothing happens until you approve it.")
+
+    def _why(self, failed: StepResult) -> str:
+        caller, code = self.prompt.catalog.caller, failed.result.get("error", "")
+        # What is wrong with a change's values is said for people already.
+        is_plain = code == "invalid_arguments"
+        return escape_markdown(
+            failed.error if is_plain else plain_message(caller, code, failed.error)
+        )
 
     def _tool_for(self, change: Change) -> str | None:
         catalog = self.prompt.catalog

@@ -55,7 +55,7 @@ class Values:
         }
 
     def mentioned(self, schema: str) -> list[tuple[Attribute, str]]:
-        """Those that occur in the question. A model uses all that it is told, so doubt leaves out."""
+        """Those that clearly occur in the question. A small model uses all that it is told."""
         known, found = stems_of(schema), []
         for attribute, counts in self._stored.items():
             is_title = attribute in attribute.entity.titles
@@ -91,7 +91,9 @@ class Values:
         """How well the value fits, and which of the question's words it takes."""
         parts = words_of(value)
         text, size = " ".join(parts), len(parts)
-        is_code = len(text) <= 3 and value.isalpha() and not value.islower()  # such as ARE, for the Emirates
+        is_code = (
+            len(text) <= 3 and value.isalpha() and not value.islower()
+        )  # such as ARE, for the Emirates
         if len(text) < 2 or text.isdigit() or (is_code and value not in self._question):
             return None
         for at in range(len(self._words) - size + 1):

@@ -29,7 +29,8 @@ def convert(folder: Path, target: Path) -> None:
     _add_tokenizer(writer, folder, config["vocab_size"], splitter)
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, weights in tqdm(_tensors(folder), desc="Converting, once", unit=" tensors"):
+    counted = tqdm(_tensors(folder), "Converting", unit=" tensors")  # type: ignore[no-untyped-call]
+    for name, weights in counted:
         layer = name.split(".")[-2]
         if count := heads.get(layer):
             # llama.cpp rotates neighbouring rows together, where Transformers pairs two halves.

@@ -81,7 +81,7 @@ def test_a_user_without_written_sql_gets_figures_and_no_other_query(drafted, ana
     grant(ana, "use_copilot")
     assert drafted("How many invoices?", COUNT).rows == [[3]]
     answer = drafted("List them", "SELECT number FROM invoice")
-    assert "write\\_sql" in answer.text
+    assert "permission to write SQL: Invoices, showing number" in answer.text
     assert answer.tools == ["draft_query"]
 
 
@@ -144,8 +144,8 @@ class TestDeclining:
         answer = drafted("How many invoices?", user=olga)
         assert answer.text == "You do not have permission to query any data here."
 
-    def test_a_long_message_is_declined_with_the_settings_name(self, drafted):
-        assert "COPILOT_PROFILE" in drafted("invoices " * 200).text
+    def test_a_long_message_is_declined_with_the_limit(self, drafted):
+        assert "at most 1000 characters" in drafted("invoices " * 200).text
 
 
 class TestChanges:

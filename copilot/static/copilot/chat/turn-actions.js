@@ -20,12 +20,13 @@ const MENDED_IN_SETTINGS =
 // The same message would be refused again.
 const MENDED_BY_EDITING = ["bad_request", "too_large", "too_many_images", "not_found"];
 
-/** Whether it showed no data and read none. @param {TurnProps["turn"]} turn */
+/** Whether it asked back, or showed no data and read none. @param {TurnProps["turn"]} turn */
 const wasDeclined = ({ parts }) =>
+  parts.some(({ data }) => data.tone === "question") ||
   !parts.some(({ type, data }) =>
     type === "steps"
       ? data.some(
-          (/** @type {any} */ step) => step.ok && !/^(db_s|find_|ask_|show_call)/.test(step.tool),
+          (/** @type {any} */ step) => step.ok && !/^(db_s|draft_|find_|ask_|show_call)/.test(step.tool),
         )
       : type === "block" && data.type !== "callout",
   );
