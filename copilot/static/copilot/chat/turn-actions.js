@@ -26,7 +26,8 @@ const wasDeclined = ({ parts }) =>
   !parts.some(({ type, data }) =>
     type === "steps"
       ? data.some(
-          (/** @type {any} */ step) => step.ok && !/^(db_s|draft_|find_|ask_|show_call)/.test(step.tool),
+          (/** @type {any} */ step) =>
+            step.ok && !/^(db_s|draft_|find_|ask_|show_call)/.test(step.tool),
         )
       : type === "block" && data.type !== "callout",
   );
