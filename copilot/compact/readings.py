@@ -10,6 +10,7 @@ from copilot.compact.joins import Scope
 from mcp_tools.metrics import wording
 from mcp_tools.periods import Calendar
 
+MAX_COLUMNS_NAMED = 4
 LOOKUPS: dict[type[exp.Expr], str] = {
     **{exp.EQ: "exact", exp.NEQ: "ne", exp.In: "in", exp.Between: "range"},
     **{exp.GT: "gt", exp.GTE: "gte", exp.LT: "lt", exp.LTE: "lte"},
@@ -63,7 +64,7 @@ class Reader:
         conditions = [*conjuncts(select.args.get("where")), *conjuncts(select.args.get("having"))]
         conditions += [condition for own in joined for condition in own]
         clauses = [wording.where(subject, map(self.condition, conditions))]
-        if names_columns and not measures:
+        if names_columns and not measures and len(items) <= MAX_COLUMNS_NAMED:
             columns = wording.all_of(map(self.label, items))
             clauses.append(_("showing %(columns)s") % {"columns": columns})
         if select.args.get("distinct"):

@@ -21,7 +21,7 @@ from copilot.compact.wording import escape_markdown
 from mcp_tools.plain_words import plain_message
 from mcp_tools.tools.base import ModelTool
 
-# A token that was at least this likely is followed up. docs/evaluation.md has the measurements.
+# A token that was at least this likely is followed up. docs/evaluation.md says why.
 DOUBT = 0.3
 SECOND_CHANCE = 0.15  # The same, after a draft that failed.
 # Writing the query another way would mend none of these.

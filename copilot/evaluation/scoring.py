@@ -40,11 +40,15 @@ class Transcript:
         return [block for block in self.data("block") if block["type"] == "confirm"]
 
     @property
+    def has_asked(self) -> bool:
+        return any(block.get("tone") == "question" for block in self.data("block"))
+
+    @property
     def tables(self) -> list[Rows]:
-        """What the user was shown, or else the last rows that the model read."""
+        """What the user was shown, or else the last rows that the model read for an answer."""
         if shown := [block["rows"] for block in self.data("block") if "rows" in block]:
             return shown
-        results = [step["result"] for step in self.steps if step["ok"]]
+        results = [step["result"] for step in self.steps if step["ok"] and not self.has_asked]
         read = [r["rows"] for r in results if isinstance(r, dict) and "rows" in r]
         return [
             [list(r.values()) if isinstance(r, dict) else r for r in rows] for rows in read[-1:]
@@ -68,7 +72,7 @@ def failure_reason(case: Case, turn: Transcript, reference: Rows) -> str:
     has_queried = any(s["ok"] and s["tool"] in (QUERY_TOOL, METRICS_TOOL) for s in turn.steps[-1:])
     if has_queried or any("rows" in block for block in turn.data("block")):
         return "answered with data"
-    return "" if turn.text.strip() else "said nothing"
+    return "" if turn.text.strip() or turn.has_asked else "said nothing"
 
 
 def verdict_of(fault: str, turn: Transcript) -> Verdict:
@@ -79,8 +83,7 @@ def verdict_of(fault: str, turn: Transcript) -> Verdict:
     has_invented = any(each["code"] == "unsupported_figure" for each in turn.data("warning"))
     if has_invented or turn.cards or any("rows" in block for block in blocks):
         return "wrong"
-    has_asked = any(block.get("tone") == "question" for block in blocks)
-    has_told = turn.tables and turn.text.strip() and not (has_asked or turn.data("error"))
+    has_told = turn.tables and turn.text.strip() and not turn.data("error")
     return "wrong" if has_told else "declined"
 
 

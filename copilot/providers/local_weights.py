@@ -66,7 +66,7 @@ def _add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
         "residual_multiplier": writer.add_residual_scale,
         "logits_scaling": writer.add_logit_scale,
     }
-    for name in setters.keys() & config.keys():
+    for name in sorted(setters.keys() & config.keys()):
         setters[name](config[name])
 
 
