@@ -21,7 +21,6 @@ const NEAR_END_PX = 24;
 export function Transcript({ chat }) {
   const { turns, status, earlier, prepended } = chat.conversation;
   const scroll = useScroll(turns.findLastIndex(isQuestion) - prepended);
-  usePlaceKept(scroll.ref, prepended);
   const lastQuestion = turns.findLast(isQuestion);
   const outcomes = useMemo(
     () =>
@@ -32,7 +31,7 @@ export function Transcript({ chat }) {
     <div class="transcript" ref=${scroll.ref} onScroll=${scroll.onScroll} onClick=${scroll.onClick}
       role="log" aria-live="off" tabindex="0" aria-label=${gettext("Conversation")}>
       <div class="turns">
-        ${earlier && html`<${Earlier} conversation=${chat.conversation} />`}
+        ${(earlier || prepended > 0) && html`<${Earlier} conversation=${chat.conversation} scroller=${scroll.ref} />`}
         ${turns.map(
           (turn, index) =>
             html`<${Turn} key=${index - prepended} turn=${turn} chat=${chat} outcomes=${outcomes}
@@ -99,22 +98,4 @@ function useScroll(lastQuestion) {
   }, []);
   useLayoutEffect(toEnd, [lastQuestion]);
   return { ref, isAway, onScroll, onClick, toEnd };
-}
-
-/**
- * Keeps the turn being read where it is when others are put before it. A browser's own scroll
- * anchoring does not act at the very top, and takes over once this has moved away from there.
- * @param {{current: HTMLElement | null}} scroller @param {number} prepended
- */
-function usePlaceKept(scroller, prepended) {
-  // Measured while rendering, since the page has changed by the time that an effect runs.
-  const place = useMemo(() => {
-    const turn = scroller.current?.querySelector(".turn");
-    return turn && { turn, top: turn.getBoundingClientRect().top };
-  }, [prepended]);
-  useLayoutEffect(() => {
-    if (place?.turn.isConnected) {
-      scroller.current?.scrollBy(0, place.turn.getBoundingClientRect().top - place.top);
-    }
-  }, [place]);
 }
