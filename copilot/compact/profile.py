@@ -27,6 +27,7 @@ from copilot.compact.script import Script, cannot_work_it_out
 from copilot.compact.steps import DraftRequest, StepResult, Steps, ToolRequest
 from copilot.verified import answering
 from copilot.verified.matching import Matches
+from copilot.verified.wording import likeness, trigrams
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.plain_words import plain_message
@@ -36,6 +37,7 @@ AUTHOR = "compact"
 DRAFT_STEP = "draft_query"
 MAX_QUESTION_CHARS = 1000
 MAX_EXAMPLES = 2
+MIN_LIKENESS = 0.4  # A small model copies an example even where it is unlike the question.
 # Of the turn's deadline. The rest is for the draft under way, and for running it.
 SHARE_FOR_DRAFTS = 0.4
 
@@ -53,6 +55,10 @@ def prepare(
         prompt, last = Prompt(Catalog(caller), question), _last_memo(history)
         if caller.on_read:
             caller.on_read(AUTHOR, prompt.reads)
+        alike = (
+            e for e in verified.nearest if likeness(trigrams(question), e.question) >= MIN_LIKENESS
+        )
+        verified = Matches(nearest=list(alike))
         earlier = verified.sql_examples[:MAX_EXAMPLES][::-1]
         earlier += [(last["question"], last["draft"])] if "draft" in last else []
         notes = [f"“{asked}” means: {meaning}" for asked, meaning in verified.meanings(caller)[:1]]

@@ -1,5 +1,6 @@
 """The request for a draft. What changes least comes first, since the model keeps what it read."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -52,7 +53,12 @@ class Prompt:
 
     def request(self, earlier: Sequence[Exchange] = (), notes: Sequence[str] = ()) -> ModelRequest:
         """`earlier` are verified examples, and then the exchange that may be followed up."""
-        named = [f"{a} = {exp.Literal.string(text).sql()}" for a, text in self.mentioned]
+        owners = Counter(text for _attribute, text in self.mentioned)
+        # Told of several columns that hold a value, a small model filters by all of them.
+        named = dict.fromkeys(
+            (f"{attribute} = " if owners[text] == 1 else "") + exp.Literal.string(text).sql()
+            for attribute, text in self.mentioned
+        )
         hints = "; ".join([*named, *(Truncator(note).chars(MAX_NOTE_CHARS) for note in notes)])
         lessons = lessons_on(list(self.tables), self.catalog.caller.access)
         messages: list[Message] = []

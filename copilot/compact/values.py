@@ -57,10 +57,14 @@ class Values:
     def mentioned(self, schema: str) -> list[tuple[Attribute, str]]:
         """Those that clearly occur in the question. A small model uses all that it is told."""
         known, found = stems_of(schema), []
+        titles = {a: counts for a, counts in self._stored.items() if a in a.entity.titles}
+        # A word that also stands inside other names is an ordinary one, and shortens none.
+        inner = {word for own in titles.values() for name in own for word in words_of(name)[1:]}
+        shorts = [(at, w) for at, w in enumerate(self._words) if len(w) > 3 and w not in inner]
         for attribute, counts in self._stored.items():
-            is_title = attribute in attribute.entity.titles
+            is_title = attribute in titles
             for value in counts:
-                score, words = self._match(value, is_title) or (0, range(0))
+                score, words = self._match(value, shorts if is_title else []) or (0, range(0))
                 # A lone word that the schema has is meant as that, and not as part of a name.
                 if words and (len(words) > 1 or not stems_of(self._words[words[0]]) <= known):
                     found.append(((score, is_title), words, attribute, value))
@@ -87,7 +91,7 @@ class Values:
         is_stored = attribute.entity.table.rows([column]).filter(**{column.alias: text}).exists()
         return text if is_stored else None
 
-    def _match(self, value: str, may_be_part: bool) -> tuple[float, range] | None:
+    def _match(self, value: str, shorts: list[tuple[int, str]]) -> tuple[float, range] | None:
         """How well the value fits, and which of the question's words it takes."""
         parts = words_of(value)
         text, size = " ".join(parts), len(parts)
@@ -100,8 +104,8 @@ class Values:
             if likeness := min(map(_likeness, parts, self._words[at:])):
                 return size + likeness, range(at, at + size)
         # People shorten a short name to its first word.
-        for at, word in enumerate(self._words if may_be_part and 1 < size <= 3 else ()):
-            if len(word) > 3 and (likeness := _likeness(parts[0], word)):
+        for at, word in shorts if 1 < size <= 3 else ():
+            if likeness := _likeness(parts[0], word):
                 return likeness, range(at, at + 1)
         return None
 

@@ -6,7 +6,7 @@ from django.contrib.auth.models import Permission
 from copilot.agent.model import Fork
 from mcp_tools.audit.models import AuditEntry
 from tests.copilot.compact.conftest import hesitating
-from tests.shop.models import Customer, Invoice, Note
+from tests.shop.models import Customer, Invoice, Note, Product
 from tests.support.cast import grant
 
 COUNT = "SELECT COUNT(*) FROM invoice"
@@ -51,6 +51,16 @@ def test_the_prompt_differs_only_at_its_end(drafted):
 
 def test_a_manifests_example_is_shown_for_a_question_like_it(drafted):
     assert "WHERE status = 'sent'" in drafted("How much is still unpaid?", "HELLO").prompts[0]
+
+
+def test_an_example_that_only_shares_a_word_is_not_shown(drafted):
+    assert "How much is unpaid" not in drafted("Which invoices are unpaid?", "HELLO").prompts[0]
+
+
+def test_an_ordinary_word_is_no_value_and_a_shared_value_gets_no_column(drafted):
+    for name in ("Have It All", "You Have Mail", "Acme"):
+        Product.objects.create(name=name, price=1)
+    assert drafted("What does Acme have?", "HELLO").prompts[0].endswith("have? ('Acme')\n")
 
 
 def test_a_follow_up_gets_the_last_query(drafted):
