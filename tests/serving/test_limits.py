@@ -58,7 +58,7 @@ def test_a_request_past_a_limit(chat, field, make_value, setting):
 
 
 def test_an_image_past_the_limit(chat):
-    response = chat.http.post("/embed/v1/attachments", files={"file": b"x" * 16 * MEGABYTE})
+    response = chat.http.post("/embed/v1/attachments", files={"file": b"x" * 40 * MEGABYTE})
     assert (response.status_code, "COPILOT_MAX_IMAGE_BYTES" in response.text) == (413, True)
 
 
