@@ -14,11 +14,11 @@ from mcp_tools.server.views import McpView
 urlpatterns = [
     path("embed/v1/tools", ToolsView.as_view(), name="tools"),
     path("embed/v1/tool-call", ToolCallView.as_view(), name="tool-call"),
-    path("embed/v1/cards/<slug:id>", cards.CardView.as_view(), name="card"),
-    path("embed/v1/cards/<slug:id>/rows", cards.CardRowsView.as_view(), name="card-rows"),
-    path("embed/v1/cards/<slug:id>/rows.csv", cards.CardFileView.as_view(), name="card-file"),
-    path("embed/v1/cards/<slug:id>/summary", cards.CardSummaryView.as_view(), name="card-summary"),
-    path("embed/v1/cards/<slug:id>/undo", cards.UndoView.as_view(), name="undo-card"),
+    path("embed/v1/cards/<str:id>", cards.CardView.as_view(), name="card"),
+    path("embed/v1/cards/<str:id>/rows", cards.CardRowsView.as_view(), name="card-rows"),
+    path("embed/v1/cards/<str:id>/rows.csv", cards.CardFileView.as_view(), name="card-file"),
+    path("embed/v1/cards/<str:id>/summary", cards.CardSummaryView.as_view(), name="card-summary"),
+    path("embed/v1/cards/<str:id>/undo", cards.UndoView.as_view(), name="undo-card"),
     path("embed/approve/<slug:id>/", approval_page, name=ROUTE),
     # People type the address into their clients, and a redirect would lose the POST.
     re_path(r"^mcp/?$", McpView.as_view(), name="mcp"),

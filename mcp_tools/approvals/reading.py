@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.summary import Item
 from mcp_tools.caller import Caller
+from mcp_tools.encoding import is_storable
 from mcp_tools.errors import Refusal
 from mcp_tools.policy.footprints import is_unmasked, reads_of_card
 from mcp_tools.policy.rights import Rights
@@ -18,7 +19,9 @@ from mcp_tools.tracing import Read
 def find_proposal(caller: Caller, proposal_id: str) -> Proposal:
     # From the primary, since a replica may not have the card yet, or not its decision.
     proposals = Proposal.objects.using(router.db_for_write(Proposal))
-    if proposal := proposals.of(caller).filter(pk=proposal_id).first():
+    if is_storable(proposal_id) and (
+        proposal := proposals.of(caller).filter(pk=proposal_id).first()
+    ):
         return proposal
     raise Refusal("not_found", _("There is no such card."), 404)
 
