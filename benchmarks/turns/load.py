@@ -43,10 +43,10 @@ class Load:
         self.users = itertools.cycle(headers)
         self.open_streams = self.refusals = 0
 
-    async def turn(self, http, pace=0.0, conversation=None):
+    async def turn(self, http, pace=0.0, conversation=None, headers=None):
         """Seconds to the first word and to the end. Fails unless the whole answer came."""
         body = {"message": str(pace), "conversationId": conversation or uuid.uuid4().hex}
-        headers = self.headers[0] if conversation else next(self.users)
+        headers = headers or (self.headers[0] if conversation else next(self.users))
         started, first_word, received = time.perf_counter(), None, bytearray()
         async with http.post(self.url, json=body, headers=headers) as response:
             if response.status == 503:
@@ -76,10 +76,10 @@ class Load:
 
         async def arrive(number):
             await asyncio.sleep(arriving_over * number / streams)
-            started = time.perf_counter()
+            started, headers = time.perf_counter(), next(self.users)
             while True:  # as the chat page does, and the wait counts
                 try:
-                    await self.turn(http, pace)
+                    await self.turn(http, pace, headers=headers)
                     return time.perf_counter() - started
                 except Refused as refused:
                     await asyncio.sleep(refused.args[0] * random.uniform(1, 2))

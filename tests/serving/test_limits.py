@@ -23,7 +23,13 @@ def doubled(times):
 
 @pytest.fixture(scope="module")
 def server(site, token):
-    server = site.serve(COPILOT_TURNS_PER_MINUTE=8, COPILOT_CONCURRENT_TURNS=4)
+    server = site.serve(
+        COPILOT_TURNS_PER_MINUTE=8,
+        COPILOT_CONCURRENT_TURNS=4,
+        # Daphne parses a form in memory before Django sees it, so a larger one would pass the cap.
+        COPILOT_MAX_IMAGE_BYTES=MEGABYTE,
+        COPILOT_MAX_FILE_BYTES=MEGABYTE,
+    )
     with LiveChat(server.url, token).http as http:
         assert http.get("/api/copilot/provider-config").is_success  # loads the views
     process = psutil.Process(server.process.pid)
@@ -58,7 +64,7 @@ def test_a_request_past_a_limit(chat, field, make_value, setting):
 
 
 def test_an_image_past_the_limit(chat):
-    response = chat.http.post("/embed/v1/attachments", files={"file": b"x" * 40 * MEGABYTE})
+    response = chat.http.post("/embed/v1/attachments", files={"file": b"x" * 16 * MEGABYTE})
     assert (response.status_code, "COPILOT_MAX_IMAGE_BYTES" in response.text) == (413, True)
 
 
