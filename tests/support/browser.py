@@ -5,6 +5,8 @@ import pytest
 from tests.support.services import require_program
 
 PATIENCE_MS = 30_000
+# The headless shell is the same engine without a window system around it, and costs far less.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 _UNWANTED_FEATURES = [
     # Chromium draws these in processes of their own for each window, even a headless one.
@@ -26,7 +28,7 @@ def chromium():
     """
     from playwright.sync_api import expect, sync_playwright
 
-    program = require_program("chromium", "chromium-browser", "google-chrome")
+    program = require_program(*_PROGRAMS)
     expect.set_options(timeout=PATIENCE_MS)
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
