@@ -1,5 +1,8 @@
+import gc
+
 import pytest
 from django.conf import settings
+from xdist.scheduler import LoadFileScheduling
 
 from tests.support.environment import DATABASES
 
@@ -23,6 +26,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # By default Python looks for garbage after every 700 new objects.
     config.addinivalue_line("markers", "real_model: runs the real local model (make test-model)")
     config.addinivalue_line("markers", "release: installs from the registry (make test-release)")
     config.addinivalue_line("markers", "live: starts a site or a browser (make test-all)")
@@ -33,6 +37,21 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if not {"_site_factory", "browser"}.isdisjoint(item.fixturenames):
             item.add_marker("live")
+
+
+class SharedFixtureScheduling(LoadFileScheduling):
+    """Each file goes whole to one worker. So does `tests/browser`, whose files share one site."""
+
+    def _split_scope(self, nodeid):
+        return "browser" if nodeid.startswith("tests/browser/") else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return SharedFixtureScheduling(config, log)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What is imported by now lives to the end, so the collector need not look at it.
 
 
 @pytest.fixture(scope="session")
