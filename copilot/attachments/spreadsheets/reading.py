@@ -5,7 +5,6 @@ import unicodedata
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
-from openpyxl.utils import get_column_letter
 
 from copilot import conf
 from copilot.attachments.spreadsheets.columns import Cells, Column, ways_shown
@@ -19,7 +18,6 @@ from copilot.attachments.spreadsheets.sheets import (
     unreadable,
 )
 from copilot.attachments.spreadsheets.values import as_text
-from copilot.attachments.spreadsheets.workbooks import read_workbook
 from mcp_tools.sql.files import needs_quotes
 
 ZIP_SIGNATURE = b"PK\x03\x04"
@@ -38,6 +36,11 @@ class Table:
 
 def read_tables(data: bytes, answers: Answers) -> list[Table]:
     """One for each sheet that has rows under its headings. The content decides the format."""
+    # openpyxl brings NumPy with it, which would slow the start of every process.
+    from openpyxl.utils import get_column_letter
+
+    from copilot.attachments.spreadsheets.workbooks import read_workbook
+
     if data.startswith(OFFICE_SIGNATURE):
         message = _("This file has a password, or Excel's old format. Save it as XLSX or CSV.")
         raise unreadable(message)

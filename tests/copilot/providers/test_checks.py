@@ -32,7 +32,7 @@ def test_a_mistake_in_the_settings_is_named(settings, values, expected):
 def test_starting_django_imports_no_sdk():
     code = (
         "import sys, django; django.setup(); import copilot.urls;"
-        "print({'anthropic', 'openai', 'aiohttp', 'botocore'} & set(sys.modules))"
+        "print({'anthropic', 'openai', 'aiohttp', 'botocore', 'openpyxl'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "set()"
