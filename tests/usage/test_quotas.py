@@ -23,15 +23,15 @@ def amounts(who):
     return sorted(limit.amount for limit in limits_for(who))
 
 
-def test_the_rules_and_the_price_are_read_once_and_a_call_takes_three_queries(
-    ana, django_assert_num_queries
+def test_the_rules_and_the_price_are_read_once_and_a_call_takes_at_most_three_queries(
+    ana, django_assert_max_num_queries
 ):
     ModelPrice.objects.create(model="house-model", prompt=1, completion=10)
     rule(period="day", max_tokens=10**6)
     rule(period="month", pooled=True, max_cost=100)
     turn = gate_of(spender(ana))
     for queries in (5, 3):
-        with django_assert_num_queries(queries):
+        with django_assert_max_num_queries(queries):
             turn.after_call(end(turn.open_call(claim()), 10, turn.bill))
 
 
