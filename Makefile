@@ -11,7 +11,7 @@ LEFT_OUT := real_model or release
 # Node is optional: it checks the browser code and brings the accessibility tests their rules.
 NODE_MODULES := $(if $(shell command -v npm),node_modules)
 
-# The tests start a hundred processes, and with this set each would compile the project again.
+# With this set, each process that a test starts would compile all that it imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
 VENV := .venv
@@ -43,7 +43,7 @@ test-all: $(VENV)/with-postgres $(VENV)/with-oauth $(VENV)/with-dev $(NODE_MODUL
 	@status=0; for database in $(DATABASE); do \
 		echo "Testing on $$database"; \
 		$(BIN)/pytest --database=$$database -m "not ($(LEFT_OUT))" \
-			--numprocesses $(WORKERS) --dist loadfile $(ARGS) || status=1; \
+			--numprocesses $(WORKERS) $(ARGS) || status=1; \
 	done; \
 	exit $$status
 
@@ -77,7 +77,9 @@ $(BIN)/pip:
 		-m venv $(VENV)
 
 # A stamp for each of pyproject.toml's extras, so that each is installed only when needed.
+# Most modules are never imported, so compiling them all would only double the wait.
 $(VENV)/with-%: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing the project with its extra \"$*\" into $(VENV) ..."
-	@$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt --editable ".[$*]"
+	@$(BIN)/pip install --quiet --disable-pip-version-check --no-compile \
+		-c constraints.txt --editable ".[$*]"
 	@touch $@

@@ -46,6 +46,7 @@ class SharedFixtureScheduling(LoadFileScheduling):
         return "browser" if nodeid.startswith("tests/browser/") else super()._split_scope(nodeid)
 
 
+@pytest.hookimpl(optionalhook=True)
 def pytest_xdist_make_scheduler(config, log):
     return SharedFixtureScheduling(config, log)
 
