@@ -1,4 +1,15 @@
-"""From an upload to an image that is safe to keep, and that every provider takes and can read."""
+"""From an upload to an image that is safe to keep, and that every provider takes and can read.
+
+- An image that has EXIF data, is animated or exceeds 3.5 MB is re-encoded, upright and without its
+  metadata.
+- One that exceeds 2,000 px is shrunk to that. The browser shrinks a large JPEG before it sends it,
+  so the limits on bytes and pixels seldom apply to a photo.
+- A long one is kept up to 1,400 px broad instead, and goes to the model as up to eight overlapping
+  tiles. Long means an upright PNG or GIF, or anything more than twice as long as it is broad. If it
+  would have to shrink by more than a further third to fit the tiles, it is refused.
+- A transparent one is put on white, black or grey, whichever sets off what is drawn on it.
+- 16-bit grey and CMYK are converted to 8-bit RGB.
+"""
 
 from io import BytesIO
 from math import ceil

@@ -1,4 +1,11 @@
-"""How each column of a result is written: its heading, its unit, its places and its period."""
+"""How each column of a result is written: its heading, its unit, its places and its period.
+
+A spec has one `style`, which may not suit all of its value columns. A count is never shown as
+money, and nor is a ratio of like things, such as two amounts in one unit. If the spec asks for a
+percentage, both `a / b` and `100 * a / b` give the right one. Beside an amount, a quotient and a
+figure made from whole numbers do not take its unit. Beside a quotient, an amount is not made a
+percentage.
+"""
 
 from dataclasses import dataclass, replace
 from dataclasses import field as dataclass_field

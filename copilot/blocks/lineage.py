@@ -1,6 +1,11 @@
 """What each output of written SQL is made from: for its unit, and for a filter that names it.
 
 Where it cannot tell, it claims nothing.
+
+A unit follows its column through sub-queries, SUM, AVG, MIN, MAX, ROUND, CASE, sums, differences
+and division by a count. Money also keeps its currency when it is multiplied or divided by a
+quantity: a count, a field of whole numbers, or a field with another unit. Any other product takes
+the spec's unit, since its factor may be a rate of exchange.
 """
 
 from collections.abc import Sequence

@@ -1,6 +1,9 @@
 """How a dashboard's filters reach a source that has no parameter for them.
 
 A filter acts on the source's rows before they are grouped or limited, or it does not act at all.
+
+If SQL reads an annotation that aggregates, such as a customer's lifetime revenue, no filter narrows
+the rows that it covers. If those rows have dates, a period with no field does not reach it either.
 """
 
 from collections.abc import Sequence

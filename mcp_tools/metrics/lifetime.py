@@ -1,4 +1,8 @@
-"""An annotation that aggregates covers all of its row's history, whatever a question asks for."""
+"""An annotation that aggregates covers all of its row's history, whatever a question asks for.
+
+So it is refused under a filter or a grouping on the rows that it covers, and under a period on the
+model's `time_field` if those rows have dates.
+"""
 
 from collections.abc import Iterable
 from typing import Any

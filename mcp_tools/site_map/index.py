@@ -1,4 +1,8 @@
-"""A caller's models by relevance, to the site as a whole or to some words."""
+"""A caller's models by relevance, to the site as a whole or to some words.
+
+The main models of a site are those with metrics or a description, and then those with amounts,
+dates and many relations. Words find a model by its label, a metric, a synonym or a term.
+"""
 
 from collections.abc import Iterator
 from typing import Any

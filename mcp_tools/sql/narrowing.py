@@ -2,6 +2,10 @@
 
 Narrowing any other table would change what the query means: under NOT EXISTS, fewer invoices
 give more customers.
+
+A table can be narrowed if it occurs once, no outer join can leave it empty, and it is in the
+query's FROM. It may also be in a sub-query or CTE there that is read once, and is joined by a
+condition to stored tables alone.
 """
 
 from collections import Counter

@@ -1,4 +1,9 @@
-"""What `db_schema` answers: as much as a model can take at once, and the way to the rest."""
+"""What `db_schema` answers: as much as a model can take at once, and the way to the rest.
+
+The tables that a manifest describes come first, and then those with amounts, dates and many
+relations. A column with choices lists its stored values only if some row holds another value, and a
+table that takes over a second to read lists none.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,6 +1,9 @@
 """Whether a write would leave the caller's scope, found by trying its values and rolling back.
 
 Neither `save()` nor its signals run, so the scope is checked again after the real write.
+
+The values are tried with an UPDATE. A new row does not exist yet, so its values are tried on one of
+the caller's existing rows.
 """
 
 from collections import defaultdict

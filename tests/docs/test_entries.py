@@ -1,5 +1,6 @@
 """All that a host can name has an entry, and the pages name nothing that is gone."""
 
+import ast
 import re
 from typing import get_args
 
@@ -25,8 +26,18 @@ def missing(names, text):
     return sorted(n for n in names if not re.search(rf"(?<![\w/]){re.escape(n)}(?![\w/-])", text))
 
 
-def test_every_setting_has_an_entry():
-    assert missing(SETTINGS, WHOLE) == []
+def value_of(cell):
+    """A default is written as Python, or as a size such as "4 MiB"."""
+    if size := re.fullmatch(r"(\d+) (KiB|MiB)", cell):
+        return int(size[1]) * {"KiB": 2**10, "MiB": 2**20}[size[2]]
+    return ast.literal_eval(cell.strip("`"))
+
+
+def test_the_settings_page_has_every_setting_once_with_its_default_and_no_other():
+    rows = re.findall(r"^\| (`.*?) \| (.*?) \|", page("settings"), re.MULTILINE)
+    written = [(name, value_of(cell)) for names, cell in rows for name in re.findall(r"\w+", names)]
+    declared = [(name, setting.default) for name, setting in Setting.declared.items()]
+    assert sorted(written) == sorted(declared)
 
 
 def test_every_setting_that_is_named_exists():
@@ -35,14 +46,17 @@ def test_every_setting_that_is_named_exists():
     assert [name for name in named - SETTINGS if not OF_CLIENTS_AND_TESTS.fullmatch(name)] == []
 
 
-def test_every_command_has_an_entry():
+def test_the_commands_page_has_every_command_and_no_other():
     commands = [name for name, app in get_commands().items() if app in APPS]
-    assert missing(commands, page("settings")) == []
+    section = page("commands").partition("## System checks")[0]
+    cells = " ".join(re.findall(r"^\| (`.*?) \|", section, re.MULTILINE))
+    assert set(re.findall(r"`(\w+)", cells)) == set(commands)
 
 
-def test_every_system_check_has_an_entry():
+def test_the_commands_page_has_every_system_check_and_no_other():
     source = "".join(path.read_text() for app in APPS for path in (ROOT / app).rglob("*.py"))
-    assert missing(set(re.findall(r'"((?:\w+\.)?[EW]\d{3})"', source)), WHOLE) == []
+    written = re.findall(r"^\| `(\w+\.[EW]\d{3})`", page("commands"), re.MULTILINE)
+    assert set(written) == set(re.findall(r'["(](\w+\.[EW]\d{3})\b', source))
 
 
 def test_every_route_has_an_entry():

@@ -1,4 +1,4 @@
-"""Runs the pages' Python. The README's runs in `tests/release`, in a new project."""
+"""Runs the pages' Python. The tutorial's and the README's run in new projects instead."""
 
 import ast
 import asyncio
@@ -33,6 +33,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 EXAMPLES = {
     f"{file.stem}-{number}": source
     for file, text in PAGES.items()
+    if file.stem != "tutorial"
     for number, source in enumerate(examples(text), 1)
 }
 
@@ -112,8 +113,9 @@ def test_an_example_runs(name, run):
 
 
 def test_the_manifest_does_what_its_page_says(run, shop, ana):
-    manifest, _child, adapter, tests = examples(page("exposing-data"))
+    manifest, _child, function, adapter, _schemas, tests = examples(page("exposing-data"))
     run(manifest)
+    run(function)
     names = run(tests)
     names["test_a_rep_sees_only_her_own_customers"](ana)
     names["test_a_turn_reads_through_the_policy"](ana)
