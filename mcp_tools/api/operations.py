@@ -1,4 +1,19 @@
-"""How a view says what it takes and answers. The API's description is made from this alone."""
+"""How a view says what it takes and answers. The API's description is made from this alone.
+
+    class LanguageJson(TypedDict):
+        language: str
+
+    class LanguageView(BearerView):
+        tag = "Account"
+
+        @operation("getLanguage")
+        def get(self, request: Request) -> JsonAnswer[LanguageJson]:
+            "The language in which the user is answered."
+            return json_response({"language": self.caller.language})
+
+mypy checks the dict against the `TypedDict`, so no answer is validated at run time. What it cannot
+check is marked `described_as`, and tests/openapi compares real values with the description.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
