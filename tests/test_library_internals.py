@@ -25,7 +25,6 @@ ROOT = Path(settings.BASE_DIR)
 GATHERED_IN = (
     "mcp_tools/internals/",
     "mcp_tools/sql/parsing.py",
-    "copilot/providers/wire/clients.py",
 )
 DOCUMENTED = {"_meta", "_base_manager", "_default_manager", "_state", "_asdict", "_replace"}
 OF_A_QUERY = {"alias_map", "alias_refcount", "annotation_select", "get_compiler", "is_sliced"}
@@ -202,11 +201,3 @@ class TestSqlParsing:
         parser = dialect.parser()
         parser.parse(dialect.tokenize(sql), sql)
         assert parser.reread > 0
-
-
-class TestWireClients:
-    def test_the_http_client_still_has_transports_whose_session_we_replace(self):
-        client = import_string("openai.DefaultAioHttpClient")(proxy="http://proxy.test")
-        transports = [client._transport, *client._mounts.values()]
-        assert len(transports) == 2
-        assert all(hasattr(each, "client") and each.ssl_context for each in transports)

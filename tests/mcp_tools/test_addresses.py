@@ -1,16 +1,11 @@
 """Names are resolved from a table here, and requests go only to the test's own server."""
 
-import ssl
-from datetime import UTC, datetime, timedelta
-
 import httpx2
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from mcp_tools.addresses import AddressRefused, check_url, public_client
 from mcp_tools.runtime import wait_for
+from tests.support.certificates import self_signed
 from tests.support.fake_providers import FakeProvider, HttpError, json_reply
 
 PUBLIC = "93.184.216.34"
@@ -98,20 +93,8 @@ def test_a_response_has_a_size_limit(fake_vendors):
 @pytest.fixture
 def tls_server(tmp_path):
     """It has a certificate for own.test, signed by itself."""
-    key, now = Ed25519PrivateKey.generate(), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=own.test")
-    day = timedelta(days=1)
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName("own.test")]), critical=False)
-        .sign(key, None)
-    )
-    (path := tmp_path / "own.pem").write_bytes(
-        certificate.public_bytes(Encoding.PEM)
-        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    )
-    context, greeted = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
-    context.load_cert_chain(path)
+    path, greeted = tmp_path / "own.pem", []
+    context = self_signed(path, "own.test")
     context.sni_callback = lambda connection, host, context: greeted.append(host)
     with FakeProvider(tls=context) as server:
         server.answer, server.certificate, server.greeted = json_reply({"ok": True}), path, greeted

@@ -4,25 +4,21 @@ import asyncio
 import atexit
 import os
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
-from ssl import SSLContext
-from typing import Any
 
 import httpx2
 
 from copilot import conf
 from mcp_tools.addresses import no_cookies, public_client
 
-_KEEP_ALIVE_S = 4
 _SILENCE_S = 300
 
 
 @cache
 def load() -> None:
-    """Import what the clients need. It takes up to seconds, so call it off the event loop."""
-    for needed in ("aiohttp", "openai"):
-        import_module(needed)
+    """Import aiohttp, which a site that is only starting can do without. Call it off the loop."""
+    import_module("copilot.providers.wire.transport")
 
 
 def timeout() -> httpx2.Timeout:
@@ -41,20 +37,9 @@ def _http_client(loop: asyncio.AbstractEventLoop, public_only: bool) -> httpx2.A
 
 
 def _operators_client() -> httpx2.AsyncClient:
-    client = import_module("openai").DefaultAioHttpClient(
-        follow_redirects=False, cookies=no_cookies()
-    )
-    # Under it aiohttp has a cookie jar of its own, for direct requests and for each proxy.
-    for transport in filter(None, [client._transport, *client._mounts.values()]):
-        transport.client = partial(_session, transport.ssl_context)
-    return client  # type: ignore[no-any-return]
+    from copilot.providers.wire.transport import AiohttpTransport
 
-
-def _session(context: SSLContext) -> Any:
-    aiohttp = import_module("aiohttp")
-    # Turns are limited where they are admitted. A limit here would queue them unseen.
-    connector = aiohttp.TCPConnector(ssl=context, limit=0, keepalive_timeout=_KEEP_ALIVE_S)
-    return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+    return httpx2.AsyncClient(transport=AiohttpTransport(), cookies=no_cookies(), timeout=timeout())
 
 
 def _close(client: httpx2.AsyncClient, loop: asyncio.AbstractEventLoop, pid: int) -> None:

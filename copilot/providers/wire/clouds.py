@@ -51,7 +51,7 @@ def is_installed(provider: str, *, has_key: bool) -> bool:
 
 def load(endpoint: Endpoint) -> None:
     """Import the SDK. It takes seconds, so call it off the event loop."""
-    for name in _modules_for(endpoint.provider, bool(endpoint.key)):
+    for name in (_SDKS[endpoint.wire], *_modules_for(endpoint.provider, bool(endpoint.key))):
         import_module(name)
 
 

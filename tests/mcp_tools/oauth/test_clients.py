@@ -1,16 +1,12 @@
 import json
-import ssl
 import threading
-from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.mcp_tools.oauth.conftest import CALLBACK, App, query_of
+from tests.support.certificates import self_signed
 
 HOST = "publisher.test"
 
@@ -65,17 +61,6 @@ def test_a_program_on_the_users_computer_may_listen_on_any_port(app):
     assert app.open(redirect_uri="http://127.0.0.1:50123/other").status_code == 400
 
 
-def self_signed_certificate():
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name, day = x509.Name.from_rfc4514_string(f"CN={HOST}"), timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(HOST)]), False)
-    pem = serialization.Encoding.PEM
-    return builder.sign(key, hashes.SHA256()).public_bytes(pem) + key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-
-
 @pytest.fixture
 def publisher(tmp_path, monkeypatch, settings):
     """Serves a client's metadata document over TLS on loopback, where every name leads."""
@@ -88,12 +73,10 @@ def publisher(tmp_path, monkeypatch, settings):
             self.end_headers()
             self.wfile.write(json.dumps(served.document).encode())
 
-    (certificate := tmp_path / "own.pem").write_bytes(self_signed_certificate())
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    context = self_signed(tmp_path / "own.pem", HOST)
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "own.pem"))
     settings.COPILOT_ADDRESS_RESOLVER = "tests.support.fake_providers.fixtures.to_loopback"
     settings.COPILOT_ALLOWED_PRIVATE_HOSTS = [HOST]
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate)
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         url = f"https://{HOST}:{server.server_port}/client.json"
