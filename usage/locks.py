@@ -4,9 +4,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import connections, router, transaction
+from django.db import router, transaction
 from django.db.utils import OperationalError
 
+from mcp_tools.internals.statements import upsert
 from usage.models import Lock
 
 # Names share a fixed number of rows, so the table neither grows nor says anything of anyone.
@@ -27,13 +28,8 @@ def database() -> str:
 def take(*names: str) -> None:
     """Call this first in a transaction: it is also the write that SQLite needs to come first."""
     rows = {ROWS if name == ROLLUP else zlib.crc32(name.encode()) % ROWS for name in names}
-    names_target = connections[database()].features.supports_update_conflicts_with_target
-    Lock.objects.bulk_create(
-        [Lock(row) for row in sorted(rows)],  # in one order for all, so nobody deadlocks
-        update_conflicts=True,
-        update_fields=["taken"],
-        unique_fields=["id"] if names_target else None,
-    )
+    # All take them in one order, so that nobody deadlocks.
+    upsert([Lock(row) for row in sorted(rows)], unique=["id"], changed=["taken"])
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from dashboards.models import LastLocale, Subscription
 from mcp_tools import Caller
 from mcp_tools.bearer import localize
 from mcp_tools.errors import Refusal
+from mcp_tools.internals.statements import upsert
 
 MAX_KNOWN = 10_000
 KNOWN_FOR_S = 3600  # after which a change made through another process is overwritten
@@ -28,12 +29,8 @@ def remember_locale(caller: Caller, has_language: bool = True) -> None:
     state = stated, caller.token and caller.token.digest, time.time() // KNOWN_FOR_S
     if not stated or _known.get(key) == state:
         return
-    LastLocale.objects.bulk_create(
-        [LastLocale(user=caller.user, tenant=caller.tenant, **stated)],
-        update_conflicts=True,
-        update_fields=list(stated),
-        unique_fields=["user", "tenant"],
-    )
+    locale = LastLocale(user=caller.user, tenant=caller.tenant, **stated)
+    upsert([locale], unique=["user", "tenant"], changed=list(stated))
     if len(_known) >= MAX_KNOWN:
         _known.clear()
     _known[key] = state

@@ -19,6 +19,7 @@ from dashboards.subscriptions import audience
 from dashboards.subscriptions.delivery import Delivery, Superseded
 from dashboards.subscriptions.locales import caller_for
 from dashboards.subscriptions.schedules import Schedule
+from mcp_tools.internals.statements import upsert
 
 logger = logging.getLogger("copilot")
 
@@ -36,9 +37,7 @@ def collect_owed() -> list[int]:
     if not conf.is_enabled():
         return []
     now = timezone.now()
-    SenderRun.objects.bulk_create(
-        [SenderRun(1, now)], update_conflicts=True, update_fields=["at"], unique_fields=["id"]
-    )
+    upsert([SenderRun(1, now)], unique=["id"], changed=["at"])
     subscriptions = Subscription.objects.using(router.db_for_write(Subscription))
     for key in list(subscriptions.filter(next_at__lte=now).values_list("pk", flat=True)):
         try:

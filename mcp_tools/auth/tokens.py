@@ -10,7 +10,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from mcp_tools.auth.models import DEFAULT_DAYS, DEFAULT_SCOPES, SCOPES, Token
-from mcp_tools.internals.statements import Select
+from mcp_tools.internals.statements import Select, update
 
 PREFIX = "mcp_"
 EMBED_PREFIX = "mcp_embed_"
@@ -97,7 +97,7 @@ def find_token(secret: str, resource: str = "") -> Token | None:
     if token.secret_expires_at and token.secret_expires_at <= now:
         return None
     if token.last_used_at is None or now - token.last_used_at > LAST_USED_PRECISION:
-        Token.objects.filter(pk=token.pk).update(last_used_at=now)
+        update(Token, {"last_used_at": now}, id=token.pk)
     return token
 
 

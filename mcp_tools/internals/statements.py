@@ -84,6 +84,16 @@ def _insert(model: type[Model], alias: str) -> tuple[str, list[Any]]:
     return f"{sql} RETURNING {quote(str(key.column))}" if key else sql, fields
 
 
+def upsert(rows: Sequence[Model], unique: Sequence[str], changed: Sequence[str]) -> None:
+    """Insert the rows. Where one with the same `unique` fields exists, write `changed` to it."""
+    model = type(rows[0])
+    # MariaDB finds the conflict by itself, and refuses to be told where to look.
+    is_told = connections[router.db_for_write(model)].features.supports_update_conflicts_with_target
+    model._base_manager.bulk_create(
+        rows, update_conflicts=True, update_fields=changed, unique_fields=unique if is_told else ()
+    )
+
+
 def update(model: type[Model], changes: dict[str, Any], **equal: Any) -> int:
     """As `filter(**equal).update(**changes)`, for plain values. Returns how many rows matched."""
     return update_each(model, [(changes, equal)])
