@@ -19,10 +19,15 @@ _ALPHABETS_END = 0x2000  # Latin, Greek and Cyrillic, with all their accented le
 Item = TypeVar("Item", bound=Hashable)
 
 
+def folded(text: str) -> str:
+    """The text without letter case or accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(each for each in letters if not unicodedata.combining(each))
+
+
 def words_of(text: str) -> list[str]:
     """The words, without letter case or accents."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return _WORD.findall("".join(each for each in letters if not unicodedata.combining(each)))
+    return _WORD.findall(folded(text))
 
 
 def loose_pattern(word: str) -> str:

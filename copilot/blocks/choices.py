@@ -1,6 +1,5 @@
 """What a list filter offers. It is read as the viewer, so each gets their own."""
 
-import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +23,7 @@ from mcp_tools.metrics.names import naming_columns, record_label
 from mcp_tools.policy.access import Access
 from mcp_tools.policy.relations import relations_of
 from mcp_tools.runtime import in_database
+from mcp_tools.words import folded
 
 Labels = dict[Any, str]  # by value
 
@@ -82,9 +82,9 @@ def _on_related_model(access: Access, filter: Filter) -> Filter | None:
 async def search_choices(caller: Caller, filter: Filter, text: str, origin: str = "") -> Choices:
     """A label may be a translation or a model's text, so it is matched here and not in SQL."""
     every = await _read_all(caller, filter, origin)
-    words, limit = _folded(text).split(), MAX_ROWS.get()
-    folded = {value: _folded(label) for value, label in every.labels.items()}
-    found = [value for value, label in folded.items() if all(word in label for word in words)]
+    words, limit = folded(text).split(), MAX_ROWS.get()
+    plain = {value: folded(label) for value, label in every.labels.items()}
+    found = [value for value, label in plain.items() if all(word in label for word in words)]
     labels = {value: every.labels[value] for value in found[:limit]}
     return Choices(labels, every.truncated or len(found) > limit)
 
@@ -139,9 +139,3 @@ def _labels_in(data: Data) -> Labels:
 
 def _can_be_chosen(value: Any) -> bool:
     return isinstance(value, str | int | float) and value != ""
-
-
-def _folded(text: str) -> str:
-    """The text without case and accents."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
