@@ -15,9 +15,9 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import urllib.request
 from contextlib import closing, suppress
 from functools import cache
+from http.client import HTTPConnection, HTTPException
 
 import psycopg
 import pytest
@@ -35,6 +35,11 @@ _COMMANDS = {
     "runserver": "manage.py runserver --noreload 127.0.0.1:{port}",
     "serve_demo": "manage.py serve_demo --port {port}",
 }
+# A short command spends a third of its time looking for garbage, as it starts and as it exits.
+_MANAGE = (
+    "import atexit, gc, runpy; gc.set_threshold(50_000); atexit.register(gc.freeze);"
+    "runpy.run_path('manage.py', run_name='__main__')"
+)
 _running = []
 
 
@@ -70,11 +75,13 @@ class Server:
             self.process.wait()
 
     def _answers(self):
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        try:
-            direct.open(f"{self.url}/static/demo/icon.svg", timeout=30).close()
-        except OSError as error:
-            return isinstance(error, urllib.error.HTTPError)
+        # Higher-level clients load every CA certificate first, which is too slow for polling.
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=30)) as connection:
+            try:
+                connection.request("GET", "/static/demo/icon.svg")
+                connection.getresponse().read()
+            except (OSError, HTTPException):
+                return False
         return True
 
 
@@ -111,7 +118,7 @@ class Site:
     def manage(self, *arguments, check=True, **environment):
         """Run a management command, and return its `CompletedProcess`."""
         done = subprocess.run(
-            [sys.executable, "manage.py", *arguments],
+            [sys.executable, "-c", _MANAGE, *arguments],
             cwd=self.root,
             env=self.environment(**environment),
             stdin=subprocess.DEVNULL,
@@ -133,8 +140,8 @@ class Site:
             return connection.execute(sql).fetchall()
 
     def token(self, username, *options):
-        scopes = "--scopes=read,write,approve"
-        return self.manage("issue_mcp_token", username, scopes, *options).stdout.strip()
+        options = ("--scopes=read,write,approve", "--skip-checks", *options)
+        return self.manage("issue_mcp_token", username, *options).stdout.strip()
 
     def close(self):
         for server in self._servers:
