@@ -50,8 +50,8 @@ test-all: $(VENV)/with-postgres $(VENV)/with-oauth $(VENV)/with-dev $(NODE_MODUL
 test-model: $(VENV)/with-postgres $(VENV)/with-dev $(VENV)/with-local ## Test with the real local model
 	$(BIN)/pytest -m real_model --timeout 1800 $(ARGS)
 
-test-release: $(VENV)/with-postgres $(VENV)/with-dev ## Install the wheel, and from git, into empty environments
-	$(BIN)/pytest -m release --timeout 1800 $(ARGS)
+test-release: $(VENV)/with-postgres $(VENV)/with-oauth $(VENV)/with-dev ## Install the wheel, and from git, into empty environments
+	$(BIN)/pytest -m release tests/release --numprocesses $(WORKERS) --timeout 1800 $(ARGS)
 
 bench: $(VENV)/with-postgres $(VENV)/with-dev ## Measure a turn beside its baselines (needs PostgreSQL)
 	$(BIN)/python -m benchmarks.turns $(ARGS)
