@@ -81,6 +81,9 @@ class Entity:
         return self.attributes.get(name.lower()) or next(called, None)
 
 
+Hop = tuple[Attribute, Attribute]  # along a key, from a column of one table to that of the next
+
+
 class Catalog:
     """Make and use it inside `caller.activated()`."""
 
@@ -96,6 +99,11 @@ class Catalog:
         for source, attribute in by_field.items():
             attribute.target = by_field.get(source.target_field) if source.is_relation else None
         self.links = [attribute for attribute in attributes if attribute.target]
+        self.hops: dict[Entity, list[Hop]] = {entity: [] for entity in self.entities.values()}
+        for link in self.links:
+            assert link.target
+            self.hops[link.entity].append((link, link.target))
+            self.hops[link.target.entity].append((link.target, link))
 
     def find(self, name: str) -> Entity | None:
         """Find a table by its short name, the plural of that, or its name in the database."""

@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 from sqlglot import exp
 
 from copilot.compact.catalog import Attribute
-from copilot.compact.drafts import UnusableDraft, attribute_of
+from copilot.compact.drafts import UnusableDraft, attribute_of, column
 from copilot.compact.values import Values
 from mcp_tools.periods import DAY, Calendar, shift
 
 BUCKETS: dict[type[exp.Expr], str] = {exp.Year: "year", exp.Month: "month", exp.Day: "day"}
 _FORMATS = {"%Y": exp.Year, "%Y-%m": exp.Month, "%m": exp.Month, "%Y-%m-%d": exp.Day}
 _FIXED = re.compile(r"(\d{4})(?:-q([1-4])|-(\d\d)(?:-(\d\d))?)?")
+_QUARTER = re.compile(r"q([1-4])(?: (\d{4}))?", re.I)
 _COUNTED = re.compile(r"(last|next)_(\d{1,3})_(day|week)s?")
 
 
@@ -41,6 +42,8 @@ def check_constants(tree: exp.Expr, values: Values, calendar: Calendar) -> None:
             days = [period(text, calendar) for text in texts]
             node.replace(_within(node, subject.this if is_bucket else subject, days))
         elif isinstance(node, exp.EQ | exp.NEQ | exp.In) and not node.find(exp.Placeholder):
+            if holder := _holder(attribute, constants, values):
+                attribute, subject = holder, column(subject.table, holder)
             node.set("this", subject)
             for constant in constants:
                 constant.replace(_stored(attribute, constant, values))
@@ -70,7 +73,11 @@ def period(text: str, calendar: Calendar) -> tuple[str, str]:
 
 
 def _dated(text: str, subject: exp.Expr, tree: exp.Expr, calendar: Calendar) -> str:
-    """A month with no year is the latest of its name, unless the draft has a year elsewhere."""
+    """A month or quarter with no year is the latest, unless the draft has a year elsewhere."""
+    if match := _QUARTER.fullmatch(text):
+        is_ahead = int(match[1]) * 3 - 2 > calendar.today.month
+        if match[2] or not tree.meta["has_year"]:
+            return f"{match[2] or calendar.today.year - is_ahead}-q{match[1]}"
     with suppress(ValueError):
         return f"{date(*strptime(text, '%B %Y')[:3]):%Y-%m}"
     with suppress(ValueError):
@@ -132,6 +139,14 @@ def _within(node: exp.Expr, subject: exp.Expr, periods: list[tuple[str, str]]) -
     within = exp.paren(exp.or_(*both))
     is_negated = isinstance(node, exp.NEQ) or node.args.get("negate")
     return exp.Not(this=within) if is_negated else within
+
+
+def _holder(attribute: Attribute, constants: list[exp.Expr], values: Values) -> Attribute | None:
+    """The one column of the table that lists these values, if the draft's own lists none."""
+    lists, texts = values.lists(attribute.entity), {constant.name for constant in constants}
+    holders = [other for other, listed in lists.items() if texts <= set(listed)]
+    is_astray = attribute.choices and not any(values.spelling(attribute, text) for text in texts)
+    return holders[0] if is_astray and len(holders) == 1 else None
 
 
 def _stored(attribute: Attribute, constant: exp.Expr, values: Values) -> exp.Expr:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from copilot.compact.catalog import Attribute, Catalog, Entity
+from copilot.compact.catalog import Catalog, Entity, Hop
 from copilot.compact.drafts import (
     Sources,
     UnusableDraft,
@@ -18,7 +18,6 @@ from copilot.compact.drafts import (
 from mcp_tools.metrics.measures import usable_metrics
 
 MAX_HOPS = 3
-Hop = tuple[Attribute, Attribute]  # from a column of a joined table to one of the next
 
 
 @dataclass
@@ -99,6 +98,8 @@ def resolve(select: exp.Select, catalog: Catalog, outer: Scope | None = None) ->
         raise UnusableDraft("Use only JOIN and LEFT JOIN.")
     aliases = [scope.add(entity_named(t.name, catalog), t.alias_or_name) for t in tables]
     expand_aliases(select)
+    for condition in conjuncts(select.args.get("where")):
+        _unnest(condition, scope)
     for join in joins:
         _resolve_link(join, scope)
     for node in own(select, exp.Column):
@@ -122,6 +123,31 @@ def resolve(select: exp.Select, catalog: Catalog, outer: Scope | None = None) ->
 def follows_a_key(one: exp.Expr, other: exp.Expr) -> bool:
     first, second = attribute_of(one), attribute_of(other)
     return bool(first and second and (first.target or first) is (second.target or second))
+
+
+def _unnest(condition: exp.Expr, scope: Scope) -> None:
+    """Make `rep_id IN (SELECT id FROM rep WHERE x)` a test of `rep.x`, which the keys join."""
+    inner = condition.args.get("query") or condition.args.get("expression")
+    if not (isinstance(condition, exp.EQ | exp.In) and isinstance(inner, exp.Subquery)):
+        return
+    select = inner.unnest()
+    parts = {name for name, part in select.args.items() if part}
+    if parts != {"expressions", "from_", "where"} or any(own(select, exp.Select, exp.AggFunc)):
+        return
+    table = select.args["from_"].this
+    parent, test = scope.catalog.find(table.name), select.args["where"].this
+    if not parent or parent in scope.sources.values() or scope.outer:
+        return
+    # With keys of several names, the join would not know which of them was meant.
+    links = [(far, near) for near, far in scope.catalog.hops[parent] if far.target is near]
+    direct = [(link, key) for link, key in links if link.entity in scope.sources.values()]
+    keys = {(link.name, key.name) for link, key in direct or links}
+    nodes = list(test.find_all(exp.Column))
+    is_own = all(n.table in ("", table.alias_or_name) and parent.find(n.name) for n in nodes)
+    if is_own and keys == {(condition.this.name, item.name) for item in select.expressions}:
+        for node in nodes:
+            node.set("table", exp.to_identifier(parent.name))
+        condition.replace(exp.paren(test, copy=False))
 
 
 def _resolve_link(join: exp.Join, scope: Scope) -> None:
@@ -223,16 +249,15 @@ def _next_hop(joined: list[str], waiting: list[str], scope: Scope) -> tuple[exp.
 
 def _paths(starts: list[Entity], goal: Entity, catalog: Catalog) -> list[list[Hop]]:
     """The shortest. None goes up to a parent and down again, which would pair unrelated rows."""
-    ups = [(link, link.target) for link in catalog.links if link.target]
-    hops = [*ups, *((far, near) for near, far in ups)]
-    paths = [[hop] for hop in hops if hop[0].entity in starts]
-    for _length in range(MAX_HOPS):
-        if found := [path for path in paths if path[-1][1].entity is goal]:
-            return found
+    paths = [[hop] for start in dict.fromkeys(starts) for hop in catalog.hops[start]]
+    for _length in range(MAX_HOPS - 1):
+        if any(path[-1][1].entity is goal for path in paths):
+            break
         paths = [
-            [*path, hop]
+            [*path, (near, far)]
             for path in paths
-            for hop in (ups if path[-1] in ups else hops)
-            if hop[0].entity is path[-1][1].entity and hop[1].entity not in starts
+            for near, far in catalog.hops[path[-1][1].entity]
+            if far.entity not in starts
+            and (near.target is far or path[-1][0].target is not path[-1][1])
         ]
-    return []
+    return [path for path in paths if path[-1][1].entity is goal]

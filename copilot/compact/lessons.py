@@ -64,10 +64,12 @@ def lessons_on(entities: list[Entity], access: Access) -> Iterator[Exchange]:
                 question = f"top 3 {_many(title.entity)} by {_words(figure)} last year"
                 yield question, f"{sql} ORDER BY 2 DESC LIMIT 3"
     for entity in (entity for entity in entities[1:2] if metrics[entity]):
-        yield (
-            f"what is our {_words(metrics[entity][0])}",
-            f"SELECT SUM({metrics[entity][0]}) FROM {entity.name}",
-        )
+        first, last = metrics[entity][0], metrics[entity][-1]
+        yield f"what is our {_words(first)}", f"SELECT SUM({first}) FROM {entity.name}"
+        # After a ranking alone, the model would put a limit on every grouping.
+        for title in _farthest_parent(entity).titles[-1:]:
+            sql = f"SELECT {title}, SUM({last}) FROM {entity.name} GROUP BY 1"
+            yield f"{_words(last)} by {_words(title.entity.name)}", sql
     for amount in amounts[-1:]:
         sql = f"SELECT * FROM {amount.entity.name} ORDER BY {amount.name} DESC LIMIT 4"
         yield f"die vier {_many(amount.entity)} mit dem höchsten {_words(amount.name)}", sql

@@ -37,6 +37,7 @@ AUTHOR = "compact"
 DRAFT_STEP = "draft_query"
 MAX_QUESTION_CHARS = 1000
 MAX_EXAMPLES = 2
+MAX_EXAMPLE_CHARS = 400
 MIN_LIKENESS = 0.4  # A small model copies an example even where it is unlike the question.
 # Of the turn's deadline. The rest is for the draft under way, and for running it.
 SHARE_FOR_DRAFTS = 0.4
@@ -59,7 +60,8 @@ def prepare(
             e for e in verified.nearest if likeness(trigrams(question), e.question) >= MIN_LIKENESS
         )
         verified = Matches(nearest=list(alike))
-        earlier = verified.sql_examples[:MAX_EXAMPLES][::-1]
+        short = [each for each in verified.sql_examples if len("".join(each)) <= MAX_EXAMPLE_CHARS]
+        earlier = short[:MAX_EXAMPLES][::-1]
         earlier += [(last["question"], last["draft"])] if "draft" in last else []
         notes = [f"“{asked}” means: {meaning}" for asked, meaning in verified.meanings(caller)[:1]]
         script = Script(prompt, prompt.request(earlier, notes), hurries_at)

@@ -117,9 +117,10 @@ def _fitting(entities: list[Entity], catalog: Catalog, room: int) -> dict[Entity
         # The model reads names in English best, and so all users share one start of the prompt.
         with translation.override(None):
             text = _describe(entity, catalog)
-        if (room := room - len(text)) < 0 and found:
+        if len(text) > room and found:
             break
-        found[entity] = text
+        found[entity] = Truncator(text).chars(room)
+        room -= len(text)
     return found
 
 

@@ -44,6 +44,7 @@ class Query:
     figures: list[bool]  # for each column, whether it is an amount or a count
     is_over_time: bool
     is_summary: bool  # whether it is grouped or ranked
+    tables: list[Entity]
 
 
 def check_query(tree: exp.Expr, catalog: Catalog, values: Values) -> Query:
@@ -74,7 +75,8 @@ def check_query(tree: exp.Expr, catalog: Catalog, values: Values) -> Query:
         labels = zip(first.expressions, headings(first, calendar), strict=True)
         first.set("expressions", [item.as_(label, quoted=True) for item, label in labels])
         source = Source.of_sql(_written(tree, first), None, None)
-    return Query(source, reading, figures, is_over_time, is_summary)
+    tables = [e for each in tree.find_all(exp.Select) for e in each.meta["scope"].sources.values()]
+    return Query(source, reading, figures, is_over_time, is_summary, tables)
 
 
 def overview(alias: str, entity: Entity) -> list[exp.Column]:

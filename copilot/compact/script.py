@@ -22,8 +22,8 @@ from mcp_tools.plain_words import plain_message
 from mcp_tools.tools.base import ModelTool
 
 # A token that was at least this likely is followed up. docs/evaluation.md says why.
-DOUBT = 0.3
-SECOND_CHANCE = 0.15  # The same, after a draft that failed.
+DOUBT = 0.2
+MAX_DOUBTS = 2
 # Writing the query another way would mend none of these.
 FINAL_ERRORS = ("not_permitted", "timeout", "tool_failed")
 
@@ -41,6 +41,8 @@ class Attempt:
     def agrees_with(self, other: "Attempt") -> bool:
         """Whether the rows are the same, in the columns that both have."""
         if not (self.outcome and other.outcome):
+            return False
+        if self.outcome.row_count != other.outcome.row_count:  # Only the first rows are at hand.
             return False
         mine, theirs = (
             {tuple(sorted(map(str, cells))) for cells in zip(*each.rows, strict=True)}
@@ -64,11 +66,17 @@ class Script:
         first = yield from self._try(reply)
         if isinstance(first.plan, Change):
             return (yield from self._propose(first.plan))
-        readings, doubts = [first] if first.outcome else [], _doubts(reply, first)
+        readings, doubts = [first] if first.outcome else [], _doubts(reply)
         # Finding nothing is how most misreadings end, so that must come with no doubt at all.
         is_sure = bool(first.outcome and not (doubts and _is_nothing(first.outcome)))
+        if first.outcome and first.error:
+            # It leaves out a value, which does no harm if the rows are the same with it.
+            fuller = yield from self._correct(first)
+            is_sure &= fuller.agrees_with(first) and not fuller.error
+            if fuller.outcome and not fuller.agrees_with(first):
+                readings.insert(0, fuller)
         for fork in doubts:
-            if time.monotonic() > self.hurries_at:
+            if len(readings) > 1 or self._is_late():
                 is_sure = False
                 break
             other = yield from self._follow(fork, [first, *readings])
@@ -78,13 +86,8 @@ class Script:
             is_sure &= other.draft != MISSING
         if is_sure:
             return (yield from self._present(first))
-        if first.error and not doubts and time.monotonic() < self.hurries_at:
-            turns = AssistantMessage(first.draft), UserMessage(f"{first.error} Try again.")
-            request = replace(self.request, messages=(*self.request.messages, *turns))
-            request = replace(
-                request, unfinished=f"{request.unfinished}{first.draft};\n-- {first.error}\n"
-            )
-            second = yield from self._try((yield DraftRequest(request, _("Correcting the query"))))
+        if first.error and not readings:
+            second = yield from self._correct(first)
             if isinstance(second.plan, Change):
                 return (yield from self._propose(second.plan))
             readings = [second] if second.outcome else []
@@ -99,6 +102,20 @@ class Script:
         if chosen.outcome:
             return (yield from self._present(chosen))
         return chosen.cause or cannot_work_it_out()
+
+    def _is_late(self) -> bool:
+        return time.monotonic() > self.hurries_at
+
+    def _correct(self, failed: Attempt) -> Steps[Attempt]:
+        if self._is_late():
+            return Attempt("")
+        turns = AssistantMessage(failed.draft), UserMessage(f"{failed.error} Try again.")
+        request = replace(
+            self.request,
+            messages=(*self.request.messages, *turns),
+            unfinished=f"{self.request.unfinished}{failed.draft};\n-- {failed.error}\n",
+        )
+        return (yield from self._try((yield DraftRequest(request, _("Correcting the query")))))
 
     def _follow(self, fork: Fork, known: list[Attempt]) -> Steps[Attempt]:
         rest = Completion(AssistantMessage())
@@ -127,7 +144,8 @@ class Script:
             return same
         outcome: StepResult = yield ToolRequest(query.source.tool, query.source.args)
         if outcome.ok:
-            return Attempt(draft, query, outcome)
+            unused = self.prompt.values.left_out(draft, query.tables)
+            return Attempt(draft, query, outcome, f"The same, for '{unused[0]}'." if unused else "")
         if outcome.result.get("error") in FINAL_ERRORS:
             return Attempt(draft, query, cause=self._why(outcome))
         return Attempt(draft, query, error=outcome.error)
@@ -202,13 +220,13 @@ def _is_nothing(outcome: StepResult) -> bool:
     return outcome.is_empty or outcome.rows == [[0]]
 
 
-def _doubts(reply: Completion, first: Attempt) -> list[Fork]:
-    """The forks that are worth their time: the likeliest, and those that need no more writing."""
-    least, count = (SECOND_CHANCE, 2) if first.error else (DOUBT, 1)
+def _doubts(reply: Completion) -> list[Fork]:
+    """The forks that are worth their time: the likeliest, and one that needs no more writing."""
+    # A comment, an alias or a join is only another way to write the same.
     forks = [
         fork
         for fork in sorted(reply.forks, key=lambda fork: -fork.probability)
-        if fork.probability >= least and not re.search(r"^--|\sAS$", fork.start, re.I)
+        if fork.probability >= DOUBT and not re.search(r"^--|\s(AS|JOIN)$", fork.start, re.I)
     ]
     quick = [fork for fork in forks if fork.is_whole or MISSING.startswith(fork.start)]
-    return [*[fork for fork in forks if fork not in quick][:count], *quick[:1]]
+    return [*quick[:1], *[fork for fork in forks if fork not in quick][:MAX_DOUBTS]]

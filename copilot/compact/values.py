@@ -22,7 +22,9 @@ ROWS_SEARCHED = 200
 WORDS_SEARCHED = 8
 MAX_VALUE_CHARS = 80
 TIME_LIMIT_MS = 3000
-FEW = 6
+FEW = 10
+MAX_FEW_CHARS = 300
+SHORT_LIST = 30
 MAX_MENTIONS = 5
 MIN_LIKENESS = 0.85
 
@@ -32,6 +34,7 @@ class Values:
 
     def __init__(self, entities: Iterable[Entity], question: str) -> None:
         self._question, self._words = question, words_of(question)
+        self._named: dict[range, list[str]] = {}  # the values that these words spell in full
         self._stored: dict[Attribute, Counter[str]] = {}
         sought = sorted(set(question.split()), key=lambda word: (-len(word), word))
         limit = TimeLimit(TIME_LIMIT_MS)
@@ -47,12 +50,19 @@ class Values:
             timer.cancel()
 
     def few(self) -> dict[Attribute, list[str]]:
-        """Of the columns that are used as if they had choices."""
-        return {
-            attribute: sorted(counts)
-            for attribute, counts in self._stored.items()
-            if 0 < len(counts) <= FEW and counts.total() >= 2 * len(counts)
-        }
+        """Of the columns that are used as if they had choices, as many as there is room for."""
+        found, room = {}, MAX_FEW_CHARS
+        for attribute, counts in self._stored.items():
+            size = len(f"{attribute} {', '.join(counts)}")
+            if 0 < len(counts) <= min(FEW, counts.total() / 2) and size <= room:
+                found[attribute], room = sorted(counts), room - size
+        return found
+
+    def lists(self, entity: Entity) -> dict[Attribute, list[str]]:
+        """The table's columns that have choices or few values."""
+        few = self.few()
+        own = {a: list(a.choices) or few.get(a, []) for a in entity.attributes.values()}
+        return {attribute: listed for attribute, listed in own.items() if listed}
 
     def mentioned(self, schema: str) -> list[tuple[Attribute, str]]:
         """Those that clearly occur in the question. A small model uses all that it is told."""
@@ -60,24 +70,44 @@ class Values:
         titles = {a: counts for a, counts in self._stored.items() if a in a.entity.titles}
         # A word that also stands inside other names is an ordinary one, and shortens none.
         inner = {word for own in titles.values() for name in own for word in words_of(name)[1:]}
-        shorts = [(at, w) for at, w in enumerate(self._words) if len(w) > 3 and w not in inner]
+        shorts = [(at, w) for at, w in enumerate(self._words) if len(w) > 2 and w not in inner]
         for attribute, counts in self._stored.items():
             is_title = attribute in titles
+            # In a long list, three letters start some name by chance.
+            own = [s for s in shorts if is_title and (len(s[1]) > 3 or len(counts) <= SHORT_LIST)]
             for value in counts:
-                score, words = self._match(value, shorts if is_title else []) or (0, range(0))
+                score, words = self._match(value, own) or (0, range(0))
                 # A lone word that the schema has is meant as that, and not as part of a name.
                 if words and (len(words) > 1 or not stems_of(self._words[words[0]]) <= known):
-                    found.append(((score, is_title), words, attribute, value))
+                    # A first name more likely means one of five reps than one of many contacts.
+                    rank = score, is_title, -len(counts) if score <= 1 else 0
+                    found.append((rank, words, attribute, value))
         found.sort(key=lambda each: (each[0], str(each[2]), each[3]), reverse=True)
-        best: dict[int, tuple[float, bool]] = {}
+        best: dict[int, tuple[float, bool, int]] = {}
         # Each word counts for the values that fit it best.
-        kept = [
-            (attribute, value)
-            for rank, words, attribute, value in found
-            if all(best.setdefault(at, rank) == rank for at in words)
-        ]
+        kept = []
+        for rank, words, attribute, value in found:
+            if all(best.setdefault(at, rank) == rank for at in words):
+                kept.append((attribute, value))
+                if rank[0] > 1:
+                    self._named.setdefault(words, []).append(value)
         once = {(attribute.entity, value): (attribute, value) for attribute, value in kept[::-1]}
         return list(once.values())[-MAX_MENTIONS:]
+
+    def left_out(self, draft: str, entities: Iterable[Entity]) -> list[str]:
+        """The mentioned values, and choices of the draft's tables, that the draft does not have."""
+        named, written = dict(self._named), set(words_of(draft))
+        taken = {at for words in named for at in words}
+        for listed in (listed for entity in entities for listed in self.lists(entity).values()):
+            for value in listed:
+                if (match := self._match(value, [])) and taken.isdisjoint(match[1]):
+                    named[match[1]] = [value]
+        return [
+            values[0]
+            for words, values in named.items()
+            if not written.issuperset(self._words[words.start : words.stop])
+            and not any(written.issuperset(words_of(value)) for value in values)
+        ]
 
     def spelling(self, attribute: Attribute, text: str) -> str | None:
         """The one stored value or choice that this is, apart from case, accents and spacing."""
@@ -95,10 +125,10 @@ class Values:
         """How well the value fits, and which of the question's words it takes."""
         parts = words_of(value)
         text, size = " ".join(parts), len(parts)
-        is_code = (
-            len(text) <= 3 and value.isalpha() and not value.islower()
-        )  # such as ARE, for the Emirates
-        if len(text) < 2 or text.isdigit() or (is_code and value not in self._question):
+        # A code such as ARE, for the Emirates, counts only in its own letter case.
+        is_code = len(text) <= 3 and value.isalpha() and not value.islower()
+        is_too_short = len(text) < (3 if value.islower() else 2)
+        if is_too_short or text.isdigit() or (is_code and value not in self._question):
             return None
         for at in range(len(self._words) - size + 1):
             if likeness := min(map(_likeness, parts, self._words[at:])):

@@ -61,8 +61,9 @@ class Engine:
         if not (choices and choices[-1]["finish_reason"]):
             raise RuntimeError(f"llama.cpp ended with {chunks[-1:]}.")
         counts = chunks[-1]["timings"]
-        cached = counts["cache_n"]
-        emit(Usage(cached + counts["prompt_n"], counts["predicted_n"], cached))
+        # Users see their usage, and the count of cached tokens would tell them how far their
+        # prompt equals another user's.
+        emit(Usage(counts["cache_n"] + counts["prompt_n"], counts["predicted_n"]))
         message = AssistantMessage("".join(map(_piece_of, chunks)))
         is_cut = choices[-1]["finish_reason"] == "length"
         emit(Completion(message, "length" if is_cut else "end", _forks(choices)))

@@ -57,6 +57,12 @@ def rows_of(checked, ana):
         ("SELECT COUNT(DISTINCT customer_id) FROM invoice", [[2]]),
         ("SELECT SUM(takings) FROM invoice", [["100.00"]]),
         (
+            "SELECT SUM(takings) FROM invoice "
+            "WHERE customer_id = (SELECT id FROM customer WHERE name = 'Acme')",
+            [["100.00"]],
+        ),
+        ("SELECT COUNT(*) FROM invoice WHERE due_on = 'Q1 2026'", [[3]]),
+        (
             "SELECT country, takings FROM invoice ORDER BY 2 DESC",
             [["Brazil", "100.00"], ["Canada", "0.00"]],
         ),

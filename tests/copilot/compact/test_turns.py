@@ -82,7 +82,7 @@ def test_a_cut_result_is_not_counted_as_the_whole(drafted, settings):
 def test_a_records_text_is_no_markdown_in_the_answer(drafted, shop):
     Customer.objects.filter(pk=shop.acme.pk).update(country="![x](http://e.example)")
     draft = "SELECT country FROM customer WHERE country = '![x](http://e.example)'"
-    assert "![x]" not in drafted("Where is Acme?", draft).text
+    assert "![x]" not in drafted("Which country?", draft).text
 
 
 def test_a_user_without_written_sql_gets_figures_and_no_other_query(drafted, ana):
@@ -128,6 +128,26 @@ class TestDoubt:
         monkeypatch.setattr("copilot.compact.profile.SHARE_FOR_DRAFTS", 0)
         answer = drafted("Invoices?", hesitating(COUNT, TO_SUM))
         assert [chip["label"] for chip in answer.chips] == ["Number of invoices"]
+
+    def test_a_second_doubt_is_followed_when_the_first_changes_nothing(self, drafted):
+        forks = Fork(f"{COUNT} WHERE", 0.4), Fork("SELECT SUM", 0.25)
+        answer = drafted("Invoices?", hesitating(COUNT, *forks), " total > 0", SUM[10:])
+        assert len(answer.chips) == 2
+
+    @pytest.mark.parametrize(
+        ("question", "test"),
+        [("Invoices of Acme?", "customer.name = 'Acme'"), ("Paid invoices?", "status = 'paid'")],
+    )
+    def test_a_draft_that_leaves_out_a_value_is_no_answer(self, drafted, question, test):
+        answer = drafted(question, COUNT, f"{COUNT} WHERE {test}")
+        assert test.split()[-1] in answer.requests[1].messages[-1].text
+        assert [block["type"] for block in answer.blocks] == ["callout"]
+        assert ["where" in chip["label"] for chip in answer.chips] == [True, False]
+
+    def test_a_value_that_changes_nothing_may_be_left_out(self, drafted):
+        Invoice.objects.update(status="paid")
+        answer = drafted("Paid invoices?", COUNT, f"{COUNT} WHERE status = 'paid'")
+        assert (answer.blocks[0]["rows"], answer.chips) == ([[3]], [])
 
     def test_a_corrected_draft_is_only_offered(self, drafted):
         answer = drafted("Prices", "SELECT cost FROM product", "SELECT price FROM product")
