@@ -159,6 +159,14 @@ def test_wordings_are_the_same_only_apart_from_their_form(one, other, is_same):
         ("This year", "SELECT 1 FROM t WHERE substr(due, 1, 4) = '2026'", False),
         ("Postcode 2026", "SELECT 1 FROM t WHERE postcode = '2026'", True),
         ("This month", "SELECT 1 FROM t WHERE due LIKE '2026-12%'", False),
+        ("Last month", {"filters": {"due_on__month": 11}}, False),
+        ("Every November", {"filters": {"due_on__month": 11}}, True),
+        ("Last quarter", {"filters": {"due_on__quarter__in": [3]}}, False),
+        ("Q3 of any year", {"filters": {"due_on__quarter": 3}}, True),
+        ("Last month", "SELECT 1 FROM t WHERE strftime('%m', due) = '11'", False),
+        ("Last month", "SELECT 1 FROM t WHERE EXTRACT(MONTH FROM due) = 11", False),
+        ("Due in Nov", "SELECT 1 FROM t WHERE EXTRACT(MONTH FROM due) = 11", True),
+        ("Soon", "SELECT 1 FROM t WHERE due < date(:today, '+1 month') AND total > 3", True),
     ],
 )
 def test_a_fixed_date_must_be_named_in_the_wording(question, source, is_allowed):
