@@ -2,9 +2,10 @@
 
 import json
 import re
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import permutations
 from typing import Any
 
 from django.utils import dates, timezone
@@ -20,6 +21,7 @@ from mcp_tools import Caller
 from mcp_tools.policy.footprints import SCHEMA_TOOLS
 
 MAX_NAMED = 5
+MAX_WORKED = 4  # Pairs of more figures would explain too many others.
 RECENT_RESULTS = 3
 RECENT_YEARS = 10
 
@@ -34,6 +36,7 @@ _ANY_SCALE = (1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e12)  # with those of India an
 _PERCENT = r"%|(?:per ?cent(?:age)?|por ci?ento|pour cent|prozent\w*|p\.?p|pontos percentuais)\b"
 _POINTS = r"p(?:oi|o|u)nt[os]*\b"
 _ABOUT = r"about|around|roughly|approximately|cerca de|aproximadamente|unos|environ|etwa|rund"
+_ABOUT += r"|close to|near|circa|perto de|em torno de|alrededor de|autour de|ungefähr|ca\."
 _OVER = r"over|above|more than|at least|mais de|acima de|más de|plus de|über|mehr als"
 _UNDER = r"under|below|less than|nearly|almost|menos de|quase|casi|moins de|près de|fast|knapp"
 
@@ -129,7 +132,17 @@ def unsupported_figures(
             len(pieces) == 2 and all(p.isdigit() and int(p) in amounts for p in pieces)
         )
 
-    return list(dict.fromkeys(figure[0] for figure in figures if not is_supported(figure)))
+    doubted = [figure for figure in figures if not is_supported(figure)]
+    # An answer that shows its working may go one step further from the figures that it states.
+    shown = [f for f in figures if f not in doubted and not f["percent"]][:MAX_WORKED]
+    for one, other in permutations({value for f in shown for value, _step in _readings(f)}, 2):
+        if one and other:
+            insort(amounts, one / other)
+            insort(amounts, abs(one - other))
+            insort(amounts, one + other)
+            insort(percentages, 100 * one / other)
+            insort(percentages, abs(100 * one / other - 100))
+    return list(dict.fromkeys(figure[0] for figure in doubted if not is_supported(figure)))
 
 
 def _earlier_results(messages: Sequence[Message]) -> Iterator[Any]:

@@ -44,6 +44,7 @@ def test_a_figure_with_a_source_passes(answer):
         ("Acme owes $12,354.67.", "12,354.67"),
         ("Together they owe 21,500.", "21,500"),
         ("Acme has 80% of it.", "80%"),
+        ("Acme has 60% of it.", "60%"),
         ("There are 14 customers.", "14"),
         ("That is 1.2 million.", "1.2 million"),
         ("Cobalt owes 900.", "900"),
@@ -94,6 +95,10 @@ KINDS = {
     "rounded in words of no list": (LARGE, "Cobalt's exceeds {}.", "12,000", "55,000"),
     "rounded with a sign": (LARGE, "Cobalt has {}+.", "12,000", "55,000"),
     "millions in another language": (LARGE, "Acme ha {} milioni.", "1,23", "1,72"),
+    "close to a round share": (RESULTS, "Acme has close to {}% of it.", "60", "250"),
+    "two steps, with the first shown": (
+        RESULTS, "They owe 6,666.67 on average, and Acme's 12,345.67 is {}% more.", "85.2", "58.2"
+    ),
     "a rate above one": (RATES, "Carla reached {}%.", "125.4", "152.4"),
     "points": (RATES, "Ana leads Bruno by {} percentage points.", "11.5", "14.5"),
     "points between shares": (
