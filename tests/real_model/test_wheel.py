@@ -29,9 +29,9 @@ urlpatterns.insert(0, path("copilot/", include("copilot.urls")))
 """
 MANIFEST = """
 import mcp_tools
-from music.models import Album, Artist, Customer, Genre, Invoice, Invoiceline, Track
+from music.models import Album, Artist
 
-@mcp_tools.register(Album, Artist, Customer, Genre, Invoice, Invoiceline, Track)
+@mcp_tools.register(Album, Artist)
 class Tools(mcp_tools.ModelTools):
     fields = "__all__"
 """
@@ -48,9 +48,10 @@ def run(*command, cwd):
 def install_wheel(folder):
     """Into a new environment that borrows this one's dependencies, but not its editable install."""
     run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, cwd=settings.BASE_DIR)
-    venv.create(folder / "venv", with_pip=True)
+    venv.create(folder / "venv")
     python = folder / "venv" / "bin" / "python"
-    run(python, "-m", "pip", "install", "--no-deps", *folder.glob("*.whl"), cwd=folder)
+    pip = sys.executable, "-m", "pip", "--python", python
+    run(*pip, "install", "--no-deps", "--no-compile", *folder.glob("*.whl"), cwd=folder)
     packages = sysconfig.get_path("purelib", "venv", {"base": folder / "venv"})
     with open(f"{packages}/dependencies.pth", "w") as paths:
         paths.write("\n".join(site.getsitepackages()))
@@ -81,8 +82,8 @@ def test_a_new_project_answers_from_its_own_data(tmp_path, test_data):
     run(python, "-m", "django", "startproject", "store", cwd=tmp_path)
     load_chinook(test_data / "chinook", project / "db.sqlite3")
     manage("startapp", "music")
-    tables = ["Album", "Artist", "Customer", "Employee", "Genre", "Invoice", "InvoiceLine"]
-    append("music/models.py", manage("inspectdb", *tables, "MediaType", "Track"))
+    # Reading the prompt takes most of the time, and each further table adds to it.
+    append("music/models.py", manage("inspectdb", "Album", "Artist"))
     append("music/mcp_manifest.py", MANIFEST)
     append("store/settings.py", SETTINGS)
     append("store/urls.py", URLS)
