@@ -25,9 +25,9 @@ from copilot.compact.catalog import Catalog
 from copilot.compact.prompt import Prompt
 from copilot.compact.script import Script, cannot_work_it_out
 from copilot.compact.steps import DraftRequest, StepResult, Steps, ToolRequest
+from copilot.providers import local
 from copilot.verified import answering
-from copilot.verified.matching import Matches
-from copilot.verified.wording import likeness, trigrams
+from copilot.verified.matching import Matches, by_spelling
 from mcp_tools import Caller
 from mcp_tools.encoding import dumps
 from mcp_tools.plain_words import plain_message
@@ -38,9 +38,19 @@ DRAFT_STEP = "draft_query"
 MAX_QUESTION_CHARS = 1000
 MAX_EXAMPLES = 2
 MAX_EXAMPLE_CHARS = 400
-MIN_LIKENESS = 0.4  # A small model copies an example even where it is unlike the question.
+# A small model copies an example even where it is unlike the question.
+MIN_LIKENESS_OF_SPELLING, MIN_LIKENESS_OF_MEANING = 0.4, 0.7
 # Of the turn's deadline. The rest is for the draft under way, and for running it.
 SHARE_FOR_DRAFTS = 0.4
+
+
+def example_scores(provider: str, question: str, wordings: list[str]) -> list[float]:
+    """The local provider also compares meanings, and so finds an example in another language."""
+    scores = by_spelling(question, wordings, MIN_LIKENESS_OF_SPELLING)
+    for at, score in enumerate(local.likenesses(question, wordings) if provider == "local" else ()):
+        if score >= MIN_LIKENESS_OF_MEANING:
+            scores[at] = max(scores[at], score)
+    return scores
 
 
 def prepare(
@@ -56,10 +66,6 @@ def prepare(
         prompt, last = Prompt(Catalog(caller), question), _last_memo(history)
         if caller.on_read:
             caller.on_read(AUTHOR, prompt.reads)
-        alike = (
-            e for e in verified.nearest if likeness(trigrams(question), e.question) >= MIN_LIKENESS
-        )
-        verified = Matches(nearest=list(alike))
         short = [each for each in verified.sql_examples if len("".join(each)) <= MAX_EXAMPLE_CHARS]
         earlier = short[:MAX_EXAMPLES][::-1]
         earlier += [(last["question"], last["draft"])] if "draft" in last else []

@@ -26,6 +26,7 @@ MAX_DRAFT_TOKENS = 100
 # a few for each question.
 MAX_WHOLE_SCHEMA_CHARS = 2800
 MAX_PARTIAL_SCHEMA_CHARS = 1500
+MIN_TABLE_CHARS = 400  # A description is cut to fit, but no shorter than this.
 MAX_COLUMNS = 30
 MAX_CHOICES = 12
 MAX_ACTIONS = 3
@@ -117,7 +118,7 @@ def _fitting(entities: list[Entity], catalog: Catalog, room: int) -> dict[Entity
         # The model reads names in English best, and so all users share one start of the prompt.
         with translation.override(None):
             text = _describe(entity, catalog)
-        if len(text) > room and found:
+        if room < min(len(text), MIN_TABLE_CHARS):
             break
         found[entity] = Truncator(text).chars(room)
         room -= len(text)

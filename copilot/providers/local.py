@@ -6,12 +6,12 @@ import json
 import logging
 import os
 import threading
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.utils.translation import gettext as _
 
@@ -20,9 +20,13 @@ from copilot.agent.model import ModelError, ModelEvent, ModelRequest
 from copilot.providers.local_engine import Engine
 from mcp_tools import Caller
 
+if TYPE_CHECKING:
+    from copilot.providers.local_embeddings import Embedder
+
 logger = logging.getLogger("copilot")
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 # A repository may also hold the same weights in other formats, several times the size of these.
 FILES = ["*.safetensors", "*.json", "*.jinja", "tokenizer.model"]
@@ -90,11 +94,12 @@ def is_downloaded(model_id: str = "") -> bool:
 
 def download_size(model_id: str = "") -> int:
     """The bytes that `download` has yet to fetch. This asks the Hub."""
-    model_id = model_id or configured_model()
-    if _folder(model_id):
-        return 0
-    files = _snapshot(model_id, dry_run=True, tqdm_class=_silent_progress())
-    return sum(file.file_size for file in files if file.will_download)
+    return sum(
+        file.file_size
+        for name in _to_fetch(model_id or configured_model())
+        for file in _snapshot(name, dry_run=True, tqdm_class=_silent_progress())
+        if file.will_download
+    )
 
 
 def download(model_id: str = "") -> None:
@@ -102,12 +107,13 @@ def download(model_id: str = "") -> None:
     from copilot.providers.local_weights import convert
 
     model_id = model_id or configured_model()
-    if not _folder(model_id):
-        _snapshot(model_id)
+    for name in _to_fetch(model_id):
+        _snapshot(name)
     folder, weights = _folder(model_id), _weights(model_id)
     if not (folder and weights):
         raise FileNotFoundError("It lacks safetensors weights or a tokenizer.json.")
-    convert(folder, weights)
+    if not weights.is_file():
+        convert(folder, weights)
 
 
 def warm(caller: Caller | None = None, model_id: str = "") -> None:
@@ -117,6 +123,26 @@ def warm(caller: Caller | None = None, model_id: str = "") -> None:
     model_id = model_id or configured_model()
     job = (model_id, opening(caller), lambda event: None, threading.Event())
     _worker(os.getpid()).submit(_generate, *job).result()
+    likenesses("", [])
+
+
+def likenesses(message: str, texts: Sequence[str]) -> list[float]:
+    """How near each text is in meaning, up to 1. Without the embedding model, all are 0."""
+    folder = is_installed() and _folder(EMBEDDING_MODEL)
+    return _embedder(folder).likenesses(message, texts) if folder else [0] * len(texts)
+
+
+@cache
+def _embedder(folder: Path) -> "Embedder":
+    from copilot.providers.local_embeddings import Embedder
+
+    return Embedder(folder)
+
+
+def _to_fetch(model_id: str) -> list[str]:
+    """A site that keeps its model in a folder may have no way to the Hub."""
+    names = [] if Path(model_id).expanduser().is_dir() else [model_id, EMBEDDING_MODEL]
+    return [name for name in names if not _folder(name)]
 
 
 def _snapshot(model_id: str, **options: Any) -> Any:

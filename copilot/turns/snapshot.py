@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from copilot import conf
@@ -28,7 +29,7 @@ from copilot.turns.prompt import system_prompt
 from copilot.turns.question import Question
 from copilot.turns.running import RunningTurn
 from copilot.verified.library import Entry
-from copilot.verified.matching import Matches, find_matches
+from copilot.verified.matching import Matches, by_spelling, find_matches
 from copilot.verified.models import VERIFIED
 from mcp_tools import Caller
 from mcp_tools.auth.memberships import GROUP_PERMISSIONS, GROUPS, OWN_PERMISSIONS
@@ -93,7 +94,7 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
     with caller.activated():
         offer = offer_for(caller, has_map=not is_compact)
         system = system_prompt(caller, offer.text)
-        verified = _verified_for(run, question, in_preamble=not is_compact)
+        verified = _verified_for(run, question, plan)
         messages = offer.site_map.beside([*history, *run.messages])
     own, specs = offer.chat_tools, offer.specs
     for tool in question.client_tools:
@@ -123,13 +124,15 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
     )
 
 
-def _verified_for(run: RunningTurn, question: Question, in_preamble: bool) -> Matches:
+def _verified_for(run: RunningTurn, question: Question, plan: ModelPlan) -> Matches:
     may_answer = run.turn.first_seq == 1 and question.stands_alone
-    matches = find_matches(run.caller, question.text, may_answer=may_answer)
+    is_compact = plan.profile == "compact"
+    scores = partial(profile.example_scores, plan.billing.provider) if is_compact else by_spelling
+    matches = find_matches(run.caller, question.text, may_answer=may_answer, scores_of=scores)
     # The model may quote an example, as it may its history.
     run.reads.inherited |= matches.reads
     asked = run.messages[-1]
-    if in_preamble and matches.nearest and isinstance(asked, UserMessage):
+    if not is_compact and matches.nearest and isinstance(asked, UserMessage):
         preambles = filter(None, [matches.for_the_prompt(run.caller), asked.preamble])
         run.messages[-1] = replace(asked, preamble="\n\n".join(preambles))
     return matches

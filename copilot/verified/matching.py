@@ -1,6 +1,6 @@
 """What the verified questions have for one message: its answer, or examples for the model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from copilot.blocks.schemas import tool_name
@@ -58,18 +58,30 @@ class Matches:
         return "\n".join([HEADING, *note, *map(_line, self.nearest)])
 
 
-def find_matches(caller: Caller, message: str, *, may_answer: bool) -> Matches:
+def by_spelling(message: str, wordings: list[str], least: float = MIN_LIKENESS) -> list[float]:
+    """Each wording's likeness to the message, or 0 where it is too small for an example."""
+    asked = trigrams(message)
+    return [score if (score := likeness(asked, each)) >= least else 0 for each in wordings]
+
+
+def find_matches(
+    caller: Caller,
+    message: str,
+    *,
+    may_answer: bool,
+    scores_of: Callable[[str, list[str]], list[float]] = by_spelling,
+) -> Matches:
     """Call it inside `caller.activated()`. It makes no query once `VERIFIED` is prefetched."""
     entries = [entry for entry in entries_for(caller) if not caller.hides_example(entry.question)]
     if not entries:
         return Matches()
-    wording, asked = normalised(message), trigrams(message)
+    wording = normalised(message)
     same = (entry for entry in entries if known_normalised(entry.question) == wording)
     if may_answer and (answer := _answer_among([e for e in same if can_run(caller, e)])):
         return Matches(same=answer)
-    scored = [(likeness(asked, entry.question), entry) for entry in entries]
-    scored.sort(key=lambda pair: -pair[0])
-    return _examples(caller, (entry for score, entry in scored if score >= MIN_LIKENESS))
+    scores = scores_of(message, [entry.question for entry in entries])
+    scored = sorted(zip(scores, entries, strict=True), key=lambda pair: -pair[0])
+    return _examples(caller, (entry for score, entry in scored if score))
 
 
 def call_of(spec: Spec) -> tuple[str, dict[str, object]]:

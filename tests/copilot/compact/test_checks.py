@@ -14,7 +14,7 @@ from copilot.compact.queries import check_query
 from mcp_tools import Caller
 from mcp_tools.registry import registry
 from mcp_tools.testing import call_tool
-from tests.shop.models import Customer, Invoice
+from tests.shop.models import Customer, Invoice, Product
 
 METRICS, SQL = "query_metrics", "query_db"
 
@@ -206,3 +206,28 @@ def test_on_a_large_site_the_prompt_has_the_tables_that_are_named(db, shop, ana,
     monkeypatch.setattr("copilot.compact.prompt.MAX_WHOLE_SCHEMA_CHARS", 100)
     with (caller := Caller(ana)).activated():
         assert [e.name for e in Prompt(Catalog(caller), "notes").tables] == ["note", "customer"]
+
+
+def test_one_table_with_much_to_say_cannot_make_the_prompt_long(db, shop, ana, monkeypatch):
+    glossary = {f"term{number}": "a long meaning " * 20 for number in range(200)}
+    monkeypatch.setattr(type(registry.manifests[Invoice]), "glossary", glossary)
+    with (caller := Caller(ana)).activated():
+        prompt = Prompt(Catalog(caller), "invoices").request().unfinished
+    assert "invoice(id" in prompt
+    assert len(prompt) < 4000
+
+
+def test_a_value_of_the_next_column_is_compared_with_that_column(db, admin_user):
+    with (caller := Caller(admin_user)).activated():
+        catalog = Catalog(caller)
+        draft = parse("SELECT COUNT(*) FROM task WHERE status = 'high'")
+        query = check_query(draft, catalog, Prompt(catalog, "").values)
+    assert query.source.args["filters"] == {"priority": "high"}
+
+
+def test_a_first_word_means_the_name_in_the_shortest_list(db, shop, ana):
+    for name in ("Birch Board", "Birch Peg"):
+        Product.objects.create(name=name, price=1)
+    with (caller := Caller(ana)).activated():
+        [(_column, value)] = Prompt(Catalog(caller), "what does birch owe").mentioned
+    assert value == "Birch & Son"

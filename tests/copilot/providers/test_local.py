@@ -68,12 +68,17 @@ def events_of(weights, most=None):
 
 
 def test_it_streams_under_the_schema_and_loads_once(runtime, weights):
-    expected = [TextDelta("{"), TextDelta("}"), Usage(9, 2, 7), Completion(AssistantMessage("{}"))]
+    expected = [TextDelta("{"), TextDelta("}"), Usage(9, 2), Completion(AssistantMessage("{}"))]
     assert events_of(weights) == events_of(weights) == expected
     assert runtime.Server.call_count == 1
     sent = runtime.send.call_args.args[0]
     assert sent["json_schema"] == {"type": "object"}
     assert "<|end|>" not in sent["messages"][1]["content"]
+
+
+def test_usage_does_not_tell_how_much_of_another_users_prompt_was_reused(runtime, weights):
+    [usage] = [event for event in events_of(weights) if isinstance(event, Usage)]
+    assert (usage.prompt, usage.cached) == (9, 0)
 
 
 def test_it_tells_which_tokens_were_nearly_chosen(runtime, weights):
