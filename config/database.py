@@ -1,6 +1,9 @@
 """Turns `DATABASE_URL` into a database that stands up to many threads."""
 
+from importlib.util import find_spec
 from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
 
 from config.environment import env
 
@@ -17,6 +20,10 @@ def database_from(url: str) -> dict[str, Any]:
     if database["ENGINE"] == "django.db.backends.sqlite3":
         database["OPTIONS"] = _sqlite_options() | options
     elif database["ENGINE"] == "django.db.backends.postgresql":
+        if not find_spec("psycopg_pool"):
+            raise ImproperlyConfigured(
+                "PostgreSQL needs the extra “postgres”. Run: pip install '.[postgres]'"
+            )
         database["OPTIONS"] = _postgresql_options(options)
         database["CONN_HEALTH_CHECKS"] = True
     return database
