@@ -6288,8 +6288,10 @@ components:
       description: Some of a spec's parts.
       properties:
         version:
-          const: 2
           default: 2
+          enum:
+          - 1
+          - 2
           type: integer
         type:
           anyOf:
@@ -6776,8 +6778,10 @@ components:
       description: Give `query`, `sql` or `source`, or a whole block.
       properties:
         version:
-          const: 2
           default: 2
+          enum:
+          - 1
+          - 2
           type: integer
         type:
           enum:

@@ -2,7 +2,14 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    WithJsonSchema,
+    model_validator,
+)
 
 from copilot.blocks.upgrading import upgraded_block
 from copilot.conversations.sealing import unsealed
@@ -128,7 +135,7 @@ class Style(Shape):
 class Versioned(Sourced):
     """What is sent as version 1 is upgraded here, so nothing behind this knows of it."""
 
-    version: Literal[2] = 2
+    version: Annotated[Literal[2], WithJsonSchema({"enum": [1, 2], "type": "integer"})] = 2
 
     @model_validator(mode="before")
     @classmethod
