@@ -21,7 +21,6 @@ from mcp_tools.metrics.arguments import Question
 from mcp_tools.reads.paths import Path, resolve
 from mcp_tools.sql.parsing import parse
 from mcp_tools.tables import scales
-from mcp_tools.tables.columns import Column
 from mcp_tools.tables.table import Table
 from mcp_tools.tools.base import ModelTool
 
@@ -30,11 +29,6 @@ def table_behind(caller: Caller, source: Source) -> Table | None:
     tool = caller.access.named(source.tool)
     is_permitted = tool and caller.access.denial_reason(tool) is None
     return tool.table(caller) if is_permitted and isinstance(tool, ModelTool) else None
-
-
-def column_at(caller: Caller, table: Table, name: str) -> Column | None:
-    path = _path(caller, table, name)
-    return path.column if path else None
 
 
 def data_of(
