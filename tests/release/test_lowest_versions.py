@@ -1,13 +1,15 @@
 """The oldest release of each dependency that pyproject.toml allows, all at once."""
 
-import sys
 import tomllib
 
 import pytest
+from django.conf import settings
 
-from tests.release.test_install import ROOT, run
+from tests.release.installed import PACKAGE, Environment, run, uv
 
 pytestmark = pytest.mark.release
+
+ROOT = settings.BASE_DIR
 
 # For each library, some tests that depend on what it does.
 SELECTION = [
@@ -27,19 +29,13 @@ SELECTION = [
 ]
 
 
-def test_the_lowest_versions_work(tmp_path):
-    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
-        "optional-dependencies"
-    ]
-    # The model's runtime is too large to install twice.
-    wanted = [f"--extra={name}" for name in extras if name not in ("dev", "local")]
-    python, pins = tmp_path / "venv/bin/python", tmp_path / "lowest.txt"
-
-    def uv(*arguments):
-        run(sys.executable, "-m", "uv", "--system-certs", *arguments, cwd=ROOT)
-
-    uv("venv", "--python", sys.executable, tmp_path / "venv")
-    lowest = ["--resolution=lowest-direct", "--python", python, "--output-file", pins]
-    uv("pip", "compile", "pyproject.toml", *wanted, *lowest)
-    uv("pip", "install", "--python", python, "-r", pins, ".[dev]")
-    run(python, "-m", "pytest", "-q", *SELECTION, cwd=ROOT, COPILOT_TESTS_REQUIRE_ALL="1")
+def test_the_lowest_versions_work(wheel, tmp_path):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    # No test of the selection needs the model's runtime.
+    extras = [f"--extra={n}" for n in project["optional-dependencies"] if n not in ("dev", "local")]
+    environment, pins = Environment(tmp_path / "venv"), tmp_path / "lowest.txt"
+    lowest = ["--resolution=lowest-direct", "--python", environment.python, "--output-file", pins]
+    uv("pip", "compile", ROOT / "pyproject.toml", *extras, *lowest)
+    environment.install("--requirements", pins, f"{PACKAGE}[dev] @ {wheel.as_uri()}")
+    tests = (environment.python, "-m", "pytest", "-q", *SELECTION)
+    run(*tests, cwd=ROOT, COPILOT_TESTS_REQUIRE_ALL="1")
