@@ -97,7 +97,8 @@ class Visitor:
         for device, size, theme in [("phone", PHONE, "dark"), ("desktop", DESKTOP, "light")]:
             self.page.set_viewport_size(size)
             self.page.emulate_media(color_scheme=theme)
-            assert self.page.evaluate(_RUN_AXE, within) == [], f"{state}, {device}"
+            violations = self.page.evaluate(_RUN_AXE, within)
+            assert violations == [], f"{state}, {device}: {violations}"
             assert self.page.evaluate("document.documentElement.scrollWidth") <= size["width"]
             if SCREENSHOTS:
                 self.page.screenshot(path=Path(SCREENSHOTS, f"{state}-{device}-{theme}.png"))
