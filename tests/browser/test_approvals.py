@@ -91,7 +91,7 @@ def test_a_card_lists_a_batch_and_expires_on_screen(chat, model, page):
     page.clock.install()
     chat.ask("Mark both as lost")
     card = chat.frame.locator(".approval")
-    expect(card.locator(".rows tbody th")).to_contain_text(["Old tender", "Spare parts"])
+    expect(card.locator(".changes tbody th")).to_contain_text(["Old tender", "Spare parts"])
     chat.audit("card-batch")
     page.clock.fast_forward("25:00:00")
     expect(card.get_by_role("status")).to_have_text("Expired")

@@ -166,3 +166,51 @@ def test_every_block_is_drawn_accessibly_within_the_panel(chat, model, calls, re
     expect(chat.answer.locator("canvas[width]")).to_have_count(len(charts))
     assert chat.log.evaluate("log => log.scrollWidth <= log.clientWidth")
     chat.audit(f"blocks-{request.node.callspec.id}", themes=("dark", "light"))
+
+
+# Notes where each canvas has last written its texts, in the canvas's own pixels.
+_WATCH_CANVASES = """
+const { clearRect, fillText } = CanvasRenderingContext2D.prototype;
+CanvasRenderingContext2D.prototype.clearRect = function (...area) {
+    this.canvas.texts = [];
+    clearRect.apply(this, area);
+};
+CanvasRenderingContext2D.prototype.fillText = function (text, x, y) {
+    const { actualBoundingBoxLeft, actualBoundingBoxRight } = this.measureText(text);
+    const at = this.getTransform().transformPoint({ x, y });
+    const [left, right] = [at.x - actualBoundingBoxLeft, at.x + actualBoundingBoxRight];
+    this.canvas.texts?.push({ text, left, right, y: at.y });
+    fillText.call(this, text, x, y);
+};
+"""
+_UNREADABLE = """() => [
+    ...[...document.querySelectorAll("canvas")].flatMap(({ texts, width }) => texts.filter(
+        (one) => one.left < 0 || one.right > width || texts.some((other) =>
+            other !== one && other.y === one.y && other.left < one.right && one.left < other.right)
+    )).map(({ text }) => text),
+    ...[...document.querySelectorAll(".block-meters .truncate")]
+        .filter((name) => name.scrollWidth > name.clientWidth).map((name) => name.textContent),
+]"""
+
+
+def test_on_a_small_phone_no_portuguese_label_is_clipped_or_overlaps(visitor, model, page):
+    ranking = typed("name revenue", ("Stonehaven Shipping and Freight", 157_400), ("Acme", 49_600))
+    quotas = typed("rep sold quota", ("Bruno", 120_500.5, 100_000.5))
+    calls = [
+        show("bar_chart", "Ranking", ranking, style={**USD, "horizontal": True}),
+        show("line_chart", "Months", MONTHLY, style=USD),
+        show("progress", "Quotas", quotas, style=USD),
+    ]
+    page.add_init_script(_WATCH_CANVASES)
+    page.set_viewport_size({"width": 340, "height": 740})
+    visitor.sign_in("manager")
+    visitor.set_cookies(django_language="pt-br")
+    visitor.go("/admin/")
+    chat = visitor.open_chat()
+    model.queue(calls, "Pronto.")
+    chat.ask("Mostre")
+    expect(chat.answer.locator("canvas[width]")).to_have_count(2)
+    expect(chat.answer.locator(".block-meters li")).to_have_count(1)
+    written = chat.evaluate("() => document.querySelector('canvas').texts.map(({ text }) => text)")
+    assert "US$\xa0157\xa0mil" in written
+    assert chat.evaluate(_UNREADABLE) == []

@@ -132,6 +132,8 @@ def test_from_an_answer_to_a_shared_dashboard_with_each_viewers_numbers(visitor,
     view.button("Edit").click()
     view.button("Add widget").click()
     expect(view.text("will see the widget's title and query")).to_be_visible()
+    view.audit("dashboard-add-widget")
+    assert view.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
 
     view = Dashboards(visitor, "bruno", "Billing")
     assert drawn(view) == brunos
@@ -332,6 +334,7 @@ def test_the_chat_keeps_a_favourite_and_a_whole_dashboard_and_runs_them_again(ch
     chat.ask("Show the areas")
     choose(chat, "Options", "Save as favourite")
     chat.field("Note (optional)").fill("For Mondays")
+    chat.audit("favourite-form")
     submit(chat, "Save")
     submit(chat, "Done")
     grouping = {"title": "Regions", "filters": [{"name": "area", "type": "search"}]}

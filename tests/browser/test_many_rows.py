@@ -66,6 +66,8 @@ def test_many_rows_are_unticked_applied_and_undone(chat, model, lots, page, rest
     expect(card).to_contain_text("65,000.00 → 68,250.00")
     expect(card.locator("tbody tr").first).to_contain_text("greater than or equal to 0")
     expect(chat.button("Approve")).to_be_disabled()
+    heading, cell = (card.locator(f"{part} :is(th, td):last-child") for part in ("thead", "tbody"))
+    assert heading.bounding_box()["x"] == cell.first.bounding_box()["x"]
     chat.audit("rows", BOTH)
 
     chat.button("Untick invalid rows").click()
@@ -172,6 +174,7 @@ def test_the_page_shows_a_card_from_an_english_client_in_portuguese(visitor, res
     visitor.go(f"/embed/approve/{one['confirm']['id']}/")
     expect(page.locator("del")).to_have_text(["Lead", "1 de Março de 2031"], ignore_case=True)
     expect(page.get_by_label("Etapa")).to_be_visible()
+    visitor.audit("approval-page")
 
 
 def test_a_card_shows_how_far_a_long_write_has_come(chat):

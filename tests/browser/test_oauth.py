@@ -64,6 +64,9 @@ def test_a_user_connects_the_official_client_and_disconnects_it(site, server, pa
     visitor.audit("oauth-connections")
     page.get_by_role("button", name="Disconnect").click()
     expect(page.get_by_text("No app is connected")).to_be_visible()
+    visitor.expect_error("400")
+    visitor.go("/copilot/mcp/oauth/authorize?client_id=unknown")
+    visitor.audit("oauth-refusal")
     headers = {"Authorization": f"Bearer {token}"}
     assert httpx2.post(url, headers=headers, trust_env=False).status_code == 401
     assert visitor.complaints() == []

@@ -14,6 +14,13 @@ const MAX_BARS = 30;
 const DWARFED = 20;
 // In a cell of fixed height, sideways bars shrink to this share of their room before they scroll.
 const TIGHTEST = 0.55;
+// In pixels: the type of the values at the bars' ends, and their distance from a sideways bar.
+const END_SIZE = 11;
+const END_GAP = 6;
+
+const ruler = /** @type {CanvasRenderingContext2D} */ (
+  document.createElement("canvas").getContext("2d")
+);
 
 /** @param {import("../types.js").BlockProps} props */
 export function Axes({ block, onOpen }) {
@@ -87,6 +94,9 @@ function configure(chart, theme) {
   const { labels, series, isBar, isSideways, isStacked } = chart;
   const [along, across] = isSideways ? ["y", "x"] : ["x", "y"];
   const isLabelled = isBar && series.length === 1;
+  const ends = isLabelled ? endTexts(series[0]) : [];
+  // The values have their whole width, since a clipped "mil" would read as "mi".
+  const right = isSideways ? widest(ends, `${END_SIZE}px ${theme.font}`) + END_GAP + 2 : 0;
 
   /** @param {boolean} isApart */
   function amounts(isApart) {
@@ -113,7 +123,7 @@ function configure(chart, theme) {
   }
 
   /** @type {Record<string, object>} */
-  const scales = { [along]: categoryAxis(chart), [across]: amounts(false) };
+  const scales = { [along]: categoryAxis(chart, theme, right), [across]: amounts(false) };
   if (series.some(({ isApart }) => isApart))
     scales.apart = {
       ...amounts(true),
@@ -130,12 +140,12 @@ function configure(chart, theme) {
   return {
     type: isBar ? "bar" : "line",
     data: { labels, datasets },
-    plugins: isLabelled ? [endLabels(chart, theme)] : [],
+    plugins: [keepTicksApart, ...(isLabelled ? [endLabels(ends, isSideways, theme)] : [])],
     options: {
       indexAxis: along,
       scales,
       interaction: { mode: "index", axis: along, intersect: false },
-      layout: { padding: !isLabelled ? 4 : isSideways ? { right: 64 } : { top: 20 } },
+      layout: { padding: !isLabelled ? 4 : isSideways ? { right } : { top: 20 } },
     },
     tooltip: {
       filter: (/** @type {any} */ { raw }) => raw !== null,
@@ -150,14 +160,17 @@ function configure(chart, theme) {
   };
 }
 
-/** @param {Plan} chart */
-function categoryAxis({ labels, all, isBar, isSideways, isStacked }) {
+/** @param {Plan} chart @param {Theme} theme @param {number} padding what the values take of the width */
+function categoryAxis({ labels, all, isBar, isSideways, isStacked }, theme, padding) {
   // A reader can tell which month an unnamed bar is, but not which customer.
   const namesEach = isSideways || (isBar && !all.label.isPeriod);
   /** @this {any} @param {number} at */
   function callback(at) {
-    const room = isSideways ? this.chart.width * 0.4 : 130;
-    return all.label.isPeriod ? labels[at] : fitted(labels[at], room, this.chart);
+    const { width, options } = this.chart;
+    // Chart.js gives an axis at most half of the width, and spends 11 pixels of that on a margin.
+    const room = isSideways ? Math.min(width * 0.4, (width - padding) / 2 - 12) : 130;
+    if (all.label.isPeriod) return labels[at];
+    return fitted(labels[at], room, `${options.font.size}px ${theme.font}`);
   }
   const maxRotation = namesEach && !isSideways ? 60 : 0;
   return {
@@ -172,16 +185,33 @@ function categoryAxis({ labels, all, isBar, isSideways, isStacked }) {
 
 /**
  * Shortened by its measured width, since Chart.js cuts the start off a label that is too wide.
- * @param {string} text @param {number} room @param {any} chart
+ * @param {string} text @param {number} room @param {string} font
  */
-function fitted(text, room, { ctx, options }) {
-  ctx.save();
-  ctx.font = `${options.font.size}px ${options.font.family}`;
+function fitted(text, room, font) {
   let length = Math.floor(room / 6);
-  while (length > 2 && ctx.measureText(shorten(text, length)).width > room) length -= 1;
-  ctx.restore();
+  while (length > 2 && widest([shorten(text, length)], font) > room) length -= 1;
   return shorten(text, length);
 }
+
+/** @param {string[]} texts @param {string} font */
+function widest(texts, font) {
+  ruler.font = font;
+  return Math.max(0, ...texts.map((text) => ruler.measureText(text).width));
+}
+
+// Chart.js only estimates how many labels fit under a line, and can leave them overlapping.
+const keepTicksApart = {
+  id: "keepTicksApart",
+  afterLayout(/** @type {any} */ { scales: { x }, options: { font } }) {
+    const { type, ticks, options } = x;
+    if (type !== "category" || !options.ticks.autoSkip || ticks.length < 2) return;
+    const labels = ticks.map((/** @type {any} */ { label }) => label);
+    const needed = widest(labels, `${font.size}px ${font.family}`) + 6;
+    const every = Math.ceil(needed / (x.getPixelForTick(1) - x.getPixelForTick(0)));
+    if (every > 1)
+      x.ticks = ticks.filter((/** @type {any} */ _, /** @type {number} */ at) => at % every === 0);
+  },
+};
 
 /** @param {string} color @param {boolean} isStacked */
 function barLook(color, isStacked) {
@@ -207,16 +237,21 @@ function lineLook({ type, labels, isStacked }, color, at) {
   };
 }
 
-/** Writes each bar's value at its end, if all of them fit. @param {Plan} chart @param {Theme} theme */
-function endLabels({ series: [{ column, cells, rows }], isSideways }, theme) {
+/** @param {Series} series */
+function endTexts({ column, cells, rows }) {
   const write = brief(column);
-  const texts = cells.map((cell, at) => (cell == null ? "" : write(cell, rows[at])));
+  return cells.map((cell, at) => (cell == null ? "" : write(cell, rows[at])));
+}
+
+/** Writes each bar's value at its end, if all of them fit.
+ * @param {string[]} texts @param {boolean} isSideways @param {Theme} theme */
+function endLabels(texts, isSideways, theme) {
   return {
     id: "endLabels",
     afterDatasetsDraw(/** @type {any} */ chart) {
       const { ctx, chartArea } = chart;
       ctx.save();
-      ctx.font = `11px ${theme.font}`;
+      ctx.font = `${END_SIZE}px ${theme.font}`;
       ctx.fillStyle = theme.text;
       ctx.textAlign = isSideways ? "left" : "center";
       ctx.textBaseline = isSideways ? "middle" : "bottom";
@@ -225,7 +260,7 @@ function endLabels({ series: [{ column, cells, rows }], isSideways }, theme) {
       if (isSideways || texts.every(fits)) {
         // A bar below zero has its value on the free side of the zero line.
         for (const [at, { x, y, base }] of chart.getDatasetMeta(0).data.entries()) {
-          if (isSideways) ctx.fillText(texts[at], Math.max(x, base) + 6, y);
+          if (isSideways) ctx.fillText(texts[at], Math.max(x, base) + END_GAP, y);
           else ctx.fillText(texts[at], x, Math.min(y, base) - 3);
         }
       }

@@ -85,7 +85,7 @@ function Table({ card, skip, isOpen, onSkip }) {
   const toggle = (/** @type {number} */ row) =>
     onSkip(skip.includes(row) ? skip.filter((each) => each !== row) : [...skip, row]);
   return html`<div>
-    <table class="rows">
+    <table class="changes">
       <thead><tr><th>${gettext("Record")}</th><th>${only ?? gettext("Before and after")}</th></tr></thead>
       <tbody>
         ${rows.map(
