@@ -9,7 +9,7 @@ import { html, useState } from "copilot/vendor/preact.js";
 const StepDetails = lazy(async () => (await import("./step-details.js")).StepDetails);
 
 // These only lead up to the step that the user asked for.
-const GROUNDWORK = ["find_tools", "find_models", "db_schema", "draft_query"];
+export const GROUNDWORK = ["find_tools", "find_models", "db_schema", "draft_query"];
 
 /** @param {{steps: import("./types.js").Step[], isLive: boolean, done?: boolean}} props */
 export function Steps({ steps, isLive, done }) {

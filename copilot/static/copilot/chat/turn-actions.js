@@ -8,6 +8,7 @@ import { Button, IconButton } from "copilot/ui/button.js";
 import { Alert, Failure } from "copilot/ui/status.js";
 import { Check, Copy, RefreshCw, ThumbsDown, ThumbsUp } from "copilot/vendor/icons.js";
 import { html, useState } from "copilot/vendor/preact.js";
+import { GROUNDWORK } from "./steps.js";
 import { answerText } from "./turn-state.js";
 
 /** @typedef {import("./types.js").TurnProps} TurnProps */
@@ -20,15 +21,14 @@ const MENDED_IN_SETTINGS =
 // The same message would be refused again.
 const MENDED_BY_EDITING = ["bad_request", "too_large", "too_many_images", "not_found"];
 
+const WITHOUT_DATA = [...GROUNDWORK, "ask_user", "show_callout"];
+
 /** Whether it asked back, or showed no data and read none. @param {TurnProps["turn"]} turn */
 const wasDeclined = ({ parts }) =>
   parts.some(({ data }) => data.tone === "question") ||
   !parts.some(({ type, data }) =>
     type === "steps"
-      ? data.some(
-          (/** @type {any} */ step) =>
-            step.ok && !/^(db_s|draft_|find_|ask_|show_call)/.test(step.tool),
-        )
+      ? data.some((/** @type {any} */ step) => step.ok && !WITHOUT_DATA.includes(step.tool))
       : type === "block" && data.type !== "callout",
   );
 
