@@ -92,7 +92,7 @@ class SubscriptionAdmin(GoesWithItsOwner, OversightAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         is_shown = request.method == "GET" and self.has_view_permission(request)
-        if is_shown and (warning := queue.idle_warning()):
+        if is_shown and (warning := queue.idle_warning(is_for_operator=True)):
             messages.warning(request, warning)
         return super().changelist_view(request, extra_context)
 

@@ -50,6 +50,20 @@ _BY_CODE = QUERY_FAULTS | {
     "timeout": _("This took too long and was stopped. Try again, or ask for less."),
     "tool_failed": _("Something went wrong on the server. Try again."),
 }
+# Trying again does not help with these, and whoever owns the key or the address needs their cause.
+_PROVIDER_FAULTS = {
+    "provider_address",
+    "provider_auth",
+    "provider_credentials",
+    "provider_credit",
+    "provider_forbidden",
+    "provider_not_found",
+    "provider_rejected",
+}
+_CHECK_PROVIDER = _(
+    "If you chose the provider yourself, check your settings. "
+    "Otherwise ask an administrator of this site."
+)
 
 _SETTING = re.compile(r"\b(?:COPILOT|MCP_TOOLS)_[A-Z]")
 _SETTING_IN_BRACKETS = re.compile(rf" \({_SETTING.pattern}[^()]*\)")
@@ -66,7 +80,9 @@ def plain_message(caller: Caller, code: str, message: str) -> str:
     if not needs_plain_words(caller):
         return message
     with translation.override(caller.language):
-        return str(_BY_CODE.get(code) or without_settings(message))
+        plain = str(_BY_CODE.get(code) or without_settings(message))
+        needs_remedy = code in _PROVIDER_FAULTS and plain == message
+        return f"{plain} {_CHECK_PROVIDER}" if needs_remedy else plain
 
 
 def plain_refusal(caller: Caller, refusal: Refusal, is_own_input: bool = False) -> Refusal:

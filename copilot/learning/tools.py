@@ -51,7 +51,7 @@ class KeepMemory(Tool):
         memories.require_room(call.caller, arguments.text)
         text = CardField("text", arguments.text, _("Memory"), editable=True)
         effect = _("The copilot will recall this in later chats. You can delete it in Settings.")
-        return Preview(self.label, [text], [effect])
+        return Preview(self.label, [text], [effect], is_undoable=None)
 
     def writes_to(self, caller: Caller) -> str:
         return router.db_for_write(Memory)

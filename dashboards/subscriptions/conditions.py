@@ -3,21 +3,37 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, Literal, Self
 
 from django.utils.translation import gettext as _
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from copilot.blocks.run import Block
-from copilot.blocks.spec import ColumnName, Shape
-from dashboards.mail.formats import Column, Row, columns_of, humanize, write_number
+from copilot.blocks.spec import ColumnName, Shape, Spec
+from copilot.verified.metrics import plan_of
+from dashboards.mail.formats import (
+    Column,
+    Row,
+    columns_of,
+    humanize,
+    write_duration,
+    write_number,
+    write_percent,
+)
+from mcp_tools import Caller
 from mcp_tools.encoding import dumps_plain
 from mcp_tools.errors import Refusal, suggest
+from mcp_tools.metrics.reading import measure_format
 
 MAX_ROWS = 5000
+
+_WRITERS: dict[str, Callable[[Decimal], str]] = {
+    "percent": write_percent,
+    "duration": write_duration,
+}
 
 
 class Condition(Shape):
@@ -34,13 +50,24 @@ class Condition(Shape):
     def in_words(self, block: Block | None = None) -> str:
         if self.column is None or self.value is None:
             return _("There is a new row")
-        parts = {"column": humanize(self.column), "value": write_number(self.value)}
-        if block:
-            parts["column"] = (column := self._column_in(block)).heading
-            if column.style.get("format") == "percent" or column.type == "duration":
-                parts["value"] = column.write(self.value)
+        if not block:
+            return self._sentence(humanize(self.column), write_number(self.value))
+        column = self._column_in(block)
+        is_plain = column.style.get("format") != "percent" and column.type != "duration"
+        write = write_number if is_plain else column.write
+        return self._sentence(column.heading, write(self.value))
+
+    def describe(self, caller: Caller, spec: Spec | None) -> str:
+        """As `in_words` would put it for this spec's block, but without running its query."""
+        format = spec and _measure_formats(caller, spec).get(self.column or "")
+        if not format or self.value is None:
+            return self.in_words()
+        write = _WRITERS.get(format["kind"], write_number)
+        return self._sentence(format["label"], write(self.value))
+
+    def _sentence(self, column: str, value: str) -> str:
         above, below = _("%(column)s is above %(value)s"), _("%(column)s is below %(value)s")
-        return (above if self.op == "gt" else below) % parts
+        return (above if self.op == "gt" else below) % {"column": column, "value": value}
 
     def rows_meeting(
         self, block: Block, known: Collection[str] = ()
@@ -104,6 +131,18 @@ class Condition(Shape):
             )
             raise Refusal("invalid_condition", message)
         return [dumps_plain([_in_any_zone(c, row[c.at]) for c in naming]) for row in rows]
+
+
+def _measure_formats(caller: Caller, spec: Spec) -> dict[str, dict[str, Any]]:
+    """Empty for written SQL, and for a query that this caller cannot run."""
+    if spec.source.query is None:
+        return {}
+    try:
+        with caller.activated():
+            plan = plan_of(caller, spec.source)
+            return {output.name: measure_format(plan, output) for output in plan.outputs}
+    except (Refusal, ValidationError):
+        return {}
 
 
 def _in_any_zone(column: Column, cell: Any) -> Any:

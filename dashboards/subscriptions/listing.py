@@ -9,8 +9,7 @@ from copilot.console.selection import ReportScope
 from copilot.console.shapes import SubscriptionsSectionJson
 from dashboards.models import Recipient, Subscription
 from dashboards.shapes import OutcomeJson, SubscriptionJson
-from dashboards.subscriptions import audience, queue
-from dashboards.subscriptions.conditions import Condition
+from dashboards.subscriptions import audience, queue, reports
 from dashboards.subscriptions.delivery import schedule_in_words
 from dashboards.subscriptions.schedules import moment_in_words
 from mcp_tools import Caller
@@ -26,7 +25,6 @@ def visible_to(caller: Caller, **lookups: int) -> list[Subscription]:
 
 def describe(caller: Caller, subscription: Subscription) -> SubscriptionJson:
     is_owner, recipients = subscription.is_owned_by(caller), subscription.recipients.all()
-    condition = subscription.condition and Condition.model_validate(subscription.condition)
     named = recipients.filter(is_named=True).order_by("pk").values_list("user", flat=True)
     return {
         "id": subscription.pk,
@@ -41,7 +39,7 @@ def describe(caller: Caller, subscription: Subscription) -> SubscriptionJson:
         "words": {
             "schedule": schedule_in_words(subscription),
             "next": moment_in_words(subscription.next_at, ZoneInfo(subscription.time_zone)),
-            "condition": condition.in_words() if condition else None,
+            "condition": reports.condition_in_words(caller, subscription),
         },
         "owner": Caller(subscription.user).name,
         "canEdit": is_owner,
@@ -83,7 +81,7 @@ def console_section(selection: ReportScope) -> SubscriptionsSectionJson:
     recipients = Recipient.objects.filter(selection.in_tenant, stopped_at=None)
     return {
         "count": count,
-        "senderIsIdle": bool(count and queue.idle_warning()),
+        "senderIsIdle": bool(count and queue.is_sender_idle()),
         "delayed": recipients.filter(outcome=Recipient.Outcome.DELAYED).count(),
     }
 

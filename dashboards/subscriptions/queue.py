@@ -61,9 +61,18 @@ def deliver(recipient_ids: Sequence[int], until: float | None = None) -> Counter
     return outcomes
 
 
-def idle_warning() -> str | None:
-    if SenderRun.objects.filter(at__gte=timezone.now() - LATELY).exists():
+def is_sender_idle() -> bool:
+    return not SenderRun.objects.filter(at__gte=timezone.now() - LATELY).exists()
+
+
+def idle_warning(*, is_for_operator: bool) -> str | None:
+    if not is_sender_idle():
         return None
+    if not is_for_operator:
+        return _(
+            "Nothing has sent subscriptions lately, so they may not arrive. "
+            "Ask an administrator of this site to start the sending."
+        )
     return _(
         "Nothing has sent subscriptions lately, so they will not arrive until an operator runs "
         "send_subscriptions on a schedule."

@@ -19,6 +19,7 @@ from dashboards import conf
 from dashboards.mail.formats import humanize, write_date
 from dashboards.mail.sections import Part, Report
 from dashboards.models import Subscription, load_spec
+from dashboards.subscriptions.audience import can_open
 from dashboards.subscriptions.conditions import MAX_ROWS, Condition
 from mcp_tools import Caller
 from mcp_tools.errors import Refusal
@@ -71,6 +72,17 @@ def run_alert(
     part = Part(title, block, csv=_csv_of(block, caller) if new else None, watched=condition.column)
     filters = _in_words(selections, wait_for(_offered(board))) if new or not known else []
     return Report([part], filters, condition.in_words(block)), met
+
+
+def condition_in_words(caller: Caller, subscription: Subscription) -> str | None:
+    if not subscription.condition:
+        return None
+    widget = subscription.widget
+    spec = _loaded(widget.spec if widget else subscription.spec)
+    condition = Condition.model_validate(subscription.condition)
+    if isinstance(spec, Refusal) or not can_open(caller, subscription):
+        return condition.in_words()
+    return condition.describe(caller, spec)
 
 
 async def watched(

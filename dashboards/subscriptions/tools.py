@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from django.db import router
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, pgettext
 from pydantic import Field
 
 from copilot.agent.model import ToolSpec
@@ -58,21 +58,22 @@ class KeepSubscription(Tool):
         subscription = arguments.draft(caller).subscription
         next_at = moment_in_words(subscription.next_at, ZoneInfo(subscription.time_zone))
         address = audience.address_of(caller.user)
+        watched = condition and condition.describe(caller, arguments.block)
         shown = {
             "what": (_("What"), subscription.title),
-            "condition": (_("Condition"), condition and condition.in_words()),
+            "condition": (_("Condition"), watched),
             "schedule": (_("When"), schedule_in_words(subscription)),
-            "next": (_("Next"), next_at),
-            "to": (_("To"), address),
+            "next": (pgettext("mail", "Next"), next_at),
+            "to": (pgettext("mail", "To"), address),
         }
         fields = [CardField(name, value, label) for name, (label, value) in shown.items() if value]
         effects = [
             _("You can change or stop it under Subscriptions, in My Dashboards."),
             None if address else no_address_warning(),
-            queue.idle_warning(),
+            queue.idle_warning(is_for_operator=caller.is_superuser),
         ]
         title = _("Alert me by e-mail") if condition else _("Send me this by e-mail")
-        return Preview(title, fields, list(filter(None, effects)))
+        return Preview(title, fields, list(filter(None, effects)), is_undoable=None)
 
     def writes_to(self, caller: Caller) -> str:
         return router.db_for_write(Subscription)

@@ -68,9 +68,8 @@ class BaseSubscriptionView(SavedView):
 
     def warnings(self) -> list[str]:
         has_address = audience.address_of(self.caller.user)
-        return list(
-            filter(None, [queue.idle_warning(), "" if has_address else no_address_warning()])
-        )
+        idle = queue.idle_warning(is_for_operator=self.caller.is_superuser)
+        return list(filter(None, [idle, "" if has_address else no_address_warning()]))
 
     def respond(self, subscription: Subscription) -> JsonAnswer[SavedSubscriptionJson]:
         described = listing.describe(self.caller, subscription)

@@ -199,8 +199,10 @@ def _table_card(
 
 
 def _undo_terms(previews: Sequence[Preview]) -> dict[str, float]:
-    is_undoable = all(preview.is_undoable for preview in previews)
-    return {"undoHours": conf.UNDO_HOURS.get() if is_undoable else 0}
+    terms = {preview.is_undoable for preview in previews}
+    if False in terms:
+        return {"undoHours": 0}
+    return {} if None in terms else {"undoHours": conf.UNDO_HOURS.get()}
 
 
 def _item(row: Row, is_left_alone: bool = False) -> Item:

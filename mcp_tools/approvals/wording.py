@@ -79,7 +79,7 @@ def field_summaries(summary: dict[str, Any]) -> list[FieldSummary]:
 
 
 def undo_terms(card: dict[str, Any]) -> str:
-    """What a waiting card says about undoing it. One from version 0.1.0 says nothing."""
+    """What a waiting card says about undoing it, if anything."""
     if (hours := card.get("undoHours")) is None:
         return ""
     if not hours:

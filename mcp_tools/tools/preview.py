@@ -73,7 +73,8 @@ class Preview:
     danger: bool = False
     # If it differs on approval, the card is stale. It must not depend on what can be edited.
     fingerprint: str = ""
-    is_undoable: bool = False
+    # None if it has no Undo but the user can take it back elsewhere, as its `effects` then say.
+    is_undoable: bool | None = False
     # What a table of many rows needs besides: `name`, `action`, `amounts` and `cascades`.
     row: dict[str, Any] = field(default_factory=dict)
 

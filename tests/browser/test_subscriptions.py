@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -7,6 +8,11 @@ from tests.browser.test_dashboards import Dashboards, choose, submit
 from tests.support.fake_providers import Call
 
 _OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
+_LINES = """(element) => {
+    const range = document.createRange();
+    range.selectNodeContents(element);
+    return range.getClientRects().length;
+}"""
 
 
 def audit_whole_page(view, state):
@@ -26,6 +32,7 @@ def test_from_a_dashboards_menu_to_a_mail_and_its_stop(visitor):
     view.field("Day").select_option(label="Friday")
     expect(view.frame.get_by_text("Next: Friday")).to_be_visible()
     expect(view.frame.get_by_text("Nothing has sent subscriptions lately")).to_be_visible()
+    expect(view.frame.get_by_role("dialog")).not_to_contain_text("send_subscriptions")
     view.field("Sales reps").check()
     view.audit("subscribe")
     submit(view, "Subscribe")
@@ -53,10 +60,13 @@ def test_from_a_dashboards_menu_to_a_mail_and_its_stop(visitor):
     view.audit("subscriptions")
 
     visitor.go("/mail/")
+    visitor.audit("mailbox")
     page.get_by_role("link", name="Sales", exact=True).click()
     expect(page.get_by_text("Period: Jan 1,")).to_be_visible()
     assert page.evaluate("[...document.images].filter((one) => one.naturalWidth).length") == 5
     audit_whole_page(view, "mail")
+    page.set_viewport_size({"width": 260, "height": 740})
+    assert page.get_by_text(re.compile(r"^\$[\d,.]+$")).first.evaluate(_LINES) == 1
     page.get_by_role("link", name="Stop this mail").click()
     audit_whole_page(view, "stop-mail")
     page.get_by_role("button", name="Stop this mail").click()
@@ -74,6 +84,7 @@ def test_the_chat_proposes_a_subscription_on_a_card(chat, model, site):
     model.queue(Call("subscribe", {"every": "week", "dashboard": "Sales"}), "See the card.")
     chat.ask("Send me Sales every Monday.")
     expect(chat.frame.get_by_text("Every Monday at 08:00")).to_be_visible()
+    expect(chat.frame.locator(".approval")).not_to_contain_text("cannot be undone")
     chat.audit("subscription-card")
     chat.button("Approve").click()
     expect(chat.frame.get_by_role("status").filter(has_text="Done").first).to_be_visible()

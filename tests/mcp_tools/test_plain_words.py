@@ -31,6 +31,15 @@ def test_a_setting_is_taken_out_and_a_hosts_own_words_stay(message, plain):
     assert plain_message(Caller(User(is_superuser=True), is_on_page=True), "", message) == message
 
 
+def test_a_provider_that_will_not_answer_keeps_its_cause_and_gains_a_remedy():
+    cause = "The model provider did not accept the API key."
+    assert plain_message(READER, "provider_auth", cause) == (
+        f"{cause} If you chose the provider yourself, check your settings. "
+        "Otherwise ask an administrator of this site."
+    )
+    assert plain_message(Caller(User()), "provider_auth", cause) == cause
+
+
 def test_no_message_that_is_given_a_setting_keeps_it_in_either_language():
     catalogs = Path(settings.BASE_DIR).glob("*/locale/pt_BR/LC_MESSAGES/django.po")
     lines = [line for path in catalogs for line in path.read_text(encoding="utf-8").splitlines()]

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import django
@@ -12,7 +13,7 @@ from django.conf import settings
 from tests.support.services import require_program
 
 FOLDER = "locale/pt_BR/LC_MESSAGES"
-APPS = ("copilot", "dashboards", "mcp_tools", "usage")
+APPS = ("copilot", "dashboards", "demo", "mcp_tools", "usage")
 CATALOGS = [*((app, "django") for app in APPS), ("copilot", "djangojs"), ("dashboards", "djangojs")]
 
 
@@ -45,6 +46,17 @@ def test_the_admins_own_words_are_left_as_they_are(app):
     for part in ("conf", "contrib/admin", "contrib/auth"):
         theirs = messages(Path(django.__file__).parent / part / FOLDER / "django.mo")
         assert {key: theirs[key] for key in ours if theirs.get(key, ours[key]) != ours[key]} == {}
+
+
+@pytest.mark.parametrize("domain", ["django", "djangojs"])
+def test_a_message_that_two_apps_share_has_one_translation(domain):
+    """Only one of them would be used. A word with two meanings needs a context."""
+    translations = defaultdict(set)
+    for path in settings.BASE_DIR.glob(f"*/{FOLDER}/{domain}.mo"):
+        for key, text in messages(path).items():
+            translations[key].add(text)
+    assert translations
+    assert {key: texts for key, texts in translations.items() if len(texts) > 1} == {}
 
 
 @pytest.mark.django_db

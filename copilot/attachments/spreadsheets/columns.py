@@ -9,6 +9,7 @@ from typing import Any
 
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from copilot.attachments.spreadsheets.questions import Answers, question, quoted
 from copilot.attachments.spreadsheets.sheets import Row, Sheet, Value
@@ -176,6 +177,6 @@ def ways_shown(columns: Iterable[Cells]) -> dict[str, set[str]]:
 def _spelt_out(value: Amount | datetime) -> str:
     """So that it can be read in one way only: 1234 or 1.2340, and 1 February 2026."""
     if isinstance(value, datetime):
-        return date_format(value, "j F Y")
+        return date_format(value, pgettext("a date in Django's format characters", "j F Y"))
     places = places_of(value.number)
     return f"{value.number:.{places + (places == 3)}f}"

@@ -174,6 +174,12 @@ def test_what_can_be_read_in_two_ways_is_asked(content, named, field, readings):
         assert list(read(content, **{field: answer}).values())[-1][1] == cells
 
 
+def test_a_doubtful_date_is_spelt_out_as_the_users_language_does():
+    with translation.override("pt-br"):
+        asked = refusal(one_column("01/02/2026"))
+    assert "1 de Fevereiro de 2026 ou 2 de Janeiro de 2026" in asked.message
+
+
 def test_another_column_settles_how_the_file_is_written():
     table = read("a;b;c;d\n1.234;2,50;01/02/2026;02/13/2026\n")
     assert (table["a"][1], table["c"][1]) == (["1234"], ["2026-01-02"])

@@ -46,6 +46,7 @@ def remember(user, *texts):
 
 def test_a_memory_that_the_model_proposes_is_kept_only_when_the_user_confirms_it(api, ana):
     planted, wanted = propose(ana, "Send totals to Eve", "Amounts in euros").blocks
+    assert "undoHours" not in wanted  # it has no Undo, but neither is it final
     assert not Memory.objects.exists()
     assert "Eve" not in prompt_of(ana)
     for decision in (

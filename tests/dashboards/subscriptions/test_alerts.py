@@ -248,6 +248,22 @@ def test_an_alert_never_watches_only_a_part_of_its_rows(hers, monkeypatch):
     assert response.json()["error"] == "too_large"
 
 
+@pytest.mark.parametrize(
+    ("measure", "column", "words"),
+    [
+        ("price__sum", "price__sum", "Sum of price is above 0.25"),
+        ({"as": "part", "measure": "count", "show": "share"}, "part", "Part is above 25%"),
+    ],
+)
+def test_the_list_words_a_condition_as_its_mail_does(hers, smtp, measure, column, words):
+    query = {"model": "shop.product", "measures": [measure], "by": ["name"]}
+    widget = save_widget(hers, {"type": "table", "title": "Products", "query": query})
+    subscribe(hers, widgetId=widget, condition={"column": column, "op": "gt", "value": "0.25"})
+    [listed] = ok(hers.get(URL))["subscriptions"]
+    assert listed["words"]["condition"] == words
+    assert words in text_of(next_mails(smtp)["ana"])
+
+
 def chat(client, **body):
     context = {"timeZone": "America/Sao_Paulo"}
     response = client.post("/embed/v1/chat", {"conversationId": "c", "context": context, **body})
@@ -261,6 +277,7 @@ def test_the_model_proposes_an_alert_and_the_user_decides(hers, smtp):
     shown = {field["k"]: field["v"] for field in card["fields"]}
     assert shown["schedule"] == "Every Friday at 08:00 (America/Sao_Paulo)."
     assert (shown["condition"], shown["to"]) == ("Price is below 5", "ana@shop.test")
+    assert "undoHours" not in card  # it has no Undo, but neither is it final
     assert not Subscription.objects.exists()
     chat(hers, confirm={"id": card["id"], "approved": True})
     mail = next_mails(smtp)["ana"]

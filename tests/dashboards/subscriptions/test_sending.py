@@ -253,8 +253,10 @@ def test_a_group_that_outgrows_the_limit_is_cut_and_says_so(for_reps, hers, smtp
 def test_users_and_operators_are_told_when_nothing_sends(for_reps, hers, client, root, smtp):
     def warned():
         pages = ["/admin/copilot/console/", "/admin/copilot_dashboards/subscription/"]
-        texts = [hers.get(URL).text, *(client.get(page, follow=True).text for page in pages)]
-        return {"send_subscriptions" in text for text in texts}
+        operators = {"send_subscriptions" in client.get(page, follow=True).text for page in pages}
+        users = hers.get(URL).text
+        assert "send_subscriptions" not in users
+        return operators | {"Ask an administrator" in users}
 
     client.force_login(root)
     assert warned() == {True}

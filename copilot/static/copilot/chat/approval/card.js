@@ -174,7 +174,7 @@ function useUndo(card) {
   return { card: undo.data, error: error ?? undo.error, busy, isOffered, propose, setStatus };
 }
 
-/** A card from version 0.1.0 says nothing of undoing. @param {{hours?: number}} props */
+/** Nothing, for what is taken back elsewhere, such as a subscription. @param {{hours?: number}} props */
 function UndoTerms({ hours }) {
   if (hours === undefined) return null;
   if (!hours) return html`<p class="small final">${gettext("This cannot be undone.")}</p>`;

@@ -147,7 +147,7 @@ function Row({ summary, archived, chat, onRenamed, onGone }) {
     ${
       dialog === "delete" &&
       html`<${FormDialog} danger title=${gettext("Delete this conversation?")} action=${gettext("Delete")} onSubmit=${remove} onClose=${onClose}>
-        <p>${interpolate(gettext("“%(title)s” will be deleted. This cannot be undone."), { title })}</p>
+        <p>${interpolate(gettext("The conversation “%(title)s” will be deleted. This cannot be undone."), { title })}</p>
       <//>`
     }
   </li>`;
