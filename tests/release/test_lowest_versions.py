@@ -37,5 +37,6 @@ def test_the_lowest_versions_work(wheel, tmp_path):
     lowest = ["--resolution=lowest-direct", "--python", environment.python, "--output-file", pins]
     uv("pip", "compile", ROOT / "pyproject.toml", *extras, *lowest)
     environment.install("--requirements", pins, f"{PACKAGE}[dev] @ {wheel.as_uri()}")
-    tests = (environment.python, "-m", "pytest", "-q", *SELECTION)
+    # The first test to import a library also waits for it to be compiled.
+    tests = (environment.python, "-m", "pytest", "-q", "--timeout=600", *SELECTION)
     run(*tests, cwd=ROOT, COPILOT_TESTS_REQUIRE_ALL="1")
