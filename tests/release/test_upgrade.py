@@ -294,8 +294,9 @@ def test_stored_sql_keeps_its_meaning_in_a_favourite_and_in_a_transcript(site):
     block, dashboard = Answer(site.carla.transcript("notes")[0]["events"]).blocks
     again = site.carla.json("POST", "/embed/v1/blocks/run", {"block": block})
     assert again["block"]["rows"] == site.favorite_rows
-    body = {"blocks": dashboard["blocks"], "filters": dashboard["filters"]}
-    body["values"] = {"status": "paid"}
+    [shown] = dashboard["filters"]
+    definition = {key: shown[key] for key in shown.keys() - {"choices", "truncated"}}
+    body = {"blocks": dashboard["blocks"], "filters": [definition], "values": {"status": "paid"}}
     [result] = site.carla.json("POST", "/embed/v1/blocks/run-all", body)["results"]
     assert result["block"]["rows"] == site.favorite_rows[:1]
 
