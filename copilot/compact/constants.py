@@ -31,6 +31,8 @@ def check_constants(tree: exp.Expr, values: Values, calendar: Calendar) -> None:
         attribute = attribute_of(subject.this if is_bucket else subject)
         if node.this in constants:
             raise UnusableDraft(f"{node.sql()} compares a thing with itself.")
+        if node.this.is_string and any(map(attribute_of, constants)):
+            raise UnusableDraft("Write the column first, and then the value.")
         if is_bucket and not all(isinstance(part, exp.Literal) for part in constants):
             raise UnusableDraft("Compare a date with a period, such as 'last month'.")
         if not attribute or not all(

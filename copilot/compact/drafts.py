@@ -32,6 +32,8 @@ def parse(sql: str) -> exp.Expr:
         raise UnusableDraft("Reply with one valid SQL statement and nothing else.") from None
     if tree.find(exp.With, exp.Window, exp.Offset, exp.Block):
         raise UnusableDraft("Write one plain statement, with no WITH, OVER or OFFSET.")
+    if tree.find(exp.Fetch):
+        raise UnusableDraft("Write LIMIT in place of FETCH.")
     return tree
 
 

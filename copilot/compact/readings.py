@@ -88,7 +88,7 @@ class Reader:
                 return str(wording.AGGREGATES["distinct"] % {"value": self.label(value)})
             case exp.Count() if (counted := attribute_of(node.this)) and not counted.is_key:
                 return str(wording.AGGREGATES["count"] % {"value": self.label(node.this)})
-            case exp.Count() if not node.find(exp.Case, exp.Distinct):
+            case exp.Count() if isinstance(node.this, exp.Star | exp.Literal | exp.Column | None):
                 return _("number of %(records)s") % {"records": self.root.label}
             case exp.Sum() | exp.Avg() | exp.Min() | exp.Max():
                 return str(wording.AGGREGATES[node.key] % {"value": self.label(node.this)})
