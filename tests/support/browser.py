@@ -1,6 +1,7 @@
 """The installed Chromium, driven by Playwright."""
 
 import pytest
+from django.db import connections
 
 from tests.support.services import require_program
 
@@ -35,6 +36,7 @@ def chromium():
         launched = playwright.chromium.launch(executable_path=program, args=_ARGUMENTS)
         yield launched
         launched.close()
+        connections.close_all()  # Django keeps those of an event loop apart from the thread's.
 
 
 browser = pytest.fixture(chromium, name="browser", scope="module")
