@@ -5,6 +5,7 @@ import uuid
 
 import pytest
 from django.contrib.auth.models import User
+from django.db import connection
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 from django.utils.regex_helper import normalize
@@ -53,6 +54,22 @@ def _optional_routes_are_on(settings):
     """A route that is off says 404, which would show nothing of its guard."""
     settings.COPILOT_GATEWAY_ENABLED = True
     settings.MCP_TOOLS_OAUTH_HOSTS = ["localhost"]
+
+
+@pytest.fixture
+def shared_id(transactional_db):
+    """An unused id. Every id is tried on every route, so rows that share one shorten the walk."""
+    unused = 1_000_000
+    if connection.vendor != "sqlite":
+        yield unused
+        return
+    # SQLite would go on counting from there in later tests.
+    before = dict(connection.cursor().execute("SELECT name, seq FROM sqlite_sequence"))
+    yield unused
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT name FROM sqlite_sequence WHERE seq >= %s", [unused])
+        restored = [(before.get(name, 0), name) for [name] in cursor.fetchall()]
+        cursor.executemany("UPDATE sqlite_sequence SET seq = %s WHERE name = %s", restored)
 
 
 class Route:
@@ -143,9 +160,9 @@ def identifiers(rows):
 
 
 @pytest.mark.parametrize("stranger", ["another user", "the same user in another tenant"])
-def test_a_stranger_neither_reads_nor_changes_what_a_user_has(api, ana, bruno, stranger):
+def test_a_stranger_neither_reads_nor_changes_what_a_user_has(api, ana, bruno, stranger, shared_id):
     user, home = (bruno, "") if stranger == "another user" else (ana, "east")
-    ids = identifiers(belongings(ana, MARK, home))
+    ids = identifiers(belongings(ana, MARK, home, shared_id))
     client = signed_in(user, api)
     before = "".join(export(Subject(ana, home)))
     for route in routes():
@@ -160,12 +177,13 @@ def test_a_stranger_neither_reads_nor_changes_what_a_user_has(api, ana, bruno, s
     assert "".join(export(Subject(ana, home))) == before
 
 
-def test_the_ids_that_a_stranger_tries_are_ones_that_the_owner_can_use(api, django_user_model):
+def test_the_ids_that_a_stranger_tries_are_ones_that_the_owner_can_use(api, shared_id):
     """Or the test above would pass on a route whose objects it cannot name."""
     for number, route in enumerate(routes()):
         if route.parameters and route.path.startswith(("/embed/", "/api/copilot")):
-            owner = django_user_model.objects.create_user(f"owner{number}")
-            urls = route.urls(identifiers(belongings(owner, MARK)))
+            owner = User.objects.create_user(f"owner{number}")
+            rows = belongings(owner, MARK, id=shared_id * (number + 1))
+            urls = route.urls(identifiers(rows))
             client = signed_in(owner, api)
             statuses = (send(client, m, url).status_code for m in route.methods for url in urls)
             assert any(status not in (404, 405) for status in statuses), route.path

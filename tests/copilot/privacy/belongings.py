@@ -23,13 +23,15 @@ FIXED = {
 _numbers = itertools.count(1)
 
 
-def belongings(user, mark, tenant=""):
-    """Returns the rows by model. Their texts begin with `mark`."""
+def belongings(user, mark, tenant="", id=None):
+    """Returns the rows by model. Their texts begin with `mark`, and their numbers are `id`."""
     made = {get_user_model(): user}
 
     def row_of(model):
         if model not in made:
             values = {f.name: value_for(f) for f in model._meta.fields if _needs_a_value(f)}
+            if isinstance(model._meta.pk, models.AutoField):
+                values[model._meta.pk.name] = id
             made[model] = model._base_manager.create(**values | FIXED.get(model._meta.label, {}))
         return made[model]
 
