@@ -13,6 +13,7 @@ from copilot.agent.events import Event, Notice
 from copilot.testing import Answer, call, scripted_model
 from copilot.turns.decisions import CardProgress
 from mcp_tools.api import BearerView
+from tests.docs.manual import WHOLE, page
 from tests.test_route_guards import routes
 
 FILE = Path(settings.BASE_DIR) / "copilot/openapi.yaml"
@@ -94,13 +95,12 @@ def test_it_has_every_event(description):
     assert event_types(description) == {kind.type for kind in Event.__subclasses__()}
 
 
-def test_the_manual_has_every_route_and_event(description):
-    manual = (Path(settings.BASE_DIR) / "docs/http-api.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| ([A-Z, ]+) \| `(/\S*)` \|", manual, re.MULTILINE)
-    listed = {(method, path) for methods, path in rows for method in methods.split(", ")}
-    assert listed == set(operations(description))
+def test_the_manual_has_every_route_once_and_every_event(description):
+    rows = re.findall(r"^\| ([A-Z, ]+) \| `(/\S*)` \|", WHOLE, re.MULTILINE)
+    listed = [(method, path) for methods, path in rows for method in methods.split(", ")]
+    assert sorted(listed) == sorted(operations(description))
     types = event_types(description) | event_types(description, "RenderEvent")
-    assert [name for name in types if f"`{name}`" not in manual] == []
+    assert [name for name in types if f"`{name}`" not in page("http-api")] == []
 
 
 @pytest.mark.django_db(transaction=True)
