@@ -30,8 +30,7 @@ def check_examples(**kwargs: Any) -> list[CheckMessage]:
 def check_examples_run(databases: Sequence[str] | None = None, **kwargs: Any) -> list[CheckMessage]:
     """Their types, which only the database knows. It runs with `migrate` and `check --database`."""
     ready = [alias for alias in databases or () if any(_examples()) and _is_migrated(alias)]
-    static = _check(ready=None) if ready else []
-    return [message for message in _check(ready) if message not in static] if ready else []
+    return _check(ready) if ready else []
 
 
 def _check(ready: list[str] | None) -> list[CheckMessage]:
@@ -43,12 +42,15 @@ def _check(ready: list[str] | None) -> list[CheckMessage]:
     messages: list[CheckMessage] = []
     for manifest, question, sql in examples:
         params: dict[str, None] = defaultdict(type(None))
+        context = None
         try:
             context, _relation = compile_sql(caller.access.tables, sql, params)
             # Without its parameters' values a database cannot tell what a query means.
             if ready and context.database in ready and not params:
                 run_query(Call(caller, "query_db", {}), sql, {})
         except ToolError as error:
+            if ready and context is None:
+                continue  # `check_examples` reports one that does not compile.
             owner = f"{type(manifest).__module__}.{type(manifest).__qualname__}"
             text = f"The example “{question}” does not run."
             messages.append(Error(text, error.message, obj=owner, id="mcp_tools.E102"))

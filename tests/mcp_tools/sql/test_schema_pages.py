@@ -112,5 +112,7 @@ def test_with_a_database_the_check_runs_the_examples(registry, db):
     sql = "SELECT id FROM shop_payroll WHERE sum(salary) > 1"
     if connection.vendor == "postgresql":
         sql = "SELECT id, sum(salary) FROM shop_payroll"
-    register(Payroll, fields=["id", "salary"], examples=[("Who?", sql)])
-    assert [error.id for error in check_examples_run(databases=["default"])] == ["mcp_tools.E102"]
+    examples = [("Who?", sql), ("Found by the other check", "SELECT salery FROM shop_payroll")]
+    register(Payroll, fields=["id", "salary"], examples=examples)
+    found = [(error.id, error.msg) for error in check_examples_run(databases=["default"])]
+    assert found == [("mcp_tools.E102", "The example “Who?” does not run.")]
