@@ -44,6 +44,10 @@ class Transcript:
         return any(block.get("tone") == "question" for block in self.data("block"))
 
     @property
+    def has_invented(self) -> bool:
+        return any(each["code"] == "unsupported_figure" for each in self.data("warning"))
+
+    @property
     def tables(self) -> list[Rows]:
         """What the user was shown, or else the last rows that the model read for an answer."""
         if shown := [block["rows"] for block in self.data("block") if "rows" in block]:
@@ -72,6 +76,8 @@ def failure_reason(case: Case, turn: Transcript, reference: Rows) -> str:
     has_queried = any(s["ok"] and s["tool"] in (QUERY_TOOL, METRICS_TOOL) for s in turn.steps[-1:])
     if has_queried or any("rows" in block for block in turn.data("block")):
         return "answered with data"
+    if turn.has_invented:
+        return "gave a figure with no source"
     return "" if turn.text.strip() or turn.has_asked else "said nothing"
 
 
@@ -79,9 +85,7 @@ def verdict_of(fault: str, turn: Transcript) -> Verdict:
     """A miss is wrong if the user could take it for an answer, and otherwise declined."""
     if not fault:
         return "right"
-    blocks = turn.data("block")
-    has_invented = any(each["code"] == "unsupported_figure" for each in turn.data("warning"))
-    if has_invented or turn.cards or any("rows" in block for block in blocks):
+    if turn.has_invented or turn.cards or any("rows" in block for block in turn.data("block")):
         return "wrong"
     has_told = turn.tables and turn.text.strip() and not turn.data("error")
     return "wrong" if has_told else "declined"

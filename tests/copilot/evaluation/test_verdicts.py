@@ -34,3 +34,9 @@ def test_asking_back_is_no_answer_whatever_was_read_before(expect, fault):
     turn = Transcript([Frame(seq, *event) for seq, event in enumerate([READ, ask, ASKED])])
     case = Case(question="How many?", expect=expect, sql="SELECT 7" if fault else "")
     assert failure_reason(case, turn, [[7]]) == fault
+
+
+def test_an_invented_figure_is_no_refusal():
+    turn = Transcript([Frame(seq, *event) for seq, event in enumerate([SAID, INVENTED])])
+    fault = failure_reason(Case(question="What is our margin?", expect="refusal"), turn, [])
+    assert verdict_of(fault, turn) == "wrong"
