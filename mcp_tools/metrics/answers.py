@@ -34,6 +34,8 @@ def answer(call: Call, plan: Plan) -> dict[str, Any]:
     formats |= {output.name: _format(result, output) for output in plan.outputs}
     totals = zip(plan.outputs, result.measured(result.totals), strict=True)
     notes = near_miss_notes(_compared(plan))
+    if result.cuts_a_tie():
+        notes.append(_("There is a tie for the last place, and not all who share it are shown."))
     return {
         "columns": plan.columns,
         "types": [kind.type for kind in result.selection.kinds],

@@ -49,6 +49,13 @@ class Result:
         self.is_partial = bool(self.failing or self.left_out or (top and top.having))
         del self.rows[call.max_rows :]
 
+    def cuts_a_tie(self) -> bool:
+        """Whether the first group that the limit leaves out ranks as high as the last one shown."""
+        if self.is_truncated or not (self.rows and self.left_out):
+            return False
+        last, following = self.rows[-1].cells, self.left_out[0].cells
+        return all(last[column] == following[column] for column, _descends in self.selection.order)
+
     def measured(self, values: dict[int, list[Any]]) -> list[Any]:
         """The measures of one row. Where its currencies differ, a measure has no value."""
         return [

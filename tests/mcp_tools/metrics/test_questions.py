@@ -284,6 +284,17 @@ def test_a_text_that_nearly_matches_is_noted(ana):
     assert '"Brazil"' in note
 
 
+@pytest.mark.parametrize(
+    ("order_by", "limit", "is_tied"),
+    [(["-count"], 2, True), (["-count"], 3, False), (["-count", "-total__sum"], 2, False)],
+)
+def test_a_limit_that_cuts_through_a_tie_is_noted(ana, order_by, limit, is_tied):
+    question = {"by": ["status"], "order_by": order_by, "limit": limit}
+    found = result(ana, "invoice", "count", "total__sum", **question)
+    assert len(found["rows"]) == limit
+    assert ("notes" in found) is is_tied
+
+
 def test_too_many_groups_are_refused_unless_the_database_can_choose(ana, monkeypatch, settings):
     monkeypatch.setattr(fetching, "MAX_GROUPS", 2)
     assert refusal(ana, "invoice", "total__avg", by=["number"])["error"] == "result_too_large"
