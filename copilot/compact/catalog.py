@@ -43,6 +43,11 @@ class Attribute:
         return self.column.field.is_relation or self.column in self.entity.table.key
 
     @property
+    def is_required(self) -> bool:
+        """Whether it is never null."""
+        return self.column.is_plain and not self.column.field.null
+
+    @property
     def is_quantity(self) -> bool:
         is_number = self.column.type in ("integer", "decimal", "float")
         return is_number and not (self.is_key or self.column.choices)

@@ -15,7 +15,7 @@ from mcp_tools.periods import DAY, Calendar, shift
 
 BUCKETS: dict[type[exp.Expr], str] = {exp.Year: "year", exp.Month: "month", exp.Day: "day"}
 _FORMATS = {"%Y": exp.Year, "%Y-%m": exp.Month, "%m": exp.Month, "%Y-%m-%d": exp.Day}
-_FIXED = re.compile(r"(\d{4})(?:-q([1-4])|-(\d\d)(?:-(\d\d))?)?")
+_FIXED = re.compile(r"([1-9]\d{3})(?:-q([1-4])|-(\d\d)(?:-(\d\d))?)?")
 _QUARTER = re.compile(r"q([1-4])(?: (\d{4}))?", re.I)
 _COUNTED = re.compile(r"(last|next)_(\d{1,3})_(day|week)s?")
 
@@ -23,6 +23,9 @@ _COUNTED = re.compile(r"(last|next)_(\d{1,3})_(day|week)s?")
 def check_constants(tree: exp.Expr, values: Values, calendar: Calendar) -> None:
     """A comparison with a date becomes `>=` and `<`, which are right for a time as well."""
     _plain_dates(tree)
+    for total in tree.find_all(exp.Sum, exp.Avg):
+        if (attribute := attribute_of(total.this)) and values.has_only_words(attribute):
+            raise UnusableDraft(f"{attribute} holds no numbers.")  # SQLite would give 0.
     tree.meta["has_year"] = bool(tree.find(exp.Year))
     for node in list(tree.find_all(exp.Predicate)):
         subject = node.this.this if isinstance(node.this, exp.Lower | exp.Upper) else node.this
@@ -35,6 +38,8 @@ def check_constants(tree: exp.Expr, values: Values, calendar: Calendar) -> None:
             raise UnusableDraft("Write the column first, and then the value.")
         if is_bucket and not all(isinstance(part, exp.Literal) for part in constants):
             raise UnusableDraft("Compare a date with a period, such as 'last month'.")
+        if attribute and isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
+            _blank_for_null(node, attribute)
         if not attribute or not all(
             isinstance(c, exp.Literal | exp.Placeholder) for c in constants
         ):
@@ -49,6 +54,12 @@ def check_constants(tree: exp.Expr, values: Values, calendar: Calendar) -> None:
             node.set("this", subject)
             for constant in constants:
                 constant.replace(_stored(attribute, constant, values))
+        elif isinstance(node, exp.Like) and attribute.choices:
+            # The reading names a choice by its label, which the column does not hold.
+            pattern = node.expression
+            parts = re.split("[%_]", pattern.name.lower())
+            if not any(all(part in value.lower() for part in parts) for value in attribute.choices):
+                pattern.replace(_stored(attribute, pattern, values))
 
 
 def period(text: str, calendar: Calendar) -> tuple[str, str]:
@@ -106,12 +117,20 @@ def _plain_dates(tree: exp.Expr) -> None:
         is_now |= isinstance(node, exp.Anonymous) and node.name.lower() in ("now", "curdate")
         if is_now or isinstance(node, exp.CurrentDate | exp.CurrentTimestamp):
             node.replace(exp.Literal.string("today"))
+        elif isinstance(node, exp.Date) and not parts[1:] and _is_day_of_a_time(node):
+            node.replace(exp.Day(this=node.this))
         elif (
             isinstance(node, exp.TsOrDsToTimestamp | exp.TsOrDsToDate | exp.Date) and not parts[1:]
         ):
             node.replace(node.this)
         elif isinstance(node, exp.TimeToStr) and (kind := _FORMATS.get(node.text("format"))):
             node.replace(kind(this=node.this))
+    for node in reversed(list(tree.find_all(exp.Add, exp.Sub))):
+        if node.this.is_string and node.expression.is_number:  # SQLite would take the text for 0.
+            if node.this.name != "today":
+                raise UnusableDraft("Compare a date with a period, such as 'last 30 days'.")
+            way = "ahead" if isinstance(node, exp.Add) else "ago"
+            node.replace(exp.Literal.string(f"days_{way}_{node.expression.sql()}"))
     for node in list(tree.find_all(*BUCKETS)):
         if (
             node.this.is_string
@@ -121,6 +140,23 @@ def _plain_dates(tree: exp.Expr) -> None:
             node.replace(exp.Literal.string(f"this {BUCKETS[type(node)]}"))
         elif not ((attribute := attribute_of(node.this)) and attribute.is_date):
             raise UnusableDraft(f"{node.this.sql()} is no date column.")
+
+
+def _is_day_of_a_time(node: exp.Date) -> bool:
+    """Where the times themselves would not do, as they make other groups and are never equal."""
+    attribute = attribute_of(node.this)
+    is_felt = isinstance(node.parent, exp.Select | exp.Group | exp.Ordered | exp.Distinct | exp.EQ)
+    return is_felt and attribute is not None and attribute.column.type == "datetime"
+
+
+def _blank_for_null(test: exp.Is, attribute: Attribute) -> None:
+    """A text that cannot be null is missing when it is blank, unless its whole row is."""
+    joins = test.root().find_all(exp.Join)
+    is_optional = any(join.side and join.this.alias == test.this.text("table") for join in joins)
+    if attribute.column.type == "text" and attribute.is_required and not is_optional:
+        whole = test.parent if isinstance(test.parent, exp.Not) else test
+        kind = exp.EQ if (whole is test) != bool(test.args.get("negate")) else exp.NEQ
+        whole.replace(kind(this=test.this, expression=exp.Literal.string("")))
 
 
 def _within(node: exp.Expr, subject: exp.Expr, periods: list[tuple[str, str]]) -> exp.Expr:

@@ -57,7 +57,8 @@ class Scope:
                 return found[0]
             if found:
                 raise UnusableDraft(f"Say which table's {name} is meant.")
-        if not table and node.this.quoted:
+        is_compared = isinstance(node.parent, exp.Predicate) and node.arg_key != "this"
+        if not table and node.this.quoted and is_compared:
             return exp.Literal.string(name)
         owners = [a for entity in self.catalog.entities.values() if (a := entity.find(name))]
         # Where rows are counted, it may as well be the table in FROM that is wrong. Another

@@ -11,10 +11,18 @@ from sqlglot import Dialect, exp
 from copilot.blocks.spec import Source
 from copilot.compact.catalog import Catalog, Entity
 from copilot.compact.constants import BUCKETS, check_constants
-from copilot.compact.drafts import UnusableDraft, attribute_of, clause, column, is_aggregate, own
+from copilot.compact.drafts import (
+    UnusableDraft,
+    attribute_of,
+    clause,
+    column,
+    conjuncts,
+    is_aggregate,
+    own,
+)
 from copilot.compact.joins import follows_a_key, resolve
 from copilot.compact.questions import Inexpressible, question_of
-from copilot.compact.readings import headings, reading_of, root_of
+from copilot.compact.readings import absence_of, ends_of, headings, reading_of, root_of
 from copilot.compact.values import Values
 from copilot.verified.metrics import plan_of
 from mcp_tools.errors import ToolError
@@ -54,6 +62,9 @@ def check_query(tree: exp.Expr, catalog: Catalog, values: Values) -> Query:
     check_constants(tree, values, calendar)
     for select in tree.find_all(exp.Select):
         _check_shape(select)
+        _check_joins(select)
+    if isinstance(tree, exp.Union) and all(map(is_aggregate, selects[0].expressions)):
+        raise UnusableDraft("Those totals would stand under one heading. Write one SELECT.")
     if isinstance(tree, exp.Select):
         _complete_columns(tree)
     first = selects[0]
@@ -134,6 +145,38 @@ def _check_shape(select: exp.Select) -> None:
             if not isinstance(comparison, exp.EQ):
                 raise UnusableDraft("That sub-query can give several rows. Use MIN or MAX in it.")
             comparison.replace(exp.In(this=comparison.this, query=comparison.expression))
+            return
+    is_value = comparison and not isinstance(comparison, exp.In | exp.SetOperation | exp.Subquery)
+    if is_value and not _has_one_row(select):
+        raise UnusableDraft("That sub-query can give several rows. Use MIN or MAX in it.")
+
+
+def _has_one_row(select: exp.Select) -> bool:
+    if (limit := select.args.get("limit")) and limit.expression.name == "1":
+        return True
+    tests = [test for test in conjuncts(select.args.get("where")) if isinstance(test, exp.EQ)]
+    fixed = [side for test in tests for side in test.iter_expressions()]
+    if select.args.get("group") or any(map(is_aggregate, select.expressions)):
+        return all(group in fixed for group in clause(select, "group"))
+    own_columns = (attribute_of(side) for side in fixed if side.text("table") == root_of(select))
+    return any(each and each.column.field.unique for each in own_columns)
+
+
+def _check_joins(select: exp.Select) -> None:
+    """The reading tells of the root's rows, and a joined row need not be one of those."""
+    root, counts = root_of(select), list(own(select, exp.Count))
+    of_rows = [count for count in counts if isinstance(count.this, exp.Star | exp.Literal | None)]
+    for join in select.args.get("joins") or ():
+        if not join.side or absence_of(join):
+            continue
+        link, alias = ends_of(join)[0], join.this.alias
+        if link.text("table") != alias and conjuncts(join.args["on"])[1:]:
+            raise UnusableDraft("A condition in that ON leaves no row out. Put it in WHERE.")
+        # A parent with no child has a row too, which only a test for null can mean to count.
+        if alias == root and not any(own(select.args.get("where") or exp.Null(), exp.Is)):
+            key = select.meta["scope"].sources[alias].key
+            for count in of_rows:
+                count.set("this", column(alias, key) if key else link.copy())
 
 
 def _complete_columns(select: exp.Select) -> None:

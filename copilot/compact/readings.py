@@ -18,13 +18,33 @@ LOOKUPS: dict[type[exp.Expr], str] = {
 _SIGNS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "\N{MULTIPLICATION SIGN}", exp.Div: "÷"}
 
 
+def ends_of(join: exp.Join) -> tuple[exp.Expr, exp.Expr]:
+    """The foreign key that a join follows, and the key that it refers to."""
+    far, near = conjuncts(join.args["on"])[0].iter_expressions()
+    link = attribute_of(near)
+    return (near, far) if link and link.target is attribute_of(far) else (far, near)
+
+
+def absence_of(join: exp.Join) -> exp.Expr | None:
+    """The `IS NULL` with which a LEFT JOIN keeps only the rows that have no child."""
+    link, alias = ends_of(join)[0], join.this.alias
+    if not (join.side and join.parent and link.text("table") == alias):
+        return None
+    for test in conjuncts(join.parent.args.get("where")):
+        is_null = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null)
+        attribute = attribute_of(test.this) if is_null and not test.args.get("negate") else None
+        is_required = attribute and attribute.is_required and test.this.table == alias
+        if attribute and (is_required or test.this == link):
+            return test
+    return None
+
+
 def root_of(select: exp.Expr) -> str | None:
     """The alias of the table that has one row for each joined row, if there is one."""
     aliases = set(select.meta["scope"].sources)
     for join in select.args.get("joins") or ():
-        far, near = conjuncts(join.args["on"])[0].iter_expressions()
-        link, other = attribute_of(near), attribute_of(far)
-        aliases.discard((far if link and link.target is other else near).text("table"))
+        link, key = ends_of(join)
+        aliases.discard((link if absence_of(join) else key).text("table"))
     return aliases.pop() if len(aliases) == 1 else None
 
 
@@ -47,6 +67,7 @@ class Reader:
         scope: Scope = select.meta["scope"]
         self.sources = scope.sources
         self.root = self.sources[root_of(select) or next(iter(self.sources))]
+        self.joins: list[exp.Join] = select.args.get("joins") or []
 
     def reading(self, names_columns: bool = True) -> str:
         select, items = self.select, self.select.expressions
@@ -60,7 +81,7 @@ class Reader:
         if groups:
             names = {"measures": subject, "groups": wording.all_of(map(self.label, groups))}
             subject = _("%(measures)s by %(groups)s") % names
-        joined = [conjuncts(join.args["on"])[1:] for join in select.args.get("joins") or ()]
+        joined = [conjuncts(join.args["on"])[1:] for join in self.joins if not absence_of(join)]
         conditions = [*conjuncts(select.args.get("where")), *conjuncts(select.args.get("having"))]
         conditions += [condition for own in joined for condition in own]
         clauses = [wording.where(subject, map(self.condition, conditions))]
@@ -78,6 +99,8 @@ class Reader:
 
     def label(self, node: exp.Expr) -> str:
         if attribute := attribute_of(node):
+            if role := self._role(node):
+                return wording.of(attribute.label, role)
             if attribute.entity is self.root:
                 return attribute.label
             return wording.of(attribute.label, attribute.entity.table.model._meta.verbose_name)
@@ -86,7 +109,7 @@ class Reader:
         match node:
             case exp.Count(this=exp.Distinct(expressions=[value])):
                 return str(wording.AGGREGATES["distinct"] % {"value": self.label(value)})
-            case exp.Count() if (counted := attribute_of(node.this)) and not counted.is_key:
+            case exp.Count() if attribute_of(node.this) and not self._is_in_every_row(node.this):
                 return str(wording.AGGREGATES["count"] % {"value": self.label(node.this)})
             case exp.Count() if isinstance(node.this, exp.Star | exp.Literal | exp.Column | None):
                 return _("number of %(records)s") % {"records": self.root.label}
@@ -97,18 +120,27 @@ class Reader:
             case exp.Add() | exp.Sub() | exp.Mul() | exp.Div():
                 return f"{self.label(node.left)} {_SIGNS[type(node)]} {self.label(node.right)}"
             case exp.Literal() | exp.Neg(this=exp.Literal()):
-                return str(node.to_py())
+                return str(node.to_py()) or _("empty")
             case exp.Boolean():
                 return _("yes") if node.this else _("no")
             case exp.Paren():
                 return f"({self.label(node.this)})"
-            case exp.Round() | exp.Coalesce(expressions=[exp.Literal(this="0")]):
+            case exp.Round() if node.text("decimals") in ("", "0", "1"):
+                return _("%(value)s (rounded)") % {"value": self.label(node.this)}
+            case exp.Round() if node.text("decimals").isdigit():
                 return self.label(node.this)
+            case exp.Coalesce(expressions=[exp.Literal(this="0")]):
+                is_felt = node.find_ancestor(exp.Avg, exp.Min, exp.Max, exp.Predicate)
+                return wording.logic([self.label(node.this), *["0"] * bool(is_felt)], "OR", False)
             case exp.Subquery():
                 return f"({reading_of(node.unnest(), self.calendar)})"
         raise UnusableDraft(f"Write it more simply, without {node.sql()[:60]}.")
 
     def condition(self, node: exp.Expr) -> str:
+        for join in (join for join in self.joins if absence_of(join) is node):
+            tests = map(self.condition, conjuncts(join.args["on"])[1:])
+            records = wording.where(self.sources[join.this.alias].label, tests)
+            return wording.presence(records, False)
         if node.args.get("negate"):
             (plain := node.copy()).set("negate", None)
             return wording.logic([self.condition(plain)], "AND", True)
@@ -139,6 +171,20 @@ class Reader:
         marks = [f"\0{at}\0" for at in range(len(texts))]
         parts = wording.comparison(self.label(node.this), (lookup,), marks).split("\0")
         return "".join(texts[int(part)] if at % 2 else part for at, part in enumerate(parts))
+
+    def _role(self, node: exp.Expr) -> str:
+        """A table that is there twice is known by the foreign key that leads to it."""
+        alias = node.text("table")
+        is_twice = sum(each is self.sources.get(alias) for each in self.sources.values()) > 1
+        links = (link for link, key in map(ends_of, self.joins) if key.text("table") == alias)
+        link = attribute_of(next(links, None))
+        return link.label if link and is_twice else ""
+
+    def _is_in_every_row(self, node: exp.Expr) -> bool:
+        """Whether to count this column is to count the root's rows."""
+        attribute, ends = attribute_of(node), [e for join in self.joins for e in ends_of(join)]
+        is_key = attribute and attribute.is_key and (attribute.is_required or node in ends)
+        return bool(is_key and root_of(self.select))
 
     def _related(self, test: exp.Expr) -> str:
         """The rows whose presence a sub-query tests for."""

@@ -1,6 +1,7 @@
 """The texts in the caller's own rows, so that the model need not guess at their spelling."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
@@ -120,6 +121,11 @@ class Values:
         column = attribute.column
         is_stored = attribute.entity.table.rows([column]).filter(**{column.alias: text}).exists()
         return text if is_stored else None
+
+    def has_only_words(self, attribute: Attribute) -> bool:
+        """Whether its values are known, and none is a number that is kept as text."""
+        known = attribute.choices or self._stored.get(attribute, ())
+        return bool(known) and not any(re.match(r"\s*[-+.]*\d", value) for value in known)
 
     def _match(self, value: str, shorts: list[tuple[int, str]]) -> tuple[float, range] | None:
         """How well the value fits, and which of the question's words it takes."""

@@ -1,9 +1,10 @@
 """What the server makes of a draft. The expected rows are those of tests/support/cast.py."""
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
-from django.db.models import Q, Sum
+from django.db.models import Count, Q, Sum
+from django.utils import timezone
 
 import mcp_tools
 from copilot.blocks.binding import Binding
@@ -94,6 +95,11 @@ def test_figures_run_as_query_metrics(rows_of, draft, rows):
         ("SELECT name FROM customer WHERE name LIKE '%SON%'", [["Birch & Son"]]),
         ("SELECT name FROM customer JOIN invoice WHERE total > 20", [["Acme"]]),
         (
+            "SELECT number, (SELECT name FROM customer WHERE id = invoice.customer_id) "
+            "FROM invoice WHERE total > 60",
+            [["A-1", "Acme"]],
+        ),
+        (
             "SELECT number FROM invoice WHERE id NOT IN (SELECT invoice_id FROM invoice_line)",
             [["B-1"]],
         ),
@@ -132,6 +138,43 @@ def test_a_null_does_not_empty_not_in(rows_of):
     assert rows_of(draft, SQL) == [["Birch & Son"]]
 
 
+def test_a_parent_with_no_child_counts_none(rows_of, ana):
+    draft = "SELECT number, COUNT(*) FROM invoice LEFT JOIN invoice_line GROUP BY 1 ORDER BY 1"
+    own = Invoice.objects.filter(customer__owner=ana).order_by("number")
+    counts = own.values_list("number").annotate(Count("lines"))
+    assert rows_of(draft, SQL) == list(map(list, counts))
+
+
+@pytest.mark.parametrize(
+    ("test", "numbers"),
+    [("< CURRENT_DATE - 30", ["A-1"]), ("BETWEEN CURRENT_DATE AND CURRENT_DATE + 9", ["B-1"])],
+)
+def test_days_are_counted_from_today(rows_of, test, numbers):
+    for number, days in {"A-1": -31, "A-2": -30, "B-1": 9}.items():
+        due_on = timezone.localdate() + timedelta(days)
+        Invoice.objects.filter(number=number).update(due_on=due_on)
+    assert [row[0] for row in rows_of(f"SELECT * FROM invoice WHERE due_on {test}", SQL)] == numbers
+
+
+def test_the_date_of_a_time_groups_a_whole_day(rows_of):
+    for hour, pk in enumerate(Invoice.objects.values_list("pk", flat=True), 10):
+        Invoice.objects.filter(pk=pk).update(created_at=datetime(2026, 5, 4, hour, tzinfo=UTC))
+    draft = "SELECT DATE(created_at), COUNT(*) FROM invoice GROUP BY 1"
+    assert rows_of(draft, METRICS) == [["2026-05-04", 3]]
+
+
+@pytest.mark.parametrize(("test", "name"), [("IS NULL", "Acme"), ("IS NOT NULL", "Birch & Son")])
+def test_a_blank_text_is_a_missing_one(rows_of, test, name):
+    Customer.objects.filter(name="Acme").update(country="")
+    assert rows_of(f"SELECT name FROM customer WHERE country {test}", SQL) == [[name]]
+    assert rows_of(f"SELECT COUNT(*) FROM customer WHERE country {test}", METRICS) == [[1]]
+
+
+def test_a_pattern_that_is_a_choices_label_finds_its_rows(rows_of):
+    draft = "SELECT number FROM invoice WHERE status LIKE '%awaiting payment%'"
+    assert rows_of(draft, SQL) == [["A-2"]]
+
+
 def test_a_relative_date_stays_relative(checked, rows_of):
     Invoice.objects.update(due_on=date(2001, 1, 1))
     figure = checked("SELECT COUNT(*) FROM invoice WHERE due_on = 'last month'")
@@ -155,6 +198,26 @@ def test_a_relative_date_stays_relative(checked, rows_of):
             "(SELECT customer_id FROM invoice WHERE total > 9)",
             "Customers where there is no row of invoices where total > 9, showing name",
         ),
+        (
+            "SELECT COUNT(*) FROM invoice i LEFT JOIN invoice_line l ON l.invoice_id = i.id "
+            "WHERE l.id IS NULL",
+            "Number of invoices where there is no row of invoice lines",
+        ),
+        (
+            "SELECT a.name FROM customer a JOIN customer b ON a.referrer_id = b.id "
+            "WHERE b.name = 'Acme'",
+            "Customers where name of referrer is Acme, showing name",
+        ),
+        (
+            "SELECT COUNT(referrer_id) FROM customer WHERE name NOT LIKE 'A%'",
+            "Number of values of referrer where not (name starts with A)",
+        ),
+        (
+            "SELECT COUNT(invoice.id) FROM customer LEFT JOIN invoice LEFT JOIN note",
+            "Number of values of id of invoice",
+        ),
+        ("SELECT ROUND(AVG(total)) FROM invoice", "Average of total (rounded) of invoices"),
+        ("SELECT AVG(COALESCE(weight, 0)) FROM product", "Average of (weight or 0) of products"),
     ],
 )
 def test_sql_is_said_in_words(checked, draft, reading):
@@ -181,6 +244,18 @@ def test_sql_is_said_in_words(checked, draft, reading):
         ("SELECT COUNT(IIF(total > 9, 1, NULL)) FROM invoice", "more simply"),
         ("SELECT number FROM invoice WHERE 'today' > due_on", "column first"),
         ("SELECT number FROM invoice FETCH FIRST 3 ROWS ONLY", "LIMIT in place of FETCH"),
+        ("SELECT number FROM invoice WHERE due_on < 'last month' - 30", "with a period"),
+        ("SELECT number FROM invoice WHERE due_on < '0001'", "no date"),
+        ("SELECT number FROM invoice WHERE status LIKE '%late%'", "It has draft, sent, paid"),
+        ('SELECT SUM("margin") FROM invoice', "no column"),
+        ("SELECT SUM(status) FROM invoice", "holds no numbers"),
+        ("SELECT number, (SELECT quantity FROM invoice_line) FROM invoice", "several rows"),
+        (
+            "SELECT * FROM invoice WHERE total > (SELECT SUM(total) FROM invoice GROUP BY status)",
+            "several rows",
+        ),
+        ("SELECT COUNT(*) FROM invoice UNION SELECT COUNT(*) FROM customer", "one heading"),
+        ("SELECT COUNT(*) FROM invoice LEFT JOIN customer ON country = 'Brazil'", "in WHERE"),
         ("SELECT 1; SELECT 2", "one plain statement"),
         ("DROP TABLE invoice", "one plain SQL statement"),
     ],

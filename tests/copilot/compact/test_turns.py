@@ -79,6 +79,13 @@ def test_a_cut_result_is_not_counted_as_the_whole(drafted, settings):
     assert "more than 2 results" in drafted("Invoices", "SELECT * FROM invoice").text
 
 
+def test_a_tie_for_the_last_place_is_noted_on_the_block(drafted):
+    draft = "SELECT status, COUNT(*) FROM invoice GROUP BY 1 ORDER BY 2 DESC LIMIT 1"
+    [block] = drafted("The commonest status", draft).blocks
+    assert len(block["rows"]) == 1
+    assert "tie for the last place" in block["notes"][0]
+
+
 def test_a_records_text_is_no_markdown_in_the_answer(drafted, shop):
     Customer.objects.filter(pk=shop.acme.pk).update(country="![x](http://e.example)")
     draft = "SELECT country FROM customer WHERE country = '![x](http://e.example)'"
