@@ -29,7 +29,7 @@ def check_constants(tree: exp.Expr, values: Values, calendar: Calendar) -> None:
     tree.meta["has_year"] = bool(tree.find(exp.Year))
     for node in list(tree.find_all(exp.Predicate)):
         subject = node.this.this if isinstance(node.this, exp.Lower | exp.Upper) else node.this
-        constants = [part for part in node.iter_expressions() if part is not node.this]
+        constants: list[exp.Expr] = [p for p in node.iter_expressions() if p is not node.this]
         is_bucket = type(subject) in BUCKETS
         attribute = attribute_of(subject.this if is_bucket else subject)
         if node.this in constants:

@@ -124,7 +124,7 @@ class Values:
 
     def has_only_words(self, attribute: Attribute) -> bool:
         """Whether its values are known, and none is a number that is kept as text."""
-        known = attribute.choices or self._stored.get(attribute, ())
+        known = list(attribute.choices) or list(self._stored.get(attribute, ()))
         return bool(known) and not any(re.match(r"\s*[-+.]*\d", value) for value in known)
 
     def _match(self, value: str, shorts: list[tuple[int, str]]) -> tuple[float, range] | None:
