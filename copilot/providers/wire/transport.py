@@ -4,6 +4,7 @@ The OpenAI SDK has such a transport too. It would share cookies between tenants,
 streams past its limit unseen, and wake the event loop for each of a model's pieces of text.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -11,6 +12,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx2
+from django.http.request import validate_host
 
 KEEP_ALIVE_SECONDS = 4
 
@@ -20,6 +22,8 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
 
     def __init__(self) -> None:
         self._proxies = getproxies()
+        # `proxy_bypass` knows neither `*.example.com` nor `::1`.
+        self._direct = self._proxies.get("no", "").replace("*.", ".").replace(",", " ").split()
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
@@ -37,13 +41,14 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
         with _as_httpx_errors(httpx2.ConnectError):
             response = await self._session.request(
                 request.method,
-                str(request.url),
+                str(request.url.copy_with(userinfo=b"")),  # httpx has made a header of it
                 headers=request.headers.multi_items(),
                 data=(request.read() or None) if is_bytes else request.stream,
                 allow_redirects=False,
                 proxy=self._proxy_for(request.url),
+                # Unlike `sock_connect`, this covers the name's look-up and a proxy's tunnel.
                 timeout=aiohttp.ClientTimeout(
-                    sock_connect=seconds["connect"], sock_read=seconds["read"]
+                    connect=seconds["connect"], sock_read=seconds["read"]
                 ),
             )
         return httpx2.Response(
@@ -55,14 +60,24 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
 
     def _proxy_for(self, url: httpx2.URL) -> str | None:
         proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
-        if not proxy or proxy_bypass(url.netloc.decode()):
+        if not proxy or proxy_bypass(url.netloc.decode()) or validate_host(url.host, self._direct):
             return None
-        return proxy if "://" in proxy else f"http://{proxy}"
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        if not proxy.lower().startswith(("http://", "https://")):
+            raise httpx2.ProxyError("The environment's proxy is not an HTTP proxy.")
+        return proxy
 
 
 class _Body(httpx2.AsyncByteStream):
     def __init__(self, response: aiohttp.ClientResponse) -> None:
         self._response = response
+        protocol = response.connection.protocol if response.connection else None
+        self._closed = None if protocol is None else protocol.closed
+        if self._closed:
+            # Once for each connection, or asyncio would log the loss of an idle one as an error.
+            self._closed.remove_done_callback(asyncio.Future.exception)
+            self._closed.add_done_callback(asyncio.Future.exception)
+            self._closed.add_done_callback(self._wake_the_reader)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         with _as_httpx_errors(httpx2.ReadError):
@@ -71,7 +86,15 @@ class _Body(httpx2.AsyncByteStream):
                     yield received
 
     async def aclose(self) -> None:
+        if self._closed:
+            self._closed.remove_done_callback(self._wake_the_reader)
         self._response.release()
+
+    def _wake_the_reader(self, closed: asyncio.Future[None]) -> None:
+        """At a malformed chunk aiohttp hangs up and stops its timer, but lets the reader wait."""
+        content = self._response.content
+        if not (content.is_eof() or content.exception()):
+            content.set_exception(aiohttp.ClientPayloadError("The reply is malformed."))
 
     @contextmanager
     def _left_in_the_socket(self) -> Iterator[None]:
@@ -88,8 +111,15 @@ class _Body(httpx2.AsyncByteStream):
 
 @contextmanager
 def _as_httpx_errors(kind: type[httpx2.TransportError]) -> Iterator[None]:
+    """Some of aiohttp's errors quote an address, and that of a proxy may hold a password."""
     try:
         yield
+    except aiohttp.ClientHttpProxyError as error:
+        raise kind(f"The proxy answered {error.status} {error.message}") from None
+    except aiohttp.ClientResponseError as error:
+        raise kind(error.message) from None
+    except aiohttp.InvalidURL:
+        raise kind("The address of the provider or of the proxy is malformed.") from None
     except aiohttp.ServerTimeoutError as error:
         raise httpx2.TimeoutException(str(error)) from error
     except aiohttp.ClientError as error:
