@@ -6,7 +6,9 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.mail import EmailMessage
+from django.core.validators import validate_email
 from django.db.models import Q
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
@@ -33,6 +35,7 @@ logger = logging.getLogger("copilot")
 
 Outcome = Recipient.Outcome
 _AUDITED_AS_OK = (Outcome.SENT, Outcome.INCOMPLETE, Outcome.QUIET)
+_SIGN_IN_FIRST = 530  # RFC 4954 and RFC 3207: the server wants a password or TLS
 
 
 class Undelivered(Refusal):
@@ -238,18 +241,30 @@ def _hand_over(message: EmailMessage) -> None:
         message.send()
     except Exception as error:
         logger.warning("A subscription's mail was not taken: %r", error)
-        if _is_final(error):
+        if _is_final(error, message.to[0]):
             refused = _("The mail server refused this mail. The cause is in the server's log.")
             raise Undelivered(Outcome.REJECTED, refused, 502) from None
         unreachable = _("The mail could not be handed to the mail server. Try again later.")
         raise Undelivered(Outcome.DELAYED, unreachable, 503) from None
 
 
-def _is_final(error: Exception) -> bool:
+def _is_final(error: Exception, address: str) -> bool:
     """Whether this one mail will never be taken. A fault in the site's set-up can be mended."""
     match error:
         case smtplib.SMTPRecipientsRefused():
-            return all(code >= 500 for code, _text in error.recipients.values())
+            codes = [code for code, _text in error.recipients.values()]
+            return all(code >= 500 and code != _SIGN_IN_FIRST for code in codes)
         case smtplib.SMTPDataError():
             return error.smtp_code >= 500
-    return isinstance(error, ValueError)  # Django's word for an address that is malformed
+        case OSError():  # a certificate's fault is a `ValueError` too
+            return False
+    # Django raises it for a malformed address, and also for a bad sender or bad settings.
+    return isinstance(error, ValueError) and not _is_well_formed(address)
+
+
+def _is_well_formed(address: str) -> bool:
+    try:
+        validate_email(address)
+    except ValidationError:
+        return False
+    return True

@@ -47,7 +47,12 @@ class Schedule(Shape):
             days = (moment.astimezone(zone).date() + timedelta(number) for number in count(-1))
             times = (datetime.combine(day, clock, zone) for day in days if self._falls_on(day))
             due = next(each for each in times if each > moment).astimezone(UTC)
-        return due if settings.USE_TZ else timezone.make_naive(due, timezone.get_default_timezone())
+        if settings.USE_TZ:
+            return due
+        # In an hour that the site's clock repeats, a later time may be stored as a past one.
+        site = timezone.get_default_timezone()
+        stored = timezone.make_naive(due, site)
+        return stored if stored > timezone.make_naive(moment, site) else self.next_after(due, zone)
 
     def _falls_on(self, day: date) -> bool:
         if self.every == "month":

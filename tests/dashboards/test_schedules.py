@@ -34,6 +34,20 @@ def test_each_due_time_follows_the_one_before(schedule, zone, times):
 
 
 @pytest.mark.parametrize(
+    ("schedule", "following"),
+    [
+        ({"every": "hour", "at": "0:30"}, "11-01T02:30"),
+        ({"every": "day", "at": "6:30"}, "11-02T01:30"),
+    ],
+)
+def test_without_use_tz_a_repeated_hour_is_not_due_again_and_again(settings, schedule, following):
+    settings.USE_TZ, settings.TIME_ZONE = False, "America/New_York"
+    first_half_past_one = datetime.fromisoformat("2026-11-01T05:30:05Z")
+    found = Schedule(**schedule).next_after(first_half_past_one, ZoneInfo("UTC"))
+    assert found == datetime.fromisoformat(f"2026-{following}")
+
+
+@pytest.mark.parametrize(
     "parts", [{"at": "24:00"}, {"at": "8"}, {"weekday": 3}, {"every": "month", "day": 32}]
 )
 def test_a_schedule_that_is_unclear_is_refused(parts):

@@ -13,8 +13,10 @@ class MailServer:
         self.refusals = {}  # an SMTP reply for each address that is not taken
         self._controller = None
 
-    def start(self):
-        self._controller = Controller(self, "127.0.0.1", self.port, server_hostname="localhost")
+    def start(self, **options):
+        self._controller = Controller(
+            self, "127.0.0.1", self.port, server_hostname="localhost", **options
+        )
         self._controller.start()
 
     def stop(self):

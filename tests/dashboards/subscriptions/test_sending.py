@@ -6,7 +6,7 @@ import time_machine
 from celery import Celery
 from django.contrib.auth.models import Group, Permission, User
 from django.db.models import Sum
-from django.test import Client
+from django.test import Client, override_settings
 from django.utils import timezone
 
 from copilot.privacy.erase import erase
@@ -29,6 +29,7 @@ from tests.dashboards.subscriptions.conftest import (
     subscribe,
 )
 from tests.shop.models import Invoice
+from tests.support.certificates import self_signed
 from tests.support.services import wait_until
 from tests.support.smtp import text_of
 from tests.support.workers import celery_worker
@@ -106,7 +107,36 @@ def test_mail_waits_while_the_server_is_down_and_then_arrives_once(for_reps, her
     assert by_name(smtp.take()).keys() == {"ana", "bruno"}
 
 
-@pytest.mark.parametrize(("reply", "later"), [("450 Busy", {"ana"}), ("550 Unknown", set())])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"EMAIL_USE_TLS": True},
+        {"EMAIL_USE_TLS": True, "EMAIL_USE_SSL": True},
+        {"DEFAULT_FROM_EMAIL": "Shop, Inc. <reports@shop.test"},
+    ],
+    ids=["an untrusted certificate", "settings that conflict", "a malformed sender"],
+)
+def test_mail_waits_until_the_sites_set_up_is_mended(for_reps, hers, smtp, tmp_path, fault):
+    smtp.stop()
+    smtp.start(tls_context=self_signed(tmp_path / "own.pem", "127.0.0.1"))
+    with override_settings(**fault):
+        assert next_mails(smtp) == {}
+    assert outcomes(hers) == {"delayed": 2}
+    send()
+    assert by_name(smtp.take()).keys() == {"ana", "bruno"}
+
+
+@pytest.mark.parametrize("address", ["ana@@shop.test", "ana@shop.test\nBcc: eve@shop.test"])
+def test_a_malformed_address_is_not_tried_again(for_reps, hers, smtp, ana, address):
+    User.objects.filter(pk=ana.pk).update(email=address)
+    assert next_mails(smtp).keys() == {"bruno"}
+    assert outcomes(hers) == {"sent": 1, "rejected": 1}
+
+
+@pytest.mark.parametrize(
+    ("reply", "later"),
+    [("450 Busy", {"ana"}), ("530 Authentication required", {"ana"}), ("550 Unknown", set())],
+)
 def test_an_address_that_is_refused_holds_up_nobody(for_reps, smtp, reply, later):
     smtp.refusals["ana@shop.test"] = reply
     assert next_mails(smtp).keys() == {"bruno"}
