@@ -2,10 +2,12 @@
 
 import asyncio
 import queue
+import runpy
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
+from django.conf import settings
 from mcp import Client
 from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
@@ -35,17 +37,21 @@ async def count_customers(url, links):
         return result.structured_content["total"], await auth.for_server(url).get_access_token()
 
 
+def reach_consent(page, links, client):
+    client.add_done_callback(lambda done: links.put(None))
+    page.goto(links.get() or client.result())
+    page.get_by_label("Username").fill("ana")
+    page.get_by_label("Password").fill("demo")
+    page.get_by_label("Password").press("Enter")
+
+
 def test_a_user_connects_the_official_client_and_disconnects_it(site, server, page):
     visitor, links, url = Visitor(page, server.url), queue.Queue(), f"{server.url}/copilot/mcp"
     visitor.origins.append("http://127.0.0.1:")  # the client's own listener
     # Playwright's event loop has this thread.
     with ThreadPoolExecutor() as pool:
         counted = pool.submit(asyncio.run, count_customers(url, links))
-        counted.add_done_callback(lambda done: links.put(None))
-        page.goto(links.get() or counted.result())
-        page.get_by_label("Username").fill("ana")
-        page.get_by_label("Password").fill("demo")
-        page.get_by_label("Password").press("Enter")
+        reach_consent(page, links, counted)
         expect(page.get_by_role("heading", level=1)).to_contain_text("Connect “Desk assistant”")
         visitor.audit("oauth-consent")
         page.get_by_role("button", name="Allow").click()
@@ -70,3 +76,19 @@ def test_a_user_connects_the_official_client_and_disconnects_it(site, server, pa
     headers = {"Authorization": f"Bearer {token}"}
     assert httpx2.post(url, headers=headers, trust_env=False).status_code == 401
     assert visitor.complaints() == []
+
+
+def test_the_example_client_prints_the_users_tools(server, page, monkeypatch, capsys):
+    links, example = queue.Queue(), str(settings.BASE_DIR / "examples" / "oauth_client.py")
+    monkeypatch.setattr("webbrowser.open", links.put)
+    main = runpy.run_path(example)["main"]
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadPoolExecutor() as pool:
+        listed = pool.submit(asyncio.run, asyncio.wait_for(main(f"{server.url}/copilot/mcp"), 100))
+        reach_consent(page, links, listed)
+        page.get_by_role("button", name="Allow").click()
+        listed.result()
+    assert "demo__list_customer" in capsys.readouterr().out.splitlines()
+    page.goto(f"{server.url}/copilot/mcp/oauth/connections")
+    page.get_by_role("button", name="Disconnect").click()
+    expect(page.get_by_text("No app is connected")).to_be_visible()
