@@ -10,8 +10,8 @@ from django.core.management import CommandError, call_command
 
 from copilot import conf
 from copilot.preferences import selection
-from demo import local_model
-from tests.support.services import free_port
+from demo import local_model, mailbox
+from tests.support.services import free_port, wait_until
 
 
 @pytest.fixture
@@ -68,6 +68,21 @@ def test_with_a_provider_it_downloads_nothing_and_ends_with_the_url_and_logins(n
     assert "ana       demo" in server.log()
     assert "local model" not in server.log()
     assert "download" not in server.log()
+
+
+def test_it_sends_what_is_due_with_no_redis_and_no_mail_server(new_site, fake_provider):
+    site = new_site(**fake_provider.settings, REDIS_URL="", EMAIL_URL="")
+    site.python(
+        "board = Dashboard.objects.filter(user__username='manager', title='Sales').get();"
+        "made = Subscription.objects.create(user=board.user, dashboard=board,"
+        " schedule={'every': 'day'}, root_url='http://site.test/', next_at='2020-01-01T08:00Z');"
+        "made.recipients.create(user=board.user, is_named=True)"
+    )
+    site.serve("serve_demo")
+    sent = "SELECT 1 FROM copilot_dashboards_recipient WHERE outcome = 'sent'"
+    wait_until(lambda: site.rows(sent), "the mail")
+    [mail] = map(mailbox.read, site.folder.glob("mail/*/*.eml"))
+    assert (mail["To"], mail["Subject"]) == ("manager@harbor.example", "Sales")
 
 
 def test_the_site_starts_when_the_model_cannot_be_had(new_site, tmp_path):
