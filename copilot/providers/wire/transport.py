@@ -41,7 +41,7 @@ class AiohttpTransport(httpx2.AsyncBaseTransport):
         with _as_httpx_errors(httpx2.ConnectError):
             response = await self._session.request(
                 request.method,
-                str(request.url.copy_with(userinfo=b"")),  # httpx has made a header of it
+                str(request.url),
                 headers=request.headers.multi_items(),
                 data=(request.read() or None) if is_bytes else request.stream,
                 allow_redirects=False,

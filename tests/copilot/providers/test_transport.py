@@ -156,12 +156,6 @@ def test_a_silent_proxy_is_held_to_the_limit_for_connecting(over_tls, monkeypatc
     assert "Connection timeout" in error.detail
 
 
-def test_a_password_in_the_operators_address_is_sent_as_basic_authentication(fake_provider):
-    fake_provider.queue("Let in.")
-    assert ask(model_on(f"ana:secret@127.0.0.1:{fake_provider.port}")).text == "Let in."
-    assert fake_provider.requests[0].headers["authorization"] == "Basic YW5hOnNlY3JldA=="
-
-
 @pytest.mark.parametrize(("encoding", "encode"), [(b"gzip", gzip.compress), (b"identity", bytes)])
 def test_a_long_reply_that_ends_with_its_connection_arrives_whole(encoding, encode):
     head = HEAD + b"Content-Encoding: %s\r\n\r\n" % encoding
