@@ -17,7 +17,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from sqlglot.parsers.postgres import PostgresParser
 
-from mcp_tools.internals import django, drf, queries, row_conditions, row_facts
+from mcp_tools.internals import django, drf, queries, row_facts
 from mcp_tools.sql import parsing
 from tests.shop.models import Customer, Invoice, InvoiceLine
 
@@ -185,10 +185,6 @@ class TestInternalsQueries:
         )
         facts = [row_facts.facts_of(rows, Invoice, ()) for rows in (joined, nested, another)]
         assert facts[0] == facts[1] != facts[2]
-        found = [
-            row_conditions.conditions_of(rows, strict=True) for rows in (joined, nested, another)
-        ]
-        assert set() < found[0] <= found[1] and not found[0] <= found[2]
 
 
 class TestSqlParsing:

@@ -7,21 +7,17 @@ understood here counts as not implied, and so keeps its scope.
 
 from typing import Any
 
-from mcp_tools.internals.row_conditions import NotUnderstood, behind, conditions_of
+from mcp_tools.internals.row_facts import exists, facts_of
 from mcp_tools.tables.table import Table
 
 
 def is_implied(table: Table, key: Any, other: Table, other_field: Any) -> bool:
     """Whether a row is visible if its foreign key equals that field of a visible row of `other`."""
-    try:
-        needed = conditions_of(table.rows(), strict=True)
-        given = conditions_of(other.rows(), strict=False)
-    except NotUnderstood:
-        return False
     if other_field == key.target_field:
-        known = behind((key,), given)
+        known = {exists((key,)), *facts_of(other.rows(), other.model, (key,))}
     elif other_field.is_relation and other_field.target_field == key.target_field:  # a sibling
-        known = {((key, *path[1:]), test) for path, test in given if path[0] == other_field}
+        known = facts_of(other.rows(), other.model, (key, (other_field, None)))
     else:
         return False
+    needed = facts_of(table.rows(), table.model, ())
     return bool(needed) and needed <= known

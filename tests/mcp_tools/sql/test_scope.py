@@ -260,6 +260,18 @@ def test_a_scope_that_repeats_its_parents_is_checked_once(ana, statements):
     assert statements[0].count('"owner_id"') == 1
 
 
+def test_a_scope_follows_from_a_siblings_only_as_far_as_their_parent(ana, statements):
+    notes = "JOIN shop_note n ON n.customer_id = i.customer_id"
+    sql = f"SELECT count(*) FROM shop_invoice i {notes}"
+    of_customers = Note.objects.filter(customer__tenant="", customer__owner=ana)
+    with scoped_by(Note, lambda: of_customers):
+        assert column(ana, sql) == [of_customers.aggregate(n=Count("customer__invoices"))["n"]]
+    assert statements[-1].count('"owner_id"') == 1
+    visible = Invoice.objects.filter(customer__tenant="", customer__owner=ana)
+    with scoped_by(Note, Note.objects.all):
+        assert column(ana, sql) == [Note.objects.filter(customer__invoices__in=visible).count()]
+
+
 @pytest.mark.parametrize(
     ("scope", "expected"),
     [
