@@ -12,27 +12,29 @@ MAX_ARGUMENT_CHARS = 32_000
 
 
 def record(call: Call, error: Refusal | None = None, **fields: Any) -> None:
-    insert(entry_for(call, error, **fields))
-
-
-def entry_for(call: Call, error: Refusal | None = None, **fields: Any) -> AuditEntry:
-    entry = {"outcome": AuditEntry.Outcome.OK}
     if error is not None:
         is_refusal = error.code == "not_permitted"
-        entry["outcome"] = AuditEntry.Outcome.REFUSED if is_refusal else AuditEntry.Outcome.FAILED
+        outcome = AuditEntry.Outcome.REFUSED if is_refusal else AuditEntry.Outcome.FAILED
         # An error's message may quote data, so only its code is kept.
-        fields["error"] = error.code[:64]
+        fields = {"outcome": outcome, **fields, "error": error.code[:64]}
         if isinstance(error, ToolUnavailable):
             fields["detail"] = error.reason
-    return AuditEntry(
-        user_id=call.caller.user.pk,
-        tenant=call.caller.tenant,
-        token=call.caller.token_id,
-        entrance=call.caller.entrance,
-        origin=call.origin,
+    insert(AuditEntry(**entry_for(call, **fields)))
+
+
+def entry_for(call: Call, **fields: Any) -> dict[str, Any]:
+    """The values of an `AuditEntry`."""
+    caller = call.caller
+    return {
+        "user_id": caller.user.pk,
+        "tenant": caller.tenant,
+        "token": caller.token_id,
+        "entrance": caller.entrance,
+        "origin": call.origin,
         # As JSON text, since a name that a model made up may hold any character.
-        tool=dumps(call.name)[1:-1][:255],
-        arguments=dumps(redacted_arguments(call))[:MAX_ARGUMENT_CHARS],
-        ms=call.elapsed_ms,
-        **{**entry, **fields},
-    )
+        "tool": dumps(call.name)[1:-1][:255],
+        "arguments": dumps(redacted_arguments(call))[:MAX_ARGUMENT_CHARS],
+        "ms": call.elapsed_ms,
+        "outcome": AuditEntry.Outcome.OK,
+        **fields,
+    }

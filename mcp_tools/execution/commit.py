@@ -8,7 +8,6 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, router, transaction
 from django.db.models import Model
-from django.utils import timezone
 
 from mcp_tools.audit import log
 from mcp_tools.audit.models import AuditEntry
@@ -48,9 +47,8 @@ class Commit:
                 self.time_limit.before_commit()
                 self._mark_done()
             after(database, applied)
-            alike: dict[str, Any] = {"proposal": proposal, "created_at": timezone.now()}
             entries = [
-                log.entry_for(step.call, changes=to_json(item.changes) or None, **alike)
+                log.entry_for(step.call, changes=to_json(item.changes) or None, proposal=proposal)
                 for step, item in zip(steps, applied, strict=True)
             ]
             store_rows_with_write(database, AuditEntry, entries)
@@ -82,9 +80,11 @@ def store_with_write(database: str | None, model: type[Model], store: Callable[[
         transaction.on_commit(lambda: store(), database, robust=True)
 
 
-def store_rows_with_write(database: str | None, model: type[Model], rows: Sequence[Any]) -> None:
+def store_rows_with_write(
+    database: str | None, model: type[Model], rows: Sequence[dict[str, Any]]
+) -> None:
     """As in the admin's own bulk actions, only a single row is saved with its signals."""
-    store = rows[0].save if len(rows) == 1 else partial(insert_each, rows)
+    store = model(**rows[0]).save if len(rows) == 1 else partial(insert_each, model, rows)
     store_with_write(database, model, store)
 
 

@@ -5,7 +5,6 @@ The ORM takes several times longer to build a simple query than the database tak
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import connections, router, transaction
@@ -56,16 +55,16 @@ def insert(row: M) -> M:
     return row
 
 
-def insert_each(rows: Sequence[Model]) -> None:
-    """As `bulk_create`, for plain values. The rows do not get their keys."""
-    alias = router.db_for_write(type(rows[0]))
-    connection, (sql, fields) = connections[alias], _insert(type(rows[0]), alias)
+def insert_each(model: type[Model], rows: Sequence[dict[str, Any]]) -> None:
+    """As `bulk_create` of `model(**row)` for each, with plain values under their `attname`."""
+    alias = router.db_for_write(model)
+    connection, (sql, fields) = connections[alias], _insert(model, alias)
 
     def prepared(field: Any) -> Iterator[Any]:
         """Most columns hold one value in every row, which is prepared once."""
-        last, ready = object(), None
-        for value in map(attrgetter(field.attname), rows):
-            if value is not last:
+        name, default, last, ready = field.attname, field.get_default(), object(), None
+        for row in rows:
+            if (value := row.get(name, default)) is not last:
                 last, ready = value, field.get_db_prep_save(value, connection)
             yield ready
 

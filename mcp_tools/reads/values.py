@@ -36,8 +36,9 @@ _EXAMPLES = {
 
 def parse_for(column: Column, value: Any) -> Any:
     """A choice may be given by its label, as people and models see both."""
-    if isinstance(value, str) and value not in [stored for stored, _label in column.choices]:
-        for stored, label in column.choices:
+    choices = column.choices if isinstance(value, str) else ()
+    if choices and value not in [stored for stored, _label in choices]:
+        for stored, label in choices:
             if value.strip().casefold() in (str(stored).casefold(), str(label).casefold()):
                 return stored
     parsed = parse_as(column.type, value, column.name)

@@ -63,15 +63,11 @@ class TimeLimit:
     @contextmanager
     def interruptible(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Have `interrupt` called, from another thread, if the limit expires meanwhile."""
-        self._interrupts.append(interrupt)
         try:
-            if self.is_over:
-                raise self.error()
+            self._watch(interrupt)
             yield
         finally:
-            # Under the lock, or a late interrupt could hit the connection's next user.
-            with self._lock:
-                self._interrupts.remove(interrupt)
+            self._unwatch(interrupt)
 
     @contextmanager
     def enforced(self) -> Iterator[None]:
@@ -87,8 +83,22 @@ class TimeLimit:
         driver = context["connection"].connection
         # psycopg cancels and sqlite3 interrupts. With other drivers a query runs to its end.
         interrupt = getattr(driver, "cancel", None) or getattr(driver, "interrupt", lambda: None)
-        with self.interruptible(interrupt):
+        # As in `interruptible`, without the cost of a generator for each query.
+        try:
+            self._watch(interrupt)
             return execute(sql, params, many, context)
+        finally:
+            self._unwatch(interrupt)
+
+    def _watch(self, interrupt: Callable[[], object]) -> None:
+        self._interrupts.append(interrupt)
+        if self.is_over:
+            raise self.error()
+
+    def _unwatch(self, interrupt: Callable[[], object]) -> None:
+        # Under the lock, or a late interrupt could hit the connection's next user.
+        with self._lock:
+            self._interrupts.remove(interrupt)
 
     def _claim(self, side: str) -> bool:
         if self._winner is None:

@@ -3,8 +3,7 @@ from __future__ import annotations
 import hashlib
 import re
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar, Literal, TypeVar
@@ -74,10 +73,9 @@ class WriteRefused(Exception):
         self.call, self.refusal = call, refusal
 
 
-@contextmanager
-def blamed_on(call: Call) -> Iterator[None]:
+def blamed_on(call: Call, write: Callable[..., T], *args: Any) -> T:
     try:
-        yield
+        return write(*args)
     except Refusal as refusal:
         raise WriteRefused(call, refusal) from refusal
     except InvalidRecord as error:  # from a model's `save` or a signal's receiver
@@ -185,8 +183,7 @@ class Tool:
         """Stops at the first refusal, which it raises as `WriteRefused`."""
         results = []
         for call in calls:
-            with blamed_on(call):
-                results.append(self.run(call, self.validate(call)))
+            results.append(blamed_on(call, lambda one: self.run(one, self.validate(one)), call))
             call.progress.done += 1
         return results
 

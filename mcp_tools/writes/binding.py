@@ -1,6 +1,7 @@
 """A form made for a browser's whole page, bound to a few JSON values instead."""
 
 import json
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -55,7 +56,7 @@ def unbound(form_class: Any, obj: Any) -> Any:
 
 def bind(form: Any, values: dict[str, Any]) -> None:
     obj = form.instance
-    on_model = {field.name: field for field in (*obj._meta.fields, *obj._meta.many_to_many)}
+    on_model = _fields_of(type(obj))
     for name, field in form.fields.items():
         # `changed_data` must compare with the row, since no page sends back what it first showed.
         field.show_hidden_initial = False
@@ -90,7 +91,7 @@ def is_valid(form: Any) -> bool:
                 and cleaned[name] is field.value
             ):
                 untouched[name] = cleaned.pop(name)
-        for field in obj._meta.fields:
+        for field in obj._meta.fields if untouched else ():
             # In a form that also has the translated field, the package would ignore an erasure.
             if field.name in cleaned and original_name(field) in untouched:
                 setattr(obj, field.name, cleaned[field.name])
@@ -100,7 +101,7 @@ def is_valid(form: Any) -> bool:
     if not form.is_valid():
         return False
     form.cleaned_data.update(untouched)
-    for field in obj._meta.fields:
+    for field in obj._meta.fields if untouched else ():
         # The model's validation uses `to_python`, which a field of cents may inherit from integers.
         is_converted = field.name in untouched and conversion_of(field)
         if is_converted and getattr(obj, field.name) == field.to_python(untouched[field.name]):
@@ -118,6 +119,11 @@ def errors_of(form: Any, shown: set[str]) -> dict[str, list[str]]:
             withheld = _("A field that you cannot see is missing or not valid.")
             errors.setdefault(NON_FIELD_ERRORS, []).append(withheld)
     return errors
+
+
+@cache
+def _fields_of(model: Any) -> dict[str, Any]:
+    return {field.name: field for field in (*model._meta.fields, *model._meta.many_to_many)}
 
 
 def _give(form: Any, name: str, value: Any) -> None:

@@ -57,15 +57,15 @@ def store_history(target: Target, entries: Sequence[HistoryEntry]) -> None:
     type_id = ContentType.objects.get_for_model(target.model, False).pk
     user_id, now = target.caller.user.pk, timezone.now()
     rows = [
-        LogEntry(
-            action_time=now,
-            user_id=user_id,
-            content_type_id=type_id,
-            object_id=entry.pk,
-            object_repr=entry.label,
-            action_flag=flags[entry.verb],
-            change_message=entry.message,
-        )
+        {
+            "action_time": now,
+            "user_id": user_id,
+            "content_type_id": type_id,
+            "object_id": entry.pk,
+            "object_repr": entry.label,
+            "action_flag": flags[entry.verb],
+            "change_message": entry.message,
+        }
         for entry in entries
     ]
     store_rows_with_write(target.database, LogEntry, rows)

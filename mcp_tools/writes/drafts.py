@@ -10,8 +10,6 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.errors import ToolError
 from mcp_tools.tables.links import is_tags
-from mcp_tools.tables.manifest import ModelTools
-from mcp_tools.tables.translations import original_name
 from mcp_tools.tools.preview import fingerprint_of
 from mcp_tools.writes import binding, inputs
 from mcp_tools.writes.labels import label_of
@@ -40,6 +38,7 @@ class Draft:
 
 def draft_new(target: Target, args: dict[str, Any]) -> Draft:
     obj, stamped = inputs.stamped_instance(target, target.database)
+    args = inputs.by_field_name(target, args)
     draft = _validated(target, obj, inputs.form_class_for(target), args)
     chosen = target.values(obj)
     target.manifest.stamp(target.caller, obj)
@@ -77,7 +76,7 @@ def draft_change(
         raise ToolError(_("Give at least one field to change."), "invalid_arguments")
     after = target.values(obj)
     draft.changed = [name for name, value in after.items() if value != draft.before[name]]
-    if draft.restorable is not None and _has_our_form(target):
+    if draft.restorable is not None and target.has_our_form:
         draft.restorable += _set_by_cleaning(draft)
     # Cleaning may have changed fields that the caller does not see, too.
     now, fields = vars(obj), target.model._meta.concrete_fields
@@ -127,10 +126,9 @@ def _validated(
     label = "" if target.is_writing else label_of(target.table, obj)
     form = binding.unbound(form_class, obj)
     fields = inputs.writable(target, form.fields, None if is_new else obj, is_new)
-    args = inputs.by_field_name(target, args)
     given = inputs.read_values(target, obj, before, fields, args, is_undo=is_undo)
     # Cleaning may change a list or a JSON value in place.
-    before = {n: deepcopy(v) if isinstance(v, list | dict) else v for n, v in before.items()}
+    before |= {n: deepcopy(v) for n, v in before.items() if isinstance(v, (list, dict))}
     draft = Draft(target, form, given, before, label, is_new, is_undo=is_undo)
     # Nobody can say what the host has done with an input that only its form has.
     if all(name in before or name in target.links for name in given):
@@ -139,7 +137,7 @@ def _validated(
         _keep_exact(form, given)
     binding.bind(form, given)
     hidden_links = {}
-    for name in set(given) & set(target.links):
+    for name in given.keys() & target.links.keys():
         draft.before[name], hidden_links[name] = target.linked(obj, name)
         if hidden_links[name] and not is_tags(target.links[name]):
             form.initial[name] = draft.before[name]  # or `changed_data` would count them as removed
@@ -168,12 +166,8 @@ def _restorable(target: Target, fields: dict[str, Any], is_new: bool) -> list[st
     if is_new:
         return []
     # Where the form is ours, an undo's can have the field of the language that was written.
-    is_ours = _has_our_form(target)
-    languages = target.remember(
-        "languages",
-        lambda: {n: original_name(f) for n, f in target.stored.items() if original_name(f) != n},
-    )
-    return [*fields, *(name for name, of in languages.items() if is_ours and of in fields)]
+    languages = target.translations if target.has_our_form else {}
+    return [*fields, *[name for name, of in languages.items() if of in fields]]
 
 
 def _set_by_cleaning(draft: Draft) -> list[str]:
@@ -183,10 +177,6 @@ def _set_by_cleaning(draft: Draft) -> list[str]:
         return []
     fields = binding.declared_fields(inputs.form_class_for(target, draft.obj, only=others))
     return list(inputs.writable(target, fields, draft.obj, is_new=False))
-
-
-def _has_our_form(target: Target) -> bool:
-    return type(target.manifest).get_form is ModelTools.get_form and not target.manifest.form
 
 
 def _keep_exact(form: Any, values: dict[str, Any]) -> None:

@@ -71,14 +71,14 @@ def form_class_for(target: Target, obj: Any = None, only: Any = None) -> Any:
     """The host's form, or one of the visible fields: of `only` those, if it is given."""
     if form_class := target.manifest.get_form(target.caller, obj):
         return form_class
-    names = tuple(name for name in _editable(target) if only is None or name in only)
+    names = tuple([name for name in target.editable if only is None or name in only])
     return target.remember(names, lambda: forms.modelform_factory(target.model, fields=names))
 
 
 def described_fields(target: Target, is_new: bool) -> dict[str, Any]:
     """The fields that arguments may set, as far as that can be said without a row."""
     form_class = target.manifest.get_form_to_describe(target.caller, is_new)
-    form_class = form_class or _form_to_describe(target.model, *_editable(target))
+    form_class = form_class or _form_to_describe(target.model, *target.editable)
     return writable(target, declared_fields(form_class), None, is_new)
 
 
@@ -88,41 +88,29 @@ def _form_to_describe(model: Any, *names: str) -> Any:
     return forms.modelform_factory(model, fields=names)
 
 
-def _editable(target: Target) -> list[str]:
-    def find() -> list[str]:
-        return [name for name, field in (target.stored | target.links).items() if field.editable]
-
-    return target.remember("editable", find)
-
-
 def writable(target: Target, fields: dict[str, Any], obj: Any, is_new: bool) -> dict[str, Any]:
     """The fields of a form that arguments may set."""
     locked = set(target.manifest.get_readonly_fields(target.caller, obj))
     if not is_new:
-        locked |= {"id", *(column.name for column in target.key)}
-    on_model = target.remember("names", lambda: {f.name for f in target.model._meta.get_fields()})
-
-    def is_visible(name: str) -> bool:
-        if name not in on_model:
-            return not is_secret_name(name)
-        if field := target.stored.get(name):
-            # Trying keys one by one would give a masked key away.
-            return not (field.is_relation and target.table.masks(field))
-        if is_tags(target.links.get(name)):
-            return isinstance(fields[name], forms.CharField)  # which takes their names
-        return name in target.links
-
+        locked.update(["id"], [column.name for column in target.key])
     settable = {
         name: field
         for name, field in fields.items()
-        if is_visible(name)
-        and not (name in locked or field.disabled or isinstance(field, forms.FileField))
+        if not (name in locked or field.disabled or isinstance(field, forms.FileField))
+        and _is_visible(target, name, field)
     }
     # A form has one field for an amount and its currency, where a row has two.
     for amount, currency in target.currencies.items():
         if isinstance(settable.get(amount), forms.MultiValueField) and currency not in locked:
             settable.setdefault(currency, settable[amount].fields[1])
     return settable
+
+
+def _is_visible(target: Target, name: str, form_field: Any) -> bool:
+    if name in target.links:
+        # A field of text takes the names of tags.
+        return not is_tags(target.links[name]) or isinstance(form_field, forms.CharField)
+    return name not in target.unsettable and (name in target.stored or not is_secret_name(name))
 
 
 def stamped_instance(target: Target, database: str | None = None) -> tuple[Any, set[str]]:
@@ -139,9 +127,8 @@ def stamped_instance(target: Target, database: str | None = None) -> tuple[Any, 
 
 def by_field_name(target: Target, args: dict[str, Any]) -> dict[str, Any]:
     """SQL shows `customer_id`, so that is accepted for `customer`."""
-    names = target.remember(
-        "attnames", lambda: {f.attname: n for n, f in target.stored.items() if f.attname != n}
-    )
+    if (names := target.attnames).keys().isdisjoint(args):
+        return args
     # Where both are given the field's own name wins, which is the one that a card edits.
     return {names.get(key, key): value for key, value in args.items() if names.get(key) not in args}
 
@@ -177,7 +164,7 @@ def read_values(
             except ToolError as error:
                 is_shown = not is_undo or name in target.plain
                 errors[name] = [error.message if is_shown else _("This value is not valid.")]
-    if not set(given) <= set(fields):
+    if not given.keys() <= fields.keys():
         valid = described_fields(target, obj._state.adding)
         errors[NOT_A_FIELD] = [_("The fields are: %(names)s.") % {"names": ", ".join(valid)}]
     if errors:
@@ -201,7 +188,7 @@ def _read(target: Target, name: str, form_field: Any, value: Any, current: Any) 
         return parse_as("datetime", value, name)
     if field is None or isinstance(form_field, forms.MultipleChoiceField):
         return value
-    return _read_value(target.remember(field, lambda: field_column(field)), value)
+    return _read_value(target.remember(("column", name), lambda: field_column(field)), value)
 
 
 def _read_value(column: Column, value: Any) -> Any:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from mcp_tools.encoding import to_json
 from mcp_tools.errors import ToolError
-from mcp_tools.tables.translations import is_translated, original_name
+from mcp_tools.tables.translations import is_translated
 from mcp_tools.writes.deletion import collect
 from mcp_tools.writes.drafts import changed_since, fingerprint_row
 from mcp_tools.writes.target import Target
@@ -18,9 +18,8 @@ from mcp_tools.writes.target import Target
 
 def of_change(target: Target, tool: str, row: Any, old: dict[str, Any]) -> dict[str, Any]:
     # A translated field may have shown a fallback, so the field of its language is restored.
-    own = [target.stored[name] for name in old if name in target.stored]
-    repeated = {original_name(field) for field in own if original_name(field) != field.name}
-    repeated &= {field.name for field in own if is_translated(field)}
+    originals = [original for name, original in target.translations.items() if name in old]
+    repeated = [name for name in originals if name in old and is_translated(target.stored[name])]
     values = {name: to_json(value) for name, value in old.items() if name not in repeated}
     fingerprint = fingerprint_row(target, row, values)
     return {"tool": tool, "id": to_json(row.pk), "fingerprint": fingerprint, "values": values}

@@ -4,8 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
-from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from django.db import connections
 from django.db.models import QuerySet
@@ -24,6 +23,7 @@ from mcp_tools.tables.columns import Column, currency_field
 from mcp_tools.tables.links import is_tags
 from mcp_tools.tables.manifest import ModelTools
 from mcp_tools.tables.table import Table
+from mcp_tools.tables.translations import original_name
 from mcp_tools.tools.base import attempt
 from mcp_tools.writes.keys import visible_keys
 
@@ -39,6 +39,7 @@ class Target:
         self.statements: list[str] = []
         self.is_writing = False  # the rows have been checked against the card by then
         self._pks: dict[str, Any] = {}
+        self._permits: dict[str, bool] = {}
         self._preloaded: dict[Any, Any] = {}
         self._remembered: dict[Hashable, Any] = {}
 
@@ -86,6 +87,32 @@ class Target:
     def maskable(self) -> set[str]:
         return masked_for_anyone(self.table)
 
+    @cached_property
+    def editable(self) -> list[str]:
+        return [name for name, field in (self.stored | self.links).items() if field.editable]
+
+    @cached_property
+    def attnames(self) -> dict[str, str]:
+        """The name `customer` for `customer_id`."""
+        return {f.attname: name for name, f in self.stored.items() if f.attname != name}
+
+    @cached_property
+    def has_our_form(self) -> bool:
+        return type(self.manifest).get_form is ModelTools.get_form and not self.manifest.form
+
+    @cached_property
+    def translations(self) -> dict[str, str]:
+        """The name `title` for `title_pt_br`."""
+        originals = {name: original_name(field) for name, field in self.stored.items()}
+        return {name: original for name, original in originals.items() if original != name}
+
+    @cached_property
+    def unsettable(self) -> set[str]:
+        """The model's fields that no form makes settable: hidden ones, and masked keys."""
+        # Trying keys one by one would give a masked key away.
+        shown = {n for n, f in self.stored.items() if not (f.is_relation and self.table.masks(f))}
+        return {field.name for field in self.model._meta.get_fields()} - shown - set(self.links)
+
     def tool_name(self, verb: str) -> str:
         return f"{self.manifest.namespace}.{verb}_{self.model._meta.model_name}"
 
@@ -93,7 +120,8 @@ class Target:
         """What the rows of one card have in common is worked out once."""
         if key not in self._remembered:
             self._remembered[key] = find()
-        return cast(T, self._remembered[key])
+        found: T = self._remembered[key]
+        return found
 
     def pk_of(self, key: Any) -> Any:
         """An id from a tool's arguments, as a row has it."""
@@ -103,10 +131,11 @@ class Target:
         return self._pks[text]
 
     def permits(self, verb: str, obj: Any) -> bool:
-        ask = partial(self.manifest.has_permission, self.caller, verb, obj)
         # Our own answer pays no heed to the row.
         is_ours = type(self.manifest).has_permission is ModelTools.has_permission
-        return self.remember(("permits", verb), ask) if is_ours else ask()
+        if not (is_ours and verb in self._permits):
+            self._permits[verb] = self.manifest.has_permission(self.caller, verb, obj)
+        return self._permits[verb]
 
     def preload(self, keys: Sequence[Any], *, lock: bool = True) -> None:
         """Fetch many rows in a few queries, for `load` to give."""
@@ -150,8 +179,10 @@ class Target:
 
         def note(execute: Any, sql: Any, *args: Any) -> Any:
             if (text := str(sql)).lstrip()[:6].upper() in ("INSERT", "UPDATE", "DELETE"):
-                if any(t in text and t in each for t in tables for each in self.statements):
-                    self._preloaded.clear()
+                for earlier in self.statements:
+                    if any(table in text and table in earlier for table in tables):
+                        self._preloaded.clear()
+                        break
                 self.statements.append(text)
             return execute(sql, *args)
 

@@ -89,8 +89,7 @@ class WriteTool(ModelTool):
         with target.writing():
             for call in calls:
                 target.statements.clear()
-                with blamed_on(call):
-                    results.append(write(target, call))
+                results.append(blamed_on(call, write, target, call))
                 call.progress.done += 1
         return target, results
 
@@ -131,10 +130,7 @@ class SaveTool(WriteTool):
         rows = {row.pk: row for row in target.among(target.scope(), [each.pk for each in saved])}
         applied, history = [], []
         for each in saved:
-            with blamed_on(each.call):
-                row = rows.get(each.pk) or target.scope().filter(pk=each.pk).first()
-                if row is None:
-                    raise out_of_scope(target)
+            row = rows.get(each.pk) or blamed_on(each.call, _in_scope, target, each.pk)
             links = {n: target.linked(row, n)[0] for n in each.given if n in target.links}
             now = target.values(row) | links
             changes = changes_between(target, each.before, now)
@@ -218,8 +214,9 @@ class UpdateTool(SaveTool):
 
     def _split(self, call: Call) -> tuple[Any, dict[str, Any]]:
         args = dict(call.args)
-        key = self.parse({"id": args.pop("id")} if "id" in args else {}).id
-        return key, args
+        if type(args.get("id")) not in (int, str):  # which are valid as they are
+            args["id"] = self.parse({"id": args["id"]} if "id" in args else {}).id
+        return args.pop("id"), args
 
     def _undo(self, target: Target, saved: Saved, row: Any, changes: Any) -> dict[str, Any] | None:
         if saved.restorable is None:
@@ -265,6 +262,12 @@ class DeleteTool(WriteTool):
         target, applied = self._write_each(calls, delete)
         store_history(target, history)
         return applied
+
+
+def _in_scope(target: Target, pk: Any) -> Any:
+    if (row := target.scope().filter(pk=pk).first()) is None:
+        raise out_of_scope(target)
+    return row
 
 
 def _row(call: Call, target: Target, obj: Any) -> dict[str, Any]:
