@@ -5,10 +5,9 @@ from collections.abc import AsyncIterator, Generator
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIRequest
 from django.http import HttpRequest, StreamingHttpResponse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
 from copilot.blocks.export import Export
+from mcp_tools.api.http import download_headers
 from mcp_tools.runtime import release_connections
 
 
@@ -23,10 +22,8 @@ def download(request: HttpRequest, export: Export, title: str) -> StreamingHttpR
 def attachment(
     request: HttpRequest, chunks: Export | Generator[bytes], title: str, ending: str, kind: str
 ) -> StreamingHttpResponse:
-    name = (slugify(title, allow_unicode=True)[:80] or "export") + ending
-    headers = {"Content-Type": kind, "Content-Disposition": content_disposition_header(True, name)}
     content = _Awaited(chunks) if isinstance(request, ASGIRequest) else chunks
-    return StreamingHttpResponse(content, headers=headers)
+    return StreamingHttpResponse(content, headers=download_headers(title, ending, kind))
 
 
 class _Awaited:

@@ -3,14 +3,13 @@
 from typing import Annotated, Any
 
 from django.http import Http404, HttpResponse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 from pydantic import Field, StrictInt
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
 from mcp_tools.api import BearerView, Body, JsonAnswer, described_as, json_response, operation
 from mcp_tools.api.card_shapes import CardItemJson, CardJson, CardSummaryJson
+from mcp_tools.api.http import download_headers
 from mcp_tools.approvals.models import Proposal
 from mcp_tools.approvals.reading import cards_of, find_proposal, find_readable
 from mcp_tools.approvals.summary import summarize
@@ -93,7 +92,5 @@ class UndoView(OneCardView):
 
 
 def csv_response(proposal: Proposal) -> HttpResponse:
-    name = slugify(proposal.as_card()["title"], allow_unicode=True)[:80]
-    response = HttpResponse(as_csv(proposal), content_type="text/csv; charset=utf-8")
-    response["Content-Disposition"] = str(content_disposition_header(True, f"{name}.csv"))
-    return response
+    headers = download_headers(proposal.as_card()["title"], ".csv", "text/csv; charset=utf-8")
+    return HttpResponse(as_csv(proposal), headers=headers)

@@ -8,6 +8,8 @@ import pydantic
 from django.core.exceptions import DisallowedHost, PermissionDenied, RequestDataTooBig
 from django.db import connections, transaction
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from pydantic import Field
 from pydantic.alias_generators import to_camel
@@ -108,3 +110,10 @@ def refusal_response(refusal: Refusal) -> HttpResponse:
 
 def json_response(data: Data, status: int = 200) -> JsonAnswer[Data]:
     return JsonAnswer(dumps(data), status=status, content_type="application/json")
+
+
+def download_headers(title: str, ending: str, media_type: str) -> dict[str, str]:
+    """They make a browser save the response, under a name that is made from the title."""
+    name = (slugify(title, allow_unicode=True)[:80] or "export") + ending
+    disposition = str(content_disposition_header(True, name))
+    return {"Content-Type": media_type, "Content-Disposition": disposition}
