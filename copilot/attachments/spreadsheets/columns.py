@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from typing import Any
 
@@ -30,6 +30,8 @@ _WAYS: dict[str, tuple[Callable[[Value, str], Any], tuple[str, str]]] = {
     "decimal_mark": (amount_of, (".", ",")),
     "date_order": (moment_of, ("dmy", "mdy")),
 }
+# A spreadsheet stores a date as the days since this one. These are the years 2000 to 2049.
+_DAY_ZERO, _SERIALS = date(1899, 12, 30), range(36_526, 54_789)
 _TRUTHS = {"true": "1", "false": "0"}
 
 
@@ -137,6 +139,8 @@ class Cells:
         for cell in units.values():
             note = _("In “%(column)s”, “%(text)s” was read as %(number)s, and the rest alike.")
             self._note(note, cell, number=f"{amounts[cell].number:f}")
+        if not units and all(int(amount.number) in _SERIALS for amount in amounts.values()):
+            self._note_serials(*next(iter(amounts.items())))
         places = max(places_of(amount.number) for amount in amounts.values())
         # Programs write 1200.0 for a whole number in a column that has empty cells.
         if places == 1 and not any(amount.number % 1 for amount in amounts.values()):
@@ -145,6 +149,14 @@ class Cells:
         # Adding zero makes 0 of -0.
         spelt = {cell: f"{amount.number + 0:f}" for cell, amount in amounts.items()}
         return self._column("decimal" if places else "integer", spelt, places)
+
+    def _note_serials(self, cell: Value, amount: Amount) -> None:
+        """Postcodes and salaries look the same, and are too usual to be asked about."""
+        note = _(
+            "“%(column)s” was read as numbers. If “%(text)s” means %(date)s, format the column as "
+            "dates and attach the file again."
+        )
+        self._note(note, cell, date=_spelt_out(_DAY_ZERO + timedelta(int(amount.number))))
 
     def _moments(self, moments: dict[Value, datetime]) -> Column:
         if all(moment.time() == time() for moment in moments.values()):
@@ -174,9 +186,9 @@ def ways_shown(columns: Iterable[Cells]) -> dict[str, set[str]]:
     return shown
 
 
-def _spelt_out(value: Amount | datetime) -> str:
+def _spelt_out(value: Amount | date) -> str:
     """So that it can be read in one way only: 1234 or 1.2340, and 1 February 2026."""
-    if isinstance(value, datetime):
+    if isinstance(value, date):
         return date_format(value, pgettext("a date in Django's format characters", "j F Y"))
     places = places_of(value.number)
     return f"{value.number:.{places + (places == 3)}f}"

@@ -16,6 +16,8 @@ SAMPLE_ROWS = 200
 MAX_NAMED_ROWS = 5
 MAX_SUMS = 1_000_000  # of the cells that are added up in search of subtotals
 ROUNDING = Decimal("0.01")
+# A cell of a line that is drawn across plain text, as between or around the rows of Markdown.
+_RULE = re.compile(r"[-=_~:+|]{3,}|`{3,}\w*|")
 _TOTAL = r"(?:grand |sub-? ?)?(?:totals?|totais|totaux|totale|sum|soma|suma|summe|gesamt)\b"
 _STARTS_AS_TOTAL = re.compile(rf"{_TOTAL}|.*\btotal\W*$", re.IGNORECASE)
 _IS_TOTAL = re.compile(rf"{_TOTAL}(?: ge[nr]\w+)?\W*", re.IGNORECASE)
@@ -23,9 +25,13 @@ _IS_TOTAL = re.compile(rf"{_TOTAL}(?: ge[nr]\w+)?\W*", re.IGNORECASE)
 
 def find_table(sheet: Sheet, answers: Answers) -> tuple[Row, list[Row]]:
     """The headings and the data. Whatever is left out is named in the sheet's notes."""
-    start = _first_row(sheet.rows)
-    _note(sheet, _("Left out above the headings: %(rows)s."), sheet.rows[:start])
-    header, *rows = sheet.rows[start:]
+    rules = [row for row in sheet.rows if _is_rule(row)]
+    rows = _without(sheet, _("Left out as drawn lines: %(rows)s."), sheet.rows, rules)
+    if not rows:
+        return Row(0, []), []
+    start = _first_row(rows)
+    _note(sheet, _("Left out above the headings: %(rows)s."), rows[:start])
+    header, *rows = rows[start:]
     if rows and not _has_headings(sheet, header, rows, answers):
         header, rows = Row(0, []), [header, *rows]
     if len(header.cells) > 1:
@@ -34,9 +40,15 @@ def find_table(sheet: Sheet, answers: Answers) -> tuple[Row, list[Row]]:
     rows = _without(sheet, _("Left out below the table: %(rows)s."), rows, _footer(header, rows))
     totals = list(_totals(sheet, rows, answers))
     rows = _without(sheet, _("Left out as totals: %(rows)s."), rows, totals)
+    if len(rows) > 1 and _is_odd_end(rows):
+        _note(sheet, _("Read as data, though it has only one cell: %(rows)s."), rows[-1:])
     if header.cells and not sheet.title:
         _check_widths(sheet, header, rows)
     return header, rows
+
+
+def _is_rule(row: Row) -> bool:
+    return all(isinstance(cell, str) and _RULE.fullmatch(cell) for cell in row.cells)
 
 
 def _first_row(rows: list[Row]) -> int:
@@ -109,6 +121,12 @@ def _footer(header: Row, rows: list[Row]) -> list[Row]:
     gaps = (at for at in range(start, len(rows)) if rows[at].number > rows[at - 1].number + 1)
     is_under_totals = _STARTS_AS_TOTAL.match(_label_of(rows[start - 1]))
     return rows[start if is_under_totals else next(gaps, len(rows)) :]
+
+
+def _is_odd_end(rows: list[Row]) -> bool:
+    """A lone cell under fuller rows may be a closing remark, or a record that lacks the rest."""
+    *above, last = rows[-SAMPLE_ROWS:]
+    return len(last.filled) == 1 and all(len(row.filled) > 1 for row in above)
 
 
 def _is_sentence(row: Row) -> bool:

@@ -11,7 +11,7 @@ from mcp_tools.errors import ToolError
 from mcp_tools.sql import errors, types
 from mcp_tools.sql.compiler.constants import adapt, check_date, constant
 from mcp_tools.sql.compiler.context import Context
-from mcp_tools.sql.compiler.files import holds_text, is_from_file
+from mcp_tools.sql.compiler.files import holds_text, is_from_file, refuse_as_date
 from mcp_tools.sql.compiler.values import Sql
 from mcp_tools.sql.parsing import as_written
 from mcp_tools.sql.types import MOMENTS, NUMBERS, Type, common_type
@@ -63,6 +63,8 @@ _WORDS = {"inf", "infinity", "nan", "epoch", "now", "today", "tomorrow", "yester
 def written_cast(context: Context, sql: Sql, node: exp.Expr, *, is_standard: bool) -> Sql:
     """`is_standard` tells `CAST(x AS int)`, which SQLite has, from `x::int`, which it has not."""
     name, to, sizes = _named_type(context, node)
+    if to.kind in MOMENTS:
+        refuse_as_date(sql)
     if context.is_sqlite:
         # SQLite's own CAST would make 0 of a file's “n/a”.
         if is_standard and not is_from_file(sql, "text"):
@@ -120,6 +122,8 @@ def cast(context: Context, sql: Sql, to: Type) -> Sql:
     """Cast a value, with PostgreSQL's meaning."""
     if sql.kind == to.kind:
         return sql
+    if to.kind in MOMENTS:
+        refuse_as_date(sql)
     if not context.is_sqlite:
         check_date(sql, to)
         return Sql(f"CAST({sql} AS {_USUAL_NAMES[to.kind]})", to)
@@ -170,6 +174,7 @@ def as_moment(context: Context, sql: Sql) -> Sql:
     """Make an operand a date or a time."""
     if is_from_file(sql, "text"):
         raise holds_text(sql)
+    refuse_as_date(sql)
     if sql.is_constant and sql.kind == "text":
         return adapt(context, sql, types.DATE)
     is_unfit = sql.kind not in MOMENTS if context.is_sqlite else sql.kind in ("text", "null")

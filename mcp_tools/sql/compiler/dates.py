@@ -12,6 +12,7 @@ from mcp_tools.sql.compiler import hints
 from mcp_tools.sql.compiler.casts import as_moment, as_text, cast
 from mcp_tools.sql.compiler.constants import adapt, constant
 from mcp_tools.sql.compiler.context import Context
+from mcp_tools.sql.compiler.files import refuse_as_date
 from mcp_tools.sql.compiler.values import Sql
 from mcp_tools.sql.types import MOMENTS, Type
 
@@ -108,6 +109,7 @@ def truncate(context: Context, unit: Sql, value: Sql, *zone: Sql) -> Sql:
 def extract(context: Context, part: str, value: Sql, *, as_float: bool = False) -> Sql:
     """`as_float` is for `date_part`, which differs from EXTRACT only in its type."""
     given, part = value, _SYNONYMS.get(part.lower(), part.lower())
+    refuse_as_date(value)
     if value.kind == "integer":  # the days between two dates
         value = as_duration(context, value)
     elif value.kind not in ("duration", "time"):
@@ -171,6 +173,8 @@ def _left_to_sqlite(context: Context, first: Sql, modifiers: Sequence[Sql]) -> S
 
 def sqlite_function(name: str, context: Context, *arguments: Sql) -> Sql:
     """`date`, `time`, `datetime` or `julianday`."""
+    if len(arguments) == 1:  # a modifier such as unixepoch says what a number means
+        refuse_as_date(arguments[0])
     moment = modified(context, arguments)
     kind = types.FLOAT if name == "julianday" else Type(name)
     if context.is_sqlite:

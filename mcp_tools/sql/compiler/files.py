@@ -9,7 +9,7 @@ from mcp_tools.files import FileColumn, FileTable
 from mcp_tools.sql import errors
 from mcp_tools.sql.compiler.context import Context, quote
 from mcp_tools.sql.compiler.values import Output, Relation, Sql
-from mcp_tools.sql.types import INTEGER, Type
+from mcp_tools.sql.types import INTEGER, NUMBERS, Type
 
 BYTES_PER_CHAR = 4
 
@@ -59,3 +59,12 @@ def holds_text(value: Sql) -> ToolError:
         f"The file's column {value.output.file_column.name} is text, since not all of its cells "
         "are plain numbers or dates. Compare it with text, or CAST the cells that are."
     )
+
+
+def refuse_as_date(value: Sql) -> None:
+    """A date that has lost its format is a number, which SQLite would take for some other date."""
+    if value.output and value.output.file_column and value.kind in NUMBERS:
+        raise errors.invalid(
+            f"The file's column {value.output.file_column.name} holds numbers, not dates. If they "
+            "stand for dates, ask the user to format them as dates and to attach the file again."
+        )

@@ -1,5 +1,6 @@
 """Arithmetic, concatenation, and the two sides of a comparison."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -19,11 +20,12 @@ from mcp_tools.sql.compiler.casts import (
 )
 from mcp_tools.sql.compiler.constants import adapt, check_date, constant
 from mcp_tools.sql.compiler.context import Context
-from mcp_tools.sql.compiler.files import holds_text, is_from_file
+from mcp_tools.sql.compiler.files import holds_text, is_from_file, refuse_as_date
 from mcp_tools.sql.compiler.scopes import Scope
 from mcp_tools.sql.compiler.values import Sql
 from mcp_tools.sql.types import MOMENTS, NUMBERS, Type, common_type
 
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 MAX_FLOAT_PLACES = 10
 MAX_CHAIN = 8
 
@@ -48,6 +50,8 @@ def _meeting(context: Context, side: Sql, other: Sql) -> Sql:
     """One side, changed only if the database could not compare it with the other as it is."""
     if is_from_file(side, "text") and other.kind in (*NUMBERS, *MOMENTS):
         raise holds_text(side)
+    if other.kind in MOMENTS or (isinstance(other.value, str) and _DATE.match(other.value)):
+        refuse_as_date(side)
     if is_from_file(side, "decimal") and other.kind == "text" and other.output:
         raise errors.invalid("The file has numbers with decimals where the other side has text.")
     if is_from_file(side, "integer") and other.kind == "text" and not other.is_constant:

@@ -42,6 +42,12 @@ SAVED_AS = {
     "totals without a label": CLEAN + ",,1246.75,\n",
     "subtotals": CLEAN.replace("130,", "Subtotal,,1236.50,\n130,") + "Total,,1246.75,\n",
     "a footnote": CLEAN + "\nAll prices are without tax\n",
+    "a Markdown fence": f"```csv\n{CLEAN}```\n",
+    "a Markdown table": "".join(
+        f"| {line.replace(',', ' | ')} |\n"
+        for line in (HEADINGS + ":---,---,---:,---\n" + LINES).splitlines()
+    ),
+    "lines drawn across": HEADINGS + "===,====,=====,=====\n" + LINES + "-" * 30,
     "spaces": CLEAN.replace(",", " , "),
     "separate accents": CLEAN.replace("ç", "c\u0327"),
     "codes as formulas": CLEAN.replace("007", '="007"'),
@@ -85,6 +91,26 @@ def test_what_was_left_out_is_named():
         "Left out above the headings: row 1 (“Prices”).",
         "Left out as totals: row 6 (“Total | 1246.75”).",
     ]
+
+
+def test_a_fenced_list_keeps_its_heading_and_names_the_fence():
+    [table] = tables("```csv\nsku\nA-1\n-\n```\n")
+    assert table.columns["sku"].cells == ["A-1", "-"]
+    assert table.notes == ["Left out as drawn lines: row 1 (“```csv”), row 5 (“```”)."]
+
+
+def test_a_lone_cell_at_the_end_is_kept_and_named():
+    [table] = tables(CLEAN + "(3 rows)\n")
+    assert table.row_count == 4
+    assert table.notes == ["Read as data, though it has only one cell: row 5 (“(3 rows)”)."]
+
+
+@pytest.mark.parametrize("is_csv", [True, False])
+def test_numbers_that_may_be_dates_without_their_format_are_named(is_csv):
+    [table] = tables("x\n46053\n46054\n" if is_csv else workbook(A=[["x"], [46053], [46054]]))
+    assert table.columns["x"].cells == ["46053", "46054"]
+    assert "If “46053” means 31 January 2026, format the column as dates" in table.notes[0]
+    assert tables("x\n46053\n120\n")[0].notes == []
 
 
 @pytest.mark.parametrize(
@@ -250,6 +276,7 @@ ENTITY = b'<!DOCTYPE a [<!ENTITY b "c">]><worksheet'
     [
         (lambda: "", "no rows"),
         (lambda: "a,b\n", "no rows"),
+        (lambda: "```\n```\n", "no rows"),
         (lambda: 'a,b\nx,"1\ny,2\n', "Row 2 has a quotation mark"),
         (lambda: "a,b\nx,1\ny,2,50\nz,3\n", "Row 3 has more cells"),
         (lambda: b"\x89PNG\r\n\x1a\n\0\0", "not a readable"),

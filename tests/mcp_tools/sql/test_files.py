@@ -159,6 +159,30 @@ def test_text_among_numbers_never_counts_as_zero(ana, sql):
     assert column(caller, f"SELECT sum(CAST(n AS integer)) FROM {F} WHERE n <> 'n/a'") == [10]
 
 
+@pytest.mark.parametrize(
+    "test",
+    [
+        "due_on < day",
+        "day > '2026-01-01'",
+        "day BETWEEN due_on AND current_date",
+        f"due_on IN (SELECT day FROM {F})",
+        "date(day) = due_on",
+        "day::date = due_on",
+        "extract(year FROM day) = 2026",
+        "date_trunc('month', day) = due_on",
+    ],
+)
+def test_a_number_never_counts_as_a_date(ana, test):
+    caller = with_file(ana, day=("integer", "46053"))
+    refused = refusal(caller, f"SELECT 1 FROM shop_invoice, {F} WHERE {test}")
+    assert "holds numbers, not dates" in refused["message"]
+
+
+def test_a_number_of_days_is_added_to_a_date(ana):
+    caller = with_file(ana, days=("integer", "46053"))
+    assert column(caller, f"SELECT DATE '1899-12-30' + days FROM {F}") == ["2026-01-31"]
+
+
 def test_fifty_thousand_rows_join_a_scoped_column_that_has_no_index(ana, bruno):
     Customer.objects.bulk_create(
         Customer(name=f"N{n}", owner=bruno if n % 100 else ana) for n in range(0, 50_000, 25)
