@@ -29,7 +29,10 @@ def run_query(
     allow_repeats: bool = False,
     for_writing: bool = False,
 ) -> dict[str, Any]:
-    """Rows that are `for_writing` come from the primary, and `masks` numbers the masked columns."""
+    """Rows that are `for_writing` come from the primary.
+
+    Then `masks` numbers the masked columns, and `fields` has the field that each column repeats.
+    """
     tables = {name: narrowed(call, table) for name, table in call.caller.access.tables.items()}
     files = files_named(call.caller, sql)
     context, relation = compile_sql(tables, sql, params, allow_repeats=allow_repeats, files=files)
@@ -44,6 +47,7 @@ def run_query(
     if for_writing:
         opaque = enumerate(output.opaque for output in relation.outputs)
         result["masks"] = [at for at, origin in opaque if origin and origin.column.is_masked]
+        result["fields"] = [each.origin and each.origin.column.field for each in relation.outputs]
     return result | {name: value for name, value in extras.items() if value}
 
 

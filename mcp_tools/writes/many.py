@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from django.db import connections
+from django.db.models import AutoField
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from pydantic import Field
@@ -89,11 +90,18 @@ def previewed(tool: WriteTool, target: Target, steps: list[Step]) -> list[Row]:
     target.preload(refused, lock=False)
     shown = Presenter(target, tool)
     return [
-        Row(step, shown.refused(step.call.args), shown.problem(answer))
+        Row(step, shown.refused(step.call.args), _problem(shown, step, answer))
         if isinstance(answer, Refusal)
         else Row(step, answer)
         for step, answer in pairs
     ]
+
+
+def _problem(shown: Presenter, step: Step, refusal: Refusal) -> str:
+    key = step.call.args.get("id")
+    if shown.verb != "create" and None in (key if isinstance(key, list) else [key]):
+        return gettext("The query gives no key for this row, as when a join finds no match.")
+    return shown.problem(refusal)
 
 
 def _write_tools(caller: Caller) -> Iterator[WriteTool]:
@@ -144,6 +152,8 @@ def _read(call: Call, target: Target, arguments: RowsArguments) -> list[dict[str
         keys = [row[key[0]] if len(key) == 1 else [row[name] for name in key] for row in rows]
         _refuse_repeats(target, keys)
         if arguments.action != "create":
+            for column in target.key:
+                _refuse_other_keys(target, column.field, result["fields"][names.index(column.name)])
             changed = [n for n in names if n not in key and arguments.action == "update"]
             return [
                 {"id": each} | {name: row[name] for name in changed}
@@ -161,6 +171,9 @@ def _field_names(target: Target, action: str, columns: list[str]) -> list[str]:
         known |= dict.fromkeys(map(str.lower, (name, field.attname, field.column)), name)
     if len(key) == 1:
         known = {"id": key[0], "pk": key[0]} | known
+    # An update names its row with `id`, so it cannot also set another field of that name.
+    if action == "update" and "id" not in key:
+        known = {spelling: name for spelling, name in known.items() if name != "id"}
     names = []
     for column in columns:
         if not (name := known.get(column.lower(), "")):
@@ -198,6 +211,18 @@ def _refuse_masks(target: Target, rows: list[dict[str, Any]], masked: list[str])
             if is_inside or (is_whole and name not in target.maskable):
                 problem = gettext("This is a mask, not a value. Give the real one.")
                 raise ToolError(f"{name}: {problem}", "invalid_arguments")
+
+
+def _refuse_other_keys(target: Target, key: Any, selected: Any) -> None:
+    """Another table's running numbers would name rows of this one by mere chance."""
+    tables = {key.model._meta.db_table}
+    while key.is_relation:
+        key = key.target_field
+        tables.add(key.model._meta.db_table)
+    if isinstance(selected, AutoField) and selected.model._meta.db_table not in tables:
+        message = gettext("The query gives the key of %(other)s. Select that of %(table)s.")
+        named = {"other": selected.model._meta.db_table, "table": target.table.db_name}
+        raise ToolError(message % named, "invalid_arguments")
 
 
 def _refuse_repeats(target: Target, keys: list[Any]) -> None:

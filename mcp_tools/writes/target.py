@@ -29,6 +29,7 @@ from mcp_tools.writes.keys import visible_keys
 
 T = TypeVar("T")
 ROWS_PER_QUERY = 500
+_WRITE_NOTHING = ("SELECT", "SAVEPOINT", "RELEASE", "ROLLBACK")
 _SIMPLE = {str, int, bool, float, type(None), Decimal, date, datetime}
 
 
@@ -168,17 +169,17 @@ class Target:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Note the `statements` that write. The caller empties that list before each row.
+        """Note the `statements` that may write. The caller empties that list before each row.
 
         A second write to a table may have changed a row that is preloaded, as in a tree. Saving
         that row would put its old values back, so from then on each is loaded in its turn.
         """
         connection = connections[self.database]
         metas = [model._meta for model in (self.model, *self.model._meta.all_parents)]
-        tables = {meta.db_table.strip('"') for meta in metas}
+        tables = {meta.db_table.strip('"').upper() for meta in metas}
 
         def note(execute: Any, sql: Any, *args: Any) -> Any:
-            if (text := str(sql)).lstrip()[:6].upper() in ("INSERT", "UPDATE", "DELETE"):
+            if not (text := str(sql).lstrip().upper()).startswith(_WRITE_NOTHING):
                 for earlier in self.statements:
                     if any(table in text and table in earlier for table in tables):
                         self._preloaded.clear()

@@ -111,6 +111,7 @@ def test_invalid_rows_are_listed_with_their_reasons_and_must_be_unticked(invoice
     assert card["summary"]["invalid"] == [0, 1, 2, 3]
     assert problems[0] == "Total: This field is required."
     assert problems[1].startswith("There is no invoice")
+    assert problems[2] == "The query gives no key for this row, as when a join finds no match."
     assert "2 decimal places" in problems[3]
     assert "C-1" not in str(items_of(card))
     assert "1 row is not valid" in decide(ana, card, skip=[0, 1, 2]).message
@@ -132,6 +133,7 @@ def test_invalid_rows_are_listed_with_their_reasons_and_must_be_unticked(invoice
         ("SELECT id FROM shop_invoice", "at least one field"),
         ("SELECT id, 'x' AS status FROM shop_invoice", "None of the 3 rows"),
         ("UPDATE shop_invoice SET total = 1", "SELECT"),
+        ("SELECT id, 1 AS total FROM shop_customer", "key of shop_customer"),
         (
             "SELECT i.id, c.phone AS number FROM shop_invoice i"
             " JOIN shop_customer c ON c.id = i.customer_id",
@@ -249,6 +251,18 @@ def test_what_one_save_does_to_a_later_row_is_kept(invoices, ana, on_save):
     on_save(lambda instance, **kwargs: instance.number == "N-0" and later.update(status="paid"))
     assert decide(ana, rows_card(ana, RAISE)).ok
     assert list(later.values_list("status", "total")) == [("paid", Decimal("52.50"))]
+
+
+@pytest.mark.parametrize("start", ["WITH one AS (SELECT 1) UPDATE", "/* totals */ update"])
+def test_what_raw_sql_does_to_a_later_row_is_kept(invoices, ana, on_save, start):
+    def pay_the_next(instance, **kwargs):
+        if instance.number == "N-0":
+            with connection.cursor() as cursor:
+                cursor.execute(f"{start} SHOP_INVOICE SET status = 'paid' WHERE number = 'N-1'")
+
+    on_save(pay_the_next)
+    assert decide(ana, rows_card(ana, RAISE)).ok
+    assert (Invoice.objects.get(number="N-1").status, totals()[1]) == ("paid", "21.00")
 
 
 def test_rows_are_created_with_their_stamp_and_always_wait_for_a_card(shop, ana):

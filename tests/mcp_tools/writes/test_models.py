@@ -9,7 +9,7 @@ from django.test.utils import isolate_apps
 
 import mcp_tools
 from mcp_tools.testing import caller_for, decide
-from tests.support.writing import applied, card_for, refusal
+from tests.support.writing import applied, card_for, refusal, rows_card, rows_refusal
 
 
 class Everything(mcp_tools.ModelTools):
@@ -58,14 +58,22 @@ def app(transactional_db, registry):
             shelf=models.IntegerField(),
             load=models.IntegerField(),
         )
+        parcel = model(
+            "Parcel",
+            key=models.IntegerField(primary_key=True),
+            id=models.IntegerField(),
+            weight=models.IntegerField(),
+        )
     with connection.schema_editor() as editor:
-        for made in (depot, vehicle, truck, slot):
+        for made in (depot, vehicle, truck, slot, parcel):
             editor.create_model(made)
     mcp_tools.register(depot)(OwnDepots)
-    mcp_tools.register(truck, slot)(Everything)
-    yield SimpleNamespace(depots=depot.objects, vehicles=vehicle.objects, slots=slot.objects)
+    mcp_tools.register(truck, slot, parcel)(Everything)
+    yield SimpleNamespace(
+        depots=depot.objects, vehicles=vehicle.objects, slots=slot.objects, parcels=parcel.objects
+    )
     with connection.schema_editor() as editor:
-        for made in (slot, truck, vehicle, depot):
+        for made in (parcel, slot, truck, vehicle, depot):
             editor.delete_model(made)
     ContentType.objects.clear_cache()
 
@@ -90,6 +98,7 @@ def test_a_child_of_an_inherited_table(app, root):
     key = applied(root, "shop.create_truck", name="Red", axles=2)["id"]
     applied(root, "shop.update_truck", id=key, name="Blue", axles=3)
     assert app.vehicles.get().name == "Blue"
+    assert decide(root, rows_card(root, "SELECT id, 4 AS axles FROM shop_truck", "shop.truck")).ok
     card = card_for(root, "shop.delete_truck", id=key)
     assert card["effects"] == []
     assert decide(root, card).ok
@@ -104,3 +113,12 @@ def test_a_composite_key(app, root):
     assert app.slots.get().load == 4
     applied(root, "shop.delete_slot", id=[1, 2])
     assert not app.slots.exists()
+
+
+def test_a_field_called_id_is_never_taken_for_the_key_of_many_rows(app, root):
+    app.parcels.create(key=1, id=2, weight=10)
+    app.parcels.create(key=2, id=1, weight=20)
+    sql = 'SELECT "key", id, weight + 1 AS weight FROM shop_parcel'
+    assert "“id” is no field that you may set" in rows_refusal(root, sql, "shop.parcel")["message"]
+    assert decide(root, rows_card(root, sql.replace(" id,", ""), "shop.parcel")).ok
+    assert dict(app.parcels.values_list("key", "weight")) == {1: 11, 2: 21}

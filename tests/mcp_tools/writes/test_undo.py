@@ -81,6 +81,18 @@ def test_a_row_that_has_changed_since_is_named_and_left_alone(invoices, ana):
     assert "nothing left to undo" in undo(ana, card).result["message"]
 
 
+def test_what_an_undo_left_unticked_can_be_undone_later_and_nothing_twice(invoices, ana):
+    rows = Invoice.objects.filter(number__startswith="N-").order_by("pk")
+    original = list(rows.values_list("total"))
+    card = rows_card(ana, "SELECT id, 1 AS total FROM shop_invoice WHERE number LIKE 'N-%'")
+    assert decide(ana, card).ok
+    first, rival = undo_card(ana, card), undo_card(ana, card)
+    assert decide(ana, first, skip=[0]).ok
+    assert decide(ana, rival).status == "stale"
+    assert decide(ana, undo_card(ana, card)).result["count"] == 1
+    assert list(rows.values_list("total")) == original
+
+
 def test_a_masked_value_is_restored_without_being_shown(shop, ana):
     ana.user_permissions.add(Permission.objects.get(codename="unmask_customer"))
     card = done(ana, card_for(ana, "shop.update_customer", id=shop.acme.pk, phone="555-0999"))
