@@ -123,6 +123,10 @@ def _chained(context: Context, texts: list[Sql]) -> str:
 def arithmetic(context: Context, operator: str, left: Sql, right: Sql) -> Sql:
     if {left.kind, right.kind} & {*MOMENTS, "time", "duration"}:
         return _with_time(context, operator, left, right)
+    for side in (left, right):
+        if context.is_sqlite and side.kind == "text":
+            # SQLite would read the digits that a constant starts with, so a date would be its year.
+            adapt(context, side, types.DECIMAL)
     is_safe = context.is_sqlite or _cannot_overflow(left, right)
     left, right = as_number(context, left), as_number(context, right)
     kind = _arithmetic_type(operator, left.type, right.type)

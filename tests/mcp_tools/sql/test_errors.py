@@ -134,6 +134,8 @@ def test_an_error_says_how_to_repair_the_query(ana, sql, advice):
         ("SELECT 1 FROM shop_invoice WHERE strftime('%m', due_on) = 2", "= '03', or CAST"),
         ("SELECT 1 FROM shop_invoice GROUP BY status HAVING count(*) > '1'", "text with a number"),
         ("SELECT CAST('2026-03-05' AS date)", "Write value::date"),
+        ("SELECT '2026-03-05' - 30", "there must be a number"),
+        ("SELECT total * '1,5' FROM shop_invoice", "there must be a number"),
         ("SELECT total * 100 || '%' FROM shop_invoice", "Put “total * 100” in brackets"),
         ("SELECT 1 WHERE 2 IN ((SELECT id FROM shop_note))", "a second pair of brackets"),
         ("SELECT max(details) FROM shop_product", "a value from ->>"),
