@@ -7,7 +7,7 @@ from mcp_tools.model_admins import GoesWithItsOwner, user_search_fields
 
 @admin.register(AuditEntry)
 class AuditEntryAdmin(GoesWithItsOwner):
-    list_display = ["created_at", "user", "tenant", "entrance", "tool", "outcome", "error", "ms"]
+    list_display = ["created_at", "user", "tool", "outcome", "error", "entrance", "tenant", "ms"]
     list_filter = ["outcome", "created_at"]
     list_select_related = ["user"]
     show_full_result_count = False

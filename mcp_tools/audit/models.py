@@ -20,7 +20,7 @@ class AuditEntry(models.Model):
     )
     tenant = models.CharField(_("tenant"), max_length=255, blank=True)
     token = models.CharField(_("token"), max_length=64, blank=True)
-    entrance = models.CharField(_("entrance"), max_length=32)
+    entrance = models.CharField(_("channel"), max_length=32)
     origin = models.CharField(_("origin"), max_length=255, blank=True)
     tool = models.CharField(_("tool"), max_length=255)
     arguments = models.TextField(_("arguments"), blank=True)

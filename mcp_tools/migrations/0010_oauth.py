@@ -38,4 +38,9 @@ class Migration(migrations.Migration):
                 'default_permissions': (),
             },
         ),
+        migrations.AlterField(
+            model_name='auditentry',
+            name='entrance',
+            field=models.CharField(max_length=32, verbose_name='channel'),
+        ),
     ]

@@ -78,7 +78,7 @@ class QuotaRule(models.Model):
     pooled = models.BooleanField(
         _("pooled"),
         default=False,
-        help_text=_("One budget for all in the scope, on top of each user's own ceiling."),
+        help_text=_("One budget for all in the scope, on top of each user's own limit."),
     )
 
     class Meta:
