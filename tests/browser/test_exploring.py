@@ -145,6 +145,15 @@ def test_the_home_dashboard_says_what_each_figure_is_and_how_it_changed(home, bo
     expect(home.frame.get_by_role("dialog")).to_contain_text(f':period_start"{books["start"]}"')
 
 
+def test_beside_the_docked_chat_the_figures_are_level_and_whole(home, visitor):
+    visitor.open_chat()
+    body = widget(home, "Invoiced").locator(".block-body")
+    expect(body.locator(".block-change")).to_have_count(4)
+    assert body.evaluate("(body) => body.scrollHeight <= body.clientHeight")
+    first, second, *_others = body.locator("dt + dd").all()
+    assert first.bounding_box()["y"] == second.bounding_box()["y"]
+
+
 def test_every_widget_equals_the_orm_under_the_filters(home, books, billed):
     start, end = f"{int(books['today'][:4]) - 1}-02-11", books["today"]
     whose = {"customer__rep__name": "Ana Souza"}
@@ -338,6 +347,17 @@ def test_a_widget_is_made_from_the_controls_on_a_phone(visitor, site, model, boo
         [dollars(invoices) for invoices in best[:5]]
     )
     assert model.requests == []
+
+
+def test_the_docked_chat_shows_every_cell_of_the_rows_behind_a_bar(chat, model):
+    query = {"model": "demo.invoice", "measures": ["revenue"], "by": ["customer"], "limit": 5}
+    model.queue(Call("show_bar_chart", {"title": "Best", "query": query}), "Here.")
+    chat.ask("Who are my best customers?")
+    chat.frame.locator(".block-cursor").press("Enter")
+    table = chat.frame.get_by_role("dialog").locator(".block-table")
+    expect(table.get_by_role("columnheader", name="Status")).to_be_in_viewport(ratio=1)
+    assert table.evaluate("(table) => table.scrollWidth <= table.clientWidth")
+    chat.audit("rows-behind-docked")
 
 
 def test_in_portuguese_the_readings_periods_and_figures_are_too(visitor, billed):

@@ -10,8 +10,9 @@ ADMIN_PAGES = [
     "copilot_dashboards/subscription/",
     "copilot_mcp/fieldrule/add/",
     "copilot_mcp/metricdefinition/add/",
+    "copilot_usage/quotarule/add/",
 ]
-_CLIPPED_TABLES = """() => [...document.querySelectorAll(".card:has(table)")]
+_CLIPPED_TABLES = """() => [...document.querySelectorAll(".card:has(table), #budgets")]
     .filter((card) => card.scrollWidth > card.clientWidth).length"""
 
 
@@ -52,3 +53,12 @@ def test_the_console_and_the_admins_other_pages(visitor, page):
     for path in [*paths, *(f"/admin/{each}" for each in ADMIN_PAGES)]:
         visitor.go(path)
         visitor.audit(path.strip("/").replace("/", "-"), "#content")
+
+
+def test_the_consoles_budgets_fit_a_phone_in_portuguese(visitor, page):
+    visitor.sign_in("admin")
+    visitor.set_cookies(django_language="pt-br")
+    page.set_viewport_size({"width": 360, "height": 740})
+    visitor.go("/admin/copilot/console/")
+    expect(page.locator("#budgets")).to_contain_text("Renova em")
+    assert page.evaluate(_CLIPPED_TABLES) == 0

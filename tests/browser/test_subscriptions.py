@@ -14,6 +14,12 @@ _LINES = """(element) => {
     return range.getClientRects().length;
 }"""
 
+_IS_WHOLE = """(select) => {
+    const shown = select.offsetWidth;
+    select.style.cssText = "width: max-content; max-width: none";
+    return select.offsetWidth <= shown;
+}"""
+
 
 def audit_whole_page(view, state):
     """A page outside the frame, which must also fit a phone."""
@@ -78,6 +84,15 @@ def test_from_a_dashboards_menu_to_a_mail_and_its_stop(visitor):
         choose(view, f"Options of {title}", "Delete")
         submit(view, "Delete")
     expect(view.frame.get_by_text("You have no subscriptions.")).to_be_visible()
+
+
+def test_a_phone_shows_the_schedule_whole_in_portuguese(visitor, page):
+    visitor.set_cookies(django_language="pt-br")
+    page.set_viewport_size(PHONE)
+    view = Dashboards(visitor, "manager", "Sales")
+    choose(view, "Opções do painel", "Assinar…")
+    assert view.field("Frequência").evaluate(_IS_WHOLE)
+    assert view.field("Dia").evaluate(_IS_WHOLE)
 
 
 def test_the_chat_proposes_a_subscription_on_a_card(chat, model, site):
