@@ -4,12 +4,12 @@ import json
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import NoReverseMatch, URLPattern, path, reverse
 from django.utils import timezone
@@ -137,14 +137,19 @@ class ReviewQueueAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         if not self.has_view_permission(request):
             raise PermissionDenied
         request.current_app = self.admin_site.name
-        opened = get_object_or_404(_waiting(request), pk=pk)
+        queue = f"{self.admin_site.name}:copilot_reviewqueue_changelist"
+        opened = _waiting(request).filter(pk=pk).first()
+        if opened is None:
+            gone = _("That question is no longer in the queue, so nothing was changed.")
+            self.message_user(request, gone, messages.WARNING)
+            return redirect(queue)
         group = _waiting(request).filter(group=opened.group).order_by("pk")
         form = DecisionForm(request.POST if request.method == "POST" else None)
         form.fields["requests"].queryset = group  # type: ignore[attr-defined]
         if form.is_valid():
             try:
                 self.message_user(request, _decide(request, **form.cleaned_data))
-                return redirect(f"{self.admin_site.name}:copilot_reviewqueue_changelist")
+                return redirect(queue)
             except Refusal as refusal:
                 form.add_error(None, refusal.message)
         context = {

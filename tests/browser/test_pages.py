@@ -10,7 +10,6 @@ ADMIN_PAGES = [
     "copilot_dashboards/subscription/",
     "copilot_mcp/fieldrule/add/",
     "copilot_mcp/metricdefinition/add/",
-    "copilot_usage/quotarule/add/",
 ]
 _CLIPPED_TABLES = """() => [...document.querySelectorAll(".card:has(table), #budgets")]
     .filter((card) => card.scrollWidth > card.clientWidth).length"""

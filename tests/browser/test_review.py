@@ -81,8 +81,11 @@ def test_a_declined_question_is_answered_in_sql(chat, model, visitor, page):
     editor.audit("review-sql")
     editor.field("SQL query").fill("SELECT 1")
     expect(verify).to_be_disabled()
+    review_url = page.url
     page.get_by_role("button", name="Close with no change").click()
     expect(page.get_by_text("Closed with no change.")).to_be_visible()
+    page.goto(review_url)
+    expect(page.get_by_text("That question is no longer in the queue")).to_be_visible()
 
 
 def test_a_missing_metric_is_defined_and_its_query_written_as_json(chat, model, visitor, page):

@@ -154,7 +154,7 @@ def test_a_reviewer_has_only_their_tenants_queue(send, settings, ana, reviewer):
     assert own.group != other.group
     [row] = reviewer.get(QUEUE, headers={"Tenant": "east"}).context["cl"].result_list
     assert (row.pk, row.times) == (other.pk, 1)
-    assert reviewer.get(f"{QUEUE}{other.pk}/").status_code == 404
+    assert reviewer.get(f"{QUEUE}{other.pk}/").url == QUEUE
     assert "left the queue" in decide(reviewer, own, "dismissed", requests=[other.pk]).text
     assert ReviewRequest.objects.waiting().count() == 2
 
