@@ -24,21 +24,23 @@ _PLAIN = {str, bool, type(None)}
 
 def to_json(value: Any) -> Any:
     """Return the value as plain JSON types, losing no digit."""
-    if type(value) in _PLAIN:  # most values are, and the match below is slow
+    # Most values are of these exact types, and the match below is slow.
+    kind = type(value)
+    if kind in _PLAIN or (kind is int and -MAX_SAFE_INTEGER < value < MAX_SAFE_INTEGER):
         return value
-    if type(value) is dict:
+    if kind is dict:
         return {str(key): to_json(item) for key, item in value.items()}
     match value:
         case Enum():
             return to_json(value.value)
-        case None | bool() | str():
+        case Decimal():
+            return format(value, "f") if value.is_finite() else None
+        case str():
             return value
         case int():
             return value if abs(value) < MAX_SAFE_INTEGER else str(value)
         case float():
             return value if math.isfinite(value) else None
-        case Decimal():
-            return format(value, "f") if value.is_finite() else None
         case datetime():
             return (timezone.localtime(value) if timezone.is_aware(value) else value).isoformat()
         case date() | time():

@@ -3,7 +3,7 @@
 The ORM takes several times longer to build a simple query than the database takes to run it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
@@ -60,13 +60,13 @@ def insert_each(model: type[Model], rows: Sequence[dict[str, Any]]) -> None:
     alias = router.db_for_write(model)
     connection, (sql, fields) = connections[alias], _insert(model, alias)
 
-    def prepared(field: Any) -> Iterator[Any]:
+    def prepared(field: Any) -> list[Any]:
         """Most columns hold one value in every row, which is prepared once."""
-        name, default, last, ready = field.attname, field.get_default(), object(), None
-        for row in rows:
-            if (value := row.get(name, default)) is not last:
-                last, ready = value, field.get_db_prep_save(value, connection)
-            yield ready
+        name, default = field.attname, field.get_default()
+        cells = [row.get(name, default) for row in rows]
+        if len(set(map(id, cells))) == 1:
+            return [field.get_db_prep_save(cells[0], connection)] * len(rows)
+        return [field.get_db_prep_save(cell, connection) for cell in cells]
 
     values = list(zip(*map(prepared, fields), strict=True))
     with connection.cursor() as cursor, transaction.mark_for_rollback_on_error(alias):

@@ -1,5 +1,6 @@
 """A value from a model or a client, as the type of the column that it is compared with."""
 
+import re
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any
@@ -22,6 +23,7 @@ _PARSERS: dict[str, TypeAdapter[Any]] = {
     "float": TypeAdapter(Annotated[float, Field(allow_inf_nan=False)]),
     "boolean": TypeAdapter(bool),
 }
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 _EXAMPLES = {
     "integer": "42",
     "decimal": "1234.50",
@@ -73,6 +75,8 @@ def _parse(kind: ColumnType, value: Any) -> Any:
         raise ValueError
     if kind == "text":
         return str(value)
+    if kind == "decimal" and isinstance(value, str) and _PLAIN_DECIMAL.fullmatch(value):
+        return Decimal(value)  # without the parser's slow count of its digits
     if kind in _PARSERS:
         return _PARSERS[kind].validate_python(value.strip() if isinstance(value, str) else value)
     if kind == "duration":

@@ -56,7 +56,7 @@ def unbound(form_class: Any, obj: Any) -> Any:
 
 def bind(form: Any, values: dict[str, Any]) -> None:
     obj = form.instance
-    on_model = _fields_of(type(obj))
+    on_model = _fields_of(obj._meta.model)
     for name, field in form.fields.items():
         # `changed_data` must compare with the row, since no page sends back what it first showed.
         field.show_hidden_initial = False

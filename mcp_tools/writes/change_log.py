@@ -22,15 +22,13 @@ class HistoryEntry(NamedTuple):
 def changes_between(
     target: Target, old: dict[str, Any], new: dict[str, Any]
 ) -> dict[str, dict[str, Any]]:
-    hidden = target.maskable
-    return {
-        name: {
-            side: masked(values.get(name)) if name in hidden else values.get(name)
-            for side, values in (("old", old), ("new", new))
-        }
-        for name in old | new
-        if old.get(name) != new.get(name)
-    }
+    changes = {}
+    for name in old | new:
+        if (was := old.get(name)) != (now := new.get(name)):
+            if name in target.maskable:
+                was, now = masked(was), masked(now)
+            changes[name] = {"old": was, "new": now}
+    return changes
 
 
 def add_to_admin_history(

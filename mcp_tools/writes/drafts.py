@@ -90,7 +90,7 @@ def draft_change(
 
 def fingerprint_row(target: Target, obj: Any, names: Collection[str]) -> str:
     """It covers all that the caller sees of the row, and the named many-to-many lists."""
-    links = [target.linked(obj, name)[0] for name in sorted(target.links.keys() & set(names))]
+    links = [target.linked(obj, name)[0] for name in sorted(target.links) if name in names]
     return fingerprint_of(seen_state(target.table, obj), links)
 
 

@@ -1,7 +1,7 @@
 """The constraints that a form skips, and those that two rows of one card would break together."""
 
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -16,13 +16,10 @@ def check_constraints(obj: Any, unset: Collection[str], changed: Collection[str]
     A stored row can clash only through what has `changed`, so its other keys cost no query.
     """
     model: Any = type(obj)
-    settled = set(unset)
-    if changed is not None:
-        at_stake = {name for key in _keys_of(model) if key & set(changed) for name in key}
-        settled = _names_of(model) - at_stake - _dated_keys_of(model)
+    settled = set(unset) if changed is None else _settled(model, *changed)
     try:
         if settled != _names_of(model):
-            obj.validate_unique(settled)
+            obj.validate_unique(set(settled))
         obj.validate_constraints(set(unset))
     except ValidationError as error:
         raise inputs.invalid({inputs.NOT_A_FIELD: error.messages}) from None
@@ -47,6 +44,12 @@ class TakenKeys:
             problem = _("An earlier row of this card has the same value, which must be unique.")
             raise inputs.invalid({inputs.NOT_A_FIELD: [problem]})
         self._taken |= wanted
+
+
+@lru_cache(maxsize=1024)
+def _settled(model: Any, *changed: str) -> set[str]:
+    at_stake = {name for key in _keys_of(model) if not key.isdisjoint(changed) for name in key}
+    return _names_of(model) - at_stake - _dated_keys_of(model)
 
 
 @cache
