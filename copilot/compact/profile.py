@@ -54,7 +54,7 @@ def example_scores(provider: str, question: str, wordings: list[str]) -> list[fl
 
 
 def prepare(
-    caller: Caller, question: str, history: Sequence[Message], verified: Matches
+    caller: Caller, provider: str, question: str, history: Sequence[Message], verified: Matches
 ) -> Callable[[Model], Model]:
     """Call it off the event loop. What it returns wraps the model for this one turn."""
     # A small model can misread a message, so not even a low-risk write goes without a card.
@@ -63,7 +63,8 @@ def prepare(
     with caller.activated():
         if denial_reason := _denial_reason(caller, question):
             return lambda model: _Declining(denial_reason)
-        prompt, last = Prompt(Catalog(caller), question), _last_memo(history)
+        likenesses = local.likenesses if provider == "local" else None
+        prompt, last = Prompt(Catalog(caller), question, likenesses), _last_memo(history)
         if caller.on_read:
             caller.on_read(AUTHOR, prompt.reads)
         short = [each for each in verified.sql_examples if len("".join(each)) <= MAX_EXAMPLE_CHARS]

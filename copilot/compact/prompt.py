@@ -1,7 +1,7 @@
 """The request for a draft. What changes least comes first, since the model keeps what it read."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -18,6 +18,7 @@ from mcp_tools import Caller
 from mcp_tools.caller import get_adapter
 from mcp_tools.metrics.measures import usable_metrics
 from mcp_tools.tables.overview import by_relevance, glossary_of, search_tables
+from mcp_tools.tables.table import Table
 from mcp_tools.tools.functions import FunctionTool
 from mcp_tools.tracing import Read
 
@@ -32,14 +33,19 @@ MAX_CHOICES = 12
 MAX_ACTIONS = 3
 MAX_NOTE_CHARS = 200
 MAX_INSTRUCTION_CHARS = 500
+MAX_NEAREST_TABLES = 3
+
+Likenesses = Callable[[str, Sequence[str]], list[float]]  # of a question and each text, in meaning
 
 
 class Prompt:
     """Make it inside `caller.activated()`."""
 
-    def __init__(self, catalog: Catalog, question: str) -> None:
+    def __init__(
+        self, catalog: Catalog, question: str, likenesses: Likenesses | None = None
+    ) -> None:
         self.catalog, self.question = catalog, question
-        self.tables = _tables_for(catalog, question)
+        self.tables = _tables_for(catalog, question, likenesses)
         self.values = Values(self.tables, question)
         self.few = self.values.few()
         self.mentioned = self.values.mentioned(" ".join(self.tables.values()))
@@ -99,17 +105,30 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _tables_for(catalog: Catalog, question: str) -> dict[Entity, str]:
-    """Each with its lines. If not all fit, those that the question names and their parents."""
+def _tables_for(
+    catalog: Catalog, question: str, likenesses: Likenesses | None
+) -> dict[Entity, str]:
+    """Each with its lines. If not all fit, those that the question is about and their parents."""
     entities = {entity.table: entity for entity in catalog.entities.values()}
     ranked = by_relevance(entities)
     every = _fitting([entities[table] for table in ranked], catalog, MAX_WHOLE_SCHEMA_CHARS)
     if len(every) == len(entities):
         return every
-    found = search_tables(catalog.caller.access.tables, question) or ranked
+    worded = search_tables(catalog.caller.access.tables, question)
+    meant = _nearest(ranked, question, likenesses) if likenesses else []
+    # Words are surer in the site's own language, and match by chance in any other.
+    found = dict.fromkeys([*worded[:1], *meant[:1], *worded, *meant] or ranked)
     named = [entities[table] for table in found]
     parents = [a.target.entity for a in catalog.links if a.target and a.entity in named[:2]]
     return _fitting([*named[:3], *parents, *named[3:]], catalog, MAX_PARTIAL_SCHEMA_CHARS)
+
+
+def _nearest(tables: list[Table], question: str, likenesses: Likenesses) -> list[Table]:
+    with translation.override(None):
+        texts = [f"{t.model._meta.verbose_name_plural}: {', '.join(t.columns)}" for t in tables]
+    scores = likenesses(question, [text.replace("_", " ") for text in texts])
+    best = Counter(dict(zip(tables, scores, strict=True))).most_common(MAX_NEAREST_TABLES)
+    return [table for table, score in best if score > 0]
 
 
 def _fitting(entities: list[Entity], catalog: Catalog, room: int) -> dict[Entity, str]:

@@ -118,7 +118,9 @@ def load_snapshot(run: RunningTurn, question: Question, plan: ModelPlan) -> Snap
         system,
         Toolbox(caller, turn_id, tuple(specs), own, history, bind),
         load_images(caller, messages, sees_images=plan.sees_images),
-        profile.prepare(caller, question.text, history, verified) if is_compact else lambda m: m,
+        profile.prepare(caller, plan.billing.provider, question.text, history, verified)
+        if is_compact
+        else lambda model: model,
         verified.same,
         bool(written),
     )

@@ -286,6 +286,18 @@ def test_on_a_large_site_the_prompt_has_the_tables_that_are_named(db, shop, ana,
         assert [e.name for e in Prompt(Catalog(caller), "notes").tables] == ["note", "customer"]
 
 
+def test_the_table_that_is_nearest_in_meaning_follows_the_one_that_is_named(
+    db, shop, ana, monkeypatch
+):
+    def likenesses(question, texts):
+        return [float(text.startswith("products:")) for text in texts]
+
+    monkeypatch.setattr("copilot.compact.prompt.MAX_WHOLE_SCHEMA_CHARS", 100)
+    with (caller := Caller(ana)).activated():
+        tables = Prompt(Catalog(caller), "notes", likenesses).tables
+    assert [entity.name for entity in tables] == ["note", "product", "customer"]
+
+
 def test_one_table_with_much_to_say_cannot_make_the_prompt_long(db, shop, ana, monkeypatch):
     glossary = {f"term{number}": "a long meaning " * 20 for number in range(200)}
     monkeypatch.setattr(type(registry.manifests[Invoice]), "glossary", glossary)
