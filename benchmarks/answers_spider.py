@@ -86,13 +86,12 @@ def prepare_reader() -> str:
 
     from copilot import conf
     from copilot.providers import local
-    from mcp_tools import Caller
 
     call_command("migrate", verbosity=0)
     user = User.objects.create_user("reader", is_staff=True)
     if conf.PROVIDER.get() == "local":
         call_command("copilot_download_model", verbosity=0)
-        local.warm(Caller(user))
+        local.warm()
     return user.username
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from django.contrib.auth.models import User
 
 from copilot import conf
+from copilot.compact.prompt import opening
 from copilot.preferences import selection
 from copilot.providers import local
 from mcp_tools import Caller
@@ -39,4 +40,4 @@ def _download_and_warm(say: Callable[[str], None]) -> None:
     say("Loading the model. This can take a minute ...")
     # Warming as a rep leaves the start of a rep's prompt in the model's cache.
     rep = User.objects.filter(username="ana").first()
-    local.warm(Caller(rep) if rep else None)
+    local.warm(opening(Caller(rep)) if rep else None)

@@ -93,10 +93,10 @@ class Prompt:
         return "\n".join(filter(None, lines))
 
 
-def opening(caller: Caller | None) -> ModelRequest:
-    """What all of this caller's requests start with."""
-    if caller is None or not caller.access.tables:
-        return ModelRequest(RULES, (UserMessage("Hello"),), max_tokens=1)
+def opening(caller: Caller) -> ModelRequest | None:
+    """What all of this caller's requests start with, for `providers.local.warm`."""
+    if not caller.access.tables:
+        return None
     with caller.activated():
         return replace(Prompt(Catalog(caller), "").request(), max_tokens=1)
 

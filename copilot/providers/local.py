@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 from django.utils.translation import gettext as _
 
 from copilot import conf
+from copilot.agent.messages import UserMessage
 from copilot.agent.model import ModelError, ModelEvent, ModelRequest
 from copilot.providers.local_engine import Engine
-from mcp_tools import Caller
 
 if TYPE_CHECKING:
     from copilot.providers.local_embeddings import Embedder
@@ -116,12 +116,10 @@ def download(model_id: str = "") -> None:
         convert(folder, weights)
 
 
-def warm(caller: Caller | None = None, model_id: str = "") -> None:
+def warm(opening: ModelRequest | None = None, model_id: str = "") -> None:
     """Load the model and have it read the start of the prompt, so that no question has to wait."""
-    from copilot.compact.prompt import opening
-
-    model_id = model_id or configured_model()
-    job = (model_id, opening(caller), lambda event: None, threading.Event())
+    request = opening or ModelRequest("", (UserMessage("Hello"),), max_tokens=1)
+    job = (model_id or configured_model(), request, lambda event: None, threading.Event())
     _worker(os.getpid()).submit(_generate, *job).result()
     likenesses("", [])
 

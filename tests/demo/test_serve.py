@@ -36,7 +36,7 @@ def test_it_gives_the_size_before_it_downloads_and_then_warms_the_model(local):
     local_model.prepare(said.append)
     assert "3.4 GB" in said[0]
     assert said[1] == "downloading"
-    assert local.warm.call_args.args[0].user.username == "ana"
+    assert "invoice(" in local.warm.call_args.args[0].system
     assert conf.PROVIDER.get() == "local"
 
 

@@ -6,6 +6,7 @@ from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 
 from copilot import conf
+from copilot.compact.prompt import opening
 from copilot.conversations.frames import Frame
 from copilot.preferences import selection
 from copilot.providers import local
@@ -83,7 +84,7 @@ def _load_local_model(caller: Caller) -> None:
     billing = selection.plan_for(caller).billing
     if billing.provider == "local":
         call_command("copilot_download_model", billing.model, verbosity=0)
-        local.warm(caller, billing.model)
+        local.warm(opening(caller), billing.model)
 
 
 def _describe_block(block: dict[str, Any]) -> str:

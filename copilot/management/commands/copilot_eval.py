@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from copilot import conf
+from copilot.compact.prompt import opening
 from copilot.evaluation.cases import Case, InvalidCaseFile, read_cases
 from copilot.evaluation.report import as_table, summarise
 from copilot.evaluation.runs import CaseResult, Evaluator
@@ -84,7 +85,7 @@ class Command(BaseCommand):
         if billing.provider == "local":
             if not (local.is_installed() and local.is_downloaded(billing.model)):
                 raise CommandError("The local model is not ready. Run copilot_download_model.")
-            local.warm(caller, billing.model)
+            local.warm(opening(caller), billing.model)
         runs = []
         for case, reference in list(zip(cases, references, strict=True)) * repeat:
             runs.append(run := examiner.run(case, reference))
