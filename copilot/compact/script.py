@@ -21,7 +21,7 @@ from copilot.compact.wording import escape_markdown
 from mcp_tools.plain_words import plain_message
 from mcp_tools.tools.base import ModelTool
 
-# A token that was at least this likely is followed up. docs/evaluation.md says why.
+# A token that was at least this likely is followed up. docs/figures.md says why.
 DOUBT = 0.2
 MAX_DOUBTS = 2
 # Writing the query another way would mend none of these.
