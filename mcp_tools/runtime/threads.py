@@ -27,6 +27,7 @@ SPARE_THREADS = 16
 # Other lanes wait for other servers, which says nothing of this process's load.
 LOCAL_LANE = "tools"
 DEFAULT_POOL_SIZE = 4  # psycopg's, for `"pool": True`
+EXIT_SECONDS = 10
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -173,5 +174,11 @@ async def _run(executor: ThreadPoolExecutor, job: Callable[[], T]) -> T:
             close_old_connections()
 
     # A context of its own, so that nothing which host code sets reaches the next job.
-    context = context_with_trace_only()
-    return await asyncio.get_running_loop().run_in_executor(executor, context.run, run_and_release)
+    context, loop = context_with_trace_only(), asyncio.get_running_loop()
+    try:
+        result = loop.run_in_executor(executor, context.run, run_and_release)
+    except RuntimeError:
+        # Python is exiting. A caller that failed now would drop what the exit hooks are to store.
+        await asyncio.sleep(EXIT_SECONDS)
+        raise
+    return await result
