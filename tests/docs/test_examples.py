@@ -102,7 +102,7 @@ def example_with(words):
 
 
 # Each of these needs more around it, and has a test of its own below.
-APART = ("decide(ana, card)", "streamable_http_client", "await run_spec")
+APART = ("decide(ana, card)", "streamable_http_client", "await run_spec", "warm(opening")
 
 
 @pytest.mark.parametrize(
@@ -110,6 +110,13 @@ APART = ("decide(ana, card)", "streamable_http_client", "await run_spec")
 )
 def test_an_example_runs(name, run):
     run(EXAMPLES[name])
+
+
+def test_the_local_model_is_warmed_with_the_users_tables(run):
+    with mock.patch("copilot.providers.local.warm", autospec=True) as warm:
+        run(example_with("warm(opening"))
+    [request] = warm.call_args.args
+    assert "invoice" in request.system
 
 
 def test_the_manifest_does_what_its_page_says(run, shop, ana):

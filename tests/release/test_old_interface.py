@@ -101,7 +101,8 @@ def test_functions_classes_and_their_members_take_the_same_arguments(old, new):
         for member, then in members.items():
             is_promised = member == "()" or is_documented(member)
             if is_promised and not (member in now and can_take_the_same_calls(then, now[member])):
-                breaks.append((f"{name}.{member}", f"{then} became {now.get(member)}"))
+                whole_name = f"{name}()" if member == "()" else f"{name}.{member}"
+                breaks.append((whole_name, f"{then} became {now.get(member)}"))
     assert unlisted(breaks) == []
 
 
