@@ -27,7 +27,7 @@ MODELS = [
     ("azure", "gpt-6-luna"),
     ("bedrock", CLAUDE),
     ("vertex", "claude-haiku-4-5@20251001"),
-    ("vertex", "gemini-3.8-flash"),
+    ("vertex", "gemini-3.5-flash"),
 ]
 
 
@@ -84,7 +84,7 @@ def use(settings, provider, model):
 @turns
 @pytest.mark.parametrize(
     ("provider", "model", "dollars_a_million"),
-    [(*pair, price) for pair, price in zip(MODELS, ["0.10", "1.10", "1", "0.75"], strict=True)],
+    [(*pair, price) for pair, price in zip(MODELS, ["0.10", "1.10", "1", "1.50"], strict=True)],
 )
 def test_a_turn_runs_on_the_sites_identity_and_is_priced(
     cloud, settings, api, ana, shop, provider, model, dollars_a_million
