@@ -7,15 +7,16 @@ counts the time that its main thread works and the gaps between frames. Rounds a
 the two conversations, so that load on the machine falls on both alike.
 """
 
-import shutil
 import statistics
 import tempfile
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
 from django.conf import settings
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.support.browser import chromium
 from tests.support.environment import forget_the_developers_configuration
 from tests.support.fake_providers import FakeProvider, Pause
 from tests.support.servers import Site
@@ -108,8 +109,7 @@ def main():
         site.manage("migrate")
         site.manage("seed_demo", "--scale=0.2")
         try:
-            with sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            with contextmanager(chromium)() as browser:
                 compare(browser, site.serve().url, site.token("ana"), fake)
         finally:
             site.close()
