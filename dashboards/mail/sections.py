@@ -141,8 +141,10 @@ def _tiles(block: Block) -> list[Tile]:
 
 def _change(value: Column, before: Column, row: Row) -> str:
     now, then = value.number(row), before.number(row)
+    if then is None:
+        return _("No earlier figure")
     against = _("against %(earlier)s") % {"earlier": before.text(row)}
-    if now is None or then is None:
+    if now is None:
         return against
     rise = now - then
     if value.style.get("format") == "percent":

@@ -300,6 +300,26 @@ def test_a_ranking_at_the_foot_of_the_window_is_broken_down_whole(home, billed):
     assert sorted(n for line in drawn for n in line if n) == sorted(map(float, parts.values()))
 
 
+def test_a_click_outside_the_frame_closes_a_menu(home, visitor):
+    widget(home, "Top customers").get_by_role("button", name="Options").click()
+    expect(home.frame.get_by_role("menu")).to_be_visible()
+
+    visitor.page.locator("body").click(position={"x": 1, "y": 1})
+
+    expect(home.frame.get_by_role("menu")).to_be_hidden()
+
+
+def test_a_figure_with_nothing_to_compare_it_with_says_so(chat, model, books):
+    period = {"field": "issue_date", "start": "2000-01-01", "end": books["today"]}
+    query = {"model": "demo.invoice", "measures": ["total__avg"], "period": period}
+    arguments = {"title": "Ever", "query": {**query, "compare": "previous_period"}}
+    model.queue(Call("show_kpis", arguments), "There.")
+
+    chat.ask("The average invoice, against the time before")
+
+    expect(chat.frame.locator(".block-change")).to_have_text("No earlier figure")
+
+
 def test_exploring_a_widget_starts_from_the_dashboards_filters(home, billed):
     home.field("Industry").select_option("energy")
     theirs = billed(customer__industry="energy")

@@ -27,6 +27,18 @@ def rows_of(file):
     return list(csv.reader(io.StringIO(file.get_content().lstrip("\ufeff"))))
 
 
+def test_a_figure_with_nothing_to_compare_it_with_says_so(hers, smtp):
+    period = {"field": "due_on", "start": "2000-01-01", "end": "2026-12-31"}
+    average = {**BY_STATUS, "measures": ["total__avg"], "by": []}
+    compared = {**average, "period": period, "compare": "previous_period"}
+    subscribe(hers, dashboardId=id_of(save_dashboard(hers, {"type": "kpis", "query": compared})))
+
+    text = text_of(next_mails(smtp)["ana"])
+
+    assert "No earlier figure" in text
+    assert "against \N{EN DASH}" not in text
+
+
 def test_a_mail_has_figures_charts_files_and_the_error_of_a_widget_that_fails(hers, smtp):
     period = {"field": "due_on", "start": "2026-02-01", "end": "2026-02-28"}
     compared = {**BY_STATUS, "by": [], "period": period, "compare": "previous_period"}

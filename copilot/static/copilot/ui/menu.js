@@ -28,6 +28,8 @@ export function Menu({ label, items, icon = Ellipsis }) {
     const listeners = new AbortController();
     for (const type of ["scroll", "resize"])
       addEventListener(type, place, { capture: true, signal: listeners.signal });
+    // A popover does not hear a click outside its frame.
+    addEventListener("blur", () => list.current.hidePopover(), { signal: listeners.signal });
     place();
     // A frame may be taller than the window, and only an observer knows how much of it shows.
     const observer = new IntersectionObserver(([{ intersectionRect, boundingClientRect }]) => {

@@ -49,11 +49,12 @@ export function Kpis(props) {
  */
 function Change({ row, value, before, onOpen }) {
   const [now, then] = [value.number(row), before.number(row)];
-  const rise = now === null || then === null ? null : now - then;
+  if (then === null) return html`<dd class="block-change">${gettext("No earlier figure")}</dd>`;
+  const rise = now === null ? null : now - then;
   const [lead, tail] = gettext("against %(earlier)s").split("%(earlier)s");
   return html`<dd class="block-change">
     ${Boolean(rise) && html`<${Icon} icon=${Number(rise) > 0 ? ArrowUp : ArrowDown} />`}
-    ${rise !== null && html`<b>${change(rise, Number(then), value, row)}</b> `}
+    ${rise !== null && html`<b>${change(rise, then, value, row)}</b> `}
     <span>${lead}${opened(before, row, onOpen)}${tail}</span>
   </dd>`;
 }
